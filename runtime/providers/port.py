@@ -1,0 +1,86 @@
+"""What the engine asks of a provider: one attempt at one call, and its price."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict
+
+Channel = Literal["output", "thinking"]
+
+
+class Usage(BaseModel):
+    """Token counts, under OpenAI's names. Thinking counts as completion."""
+
+    model_config = ConfigDict(frozen=True)
+
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    total_tokens: int = 0
+
+    @classmethod
+    def of(cls, prompt: int, completion: int) -> "Usage":
+        return cls(prompt_tokens=prompt, completion_tokens=completion, total_tokens=prompt + completion)
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage.of(self.prompt_tokens + other.prompt_tokens, self.completion_tokens + other.completion_tokens)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """`prompt` is the one user message."""
+
+    model: str
+    prompt: str
+    max_tokens: int
+    temperature: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """How a call ended. Its text went to the listener."""
+
+    finish_reason: str = "stop"
+    usage: Usage | None = None
+    """None when the server gave none; the engine then estimates it."""
+    estimated: bool = False
+    """`usage` is the provider's own estimate, as when it closed a stream that ran past the limit."""
+    cached_tokens: int = 0
+    reported_cost: Decimal | None = None
+
+
+class ProviderError(Exception):
+    """An attempt failed. The message names the cause and the mend, and never holds a key."""
+
+    def __init__(self, message: str, *, retryable: bool = False, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retryable = retryable
+        self.retry_after = retry_after
+
+
+class Listener(Protocol):
+    """Hears a call as it goes, on the event loop's thread."""
+
+    def text(self, text: str, channel: Channel) -> None:
+        """The next piece of the reply: never empty, and safe to store."""
+
+    def progress(self, message: str) -> None:
+        """Why nothing is arriving yet, such as a model's download."""
+
+
+class Provider(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def output_limit(self) -> int:
+        """The output limit of a call whose caller set none."""
+
+    async def complete(self, call: Call, listener: Listener) -> Reply:
+        """Make one attempt, or raise `ProviderError`. Cancelling it closes the call."""
+
+    def price(self, model: str, usage: Usage, cached_tokens: int = 0) -> Decimal | None:
+        """Dollars, or None when the model has no known price."""
+
+    async def aclose(self) -> None:
+        """Close idle connections."""

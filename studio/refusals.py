@@ -1,0 +1,38 @@
+"""How a service says no. The API, the pages and the commands each show a refusal in their own way."""
+
+
+class Refusal(Exception):
+    """`detail` says what is wrong and what to do; `extra` joins it in an API answer."""
+
+    status = 400
+
+    def __init__(self, detail: str, **extra: object) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.extra = extra
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    """Missing, or someone else's: the two look alike on purpose."""
+
+    status = 404
+
+
+class Conflict(Refusal):
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class Invalid(Refusal):
+    status = 422
+
+
+class OverLimit(Refusal):
+    status = 429
