@@ -1,0 +1,197 @@
+"""The 16 lifecycle events."""
+
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from pydantic import Field
+
+from runtime.events.envelope import AboutNode, AboutStep, Payload
+from runtime.events.options import Program, RunOptions
+from runtime.events.values import Value
+from runtime.ladder import Ceilings, Jump
+from runtime.providers.port import Usage
+from runtime.wire import Usd, Wire
+
+Status = Literal["completed", "aborted", "failed"]
+Ceiling = Literal["maxSpend", "maxHops", "maxLlmCalls"]
+PauseReason = Literal["breakpoint", "step", "requested", "spend", "trouble", "fork", "recovered"]
+
+
+class PipelineStart(Payload):
+    type = "pipeline_start"
+    max_loops: int
+    ceilings: Ceilings
+    ladder_id: str
+    version: int | None = None
+    depth: int
+    """How many instances this one is inside, by recursion or handoff."""
+    knobs: dict[str, int | float]
+    inputs: dict[str, str]
+    """A child gives only `context`, and has its parent's other inputs."""
+    program: Program | None = None
+    """Left out when the log already holds this ladder at this version."""
+    options: RunOptions | None = None
+    """Only the top instance has them. Its models are named in full, as `provider:model`."""
+    entry_step_id: str | None = None
+    passed: dict[str, Value] = {}
+
+    def shared_texts(self) -> Iterable[str]:
+        return self.inputs.values()
+
+
+class LoopStart(Payload):
+    type = "loop_start"
+    loop_index: int
+
+
+class LoopComplete(Payload):
+    type = "loop_complete"
+    loop_index: int
+
+
+class StepStart(AboutStep):
+    type = "step_start"
+    name: str
+    step_type: Literal["normal", "sequential", "group"]
+    timeline: Literal["circle", "init"] | None = None
+    heading: str | None = None
+    node_heading: str | None = None
+    mid_ladder_entry: bool = False
+
+
+class StepComplete(AboutStep):
+    type = "step_complete"
+    action: Literal["continue", "jump", "handoff", "abort", "retry"]
+    next_step_id: str | None = None
+    """Where the action leads; none at the end of a loop."""
+    target_ladder_id: str | None = None
+    passed: dict[str, Value] = {}
+    cut_short: bool = False
+    """The run ended during this step, by a failure, a ceiling or a person."""
+
+    def shared_texts(self) -> Iterable[str]:
+        return (value.text for value in self.passed.values())
+
+
+class StepPaused(Payload):
+    type = "step_paused"
+    loop_index: int
+    step_index: int
+    step_id: str
+    visit: int
+    reason: PauseReason
+
+
+class PipelineResumed(Payload):
+    type = "pipeline_resumed"
+    loop_index: int
+    step_id: str | None
+    visit: int | None = None
+    reason: Literal["resumed", "recovered"]
+    by: str | None = None
+
+
+class _AboutChild(Payload):
+    child_instance_id: str
+
+    def moved(self, old_run_id: str, new_run_id: str) -> Self:
+        ids = {name: value.replace(old_run_id, new_run_id) for name, value in self if name.endswith("_instance_id")}
+        return self.model_copy(update=ids)
+
+
+class _AboutRecursion(_AboutChild, AboutStep):
+    parent_instance_id: str = Field(alias="parentInstanceID")
+    depth: int
+
+
+class RecursionStart(_AboutRecursion):
+    type = "recursion_start"
+
+
+class RecursionComplete(_AboutRecursion):
+    type = "recursion_complete"
+    output: str | None
+    node_number: int
+    """The node that now holds the child's answer; the step's other nodes no longer count."""
+
+
+class HandoffStart(_AboutChild):
+    type = "handoff_start"
+    from_step_id: str = Field(alias="from")
+    target_ladder_id: str
+    jump: Jump
+
+
+class HandoffComplete(_AboutChild):
+    type = "handoff_complete"
+    target_ladder_id: str
+    output: str | None
+
+
+class NodeCountResolved(Payload):
+    """With no `step_id`, it is the number of loops that was clamped."""
+
+    type = "node_count_resolved"
+    loop_index: int | None = None
+    step_id: str | None = Field(None, exclude_if=lambda step_id: step_id is None)
+    group_id: str | None = None
+    visit: int | None = None
+    requested: int
+    resolved: int
+    clamped: bool
+    limit: int
+    accepted: bool = True
+    reason: str
+
+
+class NodeSurvivors(AboutStep):
+    type = "node_survivors"
+    requested_nodes: int
+    surviving_nodes: int
+    failed_nodes: int
+    surviving_node_numbers: list[int]
+    considered_node_numbers: list[int]
+
+
+class NodeFailed(AboutNode):
+    type = "node_failed"
+    message: str
+
+
+class RunError(Payload):
+    type = "error"
+    message: str
+    code: Literal[
+        "aborted", "ceiling", "divergence", "dynamic", "edit", "failed", "gate", "knob", "recursion", "slate", "unpriced"
+    ]
+    loop_index: int | None = None
+    step_id: str | None = None
+    group_id: str | None = None
+    visit: int | None = None
+    non_fatal: bool = False
+    ceiling_exceeded: bool = Field(False, alias="ceiling_exceeded")
+    ceiling: Ceiling | None = None
+    output_step_id: str | None = None
+    """At a ceiling, the step that the best output so far came from."""
+
+
+class Divergence(Wire):
+    step_id: str
+    node_number: int
+    recorded: str | None
+    """The recorded prompt; none when the call was never recorded."""
+    actual: str
+
+
+class PipelineComplete(Payload):
+    type = "pipeline_complete"
+    status: Status
+    output: str | None
+    usage: Usage
+    cost_usd: Usd | None
+    ceiling: Ceiling | None = None
+    error: str | None = None
+    divergence: Divergence | None = None
+
+
+LIFECYCLE = frozenset(name for name, kind in Payload.kinds.items() if kind.__module__ == __name__)

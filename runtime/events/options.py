@@ -1,0 +1,53 @@
+"""What a run was asked to do: the ladder, and the caller's choices."""
+
+from typing import Annotated
+
+from pydantic import ConfigDict, Field, FiniteFloat
+
+from runtime.ladder import Ladder
+from runtime.wire import Usd, Wire
+
+MaxTokens = Annotated[int, Field(ge=1, le=1_000_000)]
+Temperature = Annotated[FiniteFloat, Field(ge=0, le=2)]
+ModelName = Annotated[str, Field(max_length=200)]
+
+
+class Program(Wire):
+    """A ladder at one version. The log holds it parsed as well, so that an old run needs no new reader."""
+
+    id: str
+    version: int | None = None
+    source: str
+    ladder: Ladder
+
+
+class Override(Wire):
+    model_config = ConfigDict(extra="forbid")
+
+    model: ModelName | None = None
+    temperature: Temperature | None = None
+    max_tokens: MaxTokens | None = None
+
+
+class Budget(Wire):
+    """Ceilings that the caller lowers."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    max_spend: Annotated[Usd, Field(ge=0)] | None = None
+    max_hops: Annotated[int, Field(ge=1)] | None = None
+    max_llm_calls: Annotated[int, Field(ge=1)] | None = None
+    max_recursion: Annotated[int, Field(ge=0)] | None = None
+
+
+class RunOptions(Wire):
+    knobs: dict[str, FiniteFloat] = {}
+    max_loops: Annotated[int, Field(ge=1)] | None = None
+    model: ModelName | None = None
+    max_tokens: MaxTokens | None = None
+    temperature: Temperature | None = None
+    overrides: dict[str, Override] = {}
+    budget: Budget = Budget()
+    timezone: str | None = None
+    slate_scope: Annotated[str, Field(max_length=200)] | None = None
+    dry_run: bool = False
