@@ -1,0 +1,111 @@
+"""Reads the chunks of a chat completion, with no I/O. Any field may be missing or null, and somewhere it is."""
+
+from decimal import Decimal
+from typing import Any
+
+from runtime.providers.complaints import Complaint
+from runtime.providers.port import Call, Listener, Reply, Usage
+from runtime.providers.text import ReplyText, storable
+
+MAX_REPLY_BYTES = 4_000_000
+_BYTES_PER_TOKEN = 4
+_MAX_COUNT = 100_000_000
+_COUNTS = ("prompt", "completion", "total")
+
+
+class ReplyTooLargeError(Exception):
+    pass
+
+
+class ChunkReader:
+    def __init__(self, call: Call, listener: Listener) -> None:
+        self._call = call
+        self._text = ReplyText(listener)
+        self._usage: dict[str, Any] = {}
+        self._finish_reason: str | None = None
+        self._pieces = 0
+        self._bytes = 0
+        # A piece is a token or more, and a token about four bytes. The margins keep an honest reply whole.
+        self._most_pieces = 2 * call.max_tokens + 16
+        self._most_bytes = 16 * call.max_tokens + 256
+        self.complete = False
+        self.overran = False
+        """The server is plainly ignoring the output limit."""
+
+    @property
+    def empty(self) -> bool:
+        return not self._pieces and not self._finish_reason
+
+    def read(self, chunk: object) -> None:
+        """Take one chunk of a stream, or a whole completion."""
+        if not isinstance(chunk, dict):
+            return
+        if chunk.get("error") or chunk.get("object") == "error":
+            raise Complaint.from_body(chunk)
+        if usage := chunk.get("usage") or ("x_groq" in chunk and _mapping(chunk["x_groq"]).get("usage")):
+            self._usage = _mapping(usage)
+        if (choices := chunk.get("choices")) and isinstance(choices, list):
+            self._read_choice(_mapping(choices[0]))
+
+    def close(self) -> Reply:
+        self._text.close()
+        usage = self._reported_usage()
+        if self.overran and not self.complete:
+            prompt = usage.prompt_tokens if usage else len(self._call.prompt.encode()) // _BYTES_PER_TOKEN + 1
+            return Reply("length", Usage.of(prompt, max(self._pieces, self._bytes // _BYTES_PER_TOKEN)), estimated=True)
+        cached = _mapping(self._usage.get("prompt_tokens_details")).get("cached_tokens")
+        return Reply(
+            self._finish_reason or "stop",
+            usage,
+            cached_tokens=_count(cached or self._usage.get("prompt_cache_hit_tokens")),
+            reported_cost=_dollars(self._usage.get("cost")),
+        )
+
+    def _read_choice(self, choice: dict[str, Any]) -> None:
+        delta = _mapping(choice.get("delta") or choice.get("message"))
+        if (thought := delta.get("reasoning") or delta.get("reasoning_content")) and isinstance(thought, str):
+            self._text.thinking(self._counted(thought))
+        if content := delta.get("content"):
+            if isinstance(content, str):
+                self._text.content(self._counted(content))
+            elif isinstance(content, list):
+                self._read_parts(content)
+        if reason := choice.get("finish_reason"):
+            if reason == "error":
+                raise Complaint.from_body(choice.get("error") or "")
+            self._finish_reason = storable(str(reason)[:40])
+            self.complete = True
+
+    def _read_parts(self, parts: list[object]) -> None:
+        """Mistral's reasoning models send typed parts in place of a string."""
+        for part in map(_mapping, parts):
+            if isinstance(thoughts := part.get("thinking"), list):
+                self._text.thinking(self._counted("".join(str(_mapping(one).get("text", "")) for one in thoughts)))
+            elif isinstance(text := part.get("text"), str):
+                self._text.content(self._counted(text))
+
+    def _counted(self, piece: str) -> str:
+        self._pieces += 1
+        self._bytes += len(piece) if piece.isascii() else len(piece.encode(errors="surrogatepass"))
+        if self._bytes > MAX_REPLY_BYTES:
+            raise ReplyTooLargeError
+        self.overran = self._pieces > self._most_pieces or self._bytes > self._most_bytes
+        return piece
+
+    def _reported_usage(self) -> Usage | None:
+        prompt, completion, total = (_count(self._usage.get(f"{kind}_tokens")) for kind in _COUNTS)
+        # Some servers leave thinking out of the completion's count, but not out of the total.
+        return Usage.of(prompt, max(completion, total - prompt)) if prompt or completion or total else None
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _count(value: object) -> int:
+    return int(value) if isinstance(value, int | float) and 0 < value <= _MAX_COUNT else 0
+
+
+def _dollars(value: object) -> Decimal | None:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= _MAX_COUNT
+    return Decimal(str(value)) if is_number else None
