@@ -79,13 +79,6 @@ def changed(
     return file.model_copy(update={**change, "created": file.created or at, "modified": at})
 
 
-def patchable(file: SlateFile, metatag: str | None) -> str:
-    """The text that a write's patch applies to."""
-    if metatag is None:
-        return file.content
-    return json.dumps(file.metatags[metatag], ensure_ascii=False) if metatag in file.metatags else ""
-
-
 def make_patch(old: str, new: str) -> Patch:
     """Refers to the old text for the long stretch that an append, an eviction or a merge leaves alone."""
     # The first character is skipped: it is the bracket of an array whose first items may have gone.

@@ -139,7 +139,9 @@ class SlateWritten(AboutStep):
     written: str | None = None
     evicted: str | None = None
     patch: Patch | None = None
-    """The file's new content, or with `metatag` that metatag's new value as JSON, patched onto the old one's."""
+    """Gives the file's new content."""
+    value: JsonValue = None
+    """With `metatag`, its new value."""
 
     def shared_texts(self) -> Iterable[str]:
         value = self.operation and self.operation.value
