@@ -1,0 +1,34 @@
+"""The two ways into the JSON API, and the request that handlers and pages get once the caller is known."""
+
+from django.http import HttpRequest
+from ninja.security import HttpBearer, SessionAuth
+from ninja.utils import check_csrf
+
+from studio.accounts.credentials import from_bearer
+from studio.accounts.models import User
+from studio.refusals import Forbidden
+
+
+class SignedInRequest(HttpRequest):
+    """For type annotations: a request that has passed sign-in."""
+
+    user: User
+
+
+class BearerKey(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        credential = from_bearer(request.headers["Authorization"])
+        if credential is None:
+            return None
+        request.user = credential.user
+        return credential.user
+
+
+class BrowserSession(SessionAuth):
+    def __call__(self, request: HttpRequest) -> User | None:
+        # A stranger gets 401 rather than a complaint about CSRF, and a bad key never falls back on a cookie.
+        if not request.user.is_authenticated or request.headers.get("Authorization", "").lower().startswith("bearer"):
+            return None
+        if check_csrf(request):
+            raise Forbidden("The CSRF token is missing or out of date. Reload the page, or use an API key.")
+        return request.user

@@ -1,0 +1,51 @@
+"""How a caller proved who they are. Streams outlive that moment, so they keep the credential and ask it again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.contrib.auth import get_user
+from django.contrib.sessions.backends.db import SessionStore
+from django.http import HttpRequest
+from django.utils import timezone
+
+from studio.accounts.models import ApiKey, User, digest
+
+# Noting every use would make each read a write.
+LAST_USED_PRECISION = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Credential:
+    """`is_valid()` reads the database: false once the key is revoked, the session ended or the user deactivated."""
+
+    user: User
+    is_valid: Callable[[], bool]
+
+
+def from_bearer(header_value: str | None) -> Credential | None:
+    """The credential in an `Authorization` header."""
+    scheme, _, secret = (header_value or "").strip().partition(" ")
+    if scheme.lower() != "bearer":
+        return None
+    keys = ApiKey.objects.filter(digest=digest(secret.strip()), user__is_active=True)
+    key = keys.select_related("user").first()
+    if key is None:
+        return None
+    now = timezone.now()
+    if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:
+        ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
+    return Credential(key.user, keys.exists)
+
+
+def from_session(session_key: str | None) -> Credential | None:
+    """The credential in a session cookie."""
+    user = _signed_in(session_key)
+    return Credential(user, lambda: _signed_in(session_key) == user) if user else None
+
+
+def _signed_in(session_key: str | None) -> User | None:
+    request = HttpRequest()
+    request.session = SessionStore(session_key)
+    user = get_user(request)
+    return user if isinstance(user, User) else None

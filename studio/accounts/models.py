@@ -1,0 +1,80 @@
+import hashlib
+from decimal import Decimal
+
+from django.contrib.auth.models import AbstractUser
+from django.core.validators import MinValueValidator, RegexValidator
+from django.db import models
+
+NAME_RULE = "Up to 40 lower-case letters, digits, dots, dashes and underscores, starting with a letter or digit."
+
+
+def digest(secret: str) -> str:
+    """Keys and links are long and random, so a fast hash keeps them as safe as a slow one would."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class User(AbstractUser):
+    # The name is part of ladder ids (@name/ladder) and of URLs.
+    username = models.CharField(
+        "name",
+        max_length=40,
+        unique=True,
+        help_text=NAME_RULE,
+        validators=[
+            RegexValidator(r"\A[a-z0-9][a-z0-9._-]*\Z", f"That cannot be a user's name. {NAME_RULE}"),
+            RegexValidator(
+                r"\Alocal\Z", '"local" stands for the caller in ladder ids. Choose another name.', inverse_match=True
+            ),
+        ],
+        error_messages={"unique": "There is already a user with that name."},
+    )
+    daily_spend_limit = models.DecimalField(
+        max_digits=12, decimal_places=4, null=True, blank=True, validators=[MinValueValidator(Decimal(0))]
+    )
+
+    @property
+    def is_operator(self) -> bool:
+        return self.is_staff
+
+    @classmethod
+    def normalize_username(cls, username: str) -> str:  # type: ignore[override]
+        return super().normalize_username(username).lower()
+
+
+class ApiKey(models.Model):
+    """Only a key's digest is kept, with its first few characters so that people can tell keys apart."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_keys")
+    name = models.CharField(max_length=80, blank=True)
+    prefix = models.CharField(max_length=16)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name or f"{self.prefix}…"
+
+
+class SignInLink(models.Model):
+    """Deleted when it is used."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="sign_in_links")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Sign-in link for {self.user}"
+
+
+class SignInAttempt(models.Model):
+    """A recent try at a password that has not succeeded. Rows, so that all servers count together."""
+
+    username = models.CharField(max_length=40)
+    address = models.CharField(max_length=64)
+    made_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.username} from {self.address}"

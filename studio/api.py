@@ -1,0 +1,85 @@
+"""The JSON API at /api. Each app adds a router, whose handlers find the caller in `request.user`."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from ninja import NinjaAPI, Swagger
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
+from ninja.renderers import JSONRenderer
+from ninja.responses import NinjaJSONEncoder
+
+from studio.accounts.authentication import BearerKey, BrowserSession
+from studio.inputs import describe_faults, read_json
+from studio.refusals import Invalid, NotFound, Refusal
+
+
+class StorableJson(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        body = read_json(request.body)
+        if not isinstance(body, dict):
+            raise Invalid("The body should be a JSON object.")
+        return body
+
+
+class MoneyAsNumbers(NinjaJSONEncoder):
+    def default(self, o: Any) -> Any:
+        return float(o) if isinstance(o, Decimal) else super().default(o)
+
+
+class Renderer(JSONRenderer):
+    encoder_class = MoneyAsNumbers
+
+
+api = NinjaAPI(
+    title="Ladder Studio API",
+    version="1",
+    description="Send `Authorization: Bearer KEY`; keys are made under Settings. A refusal's `detail` says what to do.",
+    urls_namespace="api",
+    auth=[BearerKey(), BrowserSession()],
+    parser=StorableJson(),
+    renderer=Renderer(),
+    docs=Swagger(settings={"validatorUrl": None}),
+)
+api.add_router("", "studio.ladders.api.router")
+api.add_router("", "studio.slates.api.router")
+api.add_router("", "studio.costs.api.router")
+api.add_router("", "studio.traces.api.router")
+api.add_router("", "studio.runs.api.router")
+
+
+@api.exception_handler(Refusal)
+def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    return api.create_response(request, {"detail": refusal.detail, **refusal.extra}, status=refusal.status)
+
+
+@api.exception_handler(ValidationError)
+def refuse_invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    # Ninja starts a location with its source, and in a body goes on to the handler's own name for it.
+    faults = [fault | {"loc": fault["loc"][2 if fault["loc"][0] == "body" else 1 :]} for fault in error.errors]
+    return refuse(request, Invalid(describe_faults(faults)))
+
+
+@api.exception_handler(AuthenticationError)
+def refuse_stranger(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    detail = (
+        "This API key is unknown or revoked. Make a new one under Settings, or with `ladder-studio apikey create USER`."
+        if "Authorization" in request.headers
+        else "You are not signed in. Sign in, or send an API key as `Authorization: Bearer KEY`."
+    )
+    response = api.create_response(request, {"detail": detail}, status=401)
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@api.exception_handler(HttpError)
+def refuse_unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+    if isinstance(error.__cause__, Refusal):  # Ninja wraps whatever the parser raises.
+        return refuse(request, error.__cause__)
+    return api.create_response(request, {"detail": error.message}, status=error.status_code)
+
+
+@api.exception_handler(Http404)
+def refuse_missing(request: HttpRequest, error: Http404) -> HttpResponse:
+    return refuse(request, NotFound("There is nothing at this address, or it belongs to someone else."))

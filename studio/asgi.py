@@ -1,0 +1,22 @@
+"""The server's one application: static files, plain ASGI routes, websockets, and Django for the rest."""
+
+import os
+
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.core.asgi import get_asgi_application
+from django.urls import re_path
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studio.settings")
+django_application = get_asgi_application()
+
+# These import models, so they wait for Django to be set up.
+from studio.accounts.sockets import with_credential  # noqa: E402
+from studio.doorway import doorway, no_such_socket  # noqa: E402
+from studio.gateway.routing import http_urlpatterns  # noqa: E402
+from studio.runs.routing import websocket_urlpatterns  # noqa: E402
+from studio.staticfiles import static_application  # noqa: E402
+
+http = URLRouter([re_path("^static/", static_application()), *http_urlpatterns, re_path("", django_application)])
+websocket = URLRouter([*websocket_urlpatterns, re_path("", no_such_socket)])
+
+application = doorway(ProtocolTypeRouter({"http": http, "websocket": with_credential(websocket)}))

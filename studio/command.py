@@ -1,0 +1,57 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, call_command
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from studio import home
+from studio.refusals import Refusal
+
+MIGRATION_LOCK = int.from_bytes(b"ladder")
+
+
+class StudioCommand(BaseCommand):
+    """The base of the studio's commands: the database is ready, and a refusal is a plain message and exit code 2."""
+
+    requires_system_checks: list[str] = []  # They import every page, which a short command has no use for.
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
+    }
+    needs_database = True
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            if self.needs_database:
+                prepare_database()
+            return super().execute(*args, **options)
+        except Refusal as refusal:
+            self.stderr.write(refusal.detail)
+            raise SystemExit(2) from None
+
+
+def prepare_database() -> None:
+    """Create and migrate the database if it needs it. Of two processes that start at once, the second waits."""
+    try:
+        with home.locked(settings.HOME), _locked_across_machines():
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    except DatabaseError as error:
+        mend = "DATABASE_URL and that the server is up" if connection.vendor == "postgresql" else "the file"
+        raise Refusal(f"Cannot open the database {connection.settings_dict['NAME']}. Check {mend}.\n{error}") from error
+
+
+@contextmanager
+def _locked_across_machines() -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])

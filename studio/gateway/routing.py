@@ -1,0 +1,3 @@
+from typing import Any
+
+http_urlpatterns: list[Any] = []

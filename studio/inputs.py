@@ -1,0 +1,48 @@
+"""What a request may hold. NUL and half a surrogate pair stop here, since PostgreSQL and UTF-8 cannot store them."""
+
+from codecs import BOM_UTF8
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic_core import from_json
+
+from studio.refusals import Invalid
+
+NUL_REFUSAL = "The request holds a NUL character (U+0000), which cannot be stored. Remove it."
+FAULTS_SHOWN = 5
+
+
+def read_json(body: bytes) -> Any:
+    try:
+        value = from_json(body.removeprefix(BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        raise Invalid(f"The body is not valid JSON in UTF-8: {error}.") from None
+    if rb"\u0000" in body.replace(rb"\\", b""):
+        raise Invalid(NUL_REFUSAL)
+    return value
+
+
+def describe_faults(faults: Sequence[Mapping[str, Any]]) -> str:
+    """Pydantic's errors as one sentence that names each field."""
+    clauses = list(dict.fromkeys(map(_clause, faults)))
+    if len(clauses) > FAULTS_SHOWN:
+        clauses[FAULTS_SHOWN:] = [f"and {len(clauses) - FAULTS_SHOWN} more"]
+    sentence = "; ".join(clauses)
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _clause(fault: Mapping[str, Any]) -> str:
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in fault["loc"]).lstrip(".")
+    subject = f'"{path}"' if path else "the body"
+    message = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    match fault["type"]:
+        case "missing":
+            return f"{subject} is required"
+        case "extra_forbidden":
+            return f"{subject} is not a known field"
+        case "model_type" | "model_attributes_type" | "dict_type":
+            return f"{subject} should be a JSON object"
+    _, should, demand = message.partition(" should ")
+    if should and fault["type"] != "value_error":
+        return f"{subject} should {demand}"
+    return f"{subject}: {message}"

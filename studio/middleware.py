@@ -1,0 +1,45 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.deprecation import MiddlewareMixin
+from django_htmx.http import HttpResponseClientRefresh
+
+from studio.inputs import NUL_REFUSAL
+from studio.refusals import Invalid, Refusal
+from studio.views import show_refusal
+
+POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+
+class ContentSecurityPolicy(MiddlewareMixin):
+    """No inline script or style, and nothing from another site: a model's text can neither run nor call home."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        response.headers.setdefault("Permissions-Policy", "camera=(), geolocation=(), microphone=()")
+        return response
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
+        if request.resolver_match and request.resolver_match.namespace == "api":
+            return None  # The API takes keys as well, and answers 401 itself.
+        # htmx would follow the redirect and put the sign-in page inside the page that asked.
+        if "HX-Request" in request.headers:
+            return HttpResponseClientRefresh()
+        return super().handle_no_permission(request, view_func)
+
+
+class RefusalPages(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
+        if any("\0" in value for _, values in request.POST.lists() for value in values):
+            return show_refusal(request, Invalid(NUL_REFUSAL))
+        return None
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        return show_refusal(request, exception) if isinstance(exception, Refusal) else None

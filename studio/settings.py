@@ -1,0 +1,161 @@
+"""Settings come from the environment and nowhere else. docs/configuration.md lists the variables."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AnyHttpUrl, Field, NonNegativeInt, PositiveInt
+
+from studio import home
+from studio.environment import database, read
+
+_Amount = Annotated[Decimal, Field(gt=0)]
+
+# The studio's own settings
+
+HOME: Path = home.prepare(read("STUDIO_HOME", str, "~/.ladder-studio"))
+RUNS_DIR: Path = read("STUDIO_RUNS_DIR", Path, HOME / "runs").expanduser().resolve()
+EUR_PER_USD: Decimal = read("STUDIO_EUR_PER_USD", _Amount, Decimal("0.86"))
+RUNNER: str = read("STUDIO_RUNNER", Literal["embedded", "workers"], "embedded")
+RUNS_AT_ONCE: int = read("STUDIO_RUNS_AT_ONCE", PositiveInt, 200)
+RUNS_AT_ONCE_PER_USER: int = read("STUDIO_RUNS_AT_ONCE_PER_USER", PositiveInt, 50)
+
+_maxima = {
+    "max_spend": read("STUDIO_MAX_SPEND", _Amount, None),
+    "max_hops": read("STUDIO_MAX_HOPS", PositiveInt, None),
+    "max_llm_calls": read("STUDIO_MAX_LLM_CALLS", PositiveInt, None),
+    "max_recursion": read("STUDIO_MAX_RECURSION", NonNegativeInt, None),
+}
+MAXIMA: dict[str, Any] = {ceiling: maximum for ceiling, maximum in _maxima.items() if maximum is not None}
+
+# Storage
+
+DATABASES = {
+    "default": database(
+        default={
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": HOME / "studio.sqlite3",
+            "OPTIONS": {
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                # A deferred transaction that reads and then writes fails at once instead of waiting its turn.
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 30,
+            },
+            # In memory, SQLite would lock differently from the real thing.
+            "TEST": {"NAME": HOME / "test.sqlite3"},
+        }
+    )
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL: str | None = read("REDIS_URL", str, None)
+CHANNEL_LAYERS = {
+    "default": {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [REDIS_URL]}}
+    if REDIS_URL
+    else {"BACKEND": "channels.layers.InMemoryChannelLayer"}
+}
+
+# Addresses and security
+
+DEBUG = False
+SECRET_KEY = read("STUDIO_SECRET_KEY", Annotated[str, Field(min_length=50)], None) or home.secret_key(HOME)
+
+_public = read("STUDIO_URL", AnyHttpUrl, None)
+STUDIO_URL: str = str(_public).rstrip("/") if _public else ""
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *([_public.host] if _public else [])]
+CSRF_TRUSTED_ORIGINS = [STUDIO_URL] if STUDIO_URL else []
+CSRF_FAILURE_VIEW = "studio.views.csrf_failure"
+
+if STUDIO_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+# A run's input is at most 2 MB, and JSON may spend six bytes on each of them.
+DATA_UPLOAD_MAX_MEMORY_SIZE: int = read("STUDIO_MAX_REQUEST_MB", PositiveInt, 16) * 2**20
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{check}Validator"}
+    for check in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "/signin"
+LOGIN_REDIRECT_URL = "/ladders"
+
+# Django
+
+INSTALLED_APPS = [
+    "studio",
+    "studio.accounts",
+    "studio.providers",
+    "studio.ladders",
+    "studio.slates",
+    "studio.runs",
+    "studio.gateway",
+    "studio.costs",
+    "studio.traces",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.forms",
+    "django_ace",
+    "django_htmx",
+    "ninja",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "studio.middleware.ContentSecurityPolicy",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "studio.middleware.SignInRequired",
+    "studio.middleware.RefusalPages",
+]
+
+ROOT_URLCONF = "studio.urls"
+ASGI_APPLICATION = "studio.asgi.application"
+APPEND_SLASH = False
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+# A wheel has templates/ and static/ inside this package, where Django finds them as any app's. A checkout has them
+# beside it.
+_package = Path(__file__).parent
+_checkout = [] if (_package / "templates").is_dir() else [_package.parent]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [root / "static" for root in _checkout]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [root / "templates" for root in _checkout],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+FORM_RENDERER = "studio.forms.Renderer"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Django warns of every 4xx answer, which is the caller's news and not the operator's.
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

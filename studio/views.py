@@ -1,0 +1,61 @@
+"""The health check, and the answers for when things go wrong: JSON under /api, a page anywhere else."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.db import Error, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_safe
+
+from studio.refusals import Forbidden, NotFound, Refusal
+
+HEADINGS = {403: "Not allowed", 404: "Not found", 409: "That has changed", 413: "Too large", 429: "Over a limit"}
+SERVER_ERROR = "The studio met an error of its own. Try again; if it persists, the server's log has the details."
+
+
+@login_not_required
+@require_safe
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except Error:
+        return JsonResponse({"detail": "The database does not answer."}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if _wants_json(request):
+        return JsonResponse({"detail": refusal.detail}, status=refusal.status)
+    context = {"heading": HEADINGS.get(refusal.status, "That cannot be done"), "detail": refusal.detail}
+    return render(request, "error.html", context, status=refusal.status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return show_refusal(request, Refusal("The request is malformed, or has too many fields."))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return show_refusal(request, Forbidden("Your account may not do this. Ask an operator."))
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return show_refusal(request, Forbidden(f"The form has expired. Go back, reload the page and try again. ({reason})"))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if _wants_json(request):
+        return show_refusal(request, NotFound("There is nothing at this address. The routes are listed at /api/docs."))
+    return show_refusal(request, NotFound("There is nothing at this address, or it belongs to someone else."))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if _wants_json(request):
+        return JsonResponse({"detail": SERVER_ERROR}, status=500)
+    # Rendered without the request, because looking up its user needs a database that may be what failed.
+    page = render_to_string("error.html", {"heading": "Something went wrong", "detail": SERVER_ERROR})
+    return HttpResponse(page, status=500)
+
+
+def _wants_json(request: HttpRequest) -> bool:
+    return request.path.split("/")[1] in ("api", "v1") or "HX-Request" in request.headers
