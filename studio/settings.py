@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AnyHttpUrl, Field, NonNegativeInt, PositiveInt
 
+from runtime.providers.presets import PRESETS
 from studio import home
 from studio.environment import database, read
 
@@ -27,6 +28,14 @@ _maxima = {
     "max_recursion": read("STUDIO_MAX_RECURSION", NonNegativeInt, None),
 }
 MAXIMA: dict[str, Any] = {ceiling: maximum for ceiling, maximum in _maxima.items() if maximum is not None}
+
+# Providers. These stay as typed; a system check says what is wrong with one.
+
+STUDIO_BASE_URL: str = read("STUDIO_BASE_URL", str, "")
+STUDIO_API_KEY: str = read("STUDIO_API_KEY", str, "")
+STUDIO_MODEL: str = read("STUDIO_MODEL", str, "")
+STUDIO_PRICES: str = read("STUDIO_PRICES", str, "")
+PRESET_API_KEYS = {name: read(preset.key_variable, str, "") for name, preset in PRESETS.items() if preset.key_variable}
 
 # Storage
 

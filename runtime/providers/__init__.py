@@ -1,5 +1,6 @@
 """Where model calls go: any OpenAI-compatible server, or the built-in model."""
 
+from runtime.providers.builtin import Builtin
 from runtime.providers.catalog import Catalog, Target, UnknownProviderError
 from runtime.providers.openai_compatible import OpenAICompatible
 from runtime.providers.port import Call, Listener, Provider, ProviderError, Reply, Usage
@@ -8,6 +9,7 @@ from runtime.providers.prices import Price
 
 __all__ = [
     "PRESETS",
+    "Builtin",
     "Call",
     "Catalog",
     "Listener",

@@ -68,8 +68,8 @@ class OpenAICompatible:
     ) -> None:
         self.name = name
         self.output_limit = output_limit
+        self.prices = prices or {}
         self._preset = preset
-        self._prices = prices or {}
         self._idle_timeout = idle_timeout
         self._deadline = deadline
         self._turns = asyncio.Semaphore(calls_at_once or preset.calls_at_once)
@@ -114,7 +114,7 @@ class OpenAICompatible:
             raise self._explain(failure, None) from None
 
     def price(self, model: str, usage: Usage, cached_tokens: int = 0) -> Decimal | None:
-        price: Price | ListedPrice | None = self._prices.get(model)
+        price: Price | ListedPrice | None = self.prices.get(model)
         if price is None and self._preset.price_list:
             price = listed_price(self._preset.price_list, model)
         return price.of(usage, cached_tokens) if price else None

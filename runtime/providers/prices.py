@@ -80,5 +80,5 @@ def _rate(listed: "Decimal | TieredPrices | None", prompt_tokens: int) -> Decima
 
 def _charge(usage: Usage, cached_tokens: int, fresh: Decimal, output: Decimal, cached: Decimal | None) -> Decimal:
     """Cached tokens are part of the prompt's count, and never cost more than fresh ones."""
-    saving = 0 if cached is None else min(cached_tokens, usage.prompt_tokens) * max(fresh - cached, 0)
+    saving = 0 if cached is None else min(cached_tokens, usage.prompt_tokens) * (fresh - min(cached, fresh))
     return (usage.prompt_tokens * fresh + usage.completion_tokens * output - saving) / MILLION

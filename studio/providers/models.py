@@ -1,0 +1,102 @@
+from decimal import Decimal
+from typing import Any, Self
+
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+
+from runtime.providers import PRESETS, Price
+from runtime.providers.openai_compatible import DEFAULT_OUTPUT_LIMIT
+from studio.providers.encryption import decrypt, encrypt
+from studio.providers.setups import Setup
+
+MAX_MODEL_NAME = 200
+
+
+class StoredProvider(models.Model):
+    """A provider that an operator added. The other tables go by name, so they cover the environment's too."""
+
+    name = models.CharField(
+        max_length=40,
+        unique=True,
+        help_text="Goes before a model's name, as in name:model.",
+        validators=[RegexValidator(r"\A[a-z0-9][a-z0-9_-]*\Z", "Use lower-case letters, digits, - and _.")],
+        error_messages={"unique": "There is already a provider with that name."},
+    )
+    preset = models.CharField(max_length=40)
+    base_url = models.CharField("base URL", max_length=500, help_text="It usually ends in /v1.")
+    encrypted_key = models.TextField(blank=True, editable=False)
+    output_limit = models.PositiveIntegerField(
+        default=DEFAULT_OUTPUT_LIMIT,
+        validators=[MinValueValidator(1), MaxValueValidator(1_000_000)],
+        help_text="The most tokens in one reply, unless a run sets its own limit.",
+    )
+    calls_at_once = models.PositiveIntegerField(
+        validators=[MinValueValidator(1), MaxValueValidator(10_000)],
+        help_text="In each server process. Further calls wait their turn.",
+    )
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def set_key(self, key: str) -> None:
+        self.encrypted_key = encrypt(key) if key else ""
+
+    def setup(self) -> Setup:
+        key = decrypt(self.encrypted_key) if self.encrypted_key else ""
+        return Setup(self.name, PRESETS[self.preset], self.base_url, key, self.output_limit, self.calls_at_once)
+
+
+class Listing(models.Model):
+    """The models that a provider named when it was last tested."""
+
+    provider = models.CharField(max_length=40, primary_key=True)
+    names = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Models of {self.provider}"
+
+
+_RATE: dict[str, Any] = {"max_digits": 12, "decimal_places": 6, "validators": [MinValueValidator(Decimal(0))]}
+
+
+class ModelPrice(models.Model):
+    """Dollars per million tokens."""
+
+    provider = models.CharField(max_length=40)
+    model = models.CharField(max_length=MAX_MODEL_NAME)
+    input = models.DecimalField(**_RATE)
+    output = models.DecimalField(**_RATE)
+    cached = models.DecimalField("cached input", null=True, blank=True, **_RATE)
+
+    class Meta:
+        ordering = ["provider", "model"]
+        constraints = [models.UniqueConstraint(fields=["provider", "model"], name="one_price_per_model")]
+
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.model}"
+
+    def price(self) -> Price:
+        return Price(input=self.input, output=self.output, cached=self.cached)
+
+
+class Offer(models.Model):
+    """The one row that says which models runs may use. Its models are written `provider:model`."""
+
+    class Scope(models.TextChoices):
+        ANY = "any", "Any model"
+        PRICED = "priced", "Only models with a known price"
+        LISTED = "listed", "Only the models listed below"
+
+    default_model = models.CharField(max_length=MAX_MODEL_NAME + 41, blank=True)
+    scope = models.CharField("models on offer", max_length=10, choices=Scope, default=Scope.ANY)
+    listed = models.JSONField(default=list, blank=True)
+
+    def __str__(self) -> str:
+        return self.get_scope_display()
+
+    @classmethod
+    def current(cls) -> Self:
+        return cls._default_manager.filter(pk=1).first() or cls(pk=1)

@@ -1,0 +1,26 @@
+from typing import Any
+
+from django import template
+from django.template.context import Context
+from django.utils.html import format_html_join
+
+from runtime.providers import Builtin
+from runtime.providers.builtin import find_model
+from studio.providers.catalog import builtin, catalog, offered_models
+
+register = template.Library()
+
+
+@register.inclusion_tag("providers/_builtin_notice.html", takes_context=True)
+def builtin_notice(context: Context) -> dict[str, Any]:
+    """What to expect of the built-in model, while it is the default."""
+    providers = catalog()
+    target = providers.resolve() if providers.default else None
+    model = find_model(target.model) if target and target.provider.name == Builtin.name else None
+    return {"model": model, "downloaded": model and builtin().is_downloaded(model), "user": context.get("user")}
+
+
+@register.simple_tag
+def model_options() -> str:
+    """The `<option>` elements of a datalist of models."""
+    return format_html_join("", '<option value="{}"></option>', ([name] for name in offered_models()))
