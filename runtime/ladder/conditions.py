@@ -1,0 +1,260 @@
+"""What a gate can ask of an output. To add a condition, write its class and name it in `Condition`."""
+
+from abc import abstractmethod
+from typing import get_args
+
+from pydantic import Field
+
+from runtime.ladder.matching import JsonSchema, pattern_flaw, pattern_found, schema_misfit
+from runtime.ladder.outputs import find_json, whole_integer, whole_number
+from runtime.ladder.part import Part
+from runtime.ladder.wording import listing, number_text, quote, shorten
+from runtime.wire import as_text
+
+_TOLERANCE = 1e-9
+
+
+class Verdict(Part):
+    passed: bool
+    reason: str
+
+
+class BaseCondition(Part):
+    """A condition has one field, whose key is its name in the language."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What passes, as words that can follow "expected"."""
+
+    @abstractmethod
+    def holds(self, output: str) -> bool: ...
+
+    def observe(self, output: str) -> str:
+        """What there is to say about the output, pass or fail."""
+        return f"the output is {quote(output)}" if output else "the output is empty"
+
+    def flaw(self) -> str | None:
+        """What makes the condition itself unusable."""
+        return None
+
+    @property
+    def expects_number(self) -> bool:
+        return False
+
+    @property
+    def expects_score(self) -> bool:
+        return self.expects_number
+
+
+class Equals(BaseCondition):
+    equals: str = Field(description="Passes when the output is exactly this text. Case matters.")
+
+    def describe(self) -> str:
+        return f"exactly {quote(self.equals)}"
+
+    def holds(self, output: str) -> bool:
+        return output == self.equals
+
+    @property
+    def expects_score(self) -> bool:
+        return True
+
+
+class In(BaseCondition):
+    choices: list[str] = Field(alias="in", min_length=1, description="Passes when the output is one of these texts.")
+
+    def describe(self) -> str:
+        return f"one of {listing(self.choices)}"
+
+    def holds(self, output: str) -> bool:
+        return output in self.choices
+
+    @property
+    def expects_score(self) -> bool:
+        return True
+
+
+class Contains(BaseCondition):
+    contains: str = Field(description="Passes when this text is somewhere in the output. Case matters.")
+
+    def describe(self) -> str:
+        return f"text that contains {quote(self.contains)}"
+
+    def holds(self, output: str) -> bool:
+        return self.contains in output
+
+
+class NumberCondition(BaseCondition):
+    def observe(self, output: str) -> str:
+        if whole_number(output) is not None:
+            return f"the output is {shorten(output)}"
+        if (found := find_json(output)) and isinstance(found.value, dict | list) and output.startswith(tuple("{[`")):
+            return f"the output is JSON: {shorten(' '.join(output.split()))}"
+        return super().observe(output)
+
+    @property
+    def expects_number(self) -> bool:
+        return True
+
+
+class IntegerEquals(NumberCondition):
+    integer_equals: int = Field(description="Passes when the whole output is this integer.")
+
+    def describe(self) -> str:
+        return f"the whole number {self.integer_equals}"
+
+    def holds(self, output: str) -> bool:
+        return whole_integer(output) == self.integer_equals
+
+
+class IntegerRange(NumberCondition):
+    integer_range: list[int] = Field(
+        min_length=2, max_length=2, description="Passes when the whole output is an integer in [lowest, highest]."
+    )
+
+    def describe(self) -> str:
+        return "a whole number from {} to {}".format(*self.integer_range)
+
+    def holds(self, output: str) -> bool:
+        number = whole_integer(output)
+        return number is not None and self.integer_range[0] <= number <= self.integer_range[1]
+
+    def flaw(self) -> str | None:
+        return _range_flaw(*self.integer_range)
+
+
+class NumberEquals(NumberCondition):
+    number_equals: float = Field(description="Passes when the whole output is this number, within 1e-9.")
+
+    def describe(self) -> str:
+        return f"the number {number_text(self.number_equals)}"
+
+    def holds(self, output: str) -> bool:
+        number = whole_number(output)
+        return number is not None and abs(number - self.number_equals) <= _TOLERANCE
+
+
+class NumberRange(NumberCondition):
+    number_range: list[float] = Field(
+        min_length=2, max_length=2, description="Passes when the whole output is a number in [lowest, highest]."
+    )
+
+    def describe(self) -> str:
+        return "a number from {} to {}".format(*map(number_text, self.number_range))
+
+    def holds(self, output: str) -> bool:
+        number = whole_number(output)
+        return number is not None and self.number_range[0] <= number <= self.number_range[1]
+
+    def flaw(self) -> str | None:
+        return _range_flaw(*self.number_range)
+
+
+def _range_flaw(low: float, high: float) -> str | None:
+    if low <= high:
+        return None
+    return f"no number is in this range. Put the lower end first: [{number_text(high)}, {number_text(low)}]."
+
+
+class Matches(BaseCondition):
+    matches: str = Field(description="Passes when this RE2 pattern is found in the output.")
+
+    def describe(self) -> str:
+        return f"text that matches /{shorten(self.matches)}/"
+
+    def holds(self, output: str) -> bool:
+        return pattern_found(self.matches, output)
+
+    def flaw(self) -> str | None:
+        flaw = pattern_flaw(self.matches)
+        return flaw and (
+            f"this is not an RE2 pattern ({flaw}). Escape brackets that are meant as text, and do without "
+            "lookarounds and backreferences."
+        )
+
+
+class JsonMatches(BaseCondition):
+    json_matches: JsonSchema = Field(description="Passes when the JSON in the output satisfies this JSON Schema.")
+
+    def describe(self) -> str:
+        return f"JSON that satisfies {shorten(as_text(self.json_matches))}"
+
+    def holds(self, output: str) -> bool:
+        found = find_json(output)
+        return found is not None and schema_misfit(self.json_matches, found.value) is None
+
+    def observe(self, output: str) -> str:
+        if not (found := find_json(output)):
+            return f"the output holds no JSON: {quote(output)}"
+        return schema_misfit(self.json_matches, found.value) or f"the output's JSON is {shorten(as_text(found.value))}"
+
+
+class And(BaseCondition):
+    conditions: list["Condition"] = Field(alias="and", min_length=1, description="Passes when all of these pass.")
+
+    def describe(self) -> str:
+        return " and ".join(map(_describe_nested, self.conditions))
+
+    def holds(self, output: str) -> bool:
+        return all(condition.holds(output) for condition in self.conditions)
+
+    def observe(self, output: str) -> str:
+        if failed := next((condition for condition in self.conditions if not condition.holds(output)), None):
+            return f"{failed.observe(output)}, which is not {_describe_nested(failed)}"
+        return super().observe(output)
+
+    @property
+    def expects_number(self) -> bool:
+        return any(condition.expects_number for condition in self.conditions)
+
+    @property
+    def expects_score(self) -> bool:
+        return any(condition.expects_score for condition in self.conditions)
+
+
+class Or(BaseCondition):
+    conditions: list["Condition"] = Field(alias="or", min_length=1, description="Passes when any of these passes.")
+
+    def describe(self) -> str:
+        return " or ".join(map(_describe_nested, self.conditions))
+
+    def holds(self, output: str) -> bool:
+        return any(condition.holds(output) for condition in self.conditions)
+
+    @property
+    def expects_number(self) -> bool:
+        return all(condition.expects_number for condition in self.conditions)
+
+    @property
+    def expects_score(self) -> bool:
+        return all(condition.expects_score for condition in self.conditions)
+
+
+class Not(BaseCondition):
+    condition: "Condition" = Field(alias="not", description="Passes when this condition fails.")
+
+    def describe(self) -> str:
+        return f"anything but {_describe_nested(self.condition)}"
+
+    def holds(self, output: str) -> bool:
+        return not self.condition.holds(output)
+
+    def observe(self, output: str) -> str:
+        return self.condition.observe(output)
+
+
+def _describe_nested(condition: BaseCondition) -> str:
+    return f"({condition.describe()})" if isinstance(condition, And | Or) else condition.describe()
+
+
+Condition = (
+    Equals | In | Contains | IntegerEquals | IntegerRange | NumberEquals | NumberRange | Matches | JsonMatches
+) | (And | Or | Not)
+
+for _nesting in (And, Or, Not):
+    _nesting.model_rebuild()
+
+CONDITIONS: dict[str, type[Condition]] = {
+    field.alias: kind for kind in get_args(Condition) for field in kind.model_fields.values()
+}
+"""Each condition by its key."""

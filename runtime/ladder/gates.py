@@ -1,0 +1,71 @@
+"""A gate prunes a step's nodes, and its action says where the run goes next."""
+
+from typing import Any, Literal
+
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+
+from runtime.ladder.conditions import CONDITIONS, Condition, Verdict
+from runtime.ladder.part import Name, Part
+from runtime.ladder.sources import Source
+from runtime.ladder.wording import shorten
+from runtime.ladder.writes import Write
+
+
+class PassField(Part):
+    to: Name = Field(description="The name of a field of the target step.")
+    source: Source = Field(alias="from", description="The value it takes for this one execution.")
+
+
+class Jump(Part):
+    step_id: Name | None = Field(None, description="The step to go to.")
+    ladder_id: Name | None = Field(None, description="Hand off to this ladder: local/name or @author/name, and @vN.")
+    pass_fields: list[PassField] = Field([], description="Values for fields of the target step.")
+
+
+class WriteAction(Part):
+    write: Write = Field(description="Write to a slate, then continue.")
+
+
+class JumpAction(Part):
+    jump: Jump = Field(description="Go to another step or ladder.")
+
+
+Action = Literal["continue", "abort"] | WriteAction | JumpAction
+
+
+class Gate(Part):
+    """One condition, with what to do when some node passes it and when none does."""
+
+    condition: Condition
+    then: Action = Field("continue", description="What to do when at least one node survives.")
+    otherwise: Action = Field("abort", alias="else", description="What to do when no node survives.")
+
+    # In JSON, as in the language, the condition's key sits beside `then` and `else`.
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_condition(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        condition = {key: value for key, value in data.items() if key in CONDITIONS}
+        return {"condition": condition} | {key: value for key, value in data.items() if key not in CONDITIONS}
+
+    @model_serializer(mode="wrap")
+    def _spread_condition(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        data = serialize(self)
+        return data.pop("condition") | data
+
+    def judge(self, output: str) -> Verdict:
+        """Test one node's output, which this trims."""
+        output = output.strip()
+        passed = self.condition.holds(output)
+        observed = shorten(self.condition.observe(output), 500)
+        return Verdict(passed=passed, reason=f"expected {self.describe()}, {'and' if passed else 'but'} {observed}")
+
+    def describe(self) -> str:
+        """What passes, quoting no output: "a whole number from 4 to 5"."""
+        return shorten(self.condition.describe(), 400)
+
+    @property
+    def expects_score(self) -> bool:
+        """Gated on a number, `equals` or `in`: such an output is no answer."""
+        return self.condition.expects_score

@@ -1,0 +1,36 @@
+"""How one ladder is named from outside."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from runtime.ladder.wording import quote
+
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
+"""Safe as a path part and as a URL segment. It has no anchors: use it with `re.fullmatch`."""
+
+_ID = re.compile(rf"(?P<author>@?\w[\w.@+-]{{0,149}})/(?P<name>{NAME_PATTERN})(?:@v(?P<version>[1-9][0-9]{{0,8}}))?")
+
+
+@dataclass(frozen=True)
+class LadderId:
+    author: str | None
+    """None for `local/`."""
+    name: str
+    version: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        match = _ID.fullmatch(text.strip())
+        if not match:
+            raise ValueError(
+                f"{quote(text)} is not a ladder id. Write local/name or @author/name, with @v2 after it for one "
+                "version. A name starts with a letter or digit and holds up to 100 letters, digits, dots, hyphens "
+                "and underscores."
+            )
+        author = None if match["author"] == "local" else match["author"].removeprefix("@")
+        return cls(author, match["name"], int(match["version"]) if match["version"] else None)
+
+    def __str__(self) -> str:
+        author = "local" if self.author is None else f"@{self.author}"
+        return f"{author}/{self.name}" + (f"@v{self.version}" if self.version else "")

@@ -1,0 +1,27 @@
+"""How large a ladder, and a run of it, may be."""
+
+from decimal import Decimal
+
+from pydantic import Field
+
+from runtime.ladder.part import Part
+from runtime.wire import Usd
+
+MAX_SOURCE_BYTES = 1024 * 1024
+MAX_NESTING = 64
+MAX_STEPS = 1000
+MAX_NODES = 20
+MAX_DYNAMIC_NODES = 5
+MAX_LOOPS = 50
+
+
+class Ceilings(Part):
+    """One budget for a run and all its children."""
+
+    max_spend: Usd = Field(Decimal(5), ge=0, description="The most a run may cost, in US dollars.")
+    max_hops: int = Field(200, ge=1, description="The most steps, recursions and handoffs a run may start.")
+    max_llm_calls: int = Field(500, ge=1, description="The most model calls a run may make, retries aside.")
+    max_recursion: int = Field(5, ge=0, description="How deep recursion may go.")
+
+
+MAXIMA = Ceilings(max_spend=Decimal(50), max_hops=10_000, max_llm_calls=5_000, max_recursion=20)

@@ -1,0 +1,77 @@
+"""Patterns and JSON Schemas that users write: compiled once, matched in linear time, never fetched."""
+
+import json
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import jsonschema_rs
+import re2
+
+from runtime.ladder.wording import shorten
+
+JsonSchema = dict[str, Any] | bool
+
+
+@lru_cache(maxsize=256)
+def _compile_pattern(pattern: str) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    return re2.compile(pattern, options)
+
+
+def pattern_flaw(pattern: str) -> str | None:
+    """Why this is not an RE2 pattern, or None when it is one."""
+    try:
+        _compile_pattern(pattern)
+    except re2.error as error:
+        return shorten(error.args[0].decode(errors="replace"))
+    return None
+
+
+def pattern_found(pattern: str, text: str) -> bool:
+    return _compile_pattern(pattern).search(text.encode(errors="replace")) is not None
+
+
+@lru_cache(maxsize=256)
+def _compile_schema(text: str) -> jsonschema_rs.Draft202012Validator:
+    return jsonschema_rs.Draft202012Validator(
+        json.loads(text), offline=True, pattern_options=jsonschema_rs.RegexOptions()
+    )
+
+
+def schema_flaw(schema: JsonSchema) -> str | None:
+    """Why this is not a JSON Schema that can be used here, or None when it is one."""
+    try:
+        _compile_schema(json.dumps(schema))
+    except jsonschema_rs.ValidationError as error:
+        return _explain(error)
+    except (ValueError, jsonschema_rs.ReferencingError) as error:
+        return shorten(str(error))
+    return None
+
+
+def schema_misfit(schema: JsonSchema, value: Any) -> str | None:
+    """The first way in which a value breaks the schema, or None when it satisfies it."""
+    try:
+        _compile_schema(json.dumps(schema)).validate(value)
+    except jsonschema_rs.ValidationError as error:
+        return _explain(error)
+    return None
+
+
+def misfit_items(schema: JsonSchema, items: list[Any]) -> set[int]:
+    """The indexes of the items that break the schema, which describes the whole array."""
+    errors = _compile_schema(json.dumps(schema)).iter_errors(items)
+    return {int(error.instance_path[0]) for error in errors if error.instance_path}
+
+
+def _explain(error: jsonschema_rs.ValidationError) -> str:
+    # The message starts with the value, however long, and ends with what is wrong with it.
+    message = error.message if len(error.message) <= 200 else f"{error.message[:80]}…{error.message[-120:]}"
+    return f"at {_pointer(error.instance_path)}, {message}" if error.instance_path else message
+
+
+def _pointer(path: Iterable[str | int]) -> str:
+    return shorten("".join(f"/{part}" for part in path))

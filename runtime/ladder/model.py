@@ -1,0 +1,64 @@
+"""A ladder as the engine sees it: every shorthand of the language already spelt out.
+
+Its JSON dump is stored in every run's log, so it must load for ever: add keys with defaults, never rename one.
+"""
+
+from functools import cached_property
+from typing import Literal
+
+from pydantic import Field
+
+from runtime.ladder.knobs import Knob
+from runtime.ladder.limits import Ceilings
+from runtime.ladder.part import Name, Part
+from runtime.ladder.slates import Folder, Slate
+from runtime.ladder.steps import Step
+
+
+class AllowedTargets(Part):
+    strategy: Literal["universal", "constrained"] = Field(
+        "universal", description="universal allows any model; constrained only those listed."
+    )
+    providers: list[Name] = Field(["*"], min_length=1, description='The providers allowed, or "*" alone for all.')
+    models: list[Name] = Field(["*"], min_length=1, description='The models allowed, or "*" alone for all.')
+
+    def allows(self, provider: str, model: str) -> bool:
+        return self.strategy == "universal" or all(
+            allowed == ["*"] or name in allowed for name, allowed in ((provider, self.providers), (model, self.models))
+        )
+
+
+class Trace(Part):
+    mode: Literal["reasoning", "inline", "off"] = Field(
+        "reasoning",
+        description="Where an OpenAI client gets the trace: as reasoning, inside the answer, or not at all.",
+    )
+
+
+class Ladder(Part):
+    """A program of model calls."""
+
+    name: Name = Field(description="The ladder's title.")
+    exit: Name = Field(description="The id of the step whose output is the answer.")
+    steps: list[Step] = Field(min_length=1, description="The steps, in the order they run.")
+    description: str | None = Field(None, description="What the ladder is for.")
+    id: str | None = Field(None, description="Free text, kept with the ladder.")
+    allowed_targets: AllowedTargets = Field(AllowedTargets(), description="The models this ladder may run on.")
+    knobs: dict[str, Knob] = Field({}, description="Numbers that a caller may set, by key.")
+    slates: list[Slate] = Field([], description="Memory that outlives a run.")
+    execution_budget: Ceilings = Field(Ceilings(), description="The ceilings of a run.")
+    trace: Trace = Field(Trace(), description="How the steps in the timeline reach an OpenAI client.")
+
+    @cached_property
+    def steps_by_id(self) -> dict[str, Step]:
+        """Every step, group children included."""
+        return {step.id: step for top in self.steps for step in (top, *top.steps)}
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Each step's index in `steps`; a group's child has its group's."""
+        return {step.id: index for index, top in enumerate(self.steps) for step in (top, *top.steps)}
+
+    def folder(self, slate: str, folder: str) -> Folder | None:
+        folders = (each for declared in self.slates if declared.title == slate for each in declared.folders)
+        return next((each for each in folders if each.name == folder), None)

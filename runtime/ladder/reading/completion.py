@@ -1,0 +1,77 @@
+"""Filling in what one part of a ladder leaves to another: cloned fields, a folder's only file, default ceilings."""
+
+from collections.abc import Iterator
+
+from runtime.ladder.gates import WriteAction
+from runtime.ladder.limits import Ceilings
+from runtime.ladder.model import Ladder
+from runtime.ladder.part import Part
+from runtime.ladder.reading.elements import Scalar
+from runtime.ladder.reading.problems import Report
+from runtime.ladder.reading.shorthands import CLONE_PREFIX
+from runtime.ladder.steps import Step
+from runtime.ladder.wording import quote
+from runtime.ladder.writes import BaseWrite
+
+
+def every_step(steps: list[Step]) -> Iterator[Step]:
+    """Unlike `Ladder.steps_by_id`, this also gives those that are wrongly named or nested."""
+    for step in steps:
+        yield step
+        yield from every_step(step.steps)
+
+
+def writes_of(step: Step) -> list[BaseWrite]:
+    writes: list[BaseWrite] = [action.write for action in step.actions if isinstance(action, WriteAction)]
+    return [step.slate_write, *writes] if step.slate_write else writes
+
+
+def clone_target(step: Step, report: Report) -> str | None:
+    fields = report.written(step, "fields")
+    if isinstance(fields, Scalar) and fields.text.startswith(CLONE_PREFIX):
+        return fields.text.removeprefix(CLONE_PREFIX).strip()
+    return None
+
+
+def complete_step(step: Step, ladder: Ladder, report: Report) -> None:
+    _copy_cloned_fields(step, ladder, report)
+    for write in writes_of(step):
+        folder = ladder.folder(write.to.slate, write.to.folder)
+        if write.to.file is None and folder and len(folder.files) == 1:
+            _fill(write.to, file=folder.files[0].name)
+
+
+def lower_default_ceilings(ladder: Ladder, maxima: Ceilings) -> None:
+    """A ceiling that the ladder leaves out must not be above what the operator allows."""
+    budget = ladder.execution_budget
+    defaults = {
+        name: min(value, getattr(maxima, name)) for name, value in budget if name not in budget.model_fields_set
+    }
+    _fill(ladder, execution_budget=budget.model_copy(update=defaults))
+
+
+def _copy_cloned_fields(step: Step, ladder: Ladder, report: Report) -> None:
+    place = report.place(step, "fields")
+    original, seen = step, {step.id}
+    while (target := clone_target(original, report)) is not None:
+        if target not in ladder.steps_by_id:
+            if original is step:
+                mend = report.suggest(target, ladder.steps_by_id)
+                report.error(place, f"it clones the fields of {quote(target)}, which is not a step.{mend}")
+            return
+        if target in seen:
+            report.error(
+                place, f"its clones go round in a circle at {quote(target)}. Write the fields out on one step."
+            )
+            return
+        seen.add(target)
+        original = ladder.steps_by_id[target]
+    if original is not step and original.type == "group":
+        report.error(place, f"it clones the group {quote(original.id)}, which has no fields. Name one of its steps.")
+    _fill(step, fields=original.fields)
+
+
+def _fill(part: Part, **values: object) -> None:
+    # Parts are frozen for their users, but nobody else has seen this one yet, and a copy would lose its place.
+    vars(part).update(values)
+    part.model_fields_set.update(values)

@@ -1,0 +1,225 @@
+"""YAML 1.2 text as a tree whose every element knows where it was written.
+
+The tree is built from the parser's events rather than by the library's loader. That keeps a number's text as written,
+and stops at a limit without reading the rest.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
+
+from runtime.ladder.limits import MAX_NESTING, MAX_SOURCE_BYTES, MAX_STEPS
+from runtime.ladder.reading.elements import Element, Mapping, Place, Scalar, Sequence
+from runtime.ladder.reading.problems import Report, Unreadable
+from runtime.ladder.wording import quote
+
+_TOO_LARGE = "The ladder is larger than the limit of 1 MB{}. Pass long texts as inputs, or split it with a handoff."
+_CORE_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)")
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+
+
+def parse_document(source: str | bytes, report: Report) -> Element:
+    text = _decode(source)
+    try:
+        return _Composer(YAML(typ="safe", pure=True).parse(text), report).document()
+    except MarkedYAMLError as error:
+        raise _explain(error, text) from error
+    except ReaderError as error:
+        message = f"The file holds the control character U+{error.character:04X}. Remove it, and save as UTF-8."
+        raise Unreadable(_place_after(text[: error.position]), message) from error
+    except (ValueError, OverflowError, AssertionError) as error:
+        # How the parser refuses an escape past the end of Unicode, or a %YAML version it does not know.
+        raise Unreadable(Place(), f"This is not valid YAML: {error}. Check its \\U escapes and % lines.") from error
+
+
+def _decode(source: str | bytes) -> str:
+    encoded = source.encode(errors="surrogatepass") if isinstance(source, str) else source
+    if len(encoded) > MAX_SOURCE_BYTES:
+        raise Unreadable(Place(), _TOO_LARGE.format(""))
+    try:
+        return encoded.decode().removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        place = _place_after(encoded[: error.start].decode())
+        raise Unreadable(place, "The file is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _place_after(text: str) -> Place:
+    return Place(text.count("\n") + 1, len(text) - text.rfind("\n"))
+
+
+def _explain(error: MarkedYAMLError, text: str) -> Unreadable:
+    unfinished = error.context_mark and re.search("quoted scalar|simple key", error.context or "")
+    mark = error.context_mark if unfinished else error.problem_mark or error.context_mark
+    line = text.split("\n")[min(mark.line, text.count("\n"))]
+    problem = error.problem or error.context
+    if "\t" in line[: mark.column + 1]:
+        mend = "Replace the tab with spaces."
+    elif "\xa0" in line:
+        mend = "Replace the no-break spaces on this line with ordinary ones."
+    elif "escape" in problem:
+        mend = "Put text with backslashes in single quotes."
+    elif "end of stream" in problem:
+        mend = "Close the quote that opens here."
+    elif "flow" in (error.context or "") and error.context_mark:
+        mend = f"Check the commas and brackets from line {error.context_mark.line + 1}, and quote text that holds any."
+    else:
+        mend = 'Check the indentation, and quote text that holds ": " or starts with a symbol.'
+    return Unreadable(Place(mark.line + 1, mark.column + 1), f"This is not valid YAML: {problem}. {mend}")
+
+
+@dataclass
+class _Composer:
+    stream: Iterator[Any]
+    report: Report
+    anchors: dict[str, tuple[Element, int]] = field(default_factory=dict)
+    size: int = 0
+    steps: int = 0
+
+    def document(self) -> Element:
+        next(self.stream)
+        documents = []
+        while isinstance(next(self.stream), events.DocumentStartEvent):
+            element = self._element(next(self.stream), ())
+            next(self.stream)
+            if element.is_absent:
+                continue
+            if documents:
+                raise Unreadable(element.place, "A second YAML document starts here. Keep one ladder in a file.")
+            documents.append(element)
+        if not documents:
+            raise Unreadable(Place(), 'The file is empty. A ladder needs "name", "exit" and "steps".')
+        return documents[0]
+
+    def _element(self, event: Any, path: tuple[str | int, ...]) -> Element:
+        place = Place(event.start_mark.line + 1, event.start_mark.column + 1, path)
+        if isinstance(event, events.AliasEvent):
+            return self._alias(event.anchor, place)
+        if event.tag and not _CORE_TAG.fullmatch(event.tag):
+            self.report.error(place, f"{quote(event.tag)} is read as a YAML tag. Quote text that starts with !.")
+        size_before = self.size
+        element: Element
+        if isinstance(event, events.ScalarEvent):
+            element = self._scalar(event, place)
+        else:
+            self._enter(place)
+            element = self._mapping(place) if isinstance(event, events.MappingStartEvent) else self._sequence(place)
+        if event.anchor:
+            self.anchors[event.anchor] = element, self.size - size_before
+        return element
+
+    def _scalar(self, event: Any, place: Place) -> Scalar:
+        # JSON spells a character past U+FFFF as two escapes, which the parser leaves apart.
+        text = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        self._grow(len(text.encode(errors="replace")) or 1, place)
+        is_text = event.tag in ("!", "tag:yaml.org,2002:str") or (event.style and not event.tag)
+        return Scalar(place, _storable(text, place, self.report), plain=not is_text)
+
+    def _sequence(self, place: Place) -> Sequence:
+        items: list[Element] = []
+        while not isinstance(event := next(self.stream), events.SequenceEndEvent):
+            items.append(self._element(event, (*place.path, len(items))))
+        return Sequence(place, items)
+
+    def _mapping(self, place: Place) -> Mapping:
+        mapping = Mapping(place)
+        merged: list[Element] = []
+        while not isinstance(event := next(self.stream), events.MappingEndEvent):
+            key = self._element(event, place.path)
+            if not isinstance(key, Scalar):
+                raise Unreadable(key.place, 'A key must be text. Put a value such as "{{knobs.width}}" in quotes.')
+            if key.plain and key.text == "<<":
+                value = self._element(next(self.stream), place.path)
+                merged += value.items if isinstance(value, Sequence) else [value]
+                continue
+            key_place = replace(key.place, path=(*place.path, key.text))
+            value = self._element(next(self.stream), key_place.path)
+            if key.text in mapping.values:
+                first = mapping.keys[key.text].line
+                self.report.error(key_place, f"duplicate key {quote(key.text)}, first on line {first}. Keep only one.")
+            else:
+                mapping.put(key.text, value, key_place)
+        for other in merged:
+            self._merge(other, mapping)
+        return mapping
+
+    def _merge(self, other: Element, mapping: Mapping) -> None:
+        if not isinstance(other, Mapping):
+            self.report.error(other.place, '"<<" merges mappings only. Give it the alias of one.')
+            return
+        for key, value in other.values.items():
+            if key not in mapping.values:
+                path = (*mapping.place.path, key)
+                mapping.put(key, self._copy(value, path), replace(other.keys[key], path=path))
+
+    def _alias(self, anchor: str, place: Place) -> Element:
+        if anchor not in self.anchors:
+            message = (
+                f"No finished anchor is called {quote(anchor)}. Define it above, or quote text that starts with *."
+            )
+            raise Unreadable(place, message)
+        element, size = self.anchors[anchor]
+        self._grow(size, place)
+        return replace(self._copy(element, place.path), place=place)
+
+    def _copy(self, element: Element, path: tuple[str | int, ...]) -> Element:
+        place = replace(element.place, path=path)
+        if isinstance(element, Scalar):
+            return Scalar(place, element.text, element.plain)
+        self._enter(place)
+        if isinstance(element, Sequence):
+            return Sequence(place, [self._copy(item, (*path, index)) for index, item in enumerate(element.items)])
+        copy = Mapping(place)
+        for key, value in element.values.items():
+            copy.put(key, self._copy(value, (*path, key)), replace(element.keys[key], path=(*path, key)))
+        return copy
+
+    def _enter(self, place: Place) -> None:
+        _check_nesting(place)
+        self.size += 1
+        self.steps += place.is_step
+        if self.steps > MAX_STEPS:
+            raise Unreadable(
+                place, f"The ladder has more than the limit of {MAX_STEPS:,} steps. Split it with a handoff."
+            )
+
+    def _grow(self, size: int, place: Place) -> None:
+        self.size += size
+        if self.size > MAX_SOURCE_BYTES:
+            raise Unreadable(place, _TOO_LARGE.format(" once its aliases are expanded"))
+
+
+def from_json(value: object, place: Place, report: Report) -> Element:
+    """The tree of a JSON value that was never written in a file."""
+    if isinstance(value, dict):
+        _check_nesting(place)
+        mapping = Mapping(place)
+        for key, item in value.items():
+            key = _storable(str(key), place, report)
+            inner = Place(path=(*place.path, key))
+            mapping.put(key, from_json(item, inner, report), inner)
+        return mapping
+    if isinstance(value, list):
+        _check_nesting(place)
+        return Sequence(place, [from_json(item, Place(path=(*place.path, i)), report) for i, item in enumerate(value)])
+    if isinstance(value, str):
+        return Scalar(place, _storable(value, place, report), plain=False)
+    return Scalar(place, json.dumps(value), plain=True)
+
+
+def _check_nesting(place: Place) -> None:
+    if len(place.path) >= MAX_NESTING:
+        raise Unreadable(
+            place, f"The ladder is nested deeper than the limit of {MAX_NESTING} levels. Flatten this part."
+        )
+
+
+def _storable(text: str, place: Place, report: Report) -> str:
+    if character := _UNSTORABLE.search(text):
+        report.error(place, f"U+{ord(character[0]):04X} is not a character that can be stored. Remove it.")
+    return _UNSTORABLE.sub("\ufffd", text)

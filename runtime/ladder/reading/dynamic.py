@@ -1,0 +1,69 @@
+"""A dynamic step, configured from a model's JSON."""
+
+from runtime.ladder.gates import JumpAction
+from runtime.ladder.limits import MAX_DYNAMIC_NODES, MAX_SOURCE_BYTES
+from runtime.ladder.model import Ladder
+from runtime.ladder.reading.completion import complete_step
+from runtime.ladder.reading.document import from_json
+from runtime.ladder.reading.elements import Element, Mapping, Place, Scalar
+from runtime.ladder.reading.problems import InvalidLadder, Report, Unreadable
+from runtime.ladder.reading.shapes import keys_of
+from runtime.ladder.reading.shorthands import TOOL_KEYS
+from runtime.ladder.reading.structure import StructureReader
+from runtime.ladder.steps import Step
+from runtime.ladder.wording import quote
+from runtime.wire import as_text
+
+_CONFIGURED = ("systemPrompt", "fields", "nodes", "if", "slateWrite", "recursion")
+# Models like to name the step they describe. The ladder's own words for these stand.
+_IGNORED = ("id", "name", "type", "timeline", "checkpoint")
+_MOST_QUOTED = 5
+
+
+def read_dynamic_step(ladder: Ladder, step: Step, config: object) -> Step:
+    """The step that `config` makes of a dynamic one. What it leaves out stays as the ladder has it."""
+    report = Report()
+    configured = None
+    try:
+        element = from_json(config, Place(), report)
+        if len(as_text(config).encode(errors="replace")) > MAX_SOURCE_BYTES:
+            raise Unreadable(Place(), "The JSON is larger than the limit of 1 MB.")
+        configured = _configure(ladder, step, element, report)
+    except Unreadable as refusal:
+        report.error(refusal.place, str(refusal))
+    if configured is None or report.has_errors:
+        errors = [problem for problem in report.problems(None) if problem.severity == "error"]
+        reasons = " ".join(error.message for error in errors[:_MOST_QUOTED])
+        raise InvalidLadder(errors, f"The JSON for step {quote(step.id)} is not a valid step. {reasons}")
+    return configured
+
+
+def _configure(ladder: Ladder, step: Step, config: Element, report: Report) -> Step | None:
+    if not isinstance(config, Mapping):
+        report.error(config.place, f'it must be an object with a "systemPrompt", but it is {config.describe()}.')
+        return None
+    reader = StructureReader(report)
+    for key in _IGNORED:
+        config.pop(key)
+    if (dynamic := config.pop("dynamic")) and not (isinstance(dynamic, Scalar) and dynamic.boolean is False):
+        report.error(dynamic.place, 'it may not be dynamic itself. Remove "dynamic".')
+    reader.mend_keys(config, [*_CONFIGURED, "continueIf"], TOOL_KEYS)
+    config.put("id", Scalar(config.place, step.id, plain=False))
+    given: Step = reader.part(config, Step)
+    _check_dynamic_rules(given, report)
+
+    taken = [keys_of(Step)[key].attribute for key in _CONFIGURED if config.get(key)]
+    configured = step.model_copy(update={name: getattr(given, name) for name in taken} | {"dynamic": False})
+    report.remember(configured, config)
+    complete_step(configured, ladder, report)
+    return configured
+
+
+def _check_dynamic_rules(given: Step, report: Report) -> None:
+    if not (given.system_prompt or "").strip():
+        report.error(report.place(given), 'it needs a "systemPrompt" that is not empty.')
+    if given.nodes is not None and not (isinstance(given.nodes, int) and given.nodes <= MAX_DYNAMIC_NODES):
+        report.error(report.place(given, "nodes"), f'"nodes" must be a whole number from 1 to {MAX_DYNAMIC_NODES}.')
+    for action in given.actions:
+        if isinstance(action, JumpAction) and action.jump.ladder_id:
+            report.error(report.place(action.jump), 'it may not hand off to another ladder. Remove "ladderId".')

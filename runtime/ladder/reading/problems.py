@@ -1,0 +1,107 @@
+"""What is wrong with a ladder, and where."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from runtime.ladder.part import Part
+from runtime.ladder.reading.elements import Element, Mapping, Place, Scalar, Sequence
+from runtime.ladder.wording import quote, suggest
+from runtime.wire import Wire
+
+Severity = Literal["error", "warning"]
+
+_MOST_SUGGESTIONS = 200
+_OWNERS = {"steps": ("Step", "id"), "slates": ("Slate", "title"), "reliks": ("Slate", "title")}
+
+
+class Problem(Wire):
+    severity: Severity
+    line: int
+    column: int
+    path: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.line}:{self.column}: {self.severity}: {self.message}"
+
+
+class InvalidLadder(ValueError):
+    def __init__(self, problems: list[Problem], message: str | None = None) -> None:
+        super().__init__(message or "\n".join(str(problem) for problem in problems if problem.severity == "error"))
+        self.problems = problems
+
+
+class Unreadable(Exception):
+    """A problem after which nothing more can be read."""
+
+    def __init__(self, place: Place, message: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+class Report:
+    """Gathers problems, and remembers where each part of the ladder was written so that checks can point at it."""
+
+    def __init__(self) -> None:
+        self.has_errors = False
+        self._found: dict[tuple[Severity, Place, str], None] = {}
+        # By identity, as equal parts can be written in two places. Holding the part keeps its id from being reused.
+        self._origins: dict[int, tuple[Part, Element]] = {}
+
+    def error(self, place: Place, message: str) -> None:
+        self.has_errors = True
+        self._found["error", place, message] = None
+
+    def warn(self, place: Place, message: str) -> None:
+        self._found["warning", place, message] = None
+
+    def suggest(self, word: str, known: Iterable[str]) -> str:
+        """A suggestion, until there are so many problems that finding one for each would take minutes."""
+        return suggest(word, known) if len(self._found) < _MOST_SUGGESTIONS else ""
+
+    def remember(self, part: Part, element: Element) -> None:
+        self._origins[id(part)] = part, element
+
+    def origin(self, part: Part) -> Element | None:
+        return self._origins[id(part)][1] if id(part) in self._origins else None
+
+    def written(self, part: Part, key: str) -> Element | None:
+        origin = self.origin(part)
+        return origin.get(key) if isinstance(origin, Mapping) else None
+
+    def place(self, part: Part, key: str = "") -> Place:
+        """Where a part's key was written, or else the part."""
+        origin = self.origin(part)
+        if isinstance(origin, Mapping) and (value := origin.get(key)):
+            return value.place if isinstance(value, Scalar) else origin.keys[key]
+        return origin.place if origin else Place()
+
+    def problems(self, document: Element | None) -> list[Problem]:
+        """In the order of the file, each introduced by the step, knob or slate that it is in."""
+        problems = []
+        for severity, place, message in sorted(self._found, key=lambda found: (found[1].line, found[1].column)):
+            owner = _owner(document, place.path)
+            problems.append(
+                Problem(
+                    severity=severity,
+                    line=place.line,
+                    column=place.column,
+                    path=place.path_text,
+                    message=f"{owner}: {message}" if owner else message[0].upper() + message[1:],
+                )
+            )
+        return problems
+
+
+def _owner(element: Element | None, path: tuple[str | int, ...]) -> str | None:
+    match path:
+        case ("knobs", str(key), *_):
+            return f"Knob {quote(key)}"
+        case (str(section), int(index), *rest) if section in _OWNERS and isinstance(element, Mapping):
+            items = element.get("slates" if section == "reliks" else section)
+            if isinstance(items, Sequence) and index < len(items.items):
+                item = items.items[index]
+                kind, naming_key = _OWNERS[section]
+                name = item.text(naming_key) if isinstance(item, Mapping) else None
+                return _owner(item, tuple(rest)) or f"{kind} {quote(name) if name else index + 1}"
+    return None

@@ -1,0 +1,208 @@
+"""Elements to parts, led by the models' own annotations.
+
+A mistake is reported and stepped over: a mistyped key is read as the key it resembles, and a missing name becomes the
+empty one, which later checks pass by. So a broken file still gives a ladder on which references can be checked. Such a
+ladder never leaves `read_ladder`.
+"""
+
+import re
+from decimal import Decimal
+from typing import Any, Literal
+
+from runtime.ladder.conditions import CONDITIONS, BaseCondition, Contains
+from runtime.ladder.fields import BaseField
+from runtime.ladder.gates import Gate
+from runtime.ladder.matching import schema_flaw
+from runtime.ladder.part import Part
+from runtime.ladder.reading.elements import Element, Mapping, Scalar, Sequence
+from runtime.ladder.reading.problems import Report
+from runtime.ladder.reading.shapes import NUMBERS, Form, Shape, keys_of
+from runtime.ladder.reading.shorthands import EXTRA_KEYS, SHORTHANDS, SPELLINGS, TOOL_KEYS, respell
+from runtime.ladder.steps import Step
+from runtime.ladder.wording import listing, nearest, quote
+
+_NOT_FINITE = re.compile(r"[+-]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+
+
+class StructureReader:
+    """Each method returns None for what it could not read, having reported why."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+
+    def read(self, element: Element, shape: Shape) -> Any:
+        for form in shape:
+            if isinstance(element, Scalar) and (value := _read_scalar(element, form)) is not None:
+                return value
+            if isinstance(element, Sequence) and form.kind is list:
+                return self._list(element, form)
+            if isinstance(element, Mapping) and form.kind is dict:
+                return self._dict(element, form) if form.inner else self._json_schema(element)
+            if isinstance(element, Mapping) and form.is_part:
+                return self._one_of(element, [each.kind for each in shape if each.is_part])
+        self._refuse(element, shape)
+        return None
+
+    def part(self, mapping: Mapping, kind: type[Part]) -> Any:
+        if kind is Gate:
+            return self._gate(mapping)
+        keys = keys_of(kind)
+        self.mend_keys(mapping, [*keys, *EXTRA_KEYS.get(kind, {})], TOOL_KEYS if kind is Step else ())
+        values = SHORTHANDS[kind](mapping, self) if kind in SHORTHANDS else {}
+        for name, key in keys.items():
+            if key.attribute not in values and (element := mapping.get(name)):
+                values[key.attribute] = self.read(element, key.shape)
+            elif key.attribute not in values and key.required:
+                about = f" {key.description}" if key.description else ""
+                self.report.error(mapping.place, f"{mapping.place.subject} needs {quote(name)}. Add it:{about}")
+            if values.get(key.attribute) is None and key.required:
+                values[key.attribute] = _stand_in(key.shape[0])
+        if any(values[key.attribute] is None for key in keys.values() if key.required):
+            return None
+        return self.build(kind, mapping, **values)
+
+    def build(self, kind: type[Part], element: Element, /, **values: Any) -> Any:
+        part = kind.model_construct(**{name: value for name, value in values.items() if value is not None})
+        self.report.remember(part, element)
+        return part
+
+    def _refuse(self, element: Element, shape: Shape) -> None:
+        forms = ["a mapping"] if sum(form.is_part for form in shape) > 3 else [form.describe() for form in shape]
+        message = f"{element.place.subject} must be {', or '.join(forms)}, but it is {element.describe()}."
+        choices = [choice for form in shape for choice in form.choices]
+        if isinstance(element, Scalar) and (match := nearest(element.text, choices)):
+            message += f" Did you mean {quote(match)}?"
+        elif shape[0].kind is str and not isinstance(element, Scalar):
+            message += " Put text that holds brackets or a colon in quotes."
+        self.report.error(element.place, message)
+
+    def _list(self, sequence: Sequence, form: Form) -> list[Any] | None:
+        count = len(sequence.items)
+        if count < form.min_length or count > (form.max_length or count):
+            self.report.error(sequence.place, f"{sequence.place.subject} must be {form.describe()}, but has {count}.")
+            return None
+        items = [item for element in sequence.items if (item := self.read(element, form.inner)) is not None]
+        return items if len(items) >= form.min_length else None
+
+    def _dict(self, mapping: Mapping, form: Form) -> dict[str, Any]:
+        values = {key: self.read(value, form.inner) for key, value in mapping.values.items() if not value.is_absent}
+        return {key: value for key, value in values.items() if value is not None}
+
+    def _json_schema(self, mapping: Mapping) -> Any:
+        schema = self._json(mapping)
+        if flaw := schema_flaw(schema):
+            self.report.error(
+                mapping.place,
+                f"{mapping.place.subject} is not a usable JSON Schema: {flaw}. Write it for draft 2020-12, "
+                "with every $ref inside it and no lookarounds in its patterns.",
+            )
+        return schema
+
+    def _json(self, element: Element) -> Any:
+        if isinstance(element, Mapping):
+            return {key: self._json(value) for key, value in element.values.items()}
+        if isinstance(element, Sequence):
+            return [self._json(item) for item in element.items]
+        if not element.plain or element.is_absent:
+            return None if element.is_absent else element.text
+        if _NOT_FINITE.fullmatch(element.text):
+            self.report.error(element.place, f"JSON has no {element.text}. Use a finite number, or put it in quotes.")
+        return next(value for value in (element.boolean, element.number, element.text) if value is not None)
+
+    def _one_of(self, mapping: Mapping, kinds: list[type[Part]]) -> Any:
+        if issubclass(kinds[0], BaseField):
+            return self._field(mapping, kinds)
+        if issubclass(kinds[0], BaseCondition):
+            return self._condition(mapping, [])
+        if len(kinds) > 1:
+            self.mend_keys(mapping, [key for kind in kinds for key in (*keys_of(kind), *EXTRA_KEYS.get(kind, {}))])
+            if not any(map(mapping.get, mapping.values)):
+                self._refuse(mapping, tuple(map(Form, kinds)))
+                return None
+        return self.part(mapping, max(kinds, key=lambda kind: sum(bool(mapping.get(key)) for key in keys_of(kind))))
+
+    def _field(self, mapping: Mapping, kinds: list[type[Part]]) -> Any:
+        by_type = {keys_of(kind)["type"].shape[0].choices[0]: kind for kind in kinds}
+        self.mend_keys(mapping, list(dict.fromkeys(key for kind in kinds for key in keys_of(kind))))
+        if not (element := mapping.get("type")):
+            self.report.error(mapping.place, f'a field needs a "type". Use {listing(by_type)}.')
+            return None
+        if isinstance(element, Scalar):
+            element.text = SPELLINGS.get(element.text, element.text)
+        if not (name := self.read(element, (Form(Literal, tuple(by_type)),))):
+            name = nearest(mapping.text("type") or "", by_type)
+            mapping.put("type", Scalar(element.place, name or "", plain=False))
+        return self.part(mapping, by_type[name]) if name else None
+
+    def _condition(self, mapping: Mapping, other_keys: list[str]) -> Any:
+        was_clean = self.mend_keys(mapping, [*CONDITIONS, *other_keys])
+        names = [name for name in mapping.values if name in CONDITIONS and mapping.get(name)]
+        if not names and was_clean:
+            self.report.error(mapping.place, f"{mapping.place.subject} needs a condition. Use {listing(CONDITIONS)}.")
+        if len(names) > 1:
+            message = f'{listing(names, "and")} are in one place. Keep one condition, or list them under "and" or "or".'
+            self.report.error(mapping.keys[names[1]], message)
+        conditions = [self._named_condition(name, mapping.values[name]) for name in names]
+        return conditions[0] if conditions else None
+
+    def _named_condition(self, name: str, element: Element) -> Any:
+        kind = CONDITIONS[name]
+        key = keys_of(kind)[name]
+        if (value := self.read(element, key.shape)) is None:
+            return None
+        condition = self.build(kind, element, **{key.attribute: value})
+        if flaw := condition.flaw():
+            self.report.error(element.place, flaw)
+        return condition
+
+    def _gate(self, mapping: Mapping) -> Any:
+        keys = {name: key for name, key in keys_of(Gate).items() if name != "condition"}
+        condition = self._condition(mapping, list(keys)) or Contains(contains="")
+        actions = {
+            key.attribute: self.read(action, key.shape) for name, key in keys.items() if (action := mapping.get(name))
+        }
+        return self.build(Gate, mapping, condition=condition, **actions)
+
+    def mend_keys(self, mapping: Mapping, known: list[str], unsupported: tuple[str, ...] = ()) -> bool:
+        """Leave only known keys in the mapping, and say whether it had no others."""
+        respell(mapping, known, self.report)
+        unknown = [key for key in mapping.values if key not in known]
+        for key in unknown:
+            place = mapping.keys[key]
+            if SPELLINGS.get(key, key) in unsupported:
+                self.report.error(place, f"{quote(key)} is a tool loop, and those are not supported. Remove it.")
+            else:
+                self.report.error(place, f"unknown key {quote(key)}.{self._mend_for(key, mapping, known)}")
+                if (meant := nearest(key, known, likeness=0.75)) and meant not in mapping.values:
+                    mapping.rename(key, meant)
+            mapping.pop(key)
+        return not unknown
+
+    def _mend_for(self, key: str, mapping: Mapping, known: list[str]) -> str:
+        if mapping.values[key].is_absent and ":" in key:
+            return " Put a space after the colon."
+        if mapping.values[key].is_absent and not nearest(key, known):
+            return " If it belongs to the text before it, put that text in quotes: inside { }, a comma ends it."
+        return self.report.suggest(key, known)
+
+
+def _read_scalar(scalar: Scalar, form: Form) -> Any:
+    if form.kind is Literal:
+        return scalar.text if scalar.text in form.choices else None
+    if form.kind is str:
+        return scalar.text if len(scalar.text) >= form.min_length else None
+    if form.kind is bool:
+        return scalar.boolean
+    if form.kind not in NUMBERS or (number := scalar.number) is None:
+        return None
+    if (form.minimum is not None and number < form.minimum) or (form.kind is int and number % 1):
+        return None
+    # Dollars are stored as a JSON number, so they take a float's digits from the start.
+    return Decimal(str(float(number))) if form.kind is Decimal else form.kind(number)
+
+
+def _stand_in(form: Form) -> Any:
+    """A value for a required key that could not be read, or None when its part is no use without it."""
+    if form.kind is Literal:
+        return ""
+    return None if form.is_part else form.kind()

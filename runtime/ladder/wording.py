@@ -1,0 +1,44 @@
+"""The phrases that problems and verdicts are made of."""
+
+import json
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
+
+_MOST_LISTED = 16
+
+
+def shorten(text: str, limit: int = 120) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}… ({len(text):,} characters)"
+
+
+def quote(text: str, limit: int = 80) -> str:
+    """The text on one line between quotes, with control characters spelt out."""
+    quoted = json.dumps(text[:limit], ensure_ascii=False)
+    return quoted if len(text) <= limit else f'{quoted[:-1]}…" ({len(text):,} characters)'
+
+
+def number_text(number: float) -> str:
+    return repr(number).removesuffix(".0")
+
+
+def listing(words: Iterable[str], conjunction: str = "or") -> str:
+    """`"a", "b" or "c"`, cut short when there are many."""
+    quoted = [quote(word) for word in islice(words, _MOST_LISTED + 1)]
+    if len(quoted) > _MOST_LISTED:
+        quoted[-1] = "others"
+    return f"{', '.join(quoted[:-1])} {conjunction} {quoted[-1]}" if len(quoted) > 1 else "".join(quoted)
+
+
+def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
+    spellings = {name[:80].casefold(): name for name in known}
+    matches = get_close_matches(word[:80].casefold(), spellings, n=1, cutoff=likeness)
+    return spellings[matches[0]] if matches else None
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a complaint about `word`: the nearest known name, else the choices, else nothing."""
+    choices = [name for name in known if name]
+    if match := nearest(word, choices):
+        return f" Did you mean {quote(match)}?"
+    return f" Use {listing(choices)}." if choices else ""

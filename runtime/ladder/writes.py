@@ -1,0 +1,65 @@
+"""The two ways in which a step writes to a slate."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import Field
+
+from runtime.ladder.matching import JsonSchema, misfit_items, schema_misfit
+from runtime.ladder.outputs import find_json
+from runtime.ladder.part import Name, Part
+from runtime.ladder.sources import SlateRef, Source
+from runtime.ladder.wording import listing, quote
+
+WritePolicy = Literal["append", "overwrite", "mergeByKey"]
+
+
+class BaseWrite(Part):
+    # Once a ladder has been read, `to.file` is always set.
+    to: SlateRef = Field(description="Where to write. The file may be left out if the folder declares only one.")
+    on: WritePolicy = Field("append", description="How the new value meets what is there.")
+    key: Name | None = Field(None, description="For mergeByKey: the property that identifies an item.")
+
+
+class Write(BaseWrite):
+    """Writes a source's text to a slate."""
+
+    source: Source = Field(
+        alias="from", description="What to write: output, previous, input.KEY, a step, a slate file, or literal text."
+    )
+
+
+@dataclass(frozen=True)
+class Selected:
+    value: Any = None
+    refusal: str | None = None
+    """Why nothing is to be written."""
+
+
+class SlateWrite(BaseWrite):
+    """Stores the JSON in each node's output, before the gate."""
+
+    match: JsonSchema = Field(description="The JSON Schema that an output's JSON must satisfy to be written.")
+    field: Name | None = Field(None, description="Write only this property of the JSON.")
+    atomic: bool = Field(False, description="Refuse a whole array when one of its items does not match.")
+
+    def select(self, output: str) -> Selected:
+        """What one node's output gives to write."""
+        if not (found := find_json(output)):
+            return Selected(refusal=f"the output holds no JSON: {quote(output.strip())}")
+        value = found.value
+        misfit = schema_misfit(self.match, value)
+        if misfit and isinstance(value, list) and not self.atomic:
+            dropped = misfit_items(self.match, value)
+            if value := [item for index, item in enumerate(value) if index not in dropped]:
+                misfit = schema_misfit(self.match, value)
+        if misfit:
+            return Selected(refusal=f"the output's JSON does not match: {misfit}")
+        return Selected(value) if self.field is None else _pick(self.field, value)
+
+
+def _pick(field: str, value: Any) -> Selected:
+    if isinstance(value, dict) and field in value:
+        return Selected(value[field])
+    present = f"; it has {listing(value, 'and')}" if isinstance(value, dict) and value else ""
+    return Selected(refusal=f"the output's JSON has no field {quote(field)}{present}")
