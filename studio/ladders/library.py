@@ -1,0 +1,131 @@
+"""Saving, finding, sharing and deleting ladders."""
+
+import re
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+
+from runtime.ladder import MAX_SOURCE_BYTES, MAXIMA, NAME_PATTERN, Ceilings, LadderId, Reading, read_ladder, suggest
+from runtime.ladder.wording import quote
+from studio.accounts.models import User
+from studio.ladders.models import Ladder, LadderVersion
+from studio.refusals import Conflict, Invalid, NotFound, TooLarge
+
+EXAMPLES = Path(__file__).parent / "examples"
+NAME_RULE = "Use up to 100 letters, digits, dots, hyphens and underscores, starting with a letter or digit."
+
+
+def maxima() -> Ceilings:
+    """The highest ceilings that a ladder may ask for in this studio."""
+    return MAXIMA.model_copy(update=settings.MAXIMA)
+
+
+def check_source(source: str) -> Reading:
+    if len(source.encode()) > MAX_SOURCE_BYTES:
+        raise TooLarge("A ladder may be 1 MB at most. Move long texts into a run's inputs or a slate.")
+    return read_ladder(source, maxima())
+
+
+def save_ladder(
+    user: User, name: str, source: str, *, shared: bool | None = None, base: int | None = None
+) -> LadderVersion:
+    """Make `source` the latest version. With `base`, only if that is still the latest (0: if there is none)."""
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise Invalid(f"{quote(name)} cannot be a ladder's name. {NAME_RULE}")
+    reading = check_source(source)
+    problems = [problem.model_dump() for problem in reading.problems]
+    if reading.ladder is None:
+        first, *others = reading.errors
+        more = f" (and {len(others)} more)" if others else ""
+        raise Invalid(f"The ladder is not valid. Line {first.line}: {first.message}{more}", problems=problems)
+
+    with transaction.atomic():
+        ladder, _ = Ladder.objects.select_for_update().get_or_create(owner=user, name=name)
+        latest = ladder.versions.first()
+        if shared is not None:
+            share_ladder(ladder, shared)
+        if latest and _plain(latest.source) == _plain(source):
+            return latest
+        number = latest.number if latest else 0
+        if latest and base not in (None, number):
+            raise Conflict(_overtaken(ladder, number, base), version=number)
+        user.ladders.filter(pk=ladder.pk).update(from_example=False)
+        return ladder.versions.create(
+            number=number + 1,
+            source=source,
+            parsed=reading.ladder.model_dump_json(),
+            title=reading.ladder.name,
+            description=reading.ladder.description or "",
+            warnings=problems,
+        )
+
+
+def share_ladder(ladder: Ladder, shared: bool) -> None:
+    ladder.shared = shared
+    Ladder.objects.filter(pk=ladder.pk).update(shared=shared)
+
+
+def readable_ladders(user: User) -> QuerySet[Ladder]:
+    """The user's own and everyone's shared ones. An operator sees no more than that."""
+    ladders = Ladder.objects.filter(Q(owner=user) | Q(shared=True))
+    return ladders.select_related("owner").order_by("owner__username", "name")
+
+
+def latest_versions(user: User) -> QuerySet[LadderVersion]:
+    """The latest version of each readable ladder, newest first, with the long texts left in the database."""
+    latest = LadderVersion.objects.filter(ladder=OuterRef("ladder")).values("number")[:1]
+    versions = LadderVersion.objects.filter(ladder__in=readable_ladders(user), number=Subquery(latest))
+    return versions.select_related("ladder__owner").defer("source", "parsed").order_by("-created_at")
+
+
+def find_version(user: User, text_id: str, *, local: str | None = None) -> LadderVersion:
+    """The version that an id names. `local/` stands for the user named `local`, or else for `user`."""
+    try:
+        wanted = LadderId.parse(text_id)
+    except ValueError as error:
+        raise Invalid(str(error)) from None
+    author = User.normalize_username(wanted.author or local or user.username)
+    authored = readable_ladders(user).filter(owner__username=author)
+    versions = LadderVersion.objects.filter(ladder__in=authored, ladder__name=wanted.name)
+    versions = versions.select_related("ladder__owner")
+    if found := (versions.filter(number=wanted.version) if wanted.version else versions).first():
+        return found
+    if latest := versions.first():
+        raise NotFound(f"{latest.ladder} has no version {wanted.version}. Its latest is v{latest.number}.")
+    unshared = "" if author == user.username else ", or it is not shared"
+    hint = suggest(wanted.name, authored.values_list("name", flat=True))
+    raise NotFound(f"There is no ladder @{author}/{wanted.name}{unshared}.{hint}")
+
+
+def own_ladder(user: User, name: str) -> Ladder:
+    if re.fullmatch(NAME_PATTERN, name) and (ladder := user.ladders.filter(name=name).first()):
+        return ladder
+    raise NotFound(f"You have no ladder named {quote(name)}.")
+
+
+def example_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(EXAMPLES.glob("*.yaml"))}
+
+
+def install_examples(user: User) -> None:
+    """Give the user a copy of each example whose name is free. They come together, as some hand off to others."""
+    with transaction.atomic():
+        taken = set(user.ladders.values_list("name", flat=True))
+        for name, path in example_files().items():
+            source = path.read_text(encoding="utf-8")
+            # An operator's low maxima can rule an example out.
+            if name not in taken and check_source(source).ladder:
+                version = save_ladder(user, name, source, base=0)
+                user.ladders.filter(pk=version.ladder_id).update(from_example=True)
+
+
+def _plain(source: str) -> str:
+    return source.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def _overtaken(ladder: Ladder, latest: int, base: int | None) -> str:
+    if base == 0:
+        return f"You already have a ladder named {quote(ladder.name)}. Choose another name."
+    return f"Version {latest} of {ladder} was saved after you began from version {base}. Compare the two first."

@@ -1,0 +1,59 @@
+from functools import lru_cache
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from runtime import ladder as language
+from runtime.events import Program
+
+
+class Ladder(models.Model):
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="ladders")
+    name = models.CharField(max_length=100)
+    shared = models.BooleanField(default=False)
+    from_example = models.BooleanField(default=False, help_text="A copy of an example that has not been edited.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "name"], name="one_ladder_per_name")]
+
+    def __str__(self) -> str:
+        return self.ladder_id
+
+    def get_absolute_url(self) -> str:
+        return reverse("ladders:ladder", args=[self.owner.username, self.name])
+
+    @property
+    def ladder_id(self) -> str:
+        return f"@{self.owner.username}/{self.name}"
+
+
+class LadderVersion(models.Model):
+    """Never changes once saved."""
+
+    ladder = models.ForeignKey(Ladder, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    source = models.TextField()
+    # Text and not a JSONField: PostgreSQL would reorder the keys, and the order of knobs means something.
+    parsed = models.TextField()
+    title = models.TextField()
+    description = models.TextField(blank=True)
+    warnings = models.JSONField(default=list)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["ladder", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.ladder}@v{self.number}"
+
+    @property
+    def program(self) -> Program:
+        return Program(id=self.ladder.ladder_id, version=self.number, source=self.source, ladder=_load(self.parsed))
+
+
+@lru_cache(maxsize=64)
+def _load(parsed: str) -> language.Ladder:
+    """Cached by the text itself, which cannot go stale as a row's id can."""
+    return language.Ladder.model_validate_json(parsed)

@@ -1,0 +1,126 @@
+"""Where slates live between runs. Every change locks the file's row and leaves a revision."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from runtime.engine.slates import WriteRefusedError, make_patch, set_by_hand, write
+from runtime.events import Operation, SlateEdit, SlateFile
+from runtime.ladder import Folder
+from studio.ladders.models import Ladder
+from studio.refusals import Conflict, Invalid, NotFound
+from studio.slates.models import Revision, StoredFile
+
+FILE_LADDER = "file:"
+
+Path = tuple[str, str, str]
+"""A slate's title, a folder's name and a file's name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    """A person, a node of a run, or a person in a paused run."""
+
+    user_name: str | None = None
+    run_id: str | None = None
+    step_id: str | None = None
+    node_number: int | None = None
+    loop_index: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Shelf:
+    """One user's stored slates for one ladder and scope."""
+
+    user_id: int
+    ladder_id: str
+    scope: str
+
+    def files(self) -> list[SlateFile]:
+        """The files that someone has written since they were last reset."""
+        return [row.as_slate_file() for row in self.rows().exclude(modified=None)]
+
+    def apply(self, initial: SlateFile, folder: Folder, operation: Operation, by: Author) -> None:
+        """Repeat a run's write here. The run goes on if that is refused, or if the ladder has been deleted."""
+        with suppress(WriteRefusedError, NotFound), self.locked(initial) as (row, current):
+            record(row, current, write(current, folder, operation, at="").file, Revision.Kind.WRITE, by)
+
+    def keep(self, initial: SlateFile, folder: Folder, edit: SlateEdit, by: Author, unchanged_since: datetime) -> None:
+        """Store an edit made in a paused run, unless that would overwrite a change which the run has not seen."""
+        with self.locked(initial) as (row, current):
+            if row.revisions.filter(created_at__gt=unchanged_since).exclude(run_id=by.run_id).exists():
+                raise Conflict(
+                    f"The stored {initial.file} has changed since this run started, and keeping your edit would "
+                    "overwrite that. Apply the edit to this run only, and change the stored file under Slates."
+                )
+            try:
+                edited = set_by_hand(current, folder, "", content=edit.content, metatag=edit.metatag, value=edit.value)
+            except WriteRefusedError as error:
+                raise Invalid(str(error)) from None
+            record(row, current, edited, Revision.Kind.EDIT, by)
+
+    def rows(self) -> QuerySet[StoredFile]:
+        return StoredFile.objects.filter(user_id=self.user_id, ladder_key=self.ladder_id, scope=self.scope)
+
+    def row(self, path: Path) -> StoredFile | None:
+        return StoredFile.objects.filter(address=self._address(path)).first()
+
+    @contextmanager
+    def locked(self, initial: SlateFile) -> Iterator[tuple[StoredFile, SlateFile]]:
+        """The file's row, made if need be, and what the file now holds. An exception undoes everything."""
+        with transaction.atomic():
+            row, _ = StoredFile.objects.select_for_update().get_or_create(
+                address=self._address(initial.path),
+                defaults={
+                    "user_id": self.user_id,
+                    "ladder_key": self.ladder_id,
+                    "ladder": self._ladder,
+                    "scope": self.scope,
+                    "slate": initial.slate,
+                    "folder": initial.folder,
+                    "name": initial.file,
+                },
+            )
+            yield row, row.as_slate_file() if row.modified else initial
+
+    def _address(self, path: Path) -> str:
+        return hashlib.sha256(json.dumps([self.user_id, self.ladder_id, self.scope, *path]).encode()).hexdigest()
+
+    def _ladder(self) -> Ladder | None:
+        if self.ladder_id.startswith(FILE_LADDER):
+            return None
+        owner, _, name = self.ladder_id.removeprefix("@").partition("/")
+        # The lock keeps the ladder from being deleted before the new row that points at it is committed.
+        ladders = Ladder.objects.select_for_update(of=["self"], no_key=True)
+        if ladder := ladders.filter(owner__username=owner, name=name).first():
+            return ladder
+        raise NotFound(f"{self.ladder_id} has been deleted, and its stored slates with it.")
+
+
+def record(row: StoredFile, old: SlateFile, new: SlateFile, kind: Revision.Kind, by: Author) -> None:
+    """Change a locked row from `old` to `new`, as one more revision."""
+    now = timezone.now()
+    # After a reset the history goes on from what the row holds, even if the ladder's `init` has changed since.
+    before = row.content if row.revision else old.content
+    row.content, row.metatags, row.revision = new.content, new.metatags, row.revision + 1
+    row.created, row.modified = (None, None) if kind == Revision.Kind.RESET else (row.created or now, now)
+    row.save(update_fields=["content", "metatags", "revision", "created", "modified"])
+    row.revisions.create(
+        number=row.revision,
+        kind=kind,
+        undo=make_patch(new.content, before),
+        metatags=new.metatags,
+        user_name=by.user_name or "",
+        run_id=by.run_id or "",
+        step_id=by.step_id or "",
+        node_number=by.node_number,
+        loop_index=by.loop_index,
+        created_at=now,
+    )
