@@ -42,6 +42,7 @@ api = NinjaAPI(
     renderer=Renderer(),
     docs=Swagger(settings={"validatorUrl": None}),
 )
+api.add_router("", "studio.accounts.api.router")
 api.add_router("", "studio.ladders.api.router")
 api.add_router("", "studio.slates.api.router")
 api.add_router("", "studio.costs.api.router")

@@ -1,4 +1,4 @@
-"""The two ways into the JSON API, and the request that handlers and pages get once the caller is known."""
+"""Who is calling: the two ways into the JSON API, and what pages ask of a signed-in user."""
 
 from django.http import HttpRequest
 from ninja.security import HttpBearer, SessionAuth
@@ -13,6 +13,11 @@ class SignedInRequest(HttpRequest):
     """For type annotations: a request that has passed sign-in."""
 
     user: User
+
+
+def require_operator(user: User) -> None:
+    if not user.is_operator:
+        raise Forbidden("Only an operator may do this. Ask one to do it, or to make you an operator.")
 
 
 class BearerKey(HttpBearer):

@@ -1,5 +1,6 @@
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
+from django.db import transaction
 
 from studio.accounts.models import User
 from studio.refusals import Conflict, Invalid
@@ -26,6 +27,15 @@ def admit(name: str, *, operator: bool = False) -> User:
         user.is_staff = True
         user.save(update_fields=["is_staff"])
     return user
+
+
+@transaction.atomic
+def save_access(user: User) -> None:
+    """Save whether a user is active and an operator, and their spend limit, unless that would leave no operator."""
+    operators = User.objects.filter(is_staff=True, is_active=True).select_for_update().order_by("pk")
+    if list(operators) == [user] and not (user.is_operator and user.is_active):
+        raise Conflict(f"{user} is the only operator. Make someone else an operator first.")
+    user.save(update_fields=["is_active", "is_staff", "daily_spend_limit"])
 
 
 def _get_or_create(name: str) -> User:

@@ -1,0 +1,49 @@
+import { h } from "./dom.js";
+
+const TOAST_MS = 5000;
+
+/**
+ * Ask before doing something that cannot be undone.
+ * @param {string} question
+ * @param {string} [action] the label of the button that goes ahead
+ * @returns {Promise<boolean>}
+ */
+export function confirmed(question, action = "Continue") {
+  const buttons = h(
+    "div",
+    { class: "row push" },
+    h("button", { class: "button", value: "", autofocus: true }, "Cancel"),
+    h("button", { class: "button primary", value: "yes" }, action),
+  );
+  const dialog = h(
+    "dialog",
+    { role: "alertdialog", "aria-labelledby": "question" },
+    h("form", { class: "form", method: "dialog" }, h("p", { id: "question" }, question), buttons),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    });
+  });
+}
+
+/**
+ * Say something in the corner of the page, in place of what was last said. An error stays until it is dismissed.
+ * @param {string} text
+ * @param {"info" | "success" | "warning" | "error"} [level]
+ */
+export function toast(text, level = "info") {
+  const dismiss = () => notice.remove();
+  /** @type {HTMLElement} */
+  const notice = h(
+    "div",
+    { class: `notice ${level}` },
+    h("span", null, text),
+    h("button", { class: "button quiet small", onclick: dismiss }, "Dismiss"),
+  );
+  document.getElementById("toasts")?.replaceChildren(notice);
+  if (level !== "error") setTimeout(dismiss, TOAST_MS);
+}

@@ -1,0 +1,42 @@
+// Money and durations read the same here as through the template filters in studio/templatetags/studio.py.
+
+/**
+ * Dollars to the cent, and small amounts to two significant digits. An unknown cost is never shown as $0.
+ * @param {number | null | undefined} amount
+ */
+export function usd(amount) {
+  if (amount === null || amount === undefined) return "unpriced";
+  if (amount === 0) return "$0";
+  const places = Math.min(20, Math.max(2, 1 - Math.floor(Math.log10(Math.abs(amount)))));
+  return `$${amount.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: places })}`;
+}
+
+/**
+ * 310 ms, 6.4 s, 12 s, 3 min 20 s, 2 h 5 min.
+ * @param {number | null | undefined} milliseconds
+ */
+export function duration(milliseconds) {
+  if (milliseconds === null || milliseconds === undefined) return "–";
+  if (milliseconds < 999.5) return `${milliseconds.toFixed(0)} ms`;
+  if (milliseconds < 9950) return `${(milliseconds / 1000).toFixed(1)} s`;
+  const seconds = Math.round(milliseconds / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 60) return minutes ? `${minutes} min ${seconds % 60} s` : `${seconds} s`;
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+const THIS_YEAR = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+});
+const OTHER_YEARS = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/**
+ * A date and time in the viewer's zone.
+ * @param {Date} date
+ */
+export function moment(date) {
+  return (date.getFullYear() === new Date().getFullYear() ? THIS_YEAR : OTHER_YEARS).format(date);
+}

@@ -1,0 +1,70 @@
+"""An operator's pages for other people's accounts."""
+
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from studio.accounts.authentication import SignedInRequest, require_operator
+from studio.accounts.forms import AccessForm, NewPasswordForm, NewUserForm
+from studio.accounts.links import sign_in_link
+from studio.accounts.models import User
+from studio.accounts.users import admit, save_access
+from studio.refusals import Conflict
+
+
+def index(request: SignedInRequest) -> HttpResponse:
+    require_operator(request.user)
+    form = NewUserForm(request.POST or None)
+    if not form.is_valid():
+        return render(request, "accounts/users.html", {"form": form, "accounts": User.objects.order_by("username")})
+    account = admit(form.cleaned_data["username"], operator=form.cleaned_data["is_staff"])
+    messages.success(request, f"{account} is added. Give them a sign-in link or a password.")
+    return redirect("accounts:user", account.username)
+
+
+def detail(request: SignedInRequest, name: str) -> HttpResponse:
+    account = _account(request, name)
+    if request.method != "POST":
+        return _page(request, account)
+    form = AccessForm(request.POST, instance=account)
+    if form.is_valid():
+        try:
+            save_access(account)
+        except Conflict as refusal:
+            form.add_error(None, refusal.detail)
+        else:
+            messages.success(request, f"{account}’s access is saved.")
+            gave_up_operating = account == request.user and not account.is_operator
+            return redirect("accounts:settings" if gave_up_operating else "accounts:users")
+    return _page(request, _account(request, name), access_form=form)
+
+
+@require_POST
+def set_password(request: SignedInRequest, name: str) -> HttpResponse:
+    account = _account(request, name)
+    form = NewPasswordForm(account, request.POST)
+    if not form.is_valid():
+        return _page(request, account, password_form=form)
+    update_session_auth_hash(request, form.save())
+    messages.success(request, f"{account}’s password is set.")
+    return redirect("accounts:user", name)
+
+
+@require_POST
+@never_cache
+def make_link(request: SignedInRequest, name: str) -> HttpResponse:
+    account = admit(_account(request, name).username)
+    return _page(request, account, link=sign_in_link(account, request.build_absolute_uri("/")))
+
+
+def _account(request: SignedInRequest, name: str) -> User:
+    require_operator(request.user)
+    return get_object_or_404(User, username=name)
+
+
+def _page(request: SignedInRequest, account: User, **shown: object) -> HttpResponse:
+    forms = {"access_form": AccessForm(instance=account), "password_form": NewPasswordForm(account)}
+    return render(request, "accounts/user.html", {"account": account, **forms, **shown})
