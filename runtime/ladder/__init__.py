@@ -18,6 +18,7 @@ from runtime.ladder.limits import MAX_LOOPS, MAX_NODES, MAX_SOURCE_BYTES, MAXIMA
 from runtime.ladder.model import AllowedTargets, Ladder, Trace
 from runtime.ladder.outputs import Found, find_json, whole_integer
 from runtime.ladder.reading.dynamic import read_dynamic_step
+from runtime.ladder.reading.editor_schema import ladder_schema
 from runtime.ladder.reading.problems import InvalidLadder, Problem
 from runtime.ladder.reading.reader import Reading, load_ladder, read_ladder
 from runtime.ladder.slates import File, Folder, Metatag, Slate
@@ -79,6 +80,7 @@ __all__ = [
     "WriteAction",
     "WritePolicy",
     "find_json",
+    "ladder_schema",
     "load_ladder",
     "read_dynamic_step",
     "read_ladder",

@@ -8,6 +8,7 @@ from runtime.ladder.part import Part
 from runtime.wire import Usd
 
 MAX_SOURCE_BYTES = 1024 * 1024
+MAX_CLONED_BYTES = 4 * MAX_SOURCE_BYTES
 MAX_NESTING = 64
 MAX_STEPS = 1000
 MAX_NODES = 20

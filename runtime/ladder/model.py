@@ -46,7 +46,7 @@ class Ladder(Part):
     allowed_targets: AllowedTargets = Field(AllowedTargets(), description="The models this ladder may run on.")
     knobs: dict[str, Knob] = Field({}, description="Numbers that a caller may set, by key.")
     slates: list[Slate] = Field([], description="Memory that outlives a run.")
-    execution_budget: Ceilings = Field(Ceilings(), description="The ceilings of a run.")
+    execution_budget: Ceilings = Field(default_factory=Ceilings, description="The ceilings of a run.")
     trace: Trace = Field(Trace(), description="How the steps in the timeline reach an OpenAI client.")
 
     @cached_property

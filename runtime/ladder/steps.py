@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from runtime.ladder.fields import PromptField
-from runtime.ladder.gates import Action, Gate
+from runtime.ladder.fields import IngestField, PromptField, SlateReadField, TextField
+from runtime.ladder.gates import Action, Gate, JumpAction, WriteAction
 from runtime.ladder.part import Name, Part
 from runtime.ladder.sources import Source
-from runtime.ladder.writes import SlateWrite
+from runtime.ladder.writes import BaseWrite, SlateWrite
 
 
 class KnobCount(Part):
@@ -67,3 +67,26 @@ class Step(Part):
         """Every action that can follow this step."""
         usual = [self.gate.then, self.gate.otherwise] if self.gate else [self.then or "continue"]
         return [*usual, self.on_invalid] if self.dynamic else usual
+
+    @property
+    def writes(self) -> list[BaseWrite]:
+        """Every slate write that this step can make."""
+        writes: list[BaseWrite] = [action.write for action in self.actions if isinstance(action, WriteAction)]
+        return [self.slate_write, *writes] if self.slate_write else writes
+
+    @property
+    def sources(self) -> list[tuple[Part, str, Source]]:
+        """Every `Source` in this step, after the part and the key that hold it."""
+        held: list[tuple[Part, str, Source | None]] = [
+            (field, "fallback", field.fallback)
+            for field in self.fields
+            if isinstance(field, TextField | IngestField | SlateReadField)
+        ]
+        for action in self.actions:
+            if isinstance(action, WriteAction):
+                held.append((action.write, "from", action.write.source))
+            elif isinstance(action, JumpAction):
+                held += [(passed, "from", passed.source) for passed in action.jump.pass_fields]
+        if self.dynamic:
+            held += [(self, "from", self.source), (self, "fromFallback", self.from_fallback)]
+        return [(part, key, source) for part, key, source in held if source is not None]

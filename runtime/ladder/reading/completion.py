@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 
-from runtime.ladder.gates import WriteAction
-from runtime.ladder.limits import Ceilings
+from runtime.ladder.limits import MAX_CLONED_BYTES, Ceilings
 from runtime.ladder.model import Ladder
 from runtime.ladder.part import Part
 from runtime.ladder.reading.elements import Scalar
-from runtime.ladder.reading.problems import Report
+from runtime.ladder.reading.problems import Report, Unreadable
 from runtime.ladder.reading.shorthands import CLONE_PREFIX
 from runtime.ladder.steps import Step
 from runtime.ladder.wording import quote
-from runtime.ladder.writes import BaseWrite
 
 
 def every_step(steps: list[Step]) -> Iterator[Step]:
@@ -21,11 +19,6 @@ def every_step(steps: list[Step]) -> Iterator[Step]:
         yield from every_step(step.steps)
 
 
-def writes_of(step: Step) -> list[BaseWrite]:
-    writes: list[BaseWrite] = [action.write for action in step.actions if isinstance(action, WriteAction)]
-    return [step.slate_write, *writes] if step.slate_write else writes
-
-
 def clone_target(step: Step, report: Report) -> str | None:
     fields = report.written(step, "fields")
     if isinstance(fields, Scalar) and fields.text.startswith(CLONE_PREFIX):
@@ -33,21 +26,32 @@ def clone_target(step: Step, report: Report) -> str | None:
     return None
 
 
+def complete_ladder(ladder: Ladder, maxima: Ceilings, report: Report) -> None:
+    cloned_bytes = 0
+    for step in every_step(ladder.steps):
+        complete_step(step, ladder, report)
+        if clone_target(step, report):
+            cloned_bytes += sum(len(field.model_dump_json(exclude_none=True, warnings=False)) for field in step.fields)
+        if cloned_bytes > MAX_CLONED_BYTES:
+            message = "The ladder's cloned fields pass the limit of 4 MB. Clone shorter lists, or fewer."
+            raise Unreadable(report.place(step, "fields"), message)
+    _lower_default_ceilings(ladder, maxima)
+
+
 def complete_step(step: Step, ladder: Ladder, report: Report) -> None:
     _copy_cloned_fields(step, ladder, report)
-    for write in writes_of(step):
+    for write in step.writes:
         folder = ladder.folder(write.to.slate, write.to.folder)
         if write.to.file is None and folder and len(folder.files) == 1:
             _fill(write.to, file=folder.files[0].name)
 
 
-def lower_default_ceilings(ladder: Ladder, maxima: Ceilings) -> None:
+def _lower_default_ceilings(ladder: Ladder, maxima: Ceilings) -> None:
     """A ceiling that the ladder leaves out must not be above what the operator allows."""
     budget = ladder.execution_budget
-    defaults = {
-        name: min(value, getattr(maxima, name)) for name, value in budget if name not in budget.model_fields_set
-    }
-    _fill(ladder, execution_budget=budget.model_copy(update=defaults))
+    for name, default in Ceilings():
+        if name not in budget.model_fields_set:
+            _fill(budget, **{name: min(default, getattr(maxima, name))})
 
 
 def _copy_cloned_fields(step: Step, ladder: Ladder, report: Report) -> None:

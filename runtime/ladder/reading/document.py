@@ -27,7 +27,7 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 def parse_document(source: str | bytes, report: Report) -> Element:
     text = _decode(source)
     try:
-        return _Composer(YAML(typ="safe", pure=True).parse(text), report).document()
+        return _Composer(YAML(typ="safe", pure=True).parse(text), report, len(text.encode())).document()
     except MarkedYAMLError as error:
         raise _explain(error, text) from error
     except ReaderError as error:
@@ -77,9 +77,13 @@ def _explain(error: MarkedYAMLError, text: str) -> Unreadable:
 class _Composer:
     stream: Iterator[Any]
     report: Report
+    expanded_size: int
+    """The bytes of the source, with each alias met so far written out."""
     anchors: dict[str, tuple[Element, int]] = field(default_factory=dict)
     size: int = 0
+    """The bytes of the elements met so far, from which an anchor gets its size."""
     steps: int = 0
+    has_merges: bool = False
 
     def document(self) -> Element:
         next(self.stream)
@@ -94,7 +98,9 @@ class _Composer:
             documents.append(element)
         if not documents:
             raise Unreadable(Place(), 'The file is empty. A ladder needs "name", "exit" and "steps".')
-        return documents[0]
+        # Aliases share their anchor's elements until the whole is known to be within the size limit.
+        self.steps = 0
+        return self._copy(documents[0], ()) if self.anchors or self.has_merges else documents[0]
 
     def _element(self, event: Any, path: tuple[str | int, ...]) -> Element:
         place = Place(event.start_mark.line + 1, event.start_mark.column + 1, path)
@@ -116,7 +122,7 @@ class _Composer:
     def _scalar(self, event: Any, place: Place) -> Scalar:
         # JSON spells a character past U+FFFF as two escapes, which the parser leaves apart.
         text = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-        self._grow(len(text.encode(errors="replace")) or 1, place)
+        self.size += len(text.encode(errors="replace")) + 1
         is_text = event.tag in ("!", "tag:yaml.org,2002:str") or (event.style and not event.tag)
         return Scalar(place, _storable(text, place, self.report), plain=not is_text)
 
@@ -152,10 +158,10 @@ class _Composer:
         if not isinstance(other, Mapping):
             self.report.error(other.place, '"<<" merges mappings only. Give it the alias of one.')
             return
+        self.has_merges = True
         for key, value in other.values.items():
             if key not in mapping.values:
-                path = (*mapping.place.path, key)
-                mapping.put(key, self._copy(value, path), replace(other.keys[key], path=path))
+                mapping.put(key, value, other.keys[key])
 
     def _alias(self, anchor: str, place: Place) -> Element:
         if anchor not in self.anchors:
@@ -164,11 +170,14 @@ class _Composer:
             )
             raise Unreadable(place, message)
         element, size = self.anchors[anchor]
-        self._grow(size, place)
-        return replace(self._copy(element, place.path), place=place)
+        self.size += size
+        self.expanded_size += size - len(anchor) - 1
+        if self.expanded_size > MAX_SOURCE_BYTES:
+            raise Unreadable(place, _TOO_LARGE.format(" once its aliases are expanded"))
+        return replace(element, place=place)
 
     def _copy(self, element: Element, path: tuple[str | int, ...]) -> Element:
-        place = replace(element.place, path=path)
+        place = Place(element.place.line, element.place.column, path)
         if isinstance(element, Scalar):
             return Scalar(place, element.text, element.plain)
         self._enter(place)
@@ -181,17 +190,12 @@ class _Composer:
 
     def _enter(self, place: Place) -> None:
         _check_nesting(place)
-        self.size += 1
+        self.size += 2
         self.steps += place.is_step
         if self.steps > MAX_STEPS:
             raise Unreadable(
                 place, f"The ladder has more than the limit of {MAX_STEPS:,} steps. Split it with a handoff."
             )
-
-    def _grow(self, size: int, place: Place) -> None:
-        self.size += size
-        if self.size > MAX_SOURCE_BYTES:
-            raise Unreadable(place, _TOO_LARGE.format(" once its aliases are expanded"))
 
 
 def from_json(value: object, place: Place, report: Report) -> Element:

@@ -9,6 +9,7 @@ from runtime.ladder.reading.elements import Element, Mapping, Place, Scalar
 from runtime.ladder.reading.problems import InvalidLadder, Report, Unreadable
 from runtime.ladder.reading.shapes import keys_of
 from runtime.ladder.reading.shorthands import TOOL_KEYS
+from runtime.ladder.reading.step_checks import StepChecks
 from runtime.ladder.reading.structure import StructureReader
 from runtime.ladder.steps import Step
 from runtime.ladder.wording import quote
@@ -56,6 +57,11 @@ def _configure(ladder: Ladder, step: Step, config: Element, report: Report) -> S
     configured = step.model_copy(update={name: getattr(given, name) for name in taken} | {"dynamic": False})
     report.remember(configured, config)
     complete_step(configured, ladder, report)
+    StepChecks(ladder, configured, report).run()
+    others = [other.id for other in ladder.steps_by_id.values() if other.recursion and other.id != step.id]
+    if configured.recursion and others:
+        message = f'only one step may recurse, and {quote(others[0])} does. Remove "recursion".'
+        report.error(report.place(configured, "recursion"), message)
     return configured
 
 

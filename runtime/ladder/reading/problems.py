@@ -1,6 +1,6 @@
 """What is wrong with a ladder, and where."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from runtime.ladder.part import Part
@@ -10,7 +10,7 @@ from runtime.wire import Wire
 
 Severity = Literal["error", "warning"]
 
-_MOST_SUGGESTIONS = 200
+_MOST_COMPARISONS = 20_000
 _OWNERS = {"steps": ("Step", "id"), "slates": ("Slate", "title"), "reliks": ("Slate", "title")}
 
 
@@ -44,6 +44,7 @@ class Report:
 
     def __init__(self) -> None:
         self.has_errors = False
+        self._comparisons = 0
         self._found: dict[tuple[Severity, Place, str], None] = {}
         # By identity, as equal parts can be written in two places. Holding the part keeps its id from being reused.
         self._origins: dict[int, tuple[Part, Element]] = {}
@@ -55,9 +56,17 @@ class Report:
     def warn(self, place: Place, message: str) -> None:
         self._found["warning", place, message] = None
 
-    def suggest(self, word: str, known: Iterable[str]) -> str:
+    def refuse_repeats(self, parts: Iterable[Part], key: str, noun: str) -> None:
+        first: dict[str, Part] = {}
+        for part in parts:
+            if (name := getattr(part, key)) and first.setdefault(name, part) is not part:
+                line = self.place(first[name], key).line
+                self.error(self.place(part, key), f"duplicate {noun} {quote(name)}, first on line {line}. Rename one.")
+
+    def suggest(self, word: str, known: Collection[str]) -> str:
         """A suggestion, until there are so many problems that finding one for each would take minutes."""
-        return suggest(word, known) if len(self._found) < _MOST_SUGGESTIONS else ""
+        self._comparisons += len(known)
+        return suggest(word, known) if self._comparisons < _MOST_COMPARISONS else " Check the spelling."
 
     def remember(self, part: Part, element: Element) -> None:
         self._origins[id(part)] = part, element

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from runtime.ladder.limits import MAXIMA, Ceilings
 from runtime.ladder.model import Ladder
-from runtime.ladder.reading.completion import complete_step, every_step, lower_default_ceilings
+from runtime.ladder.reading.advice import advise_on_flow, advise_on_steps
+from runtime.ladder.reading.completion import complete_ladder
 from runtime.ladder.reading.document import parse_document
 from runtime.ladder.reading.elements import Element
+from runtime.ladder.reading.ladder_checks import check_ladder
 from runtime.ladder.reading.problems import InvalidLadder, Problem, Report, Unreadable
 from runtime.ladder.reading.shapes import shape_of
 from runtime.ladder.reading.structure import StructureReader
@@ -26,12 +28,12 @@ class Reading:
 def read_ladder(source: str | bytes, maxima: Ceilings = MAXIMA) -> Reading:
     """Read YAML or JSON. This never raises: whatever is wrong is in the reading's problems."""
     report = Report()
+    document = ladder = None
     try:
         document = parse_document(source, report)
+        ladder = _read_document(document, maxima, report)
     except Unreadable as refusal:
         report.error(refusal.place, str(refusal))
-        return Reading(None, report.problems(None))
-    ladder = _read_document(document, maxima, report)
     return Reading(None if report.has_errors else ladder, report.problems(document))
 
 
@@ -47,7 +49,9 @@ def _read_document(document: Element, maxima: Ceilings, report: Report) -> Ladde
     ladder: Ladder | None = StructureReader(report).read(document, shape_of(Ladder))
     if ladder is None:
         return None
-    for step in every_step(ladder.steps):
-        complete_step(step, ladder, report)
-    lower_default_ceilings(ladder, maxima)
+    complete_ladder(ladder, maxima, report)
+    check_ladder(ladder, maxima, report)
+    advise_on_steps(ladder, report)
+    if not report.has_errors:
+        advise_on_flow(ladder, report)
     return ladder

@@ -1,0 +1,145 @@
+"""Warnings about ladders that run, but probably not as their author meant."""
+
+import re
+
+from runtime.ladder.fields import IngestField, MultiIngestField
+from runtime.ladder.gates import Action, JumpAction, WriteAction
+from runtime.ladder.limits import MAX_NODES
+from runtime.ladder.model import Ladder
+from runtime.ladder.reading.problems import Report
+from runtime.ladder.sources import StepRef
+from runtime.ladder.steps import KnobCount, OutputCount, Step, StepCount
+
+_ASKS_FOR_JSON = re.compile(r"(?<!\bno )(?<!\bnot )(?<!\bnot use )(?<!n't use )(?<!\bwithout )\bjson\b", re.IGNORECASE)
+_MOST_STEPS_WITHOUT_HEADING = 3
+
+
+def advise_on_steps(ladder: Ladder, report: Report) -> None:
+    for step in ladder.steps_by_id.values():
+        _advise_on_step(step, report)
+    steps = ladder.steps_by_id.values()
+    count = sum(step.type != "group" for step in steps)
+    if count > _MOST_STEPS_WITHOUT_HEADING and not any(step.checkpoint.heading for step in steps):
+        message = f'the timeline will show {count} steps with no sections. Give some a "checkpoint" with a "heading".'
+        report.warn(report.place(ladder, "steps"), message)
+
+
+def _advise_on_step(step: Step, report: Report) -> None:
+    if step.gate and step.gate.condition.expects_number and _ASKS_FOR_JSON.search(step.system_prompt or ""):
+        message = (
+            'its prompt asks for JSON, but its gate needs a bare number. Ask for the number, or use "jsonMatches".'
+        )
+        report.warn(report.place(step, "if"), message)
+    if step.gate and step.slate_write:
+        message = (
+            '"slateWrite" comes before the gate, so it also stores what the gate then prunes. '
+            'To store only survivors, use a "write" action under "then".'
+        )
+        report.warn(report.place(step, "slateWrite"), message)
+    if step.timeline is None and (step.gate or step.writes):
+        what, key = ("gate", "if") if step.gate else ("slate write", "slateWrite" if step.slate_write else "then")
+        report.warn(report.place(step, key), f'its {what} is hidden from the timeline. Add "timeline: circle".')
+
+
+def advise_on_flow(ladder: Ladder, report: Report) -> None:
+    """This needs a ladder without errors: one mistyped name would make sound steps look unused."""
+    successors = [_successors(ladder, position) for position in range(len(ladder.steps))]
+    reached, waiting = set(), [0]
+    while waiting:
+        if (position := waiting.pop()) not in reached:
+            reached.add(position)
+            waiting += successors[position]
+    read = _steps_read(ladder, successors)
+    for position, top in enumerate(ladder.steps):
+        if position not in reached:
+            report.warn(
+                report.place(top, "id"), "it can never be reached. Jump to it, or let the step before continue."
+            )
+            continue
+        for step in top.steps or [top]:
+            if step.id not in read and not _uses_own_output(step) and step.timeline != "init":
+                message = "nothing reads its output. Read it in a later step's fields, or remove the step."
+                report.warn(report.place(step, "id"), message)
+    _advise_on_fan_outs(ladder, report)
+
+
+def _successors(ladder: Ladder, position: int) -> set[int]:
+    top = ladder.steps[position]
+    steps = top.steps or [top]
+    if any(step.dynamic for step in steps):
+        return set(range(len(ladder.steps)))
+    jumps = [action.jump for step in steps for action in step.actions if isinstance(action, JumpAction)]
+    successors = {ladder.positions[jump.step_id] for jump in jumps if jump.step_id and not jump.ladder_id}
+    if position + 1 < len(ladder.steps) and all(map(_may_continue, steps)):
+        successors.add(position + 1)
+    return successors
+
+
+def _may_continue(step: Step) -> bool:
+    may_have_no_nodes = isinstance(step.nodes, OutputCount | StepCount)
+    return may_have_no_nodes or any(map(_continues, step.actions))
+
+
+def _continues(action: Action) -> bool:
+    return action == "continue" or isinstance(action, WriteAction)
+
+
+def _steps_read(ladder: Ladder, successors: list[set[int]]) -> set[str]:
+    read = {ladder.exit}
+    readers_of_previous = set()
+    for step in ladder.steps_by_id.values():
+        read |= _steps_named(step) - {step.id}
+        if any(source == "previous" for _, _, source in step.sources):
+            readers_of_previous.add(ladder.positions[step.id])
+    # A dynamic step may be told to read anything before it.
+    last_dynamic = max((ladder.positions[step.id] for step in ladder.steps_by_id.values() if step.dynamic), default=0)
+    return read | {
+        step_id
+        for step_id, position in ladder.positions.items()
+        if position < last_dynamic or (successors[position] & readers_of_previous) - {position}
+    }
+
+
+def _steps_named(step: Step) -> set[str]:
+    references = [source for _, _, source in step.sources if isinstance(source, StepRef)]
+    for field in step.fields:
+        if isinstance(field, IngestField):
+            references.append(field.source)
+        elif isinstance(field, MultiIngestField):
+            references += field.source
+    named = {reference.step_id for reference in references}
+    match step.nodes:
+        case OutputCount(output_of=step_id) | StepCount(step_id=step_id):
+            named.add(step_id)
+    return named
+
+
+def _uses_own_output(step: Step) -> bool:
+    hands_off = any(isinstance(action, JumpAction) and action.jump.ladder_id for action in step.actions)
+    passes_on = any(source == "output" for _, _, source in step.sources)
+    return bool(step.gate or step.slate_write or step.recursion or hands_off or passes_on)
+
+
+def _advise_on_fan_outs(ladder: Ladder, report: Report) -> None:
+    calls_left, is_certain = ladder.execution_budget.max_llm_calls, True
+    for step in ladder.steps_by_id.values():
+        count = _default_count(step, ladder)
+        if count > max(calls_left, 1) and calls_left < MAX_NODES:
+            message = f'it asks for {count} nodes with at most {calls_left} calls left. Raise "maxLlmCalls".'
+            report.warn(report.place(step, "nodes"), message)
+        elif count > MAX_NODES:
+            message = f"it asks for {count} nodes, and a step runs at most {MAX_NODES}. Ask for fewer."
+            report.warn(report.place(step, "nodes"), message)
+        if is_certain:
+            calls_left -= min(count, calls_left, MAX_NODES)
+        # After a jump, nobody can say which steps have spent their calls.
+        is_certain &= not step.dynamic and not any(isinstance(action, JumpAction) for action in step.actions)
+
+
+def _default_count(step: Step, ladder: Ladder) -> int:
+    """The nodes a step asks for when no knob is turned; 0 when only a run can tell."""
+    if isinstance(step.nodes, KnobCount):
+        return max(0, int(ladder.knobs[step.nodes.knob].initial))
+    if step.nodes is None:
+        return 0 if step.type == "group" else 1
+    return step.nodes if isinstance(step.nodes, int) else 0

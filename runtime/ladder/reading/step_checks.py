@@ -1,0 +1,212 @@
+"""Whether a step makes sense where it stands, and whether what it names exists."""
+
+from dataclasses import dataclass
+
+from runtime.ladder.fields import IngestField, KnobInfoField, MultiIngestField, PromptField, SlateReadField, TextField
+from runtime.ladder.gates import Jump, JumpAction
+from runtime.ladder.ids import LadderId
+from runtime.ladder.model import Ladder
+from runtime.ladder.part import Part
+from runtime.ladder.reading.completion import clone_target
+from runtime.ladder.reading.elements import Mapping, Place
+from runtime.ladder.reading.problems import Report
+from runtime.ladder.reading.slate_checks import check_slate_read, check_slate_write
+from runtime.ladder.sources import SlateRef, Source, StepRef
+from runtime.ladder.steps import KnobCount, OutputCount, Step, StepCount
+from runtime.ladder.wording import listing, quote
+
+_GROUP_KEYS = ("id", "name", "type", "steps", "timeline", "checkpoint")
+_DYNAMIC_KEYS = ("from", "fromFallback", "onInvalid")
+
+
+@dataclass(frozen=True)
+class StepChecks:
+    ladder: Ladder
+    step: Step
+    report: Report
+
+    def run(self) -> None:
+        if self.step.type == "group":
+            self._check_group()
+        self._check_keys()
+        self._check_role()
+        self._check_counts()
+        for field in self.step.fields:
+            self._check_field(field)
+        for holder, key, source in self.step.sources:
+            self._check_source(source, self.report.place(holder, key))
+        for write in self.step.writes:
+            check_slate_write(write, self.ladder, self.report)
+        for action in self.step.actions:
+            if isinstance(action, JumpAction):
+                self._check_jump(action.jump)
+        if self.step.dynamic and isinstance(self.step.source, StepRef) and self.step.from_fallback is None:
+            self._check_order(self.step.source, "it", 'add a "fromFallback"')
+
+    def _error(self, part: Part, key: str, message: str) -> None:
+        self.report.error(self.report.place(part, key), message)
+
+    def _check_group(self) -> None:
+        if len(self.step.steps) < 2:
+            self._error(self.step, "steps", 'a group needs two or more "steps". Add some, or make it a normal step.')
+        written = self.report.origin(self.step)
+        for key in written.values if isinstance(written, Mapping) else ():
+            if key not in _GROUP_KEYS and self.report.written(self.step, key):
+                self._error(self.step, key, f"a group makes no call of its own. Move {quote(key)} to one of its steps.")
+        for child in self.step.steps:
+            if child.type == "group":
+                self._error(child, "type", f"groups do not nest. Move its steps up into {quote(self.step.id)}.")
+
+    def _check_keys(self) -> None:
+        step = self.step
+        if step.steps and step.type != "group":
+            self._error(step, "steps", 'only a group has "steps". Add "type: group", or move them to the top level.')
+        if step.gate and step.then:
+            self._error(step, "then", 'a step with a gate has no "then" of its own. Move it inside "if".')
+        for key in _DYNAMIC_KEYS:
+            if not step.dynamic and self.report.written(step, key):
+                message = f'{quote(key)} has no effect on this step. Remove it, or add "dynamic: true".'
+                self.report.warn(self.report.place(step, key), message)
+
+    def _check_role(self) -> None:
+        step, is_exit = self.step, self.step.id == self.ladder.exit
+        if is_exit and step.type == "normal" and step.nodes not in (None, 1):
+            message = 'the exit step gives one answer. Remove "nodes", or add "type: sequential" to take its last node.'
+            self._error(step, "nodes", message)
+        if step.timeline == "init" and step.nodes is not None:
+            self._error(step, "nodes", 'the init step has no "nodes". Remove them, or use "timeline: circle".')
+        if step.timeline == "init" and is_exit:
+            self._error(step, "timeline", 'the exit step cannot be the init step. Use "timeline: circle".')
+        if step.recursion and (group := self._group_of(step.id)):
+            message = f'a step in a group cannot have "recursion". Move it out of {quote(group.id)}.'
+            self._error(step, "recursion", message)
+
+    def _check_counts(self) -> None:
+        match nodes := self.step.nodes:
+            case KnobCount():
+                self._check_knob(nodes.knob, self.report.place(nodes), '"nodes"', expected_type="nodes")
+            case OutputCount(output_of=step_id) | StepCount(step_id=step_id):
+                place = self.report.place(nodes, "stepId")
+                if self._find_step(step_id, place, '"nodes" reads') and (obstacle := self._obstacle(step_id)):
+                    message = f'"nodes" reads {quote(step_id)}, {obstacle}. Take the count from an earlier step.'
+                    self.report.error(place, message)
+        if self.step.recursion and isinstance(depth := self.step.recursion.max_depth, KnobCount):
+            self._check_knob(depth.knob, self.report.place(depth), '"maxDepth"', expected_type="recursion")
+
+    def _check_knob(self, key: str, place: Place, reader: str, expected_type: str | None = None) -> None:
+        knob = self.ladder.knobs.get(key)
+        if key and not knob:
+            mend = self.report.suggest(key, self.ladder.knobs) or ' Declare it under "knobs".'
+            self.report.error(place, f"{reader} names {quote(key)}, which is not a knob.{mend}")
+        elif knob and expected_type and knob.type not in (expected_type, ""):
+            message = f'{reader} names {quote(key)}, a {knob.type} knob. Give the knob "type: {expected_type}".'
+            self.report.warn(place, message)
+
+    def _check_field(self, field: PromptField) -> None:
+        reader = f"field {quote(field.name)}"
+        match field:
+            case TextField(source=source) if source and not (source.startswith("input.") and source != "input."):
+                message = f'{reader} reads {quote(source)}, which is not an input. Use "input.context" or "input.KEY".'
+                self._error(field, "from", message)
+            case KnobInfoField():
+                self._check_knob(field.source, self.report.place(field, "from"), reader)
+            case SlateReadField():
+                check_slate_read(field.source, self.ladder, self.report)
+            case IngestField():
+                self._check_step_ref(field.source, reader, is_optional=field.fallback is not None)
+                self._check_single(field.source, reader)
+                if field.fallback is None:
+                    self._check_order(field.source, reader, 'add a "fallback"')
+            case MultiIngestField():
+                for reference in field.source:
+                    self._check_step_ref(reference, reader)
+                    self._check_order(reference, reader, 'read an earlier loop with "loopRef"')
+
+    def _check_source(self, source: Source, place: Place) -> None:
+        if isinstance(source, StepRef):
+            self._check_step_ref(source, place.subject)
+            self._check_single(source, place.subject)
+        elif isinstance(source, SlateRef):
+            check_slate_read(source, self.ladder, self.report)
+            if source.file is None:
+                self.report.error(place, f'{place.subject} reads a slate, so it needs one "file". Add it.')
+
+    def _check_step_ref(self, reference: StepRef, reader: str, is_optional: bool = False) -> None:
+        place = self.report.place(reference, "stepId")
+        target = self._find_step(reference.step_id, place, f"{reader} reads")
+        if target and target.type == "group":
+            children = listing(child.id for child in target.steps)
+            message = f"{reader} reads the group {quote(target.id)}, which has no output of its own. Read {children}."
+            (self.report.warn if is_optional else self.report.error)(place, message)
+
+    def _check_single(self, reference: StepRef, reader: str) -> None:
+        for key, value in (("loopRef", reference.loop_ref), ("nodeRef", reference.node_ref)):
+            if value == "accumulate":
+                message = f'{reader} takes one text, but "{key}: accumulate" gives many. Use a multi_ingest field.'
+                self._error(reference, key, message)
+
+    def _check_order(self, reference: StepRef, reader: str, other_mend: str) -> None:
+        target = self.ladder.steps_by_id.get(reference.step_id)
+        if not target or target.type == "group" or reference.loop_ref != "current":
+            return
+        if target.id == self.step.id and self.step.type == "sequential":
+            return
+        if obstacle := self._obstacle(target.id):
+            message = f"{reader} reads {quote(target.id)}, {obstacle}. Read an earlier step, or {other_mend}."
+            if clone_target(self.step, self.report):
+                self._error(self.step, "fields", message)
+            else:
+                self._error(reference, "stepId", message)
+
+    def _obstacle(self, step_id: str) -> str | None:
+        """Why a step has no output yet when this one starts."""
+        positions = self.ladder.positions
+        if self.ladder.steps_by_id[step_id].type == "group":
+            return "which is a group and has no nodes of its own"
+        if step_id == self.step.id:
+            return "which is this step itself"
+        # A step that lacks an id, or is nested too deep, has no certain position.
+        if not self.step.id or self.step.id not in positions or positions[step_id] < positions[self.step.id]:
+            return None
+        if positions[step_id] == positions[self.step.id]:
+            return "which runs at the same time, in the same group"
+        return "which is declared later"
+
+    def _check_jump(self, jump: Jump) -> None:
+        if jump.ladder_id:
+            try:
+                LadderId.parse(jump.ladder_id)
+            except ValueError as error:
+                self._error(jump, "ladderId", str(error))
+        elif not jump.step_id:
+            self._error(jump, "", 'a jump needs somewhere to go. Add "stepId" or "ladderId".')
+        elif target := self._find_step(jump.step_id, self.report.place(jump, "stepId"), "it jumps to"):
+            if group := self._group_of(target.id):
+                message = f"it jumps to {quote(target.id)}, which is inside a group. Jump to {quote(group.id)}."
+                self._error(jump, "stepId", message)
+            self._check_passed_fields(jump, target)
+
+    def _check_passed_fields(self, jump: Jump, target: Step) -> None:
+        receivers = (target, *target.steps)
+        if not jump.pass_fields or any(receiver.dynamic for receiver in receivers):
+            return
+        names = {field.name: None for receiver in receivers for field in receiver.fields}
+        for passed in jump.pass_fields:
+            if passed.to and passed.to not in names:
+                mend = self.report.suggest(passed.to, names) or " Declare the field on that step."
+                message = f"it passes {quote(passed.to)}, which is not a field of {quote(target.id)}.{mend}"
+                self._error(passed, "to", message)
+
+    def _find_step(self, step_id: str, place: Place, lead: str) -> Step | None:
+        if not step_id:
+            return None
+        if step_id not in self.ladder.steps_by_id:
+            mend = self.report.suggest(step_id, self.ladder.steps_by_id)
+            self.report.error(place, f"{lead} {quote(step_id)}, which is not a step.{mend}")
+        return self.ladder.steps_by_id.get(step_id)
+
+    def _group_of(self, step_id: str) -> Step | None:
+        if step_id not in self.ladder.positions:
+            return None
+        top = self.ladder.steps[self.ladder.positions[step_id]]
+        return top if top.id != step_id else None

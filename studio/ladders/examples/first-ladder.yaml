@@ -1,0 +1,47 @@
+# Start here. A ladder is a list of steps, and each step calls the model once for each of its nodes.
+# Try this: set a breakpoint on "answer", run, edit rules.md while the run is paused, and resume.
+name: First ladder
+description: Names the topic, writes three drafts at once, prunes the long ones, and answers under house rules you can edit.
+exit: answer
+
+# A slate is memory that outlives a run. You can edit its files; this folder is closed to the ladder's own writes.
+slates:
+  - title: Notes
+    folders:
+      - name: house
+        access: read
+        tokenLimit: 200
+        files:
+          - { name: rules.md, init: Use plain words. Write two sentences at most. }
+
+steps:
+  - id: topic
+    name: Name the topic
+    timeline: init
+    fields:
+      - { name: Question, type: text, from: input.context }
+    systemPrompt: Name the topic of the question in three words or fewer.
+
+  - id: draft
+    name: Draft
+    nodes: 3 # three calls, side by side
+    timeline: circle
+    checkpoint: { heading: Drafting, nodeHeading: Draft }
+    fields:
+      - { name: Topic, type: ingest, from: { stepId: topic } }
+      - { name: Question, type: text, from: input.context }
+    systemPrompt: Answer the question in one short sentence.
+    # The gate prunes every draft over 240 characters. If that leaves none, the run goes on without drafts.
+    if:
+      matches: '(?s)^.{1,240}$'
+      else: continue
+
+  - id: answer
+    name: Answer
+    timeline: circle
+    checkpoint: { heading: Answering }
+    fields:
+      - { name: Draft, type: multi_ingest, from: [{ stepId: draft }] } # survivors only
+      - { name: House rules, type: slateRead, from: { slate: Notes, folder: house, file: rules.md } }
+      - { name: Question, type: text, from: input.context }
+    systemPrompt: Answer the question briefly. Use the drafts and follow the house rules.
