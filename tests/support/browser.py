@@ -1,0 +1,125 @@
+"""Chromium on a real studio. A test fails if its pages log an error or ask anything of another site."""
+
+import re
+import shutil
+from contextlib import contextmanager
+from functools import cache
+from weakref import WeakKeyDictionary
+
+import pytest
+
+from tests.support.studio import PATIENCE, ROOT
+
+AXE = ROOT / "node_modules/axe-core/axe.min.js"
+PHONE = {"width": 390, "height": 844}
+DESKTOP = {"width": 1440, "height": 900}
+
+_complaints = WeakKeyDictionary()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not executable:
+        pytest.skip("Install Chromium (apt install chromium) to run the browser tests.")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=PATIENCE * 1000 / 2)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture
+def open_page(browser):
+    """`open_page(studio, "alice")` is a page in a browser of that user's own; with `None`, a stranger's.
+
+    Options are those of Playwright's `new_context`. Paths given to `goto` are the studio's.
+    """
+    contexts = []
+
+    def open_page(studio, user="owner", **options):
+        options = {"viewport": DESKTOP, "permissions": ["clipboard-read", "clipboard-write"]} | options
+        context = browser.new_context(base_url=studio.url, **options)
+        contexts.append(context)
+        _watch(context, studio)
+        if user:
+            context.add_cookies(_session_of(browser, studio, user))
+        return context.new_page()
+
+    yield open_page
+    complaints = [complaint for context in contexts for complaint in _complaints[context]]
+    for context in contexts:
+        context.close()
+    assert not complaints
+
+
+@pytest.fixture
+def page(open_page, studio):
+    """Signed in as the operator `owner`, whose API client is `studio.user()`."""
+    return open_page(studio)
+
+
+@contextmanager
+def expect_console_errors(page, pattern):
+    """Forgive the errors logged inside the block that match, such as "ERR_CONNECTION_REFUSED"."""
+    complaints = _complaints[page.context]
+    before = len(complaints)
+    yield
+    page.evaluate("0")  # Playwright delivers waiting messages during a call.
+    complaints[before:] = [complaint for complaint in complaints[before:] if not re.search(pattern, complaint)]
+
+
+def expect_refusal(page, status):
+    """Chromium logs every 4xx answer as an error. Forgive those inside the block that have this status."""
+    return expect_console_errors(page, f"responded with a status of {status}")
+
+
+def assert_accessible(page):
+    """Axe finds nothing serious in the page as it stands, in either theme."""
+    if not AXE.exists():
+        pytest.skip("Install Node.js and run `npm ci` to check pages with axe.")
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text())
+    findings = []
+    for theme in ("dark", "light"):
+        page.emulate_media(color_scheme=theme, reduced_motion="reduce")
+        violations = page.evaluate("axe.run({resultTypes: ['violations']}).then((result) => result.violations)")
+        findings += [
+            f"{theme}: {violation['id']}: {node['html'][:200]}\n{node['failureSummary']}"
+            for violation in violations
+            if violation["impact"] in ("serious", "critical")
+            for node in violation["nodes"]
+        ]
+    assert not findings, "\n\n".join(findings)
+
+
+def assert_fits_a_phone(page):
+    """At 390 px the page does not scroll sideways."""
+    size = page.viewport_size
+    page.set_viewport_size(PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    page.set_viewport_size(size)
+
+
+def _watch(context, studio):
+    complaints = _complaints[context] = []
+
+    def note_error(message):
+        if message.type == "error":
+            complaints.append(f"{message.text} ({message.location['url']})")
+
+    def note_outside_request(request):
+        if not request.url.startswith((f"{studio.url}/", "data:", "blob:")):
+            complaints.append(f"Outside request: {request.url}")
+
+    context.on("console", note_error)
+    context.on("weberror", lambda error: complaints.append(f"Uncaught: {error.error.stack or error.error}"))
+    context.on("request", note_outside_request)
+
+
+@cache
+def _session_of(browser, studio, user):
+    """Shared between tests: one that signs out starts as a stranger and opens a link of its own."""
+    with browser.new_context() as context:
+        context.request.get(studio.sign_in_link(user), max_redirects=0)
+        return context.cookies()
