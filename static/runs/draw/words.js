@@ -1,0 +1,56 @@
+/** @import { Visit } from "../log/instances.js" */
+/** @import { NodeState, RunNode } from "../log/nodes.js" */
+/** @import { Spend } from "../log/spend.js" */
+
+import { usd } from "../../studio/format.js";
+
+export const whole = new Intl.NumberFormat("en-US").format;
+
+/** @type {Record<NodeState, string>} */
+export const STATES = {
+  waiting: "waiting",
+  streaming: "streaming",
+  done: "done",
+  pruned: "pruned",
+  skipped: "skipped",
+  failed: "failed",
+  cut: "cut short",
+};
+
+/** "1 call", "2,000 calls". @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {(string | number | false | null | undefined)[]} parts */
+export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+
+/** Keeps a right-to-left name from reordering the sentence around it. @param {string} name */
+export const isolated = (name) => (/[\u0590-\u08ff]/.test(name) ? `\u2068${name}\u2069` : name);
+
+/** @param {Spend} spend */
+export function spent({ usd: amount, billed, unpriced, estimated, inherited, calls }) {
+  if (inherited && !calls) return "inherited";
+  if (unpriced && (unpriced === billed || !amount)) return "unpriced";
+  return `${estimated ? "≈" : ""}${usd(amount)}${unpriced ? " + unpriced" : ""}`;
+}
+
+/** @param {number | null} amount */
+export const atMost = (amount) => (amount === null ? "unpriced" : amount ? `at most ${usd(amount)}` : "free");
+
+/** Which execution of its step a visit is, where there could be several. @param {Visit} visit */
+export function whereabouts({ instance, row, number }) {
+  const looping = instance.setup.last.maxLoops > 1;
+  return dotted(
+    looping && `loop ${row.loopIndex + 1}`,
+    number > 1 && `visit ${number}`,
+    instance.depth > 0 && `depth ${instance.depth}`,
+  );
+}
+
+/** @param {RunNode} node */
+export const nodeTitle = (node) => dotted(isolated(node.visit.title), isolated(node.label));
+
+/** @param {RunNode} node @param {number} seq */
+export function condition(node, seq) {
+  const marks = [STATES[node.stateAt(seq)], node.retriedBy(seq) && "retried", node.editedBy(seq) && "edited"];
+  return marks.filter(Boolean).join(", ");
+}

@@ -1,0 +1,197 @@
+/** What each kind of event adds to a RunLog. A kind that is not named here is only listed. */
+
+/** @import { AboutNode, AboutStep, Payloads, RunEvent } from "./events.js" */
+/** @import { Instance, Note, Visit } from "./instances.js" */
+/** @import { RunLog } from "./log.js" */
+/** @import { NodeState, RunNode } from "./nodes.js" */
+
+import { Attempt } from "./nodes.js";
+
+/** @typedef {{[Kind in keyof Payloads]?: (log: RunLog, instance: Instance, event: RunEvent<Kind>) => void}} Folds */
+
+export const CEILINGS = { maxSpend: "spend ceiling", maxHops: "hop ceiling", maxLlmCalls: "call ceiling" };
+
+/** @type {Folds} */
+const FOLDS = {
+  pipeline_start(log, instance, { seq, data }) {
+    log.current.set(seq, instance);
+    if (instance === log.top) log.ceilings.set(seq, data.ceilings);
+    instance.cause?.visit.row.children.push(instance);
+    if (data.entryStepId) instance.moveTo(seq, data.entryStepId, "jump");
+  },
+  pipeline_complete(log, instance, event) {
+    instance.end = event;
+    log.current.set(event.seq, instance.parent ?? instance);
+    log.pause.set(event.seq, null);
+  },
+  loop_start(_, instance, { seq, data }) {
+    if (data.loopIndex !== instance.row.loopIndex) instance.openRow(seq, data.loopIndex, "loop");
+  },
+  step_start(log, instance, event) {
+    log.visits.push(instance.begin(event));
+    if (!event.data.groupId) log.hops.push(event);
+  },
+  step_complete: onVisit((visit, event) => {
+    const { seq, data } = event;
+    visit.end = event;
+    for (const node of visit.nodes) {
+      const { state } = node.status.last;
+      if (state !== "waiting" && state !== "streaming") continue;
+      if (data.cutShort) mark(node, seq, "cut", "The run ended before this node did.");
+      else mark(node, seq, "skipped", "A node before it failed, so it never ran.");
+    }
+    if (data.groupId || data.cutShort) return;
+    if (data.action === "retry") visit.instance.moveTo(seq, data.stepId, "retry");
+    if (data.action === "jump" && data.nextStepId) visit.instance.moveTo(seq, data.nextStepId, "jump");
+  }),
+  step_paused(log, instance, { seq, data }) {
+    const begun = instance.latestVisit(data.stepId);
+    const within = begun?.end ? undefined : begun;
+    if (!within) instance.moveTo(seq, data.stepId, "jump");
+    log.pause.set(seq, { ...data, seq, instance, within });
+  },
+  pipeline_resumed: (log, _, { seq }) => log.pause.set(seq, null),
+  cursor_moved: (_, instance, { seq, data }) => instance.moveTo(seq, data.stepId, "moved"),
+  forked(log, _, event) {
+    log.forked = event;
+  },
+  run_changed(log, _, { seq, data }) {
+    const { program, knobs, maxLoops } = data;
+    if (program) log.learn(program);
+    log.ceilings.set(seq, data.ceilings);
+    for (const instance of log.instances.values()) {
+      if (instance.end || instance.ladderId !== log.top?.ladderId) continue;
+      const { ladder, version } = program ?? instance.setup.last;
+      instance.change(seq, { ladder, version, knobs, maxLoops: instance.parent ? 1 : maxLoops });
+    }
+  },
+
+  recursion_start(log, instance, event) {
+    const visit = (log.instances.get(event.data.parentInstanceID) ?? instance).visit(event.data);
+    log.nextCause = visit && { kind: "recursion", visit };
+    log.hops.push(event);
+  },
+  recursion_complete(log, _, { seq, data }) {
+    const child = log.instances.get(data.childInstanceId);
+    if (data.output === null) return;
+    child?.cause?.visit.node(data.nodeNumber, seq).replacement.set(seq, { text: data.output, child });
+  },
+  handoff_start(log, instance, event) {
+    const visit = instance.latestVisit(event.data.from);
+    log.nextCause = visit && { kind: "handoff", visit };
+    log.hops.push(event);
+  },
+
+  nodes_planned: onVisit((visit, { seq, data }) => {
+    for (const number of data.nodeNumbers) visit.node(number, seq);
+  }),
+  node_start: onNode((node, event, log) => {
+    const attempt = new Attempt(node, event);
+    node.attempts.push(attempt);
+    log.attempts.push(attempt);
+    mark(node, event.seq, "streaming");
+  }),
+  call_progress: onNode((node, { seq, data }) => node.attempts.at(-1)?.progress.set(seq, data.message)),
+  token: onNode((node, { seq, data }) => {
+    const attempt = node.attempts.at(-1);
+    if (!attempt) return;
+    attempt[data.channel].append(seq, data.text);
+    attempt.firstTokenSeq = Math.min(attempt.firstTokenSeq, seq);
+  }),
+  node_complete: onNode((node, event) => {
+    endAttempt(node, event);
+    mark(node, event.seq, "done");
+  }),
+  attempt_ended: onNode((node, event) => {
+    endAttempt(node, event);
+    mark(node, event.seq, event.data.cause === "aborted" ? "cut" : "waiting", event.data.message);
+  }),
+  node_failed: onNode((node, { seq, data }) => mark(node, seq, "failed", data.message)),
+  node_skipped: onNode((node, { seq, data }) => mark(node, seq, "skipped", data.reason)),
+  gate_evaluated: onVisit((visit, event) => {
+    visit.gate = event;
+    for (const verdict of event.data.verdicts)
+      visit.node(verdict.nodeNumber, event.seq).verdict.set(event.seq, verdict);
+  }),
+  dynamic_loaded: onVisit((visit, event) => {
+    visit.configured = event;
+  }),
+
+  node_count_resolved(log, instance, { seq, data }) {
+    if (!data.clamped && data.accepted) return;
+    const label = data.clamped ? `clamped ${data.requested} to ${data.resolved}` : "no count";
+    note(log, instance, data, { seq, label, message: data.reason });
+  },
+  trouble_found: (log, instance, { seq, data }) =>
+    note(log, instance, data, { seq, label: "trouble", message: data.message, fatal: true }),
+  error(log, instance, { seq, data }) {
+    const ending = data.code === "aborted" || data.code === "gate" ? "aborted" : "failed";
+    const label = data.ceiling ? CEILINGS[data.ceiling] : data.nonFatal ? "warning" : ending;
+    note(log, instance, data, { seq, label, message: data.message, fatal: !data.nonFatal });
+  },
+
+  slate_loaded: (log, _, event) => log.slates.load(event),
+  slate_write: (log, instance, event) => log.slates.write(event, instance.visit(event.data)),
+  edit_applied(log, instance, { seq, data }) {
+    const { edit } = data;
+    const by = data.by ?? "a person";
+    if (edit.kind === "slate") return log.slates.edit(seq, data.ladderId, edit, by);
+    if (edit.kind === "prompt") {
+      log.instructions.set(`${data.ladderId} ${edit.stepId}`, { text: edit.systemPrompt, by });
+      return;
+    }
+    const node = instance.latestVisit(edit.stepId)?.node(edit.nodeNumber, seq);
+    if (!node) return;
+    if (edit.kind === "verdict") return node.verdict.set(seq, { ...node.verdict.last, passed: edit.survives, by });
+    node.replacement.set(seq, { text: edit.output, by });
+    mark(node, seq, "done");
+  },
+};
+
+/**
+ * @template {keyof Payloads} Kind
+ * @param {RunLog} log @param {Instance | undefined} instance @param {RunEvent<Kind>} event
+ */
+export function fold(log, instance, event) {
+  if (instance) FOLDS[event.type]?.(log, instance, event);
+}
+
+/**
+ * @template {{data: AboutStep}} E
+ * @param {(visit: Visit, event: E, log: RunLog) => void} apply
+ * @returns {(log: RunLog, instance: Instance, event: E) => void}
+ */
+function onVisit(apply) {
+  return (log, instance, event) => {
+    const visit = instance.visit(event.data);
+    if (visit) apply(visit, event, log);
+  };
+}
+
+/**
+ * @template {{seq: number, data: AboutNode}} E
+ * @param {(node: RunNode, event: E, log: RunLog) => void} apply
+ * @returns {(log: RunLog, instance: Instance, event: E) => void}
+ */
+function onNode(apply) {
+  return onVisit((visit, event, log) => apply(visit.node(event.data.nodeNumber, event.seq), event, log));
+}
+
+/** @param {RunNode} node @param {number} seq @param {NodeState} state @param {string} [reason] */
+function mark(node, seq, state, reason) {
+  node.status.set(seq, { state, reason });
+}
+
+/** @param {RunNode} node @param {Attempt["end"]} event */
+function endAttempt(node, event) {
+  const attempt = node.attempts.at(-1);
+  if (attempt) attempt.end = event;
+}
+
+/** @param {RunLog} log @param {Instance} instance @param {Partial<AboutStep>} about @param {Note} added */
+function note(log, instance, about, added) {
+  const visit = instance.visit(about);
+  if (visit) visit.notes.push(added);
+  else if (!added.fatal) log.notes.push(added);
+  else instance.row.stop = { ...added, stepId: about.stepId };
+}

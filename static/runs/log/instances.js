@@ -1,0 +1,179 @@
+/** @import { Payloads, RunEvent } from "./events.js" */
+/** @import { Ladder, Step } from "./ladder.js" */
+
+import { RunNode } from "./nodes.js";
+import { allBy, Series } from "./series.js";
+
+/** @typedef {{seq: number, label: string, message: string, fatal?: boolean}} Note A clamp, a ceiling or an error. */
+/** @typedef {{ladder: Ladder | null, version: number | null, knobs: Record<string, number>, maxLoops: number}} Setup */
+/** @typedef {"loop" | "jump" | "retry" | "moved" | "changed"} RowCause */
+
+/** One execution of a step. */
+export class Visit {
+  /** @type {RunNode[]} */
+  nodes = [];
+  /** @type {Note[]} */
+  notes = [];
+  /** @type {RunEvent<"gate_evaluated"> | null} */
+  gate = null;
+  /** @type {RunEvent<"dynamic_loaded"> | null} */
+  configured = null;
+  /** @type {RunEvent<"step_complete"> | null} */
+  end = null;
+
+  /** @param {Row} row @param {RunEvent<"step_start">} start @param {Step} step @param {Visit | undefined} group */
+  constructor(row, start, step, group) {
+    this.row = row;
+    this.instance = row.instance;
+    this.seq = start.seq;
+    /** @type {Step} */
+    this.step = step;
+    this.number = start.data.visit;
+    this.group = group;
+    this.title = group ? `${group.step.name} / ${step.name}` : step.name;
+  }
+
+  /** The node with this number, made when first heard of. @param {number} number @param {number} seq */
+  node(number, seq) {
+    let node = this.nodes.find((known) => known.number === number);
+    if (!node) {
+      node = new RunNode(this, number, seq);
+      this.nodes.push(node);
+    }
+    return node;
+  }
+
+  /** Its nodes, with those of the steps that run beside it in a group. @param {number} seq */
+  nodesBeside(seq) {
+    const whole = this.group ?? this;
+    return [whole.step, ...whole.step.steps].flatMap((step) => allBy(this.row.visits.get(step.id)?.nodes ?? [], seq));
+  }
+}
+
+/** One pass from left to right: a loop, or what is left of one after going back. */
+export class Row {
+  /** @type {Map<string, Visit>} */
+  visits = new Map();
+  /** @type {Instance[]} */
+  children = [];
+  /** What ended the run before a step could begin. @type {(Note & {stepId?: string}) | null} */
+  stop = null;
+  /** The position of the last step that began here. */
+  reached = -1;
+  /** The position of the first step still to come. */
+  cursor = new Series(0);
+
+  /** @param {Instance} instance @param {number} seq @param {number} loopIndex @param {RowCause} cause */
+  constructor(instance, seq, loopIndex, cause) {
+    this.instance = instance;
+    this.seq = seq;
+    this.loopIndex = loopIndex;
+    this.cause = cause;
+    this.steps = instance.steps;
+  }
+
+  /** A group's child has its group's position. @param {string} stepId */
+  position(stepId) {
+    return this.steps.findIndex((step) => step.id === stepId || step.steps.some((child) => child.id === stepId));
+  }
+
+  /** @param {string} stepId */
+  step(stepId) {
+    /** @type {Step | undefined} */
+    const top = this.steps[this.position(stepId)];
+    return top?.id === stepId ? top : top?.steps.find((child) => child.id === stepId);
+  }
+}
+
+/** A ladder being run: the top one, or a child by recursion or handoff. */
+export class Instance {
+  /** @type {Row[]} */
+  rows = [];
+  /** @type {Map<string, Visit>} */
+  #visits = new Map();
+  /** @type {RunEvent<"pipeline_complete"> | null} */
+  end = null;
+
+  /**
+   * @param {{id: string, seq: number, ladderId: string, depth: number, inputs: Record<string, string>}} start
+   * @param {Setup} setup
+   * @param {{kind: "recursion" | "handoff", visit: Visit}} [cause]
+   */
+  constructor({ id, seq, ladderId, depth, inputs }, setup, cause) {
+    this.id = id;
+    this.seq = seq;
+    this.ladderId = ladderId;
+    this.depth = depth;
+    this.cause = cause;
+    /** @type {Instance | undefined} */
+    this.parent = cause?.visit.instance;
+    /** @type {Record<string, string>} */
+    this.inputs = { ...this.parent?.inputs, ...inputs };
+    this.setup = new Series(setup);
+    /** A log with no ladder in it, such as another tool's, adds each step as it meets it. */
+    this.steps = [...(setup.ladder?.steps ?? [])];
+    this.row = this.openRow(seq, 0, "loop");
+  }
+
+  /** @param {number} seq @param {number} loopIndex @param {RowCause} cause */
+  openRow(seq, loopIndex, cause) {
+    const row = new Row(this, seq, loopIndex, cause);
+    this.rows.push(row);
+    this.row = row;
+    return row;
+  }
+
+  /** Makes `stepId` the next step; going back takes a new row.
+   * @param {number} seq @param {string} stepId @param {RowCause} cause */
+  moveTo(seq, stepId, cause) {
+    const position = this.row.position(stepId);
+    if (position < 0) return;
+    if (position <= this.row.reached) this.openRow(seq, this.row.loopIndex, cause);
+    this.row.cursor.set(seq, position);
+  }
+
+  /** @param {number} seq @param {Setup} setup */
+  change(seq, setup) {
+    const { row } = this;
+    const sameLadder = setup.ladder === this.setup.last.ladder;
+    this.setup.set(seq, setup);
+    if (sameLadder || !setup.ladder) return;
+    this.steps = [...setup.ladder.steps];
+    const next = this.openRow(seq, row.loopIndex, "changed");
+    next.cursor.set(seq, next.position(row.steps[row.reached]?.id) + 1);
+  }
+
+  /** @param {RunEvent<"step_start">} start */
+  begin(start) {
+    const { seq, data } = start;
+    const step = this.row.step(data.stepId) ?? this.#learn(data);
+    if (!data.groupId) {
+      this.moveTo(seq, step.id, "jump");
+      this.row.reached = this.row.cursor.last;
+      this.row.cursor.set(seq, this.row.reached + 1);
+    }
+    const visit = new Visit(this.row, start, step, data.groupId ? this.latestVisit(data.groupId) : undefined);
+    this.row.visits.set(step.id, visit);
+    this.#visits.set(`${data.loopIndex} ${data.visit} ${step.id}`, visit);
+    return visit;
+  }
+
+  /** @param {{loopIndex?: number | null, stepId?: string | null, visit?: number | null}} about */
+  visit({ loopIndex, visit, stepId }) {
+    return this.#visits.get(`${loopIndex} ${visit} ${stepId}`);
+  }
+
+  /** In the current loop. @param {string} stepId */
+  latestVisit(stepId) {
+    const row = this.rows.findLast((candidate) => candidate.visits.has(stepId));
+    return row?.loopIndex === this.row.loopIndex ? row.visits.get(stepId) : undefined;
+  }
+
+  /** @param {Payloads["step_start"]} start */
+  #learn({ stepId, groupId, name, stepType, timeline, heading, nodeHeading }) {
+    /** @type {Step} */
+    const step = { id: stepId, name, type: stepType, steps: [], timeline, checkpoint: { heading, nodeHeading } };
+    (groupId ? (this.row.step(groupId)?.steps ?? this.steps) : this.steps).push(step);
+    return step;
+  }
+}

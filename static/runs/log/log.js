@@ -1,0 +1,117 @@
+/** @import { Ceilings, Payloads, Program, RunEvent } from "./events.js" */
+/** @import { Note, Visit } from "./instances.js" */
+/** @import { Ladder } from "./ladder.js" */
+/** @import { Attempt } from "./nodes.js" */
+
+import { fold } from "./fold.js";
+import { Instance } from "./instances.js";
+import { latestBy, Series } from "./series.js";
+import { Slates } from "./slates.js";
+
+/** @typedef {Payloads["step_paused"] & {seq: number, instance: Instance, within?: Visit}} Pause `within` has begun. */
+
+/**
+ * A run's log, folded into instances, rows, visits and nodes. Nothing is ever overwritten: each fact carries the seq
+ * at which it became true, so the page draws any moment by looking it up, and never folds twice.
+ */
+export class RunLog {
+  /** @type {RunEvent[]} */
+  events = [];
+  /** @type {Map<string, Instance>} */
+  instances = new Map();
+  /** @type {Visit[]} */
+  visits = [];
+  /** @type {Attempt[]} */
+  attempts = [];
+  /** @type {{seq: number}[]} */
+  hops = [];
+  /** Those about no one step. @type {Note[]} */
+  notes = [];
+  /** Instructions that a person replaced, by ladder and step. @type {Map<string, {text: string, by: string}>} */
+  instructions = new Map();
+  slates = new Slates();
+  /** @type {Series<Pause | null>} */
+  pause = new Series(null);
+  /** The innermost instance. @type {Series<Instance | null>} */
+  current = new Series(null);
+  /** @type {Series<Ceilings | null>} */
+  ceilings = new Series(null);
+  /** @type {RunEvent<"forked"> | null} */
+  forked = null;
+  /** @type {Instance | null} */
+  top = null;
+  /** What starts the instance that is about to begin. @type {Instance["cause"]} */
+  nextCause = undefined;
+  /** @type {Map<string, Ladder>} */
+  #ladders = new Map();
+  /** Milliseconds of work by each seq. Time spent paused or dead is left out: it may be months. */
+  #clock = [0];
+  #lastTime = 0;
+
+  get lastSeq() {
+    return this.events.length;
+  }
+
+  /** Takes the next event; one that it already has changes nothing. @param {RunEvent} event */
+  add(event) {
+    if (event.seq !== this.lastSeq + 1) return;
+    const time = Date.parse(event.at);
+    const idle = !this.top || this.pause.last || followsGap(event);
+    this.#clock.push(this.#clock[this.lastSeq] + (idle ? 0 : Math.max(0, time - this.#lastTime)));
+    this.#lastTime = time;
+    this.events.push(event);
+    fold(this, event.type === "pipeline_start" ? this.#start(event) : this.instances.get(event.instanceId), event);
+  }
+
+  /** @param {number} seq */
+  elapsedAt(seq) {
+    return this.#clock[Math.min(seq, this.lastSeq)];
+  }
+
+  /** The clock of a run that is working now. */
+  elapsedNow() {
+    return this.elapsedAt(this.lastSeq) + Math.max(0, Date.now() - this.#lastTime);
+  }
+
+  /** @param {number} seq */
+  inherits(seq) {
+    return seq < (this.forked?.seq ?? 0);
+  }
+
+  /** The visit that began at `seq`. @param {number} seq */
+  visit(seq) {
+    const visit = latestBy(this.visits, seq);
+    return visit?.seq === seq ? visit : undefined;
+  }
+
+  /** @param {string} key */
+  node(key) {
+    return this.visit(Number.parseInt(key, 10))?.nodes.find((node) => node.key === key);
+  }
+
+  /** The log holds each version of a ladder once. @param {Program} program */
+  learn({ id, version, ladder }) {
+    this.#ladders.set(`${id} ${version}`, ladder);
+  }
+
+  /** @param {RunEvent<"pipeline_start">} event */
+  #start({ seq, instanceId, data }) {
+    if (data.program) this.learn(data.program);
+    const { ladderId, version, knobs, maxLoops } = data;
+    const ladder = data.program?.ladder ?? this.#ladders.get(`${ladderId} ${version}`) ?? null;
+    const instance = new Instance(
+      { ...data, id: instanceId, seq },
+      { ladder, version, knobs, maxLoops },
+      this.nextCause,
+    );
+    this.instances.set(instanceId, instance);
+    this.top ??= instance;
+    return instance;
+  }
+}
+
+/** @param {RunEvent} event */
+function followsGap({ type, data }) {
+  if (type === "attempt_ended") return data.cause === "crash";
+  return type === "forked" || type === "pipeline_resumed" || (type === "step_paused" && data.reason === "recovered");
+}

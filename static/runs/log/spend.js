@@ -1,0 +1,37 @@
+/** @import { RunLog } from "./log.js" */
+/** @import { Attempt } from "./nodes.js" */
+
+import { ifBy } from "./series.js";
+
+/** What some attempts had cost by a moment. Those inherited from a fork's parent are counted apart, never as spend. */
+export class Spend {
+  usd = 0;
+  calls = 0;
+  promptTokens = 0;
+  completionTokens = 0;
+  billed = 0;
+  unpriced = 0;
+  inherited = 0;
+  estimated = false;
+
+  /** @param {RunLog} log @param {Iterable<Attempt>} attempts @param {number} seq */
+  constructor(log, attempts, seq) {
+    for (const attempt of attempts) {
+      if (attempt.seq > seq) continue;
+      const isCall = Number(attempt.request.attempt === 1);
+      if (log.inherits(attempt.seq)) {
+        this.inherited += isCall;
+        continue;
+      }
+      this.calls += isCall;
+      const bill = ifBy(attempt.end, seq)?.data;
+      if (!bill) continue;
+      this.billed += 1;
+      this.usd += bill.costUsd ?? 0;
+      this.unpriced += Number(bill.costUsd === null);
+      this.estimated ||= bill.estimated;
+      this.promptTokens += bill.usage.prompt_tokens;
+      this.completionTokens += bill.usage.completion_tokens;
+    }
+  }
+}

@@ -1,0 +1,169 @@
+/** Where everything on the timeline goes at one moment: plain arithmetic, so that only what is on screen is drawn. */
+
+/** @import { Instance, Row, Visit } from "../log/instances.js" */
+/** @import { Step } from "../log/ladder.js" */
+/** @import { Scene } from "./timeline.js" */
+
+import { allBy, countBy, ifBy } from "../log/series.js";
+
+/**
+ * @typedef {object} Lane One step in one row.
+ * @property {Step} step
+ * @property {string} title
+ * @property {Visit | undefined} visit
+ * @property {number[] | null} numbers Its nodes, or those it is expected to have; null when only the run can tell.
+ * @property {boolean} hidden The ladder keeps it off the timeline.
+ */
+/** @typedef {{step: Step, lanes: Lane[], heading: string, passed: boolean, paused: boolean}} Cell `passed`: jumped over. */
+/** @typedef {{y: number, height: number, indent: number}} Place */
+/** @typedef {Place & {kind: "label", of: Row | Instance, open: boolean}} LabelBand */
+/** @typedef {Place & {kind: "steps", row: Row, cells: Cell[], cellWidth: number, headed: boolean}} StepsBand */
+
+// These agree with timeline.css.
+const LABEL = 30;
+const HEADING = 26;
+const NODE = 28;
+const AROUND_NODES = 68;
+const AROUND_LANE_NODES = 46;
+const INDENT = 14;
+const NARROWEST_CELL = 140;
+const NARROWEST_GROUP = 190;
+export const NODES_IN_LINE = 5;
+
+export class Layout {
+  /** @type {(LabelBand | StepsBand)[]} */
+  bands = [];
+  /** @type {Set<Step>} */
+  hiddenSteps = new Set();
+  height = 0;
+  #scene;
+  #room;
+  /** The rows and instances on the way to what is selected. @type {Set<Row | Instance>} */
+  #path = new Set();
+
+  /** @param {Scene} scene @param {number} room The width on offer. */
+  constructor(scene, room) {
+    this.#scene = scene;
+    this.#room = room;
+    this.width = room;
+    for (let visit = scene.selected?.visit; visit; visit = visit.instance.cause?.visit) {
+      this.#path.add(visit.row).add(visit.instance);
+    }
+    this.#addInstance(scene.top, 0);
+  }
+
+  /** @param {Instance} instance @param {number} indent */
+  #addInstance(instance, indent) {
+    const { seq } = this.#scene;
+    const rows = allBy(instance.rows, seq);
+    const labelled = rows.length > 1 || instance.setup.at(seq).maxLoops > 1;
+    for (const row of rows) {
+      const isLast = row === rows.at(-1);
+      const children = allBy(row.children, seq);
+      const busy = children.some((child) => !ifBy(child.end, seq));
+      if (labelled && !this.#addLabel(row, indent, isLast || busy || rows.length === 2)) continue;
+      this.#addSteps(row, indent, isLast);
+      for (const child of children) {
+        if (this.#addLabel(child, indent + INDENT, true)) this.#addInstance(child, indent + INDENT);
+      }
+    }
+  }
+
+  /** @param {Row | Instance} of @param {number} indent @param {boolean} usually @returns {boolean} whether it is open */
+  #addLabel(of, indent, usually) {
+    const open = this.#scene.folds.get(of) ?? (usually || this.#path.has(of));
+    this.bands.push({ kind: "label", of, open, indent, y: this.height, height: LABEL });
+    this.height += LABEL;
+    return open;
+  }
+
+  /** @param {Row} row @param {number} indent @param {boolean} isLast */
+  #addSteps(row, indent, isLast) {
+    const cells = this.#cells(row, isLast);
+    const headed = cells.some((cell) => cell.heading);
+    const narrowest = cells.some((cell) => cell.step.type === "group") ? NARROWEST_GROUP : NARROWEST_CELL;
+    const cellWidth = Math.max(narrowest, Math.floor((this.#room - indent) / (cells.length || 1)));
+    const height = Math.max(0, ...cells.map(cellHeight)) + (headed ? HEADING : 8);
+    this.bands.push({ kind: "steps", row, cells, cellWidth, headed, indent, y: this.height, height });
+    this.height += height;
+    this.width = Math.max(this.width, indent + cells.length * cellWidth);
+  }
+
+  /** @param {Row} row @param {boolean} isLast */
+  #cells(row, isLast) {
+    const { seq, pause, showHidden, selected, preview } = this.#scene;
+    const pausedAt = isLast && pause?.instance === row.instance ? row.position(pause.stepId) : -1;
+    const stop = ifBy(row.stop, seq);
+    const cursor = row.cursor.at(seq);
+    // A ladder that marks no step would otherwise have an empty timeline.
+    const marksAny = row.steps.some((step) => isMarked(step) || step.steps.some(isMarked));
+    /** @type {Map<string, Lane>} */
+    const earlier = new Map();
+    /** @type {Cell[]} */
+    const cells = [];
+    let heading = "";
+    for (const [position, top] of row.steps.entries()) {
+      const isGroup = top.type === "group";
+      heading = [top, ...top.steps].find((step) => step.checkpoint.heading)?.checkpoint.heading ?? heading;
+      const paused = position === pausedAt;
+      const lanes = (isGroup ? top.steps : [top]).flatMap((step) => {
+        const visit = ifBy(row.visits.get(step.id), seq);
+        const planned = paused ? preview?.planned.find((plan) => plan.stepId === step.id)?.nodeNumbers : undefined;
+        const begun = visit && (countBy(visit.nodes, seq) > 0 || ifBy(visit.end, seq));
+        const numbers = begun
+          ? allBy(visit.nodes, seq).map((node) => node.number)
+          : (planned ?? expected(step, row, earlier, seq));
+        const hidden = marksAny && !isMarked(step) && !top.timeline;
+        const lane = { step, visit, numbers, hidden, title: isGroup ? `${top.name} / ${step.name}` : step.name };
+        earlier.set(step.id, lane);
+        if (hidden) this.hiddenSteps.add(step);
+        const wanted = paused || (visit && visit === selected?.visit) || [step.id, top.id].includes(stop?.stepId ?? "");
+        return !hidden || showHidden || wanted || (visit && hasFailed(visit, seq)) ? [lane] : [];
+      });
+      if (!lanes.length) continue;
+      const passed = !ifBy(row.visits.get(top.id), seq) && (position < cursor || !isLast);
+      cells[top.timeline === "init" ? "unshift" : "push"]({ step: top, lanes, heading, passed, paused });
+    }
+    return cells;
+  }
+}
+
+/** @param {Step} step */
+function isMarked(step) {
+  return Boolean(step.timeline) || (step.nodes ?? null) !== null;
+}
+
+/** @param {Visit} visit @param {number} seq */
+function hasFailed(visit, seq) {
+  const notes = allBy([...visit.notes, ...(visit.group?.notes ?? [])], seq);
+  return notes.some((note) => note.fatal) || visit.nodes.some((node) => node.stateAt(seq) === "failed");
+}
+
+/** @param {Cell} cell */
+function cellHeight({ step, lanes }) {
+  const counts = lanes.map((lane) => lane.numbers?.length || 1);
+  if (step.type !== "group") return AROUND_NODES + NODE * Math.min(counts[0], NODES_IN_LINE);
+  return counts.reduce((sum, count) => sum + AROUND_LANE_NODES + NODE * Math.ceil(count / NODES_IN_LINE), 12);
+}
+
+/**
+ * The nodes that a step still to come is likely to have.
+ * @param {Step} step @param {Row} row @param {Map<string, Lane>} earlier @param {number} seq
+ */
+function expected(step, row, earlier, seq) {
+  const count = step.nodes ?? 1;
+  if (step.dynamic) return null;
+  if (typeof count === "number") return upTo(count);
+  if ("knob" in count) return upTo(row.instance.setup.at(seq).knobs[count.knob] ?? 1);
+  if ("outputOf" in count) return null;
+  const source = earlier.get(count.stepId);
+  if (!count.pruned || !source?.visit || !ifBy(source.visit.end, seq)) return source?.numbers ?? null;
+  return source.visit.nodes.filter((node) => node.stateAt(seq) === "done").map((node) => node.number);
+}
+
+const MOST_NODES = 20;
+
+/** @param {number} count */
+function upTo(count) {
+  return Array.from({ length: Math.min(count, MOST_NODES) }, (_, index) => index + 1);
+}
