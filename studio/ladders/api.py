@@ -1,3 +1,142 @@
-from ninja import Router
+from datetime import datetime
+from typing import Any, Self
 
-router = Router()
+from ninja import Router, Status
+from pydantic import ConfigDict, Field
+
+from runtime.ladder import Problem, ladder_schema
+from runtime.wire import Wire
+from studio.accounts.authentication import SignedInRequest
+from studio.ladders import library
+from studio.ladders.models import LadderVersion
+
+router = Router(tags=["Ladders"], by_alias=True)
+
+
+class LadderSource(Wire):
+    model_config = ConfigDict(extra="forbid")
+
+    source: str = Field(description="The ladder, as YAML or JSON text.")
+
+
+class LadderToSave(LadderSource):
+    shared: bool | None = Field(None, description="Left as it is when absent.")
+    base_version: int | None = Field(
+        None, ge=0, description="Refuse with 409 unless this is the latest version. 0: unless the name is free."
+    )
+
+
+class LadderSharing(Wire):
+    model_config = ConfigDict(extra="forbid")
+
+    shared: bool
+
+
+class SavedLadder(Wire):
+    id: str
+    version: int
+    problems: list[Problem]
+
+
+class LadderSummary(Wire):
+    id: str
+    version: int
+    name: str = Field(description="The `name` in the ladder's source.")
+    description: str
+    owner: str
+    shared: bool
+    saved_at: datetime
+
+    @classmethod
+    def of(cls, version: LadderVersion, **more: object) -> Self:
+        return cls(
+            id=version.ladder.ladder_id,
+            version=version.number,
+            name=version.title,
+            description=version.description,
+            owner=version.ladder.owner.username,
+            shared=version.ladder.shared,
+            saved_at=version.created_at,
+            **more,
+        )
+
+
+class WholeLadder(LadderSummary):
+    source: str
+    ladder: dict[str, Any] = Field(description="The source as it was read, with every shorthand spelt out.")
+    problems: list[Problem]
+
+
+class LadderList(Wire):
+    ladders: list[LadderSummary]
+
+
+class VersionList(Wire):
+    versions: list[LadderSummary]
+
+
+class LadderCheck(Wire):
+    problems: list[Problem]
+    ladder: dict[str, Any] | None = Field(description="Null if any problem is an error.")
+
+
+@router.get("/ladders", response=LadderList)
+def list_ladders(request: SignedInRequest) -> LadderList:
+    """The latest version of your own ladders and of those shared with you, newest first."""
+    return LadderList(ladders=[LadderSummary.of(version) for version in library.latest_versions(request.user)])
+
+
+@router.put("/ladders/{name}", response=SavedLadder)
+def save_ladder(request: SignedInRequest, name: str, body: LadderToSave) -> SavedLadder:
+    """Save a new version, unless the source is that of the latest. An invalid one gets 422 with `problems`."""
+    version = library.save_ladder(request.user, name, body.source, shared=body.shared, base=body.base_version)
+    return SavedLadder(id=version.ladder.ladder_id, version=version.number, problems=version.warnings)
+
+
+@router.get("/ladders/{name}", response=WholeLadder)
+def get_own_ladder(request: SignedInRequest, name: str) -> WholeLadder:
+    """One of your own ladders: `helper`, or `helper@v3`."""
+    return get_ladder(request, f"local/{name}")
+
+
+@router.patch("/ladders/{name}", response=LadderSummary)
+def share_ladder(request: SignedInRequest, name: str, body: LadderSharing) -> LadderSummary:
+    """Let everyone who is signed in read and run the ladder, or stop that."""
+    ladder = library.own_ladder(request.user, name)
+    library.share_ladder(ladder, body.shared)
+    return LadderSummary.of(ladder.versions.latest("number"))
+
+
+@router.delete("/ladders/{name}", response={204: None})
+def delete_ladder(request: SignedInRequest, name: str) -> Status[None]:
+    """Delete the ladder with its versions and everyone's stored slates for it. Its runs stay."""
+    library.own_ladder(request.user, name).delete()
+    return Status(204, None)
+
+
+@router.get("/ladders/{ladder:ladder_id}", response=WholeLadder)
+def get_ladder(request: SignedInRequest, ladder_id: str) -> WholeLadder:
+    """Any ladder you may read: `@alice/helper`, `@alice/helper@v3` or `local/helper`."""
+    version = library.find_version(request.user, ladder_id)
+    parsed = version.program.ladder.model_dump(mode="json")
+    return WholeLadder.of(version, source=version.source, ladder=parsed, problems=version.warnings)
+
+
+@router.get("/ladders/{ladder:ladder_id}/versions", response=VersionList)
+def list_versions(request: SignedInRequest, ladder_id: str) -> VersionList:
+    """Newest first."""
+    versions = library.find_version(request.user, ladder_id).ladder.versions.defer("source", "parsed")
+    return VersionList(versions=[LadderSummary.of(version) for version in versions])
+
+
+@router.post("/validate", response=LadderCheck)
+def validate_ladder(request: SignedInRequest, body: LadderSource) -> LadderCheck:
+    """Check a ladder without saving it."""
+    reading = library.check_source(body.source)
+    return LadderCheck(problems=reading.problems, ladder=reading.ladder and reading.ladder.model_dump(mode="json"))
+
+
+@router.get("/ladder.schema.json", auth=None)
+def get_ladder_schema(request: SignedInRequest) -> dict[str, Any]:
+    """The JSON Schema of a ladder file. It needs no key, so that editors can fetch it."""
+    return ladder_schema()

@@ -1,7 +1,8 @@
 """Saving, finding, sharing and deleting ladders."""
 
 import re
-from pathlib import Path
+from contextlib import suppress
+from itertools import chain, count
 
 from django.conf import settings
 from django.db import transaction
@@ -10,10 +11,11 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from runtime.ladder import MAX_SOURCE_BYTES, MAXIMA, NAME_PATTERN, Ceilings, LadderId, Reading, read_ladder, suggest
 from runtime.ladder.wording import quote
 from studio.accounts.models import User
+from studio.ladders.gallery import Example, examples
 from studio.ladders.models import Ladder, LadderVersion
 from studio.refusals import Conflict, Invalid, NotFound, TooLarge
 
-EXAMPLES = Path(__file__).parent / "examples"
+NAME_STEM_LENGTH = 90
 NAME_RULE = "Use up to 100 letters, digits, dots, hyphens and underscores, starting with a letter or digit."
 
 
@@ -58,6 +60,7 @@ def save_ladder(
             parsed=reading.ladder.model_dump_json(),
             title=reading.ladder.name,
             description=reading.ladder.description or "",
+            has_slates=bool(reading.ladder.slates),
             warnings=problems,
         )
 
@@ -105,20 +108,41 @@ def own_ladder(user: User, name: str) -> Ladder:
     raise NotFound(f"You have no ladder named {quote(name)}.")
 
 
-def example_files() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(EXAMPLES.glob("*.yaml"))}
+def name_from(text: str) -> str:
+    """The nearest thing to `text` that can be a ladder's name."""
+    return re.sub(r"[^A-Za-z0-9_.]+", "-", text).strip("-_.")[:NAME_STEM_LENGTH] or "ladder"
+
+
+def free_name(user: User, wanted: str) -> str:
+    """`wanted`, or if the user has a ladder of that name, `wanted-2` and so on."""
+    stem = wanted[:NAME_STEM_LENGTH]
+    taken = set(user.ladders.filter(name__startswith=stem).values_list("name", flat=True))
+    return next(name for name in chain([wanted], (f"{stem}-{number}" for number in count(2))) if name not in taken)
+
+
+def save_copy(user: User, name: str, source: str) -> LadderVersion:
+    """Save as a new ladder, under the first free name like `name`."""
+    return save_ladder(user, free_name(user, name), source, base=0)
 
 
 def install_examples(user: User) -> None:
     """Give the user a copy of each example whose name is free. They come together, as some hand off to others."""
-    with transaction.atomic():
-        taken = set(user.ladders.values_list("name", flat=True))
-        for name, path in example_files().items():
-            source = path.read_text(encoding="utf-8")
-            # An operator's low maxima can rule an example out.
-            if name not in taken and check_source(source).ladder:
-                version = save_ladder(user, name, source, base=0)
-                user.ladders.filter(pk=version.ladder_id).update(from_example=True)
+    taken = set(user.ladders.values_list("name", flat=True))
+    for example in examples().values():
+        if example.name not in taken:
+            with suppress(Invalid):  # An operator's low maxima can rule an example out.
+                copy_example(user, example)
+
+
+@transaction.atomic
+def copy_example(user: User, example: Example) -> Ladder:
+    """The user's unedited copy of the example, made if they have none."""
+    if copy := user.ladders.filter(from_example=True, versions__title=example.ladder.name).first():
+        return copy
+    copy = save_copy(user, example.name, example.source).ladder
+    copy.from_example = True
+    copy.save(update_fields=["from_example"])
+    return copy
 
 
 def _plain(source: str) -> str:

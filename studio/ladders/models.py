@@ -21,7 +21,7 @@ class Ladder(models.Model):
         return self.ladder_id
 
     def get_absolute_url(self) -> str:
-        return reverse("ladders:ladder", args=[self.owner.username, self.name])
+        return reverse("ladders:ladder", args=[self.ladder_id])
 
     @property
     def ladder_id(self) -> str:
@@ -38,6 +38,7 @@ class LadderVersion(models.Model):
     parsed = models.TextField()
     title = models.TextField()
     description = models.TextField(blank=True)
+    has_slates = models.BooleanField()
     warnings = models.JSONField(default=list)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -46,7 +47,11 @@ class LadderVersion(models.Model):
         constraints = [models.UniqueConstraint(fields=["ladder", "number"], name="one_version_per_number")]
 
     def __str__(self) -> str:
-        return f"{self.ladder}@v{self.number}"
+        return self.version_id
+
+    @property
+    def version_id(self) -> str:
+        return f"{self.ladder.ladder_id}@v{self.number}"
 
     @property
     def program(self) -> Program:

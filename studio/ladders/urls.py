@@ -1,4 +1,20 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from studio.ladders import views
 
 app_name = "ladders"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("ladders", views.show_library, name="library"),
+    path("ladders/new", views.new, name="new"),
+    path("ladders/upload", views.upload, name="upload"),
+    path("ladders/examples/<name>", views.open_example, name="example"),
+    path("ladders/<ladder:ladder_id>", views.show_ladder, name="ladder"),
+    path("ladders/<ladder:ladder_id>/edit", views.edit, name="edit"),
+    path("ladders/<ladder:ladder_id>/versions", views.show_versions, name="versions"),
+    path("ladders/<ladder:ladder_id>/download", views.download, name="download"),
+    path("ladders/<ladder:ladder_id>/compare", views.compare_draft, name="compare"),
+    path("ladders/<ladder:ladder_id>/restore", views.restore, name="restore"),
+    path("ladders/<ladder:ladder_id>/duplicate", views.duplicate, name="duplicate"),
+    path("ladders/<ladder:ladder_id>/share", views.share, name="share"),
+    path("ladders/<ladder:ladder_id>/delete", views.delete, name="delete"),
+]

@@ -6,6 +6,8 @@ from runtime.events.envelope import timestamp
 from studio.ladders.models import Ladder
 from studio.slates.fields import JsonTextField
 
+MAX_SCOPE_LENGTH = 200
+
 
 class StoredFile(models.Model):
     """A slate file between runs. After a reset it has no `modified`, and follows the ladder's `init` again."""
@@ -13,7 +15,7 @@ class StoredFile(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="stored_files")
     ladder_key = models.TextField(help_text="@owner/name, or file:PATH for a ladder that was run from a file.")
     ladder = models.ForeignKey(Ladder, models.CASCADE, null=True, related_name="stored_files")
-    scope = models.CharField(max_length=200, blank=True)
+    scope = models.CharField(max_length=MAX_SCOPE_LENGTH, blank=True)
     slate = models.TextField()
     folder = models.TextField()
     name = models.TextField()
@@ -31,7 +33,11 @@ class StoredFile(models.Model):
         indexes = [models.Index(fields=["user", "ladder_key", "scope"], name="files_of_a_shelf")]
 
     def __str__(self) -> str:
-        return f"{self.slate}/{self.folder}/{self.name}"
+        return "/".join(self.path)
+
+    @property
+    def path(self) -> tuple[str, str, str]:
+        return self.slate, self.folder, self.name
 
     def as_slate_file(self) -> SlateFile:
         return SlateFile(

@@ -1,4 +1,13 @@
-from django.urls import URLPattern
+from django.urls import path
 
+from studio.slates import views
+
+# The ladder, scope and file go in the query, since any of them may hold a slash.
 app_name = "slates"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("slates", views.show_shelves, name="shelves"),
+    path("slates/files", views.show_files, name="files"),
+    path("slates/reset", views.reset_all, name="reset_all"),
+    path("slates/file/reset", views.reset_file, name="reset_file"),
+    path("slates/file/restore", views.restore, name="restore"),
+]

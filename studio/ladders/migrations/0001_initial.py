@@ -40,6 +40,7 @@ class Migration(migrations.Migration):
                 ("parsed", models.TextField()),
                 ("title", models.TextField()),
                 ("description", models.TextField(blank=True)),
+                ("has_slates", models.BooleanField()),
                 ("warnings", models.JSONField(default=list)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (

@@ -1,0 +1,88 @@
+"""What changed between two texts, ready for templates/ladders/_diff.html."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import islice
+from os.path import commonprefix
+from typing import Literal
+
+CONTEXT_LINES = 3
+MOST_LINES = 2000
+MOST_PAIRS = 2_000_000
+"""Matching takes time in proportion to the product of the lengths. Past this, a stretch counts as replaced whole."""
+
+_WORD = re.compile(r"\s+|\w+|.")
+
+_Stretch = tuple[bool, Sequence[str], Sequence[str]]
+"""Whether it changed, the old items and the new."""
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    text: str
+    changed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    kind: Literal["same", "added", "removed", "gap"]
+    pieces: list[Piece]
+
+
+def compare(old: str, new: str) -> list[Line]:
+    """The changed lines with a few around them, and their changed words. Empty if no line differs."""
+    stretches = list(_stretches(old.removeprefix("\ufeff").splitlines(), new.removeprefix("\ufeff").splitlines()))
+    if not any(changed for changed, _, _ in stretches):
+        return []
+    lines = list(islice(_lines(stretches), MOST_LINES + 1))
+    if len(lines) > MOST_LINES:
+        lines[-1] = Line("gap", [Piece(f"Only the first {MOST_LINES:,} lines of the difference are shown")])
+    return lines
+
+
+def _stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[_Stretch]:
+    start = len(commonprefix([old, new]))
+    shared_end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    before, after = old[start : len(old) - shared_end], new[start : len(new) - shared_end]
+    if start:
+        yield False, old[:start], new[:start]
+    if len(before) * len(after) > MOST_PAIRS:
+        yield True, before, after
+    else:
+        for tag, old_from, old_to, new_from, new_to in SequenceMatcher(None, before, after).get_opcodes():
+            yield tag != "equal", before[old_from:old_to], after[new_from:new_to]
+    if shared_end:
+        yield False, old[-shared_end:], new[-shared_end:]
+
+
+def _lines(stretches: list[_Stretch]) -> Iterator[Line]:
+    for index, (changed, old, new) in enumerate(stretches):
+        if not changed:
+            yield from _context(old, after_change=index > 0, before_change=index < len(stretches) - 1)
+        elif len(old) == len(new) <= MOST_LINES:
+            pairs = [_changed_words(*pair) for pair in zip(old, new, strict=True)]
+            yield from (Line("removed", pieces) for pieces, _ in pairs)
+            yield from (Line("added", pieces) for _, pieces in pairs)
+        else:
+            yield from (Line("removed", [Piece(text)]) for text in old)
+            yield from (Line("added", [Piece(text)]) for text in new)
+
+
+def _context(texts: Sequence[str], *, after_change: bool, before_change: bool) -> Iterator[Line]:
+    head, tail = CONTEXT_LINES * after_change, CONTEXT_LINES * before_change
+    hidden = len(texts) - head - tail
+    for index, text in enumerate(texts):
+        if hidden < 2 or not head <= index < head + hidden:
+            yield Line("same", [Piece(text)])
+        elif index == head:
+            yield Line("gap", [Piece(f"{hidden:,} unchanged lines")])
+
+
+def _changed_words(old: str, new: str) -> tuple[list[Piece], list[Piece]]:
+    stretches = list(_stretches(_WORD.findall(old), _WORD.findall(new)))
+    return (
+        [Piece("".join(words), changed) for changed, words, _ in stretches if words],
+        [Piece("".join(words), changed) for changed, _, words in stretches if words],
+    )

@@ -1,0 +1,42 @@
+"""The example ladders that come with the studio."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from runtime.ladder import Ladder, load_ladder
+
+FOLDER = Path(__file__).parent / "examples"
+
+# In the order in which they teach, each with a question that shows it off.
+QUESTIONS = {
+    "first-ladder": "Why does bread go stale faster in the fridge?",
+    "best-of-n": "Explain to a ten-year-old why the sky is blue.",
+    "reflexion": "Write a two-line product description for a folding bicycle.",
+    "review-panel": "Write a short email that asks a client for one more week.",
+    "recursive-refinement": "our app is realy fast and it dont never lose your data, so you should of tried it",
+    "router": "What is the capital of Portugal?",
+    "dynamic-planner": "Plan a rainy Saturday in Lisbon for a family with two small children.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    name: str
+    source: str
+    ladder: Ladder
+    question: str
+
+    def mentions(self, words: str) -> bool:
+        return words.casefold() in f"{self.name} {self.ladder.name} {self.ladder.description}".casefold()
+
+
+@cache
+def examples() -> dict[str, Example]:
+    sources = {name: (FOLDER / f"{name}.yaml").read_text(encoding="utf-8") for name in QUESTIONS}
+    return {name: Example(name, source, load_ladder(source), QUESTIONS[name]) for name, source in sources.items()}
+
+
+def question_for(title: str) -> str:
+    """Something to ask a copy of the example with that title."""
+    return next((example.question for example in examples().values() if example.ladder.name == title), "")

@@ -1,0 +1,152 @@
+import json
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from pydantic import JsonValue
+
+from studio.accounts.authentication import SignedInRequest
+from studio.ladders import diffs
+from studio.ladders.library import latest_versions
+from studio.refusals import Conflict, Invalid
+from studio.slates.cabinet import Cabinet, Entry, stored_shelves
+from studio.slates.forms import ChangeForm, FileForm, RestoreForm
+from studio.slates.store import Path
+
+SHELVES_PER_PAGE = 50
+SCOPES_OFFERED = 200
+REVISIONS_PER_PAGE = 10
+
+_Form = TypeVar("_Form", bound=ChangeForm)
+
+
+@require_safe
+def show_shelves(request: SignedInRequest) -> HttpResponse:
+    stored = Paginator(stored_shelves(request.user), SHELVES_PER_PAGE).get_page(request.GET.get("page"))
+    versions = {each.ladder.ladder_id: each for each in latest_versions(request.user).filter(has_slates=True)}
+    written = set(request.user.stored_files.order_by().values_list("ladder_key", flat=True).distinct())
+    context = {
+        "page": stored,
+        "shelves": [(shelf, versions.get(shelf["ladder_key"])) for shelf in stored],
+        "unwritten": [version for ladder_id, version in versions.items() if ladder_id not in written],
+    }
+    return render(request, "slates/shelves.html", context)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def show_files(request: SignedInRequest) -> HttpResponse:
+    """A shelf's files, with one of them open. A refused edit comes back in the form, so that nothing typed is lost."""
+    cabinet = _cabinet(request)
+    entries = cabinet.entries()
+    scopes = request.user.stored_files.filter(ladder_key=cabinet.shelf.ladder_id).exclude(scope="")
+    context: dict[str, Any] = {
+        "shelf": cabinet.shelf,
+        "version": cabinet.version,
+        "entries": entries,
+        "any_written": any(entry.file.modified for entry in entries),
+        "scopes": scopes.order_by("scope").values_list("scope", flat=True).distinct()[:SCOPES_OFFERED],
+    }
+    if not entries:
+        return render(request, "slates/files.html", context)
+    entry = cabinet.entry(_path(request)) if "file" in request.GET else entries[0]
+    form, status = FileForm(entry, request.POST if request.method == "POST" else None), 200
+    if form.is_valid():
+        try:
+            cabinet.edit(entry.file.path, form.cleaned_data["base"], *form.changes())
+        except Invalid as refusal:
+            form.add_error(None, refusal.detail)
+        except Conflict:
+            # Their text stays, over the file as it is now: to save again is a choice made with both in sight.
+            entry, status = cabinet.entry(entry.file.path), 409
+            form = FileForm(entry, request.POST.dict() | {"base": entry.revision})
+            context["overwrites"] = diffs.compare(
+                _as_text(entry.file.content, entry.file.metatags), _as_text(*_typed(form, entry))
+            )
+        else:
+            messages.success(request, f"Saved {entry.file.file}. The next run starts from it.")
+            return _back_to(cabinet, entry.file.path)
+    context |= {"entry": entry, "form": form, "overtaken": status == 409, **_history(request, cabinet, entry)}
+    return render(request, "slates/files.html", context, status=422 if status == 200 and form.errors else status)
+
+
+@require_POST
+def restore(request: SignedInRequest) -> HttpResponse:
+    cabinet, path, asked = _cabinet(request), _path(request), _checked(RestoreForm(request.POST)).cleaned_data
+    try:
+        cabinet.restore(path, asked["base"], asked["revision"])
+    except (Conflict, Invalid) as refusal:
+        messages.error(request, refusal.detail)
+    else:
+        messages.success(request, f"Restored revision {asked['revision']} of {path[2]}.")
+    return _back_to(cabinet, path)
+
+
+@require_POST
+def reset_file(request: SignedInRequest) -> HttpResponse:
+    cabinet, path = _cabinet(request), _path(request)
+    try:
+        cabinet.reset(path, _checked(ChangeForm(request.POST)).cleaned_data["base"])
+    except Conflict as refusal:
+        messages.error(request, refusal.detail)
+    else:
+        messages.success(request, f"Reset {path[2]}. What it held is still in its history.")
+    return _back_to(cabinet, path)
+
+
+@require_POST
+def reset_all(request: SignedInRequest) -> HttpResponse:
+    cabinet = _cabinet(request)
+    cabinet.reset_all()
+    messages.success(request, "Reset every file in this scope. What they held is still in their histories.")
+    return _back_to(cabinet)
+
+
+def _cabinet(request: SignedInRequest) -> Cabinet:
+    return Cabinet.open(request.user, request.GET.get("ladder", ""), request.GET.get("scope", ""))
+
+
+def _path(request: SignedInRequest) -> Path:
+    return request.GET.get("slate", ""), request.GET.get("folder", ""), request.GET.get("file", "")
+
+
+def _checked(form: _Form) -> _Form:
+    if not form.is_valid():
+        raise Invalid("The form is incomplete. Go back, reload the page and try again.")
+    return form
+
+
+def _back_to(cabinet: Cabinet, path: Path | None = None) -> HttpResponse:
+    query = {"ladder": cabinet.shelf.ladder_id, "scope": cabinet.shelf.scope}
+    query |= zip(("slate", "folder", "file"), path or (), strict=False)
+    return redirect(f"{reverse('slates:files')}?{urlencode(query)}")
+
+
+def _history(request: SignedInRequest, cabinet: Cabinet, entry: Entry) -> dict[str, Any]:
+    page = Paginator(range(entry.revision, 0, -1), REVISIONS_PER_PAGE).get_page(request.GET.get("page"))
+    # One more than is shown, for the metatags that the oldest one changed.
+    moments = cabinet.history(entry.file.path, before=page[0] + 1, limit=len(page) + 1) if page else []
+    earlier = [*(moment.revision.metatags for moment in moments[1:]), {}]
+    history = [
+        (each.revision, diffs.compare(_as_text(each.before, metatags), _as_text(each.content, each.revision.metatags)))
+        for each, metatags in zip(moments[: len(page)], earlier, strict=False)
+    ]
+    return {"page": page, "history": history}
+
+
+def _typed(form: FileForm, entry: Entry) -> tuple[str, dict[str, JsonValue]]:
+    """What the file would hold if the form were saved."""
+    content, metatags = form.changes() if form.is_valid() else (form["content"].value(), {})
+    return entry.file.content if content is None else content, entry.file.metatags | metatags
+
+
+def _as_text(content: str, metatags: dict[str, JsonValue]) -> str:
+    """A file with its metatags under it, so that one diff shows a change to either."""
+    tags = [
+        f"[{name}] {json.dumps(value, ensure_ascii=False)}" for name, value in metatags.items() if value is not None
+    ]
+    return "\n".join([*content.splitlines(), *tags])
