@@ -131,10 +131,9 @@ class OpenAICompatible:
             try:
                 reply = await self._ask(body, reader)
             except Complaint as complaint:
-                named = {name for name in _REFUSABLE if name in body and complaint.refuses(name)}
-                if named <= refused or not reader.empty:
+                refused |= {name for name in _REFUSABLE if name in body and complaint.refuses(name)}
+                if self._body(call, refused) == body or not reader.empty:
                     raise
-                refused |= named
             else:
                 if refused:
                     self._refused[call.model] = refused

@@ -8,4 +8,4 @@ class ProvidersConfig(AppConfig):
     def ready(self) -> None:
         from studio.providers.environment import check_environment
 
-        checks.register(check_environment)
+        checks.register(check_environment, "providers")

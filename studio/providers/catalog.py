@@ -69,7 +69,8 @@ def check_offered(target: Target) -> None:
         return
     if offer.scope == Offer.Scope.PRICED:
         raise Invalid(f'Only priced models are on offer, and "{target}" has no price. Ask an operator to give it one.')
-    raise Invalid(f'The model "{target}" is not on offer. Choose from: {", ".join(offer.listed)}.')
+    mend = f"Choose from: {', '.join(offer.listed)}." if offer.listed else "Ask an operator to list some models."
+    raise Invalid(f'The model "{target}" is not on offer. {mend}')
 
 
 def offered_models() -> list[str]:

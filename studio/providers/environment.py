@@ -6,13 +6,13 @@ from typing import TypeVar
 
 from django.conf import settings
 from django.core import checks
-from django.core.exceptions import ImproperlyConfigured
 from pydantic import TypeAdapter, ValidationError
 
 from runtime.providers import PRESETS, Price
 from runtime.providers.openai_compatible import parse_api_key, parse_base_url
 from runtime.providers.presets import CUSTOM
 from studio.providers.setups import Setup
+from studio.refusals import Invalid
 
 Value = TypeVar("Value")
 
@@ -41,7 +41,7 @@ def check_environment(**kwargs: object) -> list[checks.CheckMessage]:
     for read, code in ((setups, "providers.E001"), (prices, "providers.E002")):
         try:
             read()
-        except ImproperlyConfigured as error:
+        except Invalid as error:
             problems.append(checks.Error(str(error), id=code))
     if settings.STUDIO_API_KEY and not settings.STUDIO_BASE_URL:
         hint = "Set STUDIO_BASE_URL to the server that the key is for."
@@ -53,7 +53,7 @@ def _parsed(variable: str, parse: Callable[[str], Value], text: str) -> Value:
     try:
         return parse(text)
     except ValueError as error:
-        raise ImproperlyConfigured(f"{variable} is not valid. {error}") from None
+        raise Invalid(f"{variable} is not valid. {error}") from None
 
 
 @lru_cache(maxsize=1)

@@ -1,8 +1,8 @@
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
-from django.db import models
+from django.db import models, transaction
 
 from runtime.providers import PRESETS, Price
 from runtime.providers.openai_compatible import DEFAULT_OUTPUT_LIMIT
@@ -43,6 +43,14 @@ class StoredProvider(models.Model):
 
     def set_key(self, key: str) -> None:
         self.encrypted_key = encrypt(key) if key else ""
+
+    @transaction.atomic
+    def remove(self) -> None:
+        """Delete the provider, and every setting that names it."""
+        Listing.objects.filter(provider=self.name).delete()
+        ModelPrice.objects.filter(provider=self.name).delete()
+        Offer.current().withdraw(self.name)
+        self.delete()
 
     def setup(self) -> Setup:
         key = decrypt(self.encrypted_key) if self.encrypted_key else ""
@@ -98,5 +106,12 @@ class Offer(models.Model):
         return self.get_scope_display()
 
     @classmethod
-    def current(cls) -> Self:
-        return cls._default_manager.filter(pk=1).first() or cls(pk=1)
+    def current(cls) -> "Offer":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+    def withdraw(self, provider: str) -> None:
+        prefix = f"{provider}:"
+        self.listed = [name for name in self.listed if not name.startswith(prefix)]
+        if self.default_model.startswith(prefix):
+            self.default_model = ""
+        self.save()

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from ctranslate2 import GenerationStepResult, Generator
@@ -11,7 +12,8 @@ from tokenizers.decoders import DecodeStream
 from runtime.providers.port import Call, ProviderError, Reply, Usage
 
 # The models take 8,192 tokens, but reading a prompt takes memory by the square of its length.
-MAX_PROMPT_TOKENS = 3072
+MAX_PROMPT_TOKENS = 2048
+_SHORT_PROMPT_TOKENS = 768
 MAX_REPLY_TOKENS = 2048
 _LONGEST_PROMPT = 100 * MAX_PROMPT_TOKENS  # In characters: past this, there is no need to count tokens.
 _TEMPERATURE = 0.7
@@ -25,21 +27,30 @@ class LoadedModel:
         self._generator = Generator(str(folder), inter_threads=calls_at_once, intra_threads=1)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # A prompt that spells out a control token stays text.
+        self._reading_long_prompt = threading.Lock()
 
-    def generate(self, call: Call, on_text: Callable[[str], object], stop: threading.Event) -> Reply:
+    def generate(self, call: Call, on_text: Callable[[str], None], stop: threading.Event) -> Reply:
         prompt = self._chat(call.prompt[:_LONGEST_PROMPT])
         if len(prompt) > MAX_PROMPT_TOKENS:
             raise ProviderError(
                 f"The prompt is longer than the {MAX_PROMPT_TOKENS:,} tokens of the built-in model's context. "
                 "Shorten it, or set up a provider with a larger model."
             )
-        decoder = DecodeStream(skip_special_tokens=True)
+        decoder, reading = DecodeStream(skip_special_tokens=True), ExitStack()
 
         def on_token(step: GenerationStepResult) -> bool:
+            reading.close()
             if not stop.is_set() and (text := decoder.step(self._tokenizer, step.token_id)):
                 on_text(text)
             return stop.is_set()
 
+        with reading:
+            if len(prompt) > _SHORT_PROMPT_TOKENS:  # Each takes up to a gigabyte until its first token.
+                reading.enter_context(self._reading_long_prompt)
+            reply = [] if stop.is_set() else self._sample(prompt, call, on_token)
+        return Reply("stop" if reply[-1:] == [_END] else "length", Usage.of(len(prompt), len(reply)))
+
+    def _sample(self, prompt: list[str], call: Call, on_token: Callable[[GenerationStepResult], bool]) -> list[str]:
         temperature = _TEMPERATURE if call.temperature is None else call.temperature
         [result] = self._generator.generate_batch(
             [prompt],
@@ -51,8 +62,7 @@ class LoadedModel:
             repetition_penalty=1.05,
             callback=on_token,
         )
-        reply = result.sequences[0]
-        return Reply("stop" if reply[-1:] == [_END] else "length", Usage.of(len(prompt), len(reply)))
+        return list(result.sequences[0])
 
     def _chat(self, prompt: str) -> list[str]:
         def tokens(text: str) -> list[str]:

@@ -40,7 +40,7 @@ def _download(model: BuiltinModel, folder: Path, report: Callable[[str], None]) 
         """The hub reports only through a progress bar, so this one draws nothing."""
 
         def __init__(self, **options: Any) -> None:
-            super().__init__(**options | {"disable": True})
+            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0

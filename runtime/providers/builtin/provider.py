@@ -4,7 +4,6 @@ import asyncio
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from decimal import Decimal
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,7 +41,9 @@ class Builtin:
             if not stop.is_set():
                 text.content(piece)
 
-        on_text = partial(loop.call_soon_threadsafe, deliver)
+        def on_text(piece: str) -> None:
+            loop.call_soon_threadsafe(deliver, piece)
+
         try:
             reply = await loop.run_in_executor(self._threads, model.generate, call, on_text, stop)
         except (RuntimeError, MemoryError) as error:

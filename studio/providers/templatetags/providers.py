@@ -1,3 +1,4 @@
+from decimal import Decimal
 from typing import Any
 
 from django import template
@@ -24,3 +25,12 @@ def builtin_notice(context: Context) -> dict[str, Any]:
 def model_options() -> str:
     """The `<option>` elements of a datalist of models."""
     return format_html_join("", '<option value="{}"></option>', ([name] for name in offered_models()))
+
+
+@register.filter
+def rate(dollars: Decimal | None) -> str:
+    """A price as it was typed: never rounded, and with at least its cents."""
+    if dollars is None:
+        return "–"
+    whole, _, fraction = f"{dollars:f}".partition(".")
+    return f"${whole}.{fraction.rstrip('0'):0<2}"

@@ -1,0 +1,62 @@
+"""What the Test button does. Apart from runs, this is the only time a provider is contacted."""
+
+import asyncio
+import time
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+from asgiref.sync import async_to_sync
+
+from runtime.providers import Call, ProviderError
+from runtime.providers.port import Channel
+from studio.providers.models import MAX_MODEL_NAME, Listing
+from studio.providers.setups import Setup
+
+PROMPT = "Say hello in a few words."
+_MAX_TOKENS = 32
+_PATIENCE = 60
+_MAX_LISTED = 2000
+
+
+@dataclass
+class Trial:
+    """The outcome of a test, and the listener of its call."""
+
+    model: str
+    problem: str = ""
+    models: list[str] = field(default_factory=list)
+    output: str = ""
+    milliseconds: float = 0
+
+    def text(self, text: str, channel: Channel) -> None:
+        if channel == "output":
+            self.output += text
+
+    def progress(self, message: str) -> None:
+        """A trial has a connection of its own, and never waits for a turn."""
+
+
+def try_out(setup: Setup, model: str) -> Trial:
+    """Make one short call to `model`. With none, ask for the provider's models, and keep them for suggestions."""
+    trial = async_to_sync(_contact)(setup, model)
+    if not model and not trial.problem:
+        names = [name for name in trial.models if len(name) <= MAX_MODEL_NAME][:_MAX_LISTED]
+        Listing.objects.update_or_create(provider=setup.name, defaults={"names": names})
+    return trial
+
+
+async def _contact(setup: Setup, model: str) -> Trial:
+    trial, start = Trial(model), time.monotonic()
+    try:
+        # Not the runs' own provider object, whose connections may belong to another event loop.
+        async with aclosing(setup.connect()) as provider, asyncio.timeout(_PATIENCE):
+            if model:
+                await provider.complete(Call(model, PROMPT, _MAX_TOKENS), trial)
+            else:
+                trial.models = await provider.list_models()
+    except ProviderError as error:
+        trial.problem = str(error)
+    except TimeoutError:
+        trial.problem = f"No answer came within {_PATIENCE} s. If the model is still loading, try again."
+    trial.milliseconds = 1000 * (time.monotonic() - start)
+    return trial

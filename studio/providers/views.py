@@ -1,0 +1,116 @@
+"""Settings > Providers. Every page here is for operators."""
+
+from django.contrib import messages
+from django.forms import BaseForm
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST, require_safe
+
+from runtime.providers import PRESETS
+from runtime.providers.builtin import DEFAULT_MODEL
+from studio.accounts.authentication import SignedInRequest, require_operator
+from studio.providers import environment
+from studio.providers.catalog import builtin, catalog, known_models, setups
+from studio.providers.forms import OfferForm, PriceForm, ProviderForm, TrialForm
+from studio.providers.models import Listing, ModelPrice, Offer, StoredProvider
+from studio.providers.trial import try_out
+from studio.refusals import Invalid
+
+
+@require_safe
+def overview(request: SignedInRequest) -> HttpResponse:
+    require_operator(request.user)
+    return _overview(request)
+
+
+@sensitive_post_parameters("api_key")
+def add(request: SignedInRequest, preset: str) -> HttpResponse:
+    require_operator(request.user)
+    if (known := PRESETS.get(preset)) is None:
+        raise Http404
+    blank = StoredProvider(name=preset, preset=preset, base_url=known.base_url, calls_at_once=known.calls_at_once)
+    return _edit(request, blank)
+
+
+@sensitive_post_parameters("api_key")
+def edit(request: SignedInRequest, name: str) -> HttpResponse:
+    require_operator(request.user)
+    return _edit(request, get_object_or_404(StoredProvider, name=name))
+
+
+@require_POST
+def remove(request: SignedInRequest, name: str) -> HttpResponse:
+    require_operator(request.user)
+    get_object_or_404(StoredProvider, name=name).remove()
+    return _done(request, f"Removed {name}.")
+
+
+@require_POST
+def test(request: SignedInRequest, name: str) -> HttpResponse:
+    require_operator(request.user)
+    if (setup := next((setup for setup in setups() if setup.name == name), None)) is None:
+        raise Http404
+    if not (form := TrialForm(request.POST)).is_valid():
+        raise Invalid("That is too long to be a model's name.")
+    trial = try_out(setup, form.cleaned_data["model"])
+    context = {"setup": setup, "trial": trial, "listing": Listing.objects.filter(provider=name).first()}
+    return render(request, "providers/_trial.html", context | {"offer": Offer.current()})
+
+
+@require_POST
+def set_offer(request: SignedInRequest) -> HttpResponse:
+    require_operator(request.user)
+    if not (form := OfferForm(request.POST, providers=catalog())).is_valid():
+        return _overview(request, offer_form=form)
+    form.save()
+    default = catalog().default
+    return _done(request, f"Saved. Runs use {default} unless they name another model." if default else "Saved.")
+
+
+@require_POST
+def set_price(request: SignedInRequest) -> HttpResponse:
+    require_operator(request.user)
+    if not (form := PriceForm(request.POST, providers=catalog())).is_valid():
+        return _overview(request, price_form=form)
+    form.save()
+    return _done(request, f"Saved the price of {form.cleaned_data['model']}.")
+
+
+@require_POST
+def remove_price(request: SignedInRequest, price_id: int) -> HttpResponse:
+    require_operator(request.user)
+    price = get_object_or_404(ModelPrice, pk=price_id)
+    price.delete()
+    return _done(request, f"Removed the price of {price}.")
+
+
+def _overview(request: HttpRequest, **refused: BaseForm) -> HttpResponse:
+    providers = catalog()
+    context = {
+        "setups": setups(),
+        "default": providers.resolve() if providers.default else None,
+        "builtin_model": DEFAULT_MODEL,
+        "builtin_downloaded": builtin().is_downloaded(DEFAULT_MODEL),
+        "presets": PRESETS.values(),
+        "known_models": known_models(providers),
+        "prices": ModelPrice.objects.all(),
+        "environment_prices": environment.prices().items(),
+        "offer_form": OfferForm(providers=providers),
+        "price_form": PriceForm(providers=providers),
+    }
+    return render(request, "providers/list.html", context | refused, status=422 if refused else 200)
+
+
+def _edit(request: HttpRequest, provider: StoredProvider) -> HttpResponse:
+    form = ProviderForm(request.POST if request.method == "POST" else None, instance=provider)
+    if form.is_valid():
+        form.save()
+        return _done(request, f"Saved {provider}. Press Test to check it and choose a model.")
+    context = {"form": form, "provider": provider, "preset": PRESETS[provider.preset]}
+    return render(request, "providers/form.html", context, status=422 if form.errors else 200)
+
+
+def _done(request: HttpRequest, message: str) -> HttpResponse:
+    messages.success(request, message)
+    return redirect("providers:list")

@@ -1,0 +1,120 @@
+import asyncio
+
+import pytest
+
+from runtime.providers import Call, OpenAICompatible, ProviderError, connections
+from tests.support.listener import Heard
+from tests.support.provider import MODELS, Answer, chunk, ending
+
+
+def start(client, prompt, heard=None):
+    return asyncio.create_task(client.complete(Call("m", prompt, 100), heard or Heard()))
+
+
+async def test_calls_in_a_row_share_a_connection(connect, provider):
+    client = connect()
+    for _ in range(3):
+        await start(client, "Hello")
+    assert len({request.client_port for request in provider.requests}) == 1
+
+
+async def test_an_idle_connection_closes_by_itself(connect, monkeypatch):
+    hung_up = asyncio.Event()
+
+    async def serve(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n[]")
+        await reader.read()
+        writer.close()
+        hung_up.set()
+
+    monkeypatch.setattr(connections, "KEEP_ALIVE", 0.01)
+    async with await asyncio.start_server(serve, "127.0.0.1") as server:
+        assert await connect(url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}").list_models() == []
+        await asyncio.wait_for(hung_up.wait(), 10)
+
+
+async def test_more_calls_stream_at_once_than_one_httpx_pool_allows(connect, provider):
+    client, hold = connect(), provider.hold()
+    provider.on("", [hold, "ok"])
+    calls = [start(client, "Hello") for _ in range(120)]
+    await asyncio.to_thread(hold.wait_until_reached, 120)
+    hold.release()
+    assert {reply.finish_reason for reply in await asyncio.gather(*calls)} == {"stop"}
+
+
+async def test_calls_past_the_limit_wait_their_turn_in_order(connect, provider):
+    client, hold, last = connect(calls_at_once=1), provider.hold(), Heard()
+    provider.on("1", [hold, "ok"])
+    calls = [start(client, "1"), start(client, "2"), start(client, "3"), start(client, "4", last)]
+    await asyncio.to_thread(hold.wait_until_reached)
+    assert (provider.prompts, last.messages) == (["1"], ["Waiting for a turn on test"])
+    hold.release()
+    await asyncio.gather(*calls)
+    assert provider.prompts == ["1", "2", "3", "4"]
+
+
+async def test_a_cancelled_call_gives_up_its_turn_and_its_connection(connect, provider):
+    client, heard = connect(calls_at_once=1), Heard()
+    provider.on("Stall", ["so far", provider.hold()])
+    call = start(client, "Stall", heard)
+    await heard.began.wait()
+    call.cancel()
+    await start(client, "Next")
+    assert call.cancelled()
+    assert len({request.client_port for request in provider.requests}) == 2
+
+
+@pytest.mark.parametrize(
+    ("limit", "words", "retryable"),
+    [("idle_timeout", "sent nothing for 0.05 s", True), ("deadline", "did not finish within 0.05 s", False)],
+)
+async def test_a_stalled_stream_times_out(fail, connect, provider, limit, words, retryable):
+    error = await fail(lambda prompt: ["so far", provider.hold()], client=connect(**{limit: 0.05}))
+    assert words in str(error)
+    assert error.retryable is retryable
+
+
+async def test_a_server_that_lingers_after_done_does_not_hold_up_the_call(ask, provider):
+    assert (await ask(lambda prompt: [chunk("ok") + ending(), provider.hold(), chunk(" late")])).output == "ok"
+
+
+@pytest.mark.parametrize(
+    ("typed", "path"),
+    [
+        (" {url}/ ", "/v1/chat/completions"),
+        ("{url}/chat/completions", "/v1/chat/completions"),
+        ("{url}?api-version=1", "/v1/chat/completions?api-version=1"),
+    ],
+)
+async def test_base_urls_as_people_type_them(ask, connect, provider, typed, path):
+    await ask("ok", client=connect(url=typed.format(url=provider.url)))
+    assert provider.requests[0].path == path
+    assert "authorization" not in provider.requests[0].headers
+
+
+@pytest.mark.parametrize("url", ["localhost:11434", "ftp://host", "http://", "http://a b", "http://host:99999", ""])
+def test_a_bad_base_url(url):
+    with pytest.raises(ValueError, match="starts with http"):
+        OpenAICompatible("test", url)
+
+
+async def test_list_models(connect, provider):
+    assert await connect().list_models() == MODELS
+    provider.models = Answer(200, {"object": "list", "data": None})
+    assert await connect().list_models() == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (Answer(401, {}), "API key"),
+        (Answer(404, b""), "/v1"),
+        (Answer(200, {"error": "Unexpected endpoint"}), "/v1"),
+        (Answer(200, b"<html>"), "OpenAI-compatible"),
+    ],
+)
+async def test_list_models_says_what_is_wrong(connect, provider, answer, words):
+    provider.models = answer
+    with pytest.raises(ProviderError, match=words):
+        await connect().list_models()

@@ -1,0 +1,32 @@
+import asyncio
+
+
+class Heard:
+    """A listener that keeps what a provider tells it."""
+
+    def __init__(self):
+        self.pieces, self.messages = [], []
+        self.began = asyncio.Event()
+        self._told = asyncio.Event()
+
+    def text(self, text, channel):
+        assert text
+        self.pieces.append((channel, text))
+        self.began.set()
+
+    def progress(self, message):
+        self.messages.append(message)
+        self._told.set()
+
+    async def until_told(self, words):
+        while not any(words in message for message in self.messages):
+            self._told.clear()
+            await self._told.wait()
+
+    @property
+    def output(self):
+        return "".join(text for channel, text in self.pieces if channel == "output")
+
+    @property
+    def thinking(self):
+        return "".join(text for channel, text in self.pieces if channel == "thinking")
