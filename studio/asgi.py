@@ -1,6 +1,7 @@
 """The server's one application: static files, plain ASGI routes, websockets, and Django for the rest."""
 
 import os
+from typing import Any
 
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.asgi import get_asgi_application
@@ -16,7 +17,13 @@ from studio.gateway.routing import http_urlpatterns  # noqa: E402
 from studio.runs.routing import websocket_urlpatterns  # noqa: E402
 from studio.staticfiles import static_application  # noqa: E402
 
-http = URLRouter([re_path("^static/", static_application()), *http_urlpatterns, re_path("", django_application)])
-websocket = URLRouter([*websocket_urlpatterns, re_path("", no_such_socket)])
+
+def route(pattern: str, inner: Any) -> Any:
+    """Channels routes to applications with Django's `re_path`, whose types allow only views."""
+    return re_path(pattern, inner)
+
+
+http = URLRouter([route("^static/", static_application()), *http_urlpatterns, route("", django_application)])
+websocket = URLRouter([*websocket_urlpatterns, route("", no_such_socket)])
 
 application = doorway(ProtocolTypeRouter({"http": http, "websocket": with_credential(websocket)}))

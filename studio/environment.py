@@ -1,10 +1,11 @@
 """Reads the variables that configure the studio. An empty one counts as unset, and a bad one is named."""
 
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
-from pydantic import TypeAdapter, ValidationError
+from pydantic import AnyHttpUrl, TypeAdapter, ValidationError
 
 Default = TypeVar("Default")
 
@@ -23,6 +24,13 @@ def read(name: str, kind: Any, default: Default) -> Any | Default:
         raise ImproperlyConfigured(f"{name} is not valid. {error.errors()[0]['msg']}.") from None
 
 
+def public_address() -> AnyHttpUrl | None:
+    address: AnyHttpUrl | None = read("STUDIO_URL", AnyHttpUrl, None)
+    if address and (address.path != "/" or address.query or address.fragment or address.username):
+        raise ImproperlyConfigured("STUDIO_URL must be a scheme and a host with no path, like https://studio.example.")
+    return address
+
+
 def database(default: dict[str, Any]) -> dict[str, Any]:
     url = read("DATABASE_URL", str, None)
     if url is None:
@@ -31,4 +39,23 @@ def database(default: dict[str, Any]) -> dict[str, Any]:
         raise ImproperlyConfigured(
             "DATABASE_URL must look like postgres://user:password@host/name. Unset it to use SQLite in STUDIO_HOME."
         )
+    _require_cluster_extra("DATABASE_URL", "psycopg")
     return {**env.db_url_config(url), "CONN_HEALTH_CHECKS": True}
+
+
+def redis_address() -> str | None:
+    url: str | None = read("REDIS_URL", str, None)
+    if url is None:
+        return None
+    if not url.startswith(("redis://", "rediss://", "unix://")):
+        raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
+    _require_cluster_extra("REDIS_URL", "channels_redis")
+    return url
+
+
+def _require_cluster_extra(name: str, module: str) -> None:
+    if find_spec(module) is None:
+        raise ImproperlyConfigured(
+            f"{name} is set, but {module} is not installed. Install the extra ladder-studio[cluster] "
+            f"(in a checkout, run `make install`), or unset {name}."
+        )

@@ -2,13 +2,13 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
 from studio.inputs import NUL_REFUSAL
 from studio.refusals import Invalid, Refusal
-from studio.views import show_refusal
+from studio.views import is_api, show_refusal
 
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; "
@@ -36,10 +36,19 @@ class SignInRequired(LoginRequiredMiddleware):
 
 
 class RefusalPages(MiddlewareMixin):
+    """Shows a view's refusal, a wrong method or a form that holds NUL as a page that says so."""
+
     def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
-        if any("\0" in value for _, values in request.POST.lists() for value in values):
+        if not is_api(request) and any("\0" in value for _, values in request.POST.lists() for value in values):
             return show_refusal(request, Invalid(NUL_REFUSAL))
         return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        if not isinstance(response, HttpResponseNotAllowed):
+            return response
+        shown = show_refusal(request, Refusal(f"This address takes {response['Allow']}, not {request.method}."))
+        shown.status_code, shown["Allow"] = response.status_code, response["Allow"]
+        return shown
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return show_refusal(request, exception) if isinstance(exception, Refusal) else None

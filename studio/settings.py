@@ -4,11 +4,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AnyHttpUrl, Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from runtime.providers.presets import PRESETS
 from studio import home
-from studio.environment import database, read
+from studio.environment import database, public_address, read, redis_address
 
 _Amount = Annotated[Decimal, Field(gt=0)]
 
@@ -57,7 +57,7 @@ DATABASES = {
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL: str | None = read("REDIS_URL", str, None)
+REDIS_URL: str | None = redis_address()
 CHANNEL_LAYERS = {
     "default": {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [REDIS_URL]}}
     if REDIS_URL
@@ -69,9 +69,9 @@ CHANNEL_LAYERS = {
 DEBUG = False
 SECRET_KEY = read("STUDIO_SECRET_KEY", Annotated[str, Field(min_length=50)], None) or home.secret_key(HOME)
 
-_public = read("STUDIO_URL", AnyHttpUrl, None)
+_public = public_address()
 STUDIO_URL: str = str(_public).rstrip("/") if _public else ""
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *([_public.host] if _public else [])]
+ALLOWED_HOSTS: list[str] = ["localhost", "127.0.0.1", "[::1]", *([str(_public.host)] if _public else [])]
 CSRF_TRUSTED_ORIGINS = [STUDIO_URL] if STUDIO_URL else []
 CSRF_FAILURE_VIEW = "studio.views.csrf_failure"
 

@@ -23,7 +23,7 @@ def static_application() -> Application:
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
         # A thread of its own; the shared one is where websockets wait for the database.
-        async with ThreadSensitiveContext():  # type: ignore[no-untyped-call]
+        async with ThreadSensitiveContext():
             await serve(scope, receive, send)
 
     return application

@@ -44,7 +44,7 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if _wants_json(request):
+    if is_api(request):
         return show_refusal(request, NotFound("There is nothing at this address. The routes are listed at /api/docs."))
     return show_refusal(request, NotFound("There is nothing at this address, or it belongs to someone else."))
 
@@ -58,4 +58,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def _wants_json(request: HttpRequest) -> bool:
-    return request.path.split("/")[1] in ("api", "v1") or "HX-Request" in request.headers
+    return is_api(request) or "HX-Request" in request.headers
+
+
+def is_api(request: HttpRequest) -> bool:
+    return f"{request.path}/".startswith(("/api/", "/v1/"))

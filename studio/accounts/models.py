@@ -37,7 +37,7 @@ class User(AbstractUser):
         return self.is_staff
 
     @classmethod
-    def normalize_username(cls, username: str) -> str:  # type: ignore[override]
+    def normalize_username(cls, username: str) -> str:
         return super().normalize_username(username).lower()
 
 

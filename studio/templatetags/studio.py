@@ -13,7 +13,7 @@ register = template.Library()
 @register.filter
 def usd(amount: Decimal | float | None) -> str:
     """Dollars to the cent, and small amounts to two significant digits. An unknown cost is never shown as $0."""
-    if amount is None or amount == "":  # type: ignore[comparison-overlap]
+    if amount is None or amount == "":
         return "unpriced"
     dollars = Decimal(str(amount))
     if not dollars:

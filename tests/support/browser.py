@@ -70,8 +70,8 @@ def expect_console_errors(page, pattern):
 
 
 def expect_refusal(page, status):
-    """Chromium logs every 4xx answer as an error. Forgive those inside the block that have this status."""
-    return expect_console_errors(page, f"responded with a status of {status}")
+    """Chromium and htmx log every 4xx answer as an error. Forgive those inside the block that have this status."""
+    return expect_console_errors(page, f"(responded with a status of|Response Status Error Code) {status}")
 
 
 def assert_accessible(page):

@@ -1,0 +1,89 @@
+from decimal import Decimal
+
+import pytest
+from django.db import OperationalError, connection
+
+from studio.templatetags.studio import duration, usd
+
+AMOUNTS = [
+    (None, "unpriced"),
+    (0, "$0"),
+    (0.00000002, "$0.00000002"),
+    (0.004149, "$0.0041"),
+    (0.05, "$0.05"),
+    (0.0999, "$0.10"),
+    (0.125, "$0.13"),
+    (5, "$5.00"),
+    (1234.5, "$1,234.50"),
+]
+DURATIONS = [
+    (None, "–"),
+    (310, "310 ms"),
+    (999.7, "1.0 s"),
+    (6400, "6.4 s"),
+    (12_300, "12 s"),
+    (59_700, "1 min 0 s"),
+    (200_000, "3 min 20 s"),
+    (7_500_000, "2 h 5 min"),
+]
+
+
+@pytest.mark.parametrize(("amount", "text"), [*AMOUNTS, (Decimal("0E-12"), "$0"), (Decimal("2.5000"), "$2.50")])
+def test_usd(amount, text):
+    assert usd(amount) == text
+
+
+@pytest.mark.parametrize(("milliseconds", "text"), DURATIONS)
+def test_duration(milliseconds, text):
+    assert duration(milliseconds) == text
+
+
+def lost_database(*query):
+    raise OperationalError("The database has gone.")
+
+
+def test_the_front_page_is_the_ladders(pages_as, owner):
+    assert pages_as(owner).get("/").url == "/ladders"
+
+
+def test_health_needs_no_key_but_does_need_the_database(client, db):
+    assert client.get("/healthz").json() == {"status": "ok"}
+    with connection.execute_wrapper(lost_database):
+        assert client.get("/healthz").status_code == 503
+
+
+def test_the_error_page_does_without_the_database(pages_as, owner):
+    pages = pages_as(owner, raise_request_exception=False)
+    with connection.execute_wrapper(lost_database):
+        page, answer = pages.get("/settings/keys"), pages.get("/api/keys")
+    assert (page.status_code, answer.status_code) == (500, 500)
+    assert "<h1>Something went wrong" in page.text
+    assert "log has the details" in answer.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "heading"), [("/nothing", 404, "Not found"), ("/settings/users", 403, "Not allowed")]
+)
+def test_a_refusal_is_a_page_or_for_htmx_a_sentence(pages_as, owner, path, status, heading):
+    page = pages_as(owner).get(path)
+    assert page.status_code == status
+    assert f"<h1>{heading}</h1>" in page.text
+    assert pages_as(owner).get(path, headers={"HX-Request": "true"}).json()["detail"] == page.context["detail"]
+
+
+def test_a_form_needs_its_csrf_token(pages_as, owner):
+    refused = pages_as(owner, enforce_csrf_checks=True).post("/settings/keys", {"name": "x"})
+    assert refused.status_code == 403
+    assert "reload the page" in refused.text
+    assert not owner.api_keys.exists()
+
+
+def test_a_form_may_not_hold_nul(pages_as, owner):
+    assert pages_as(owner).post("/settings/keys", {"name": "a\0"}).status_code == 422
+
+
+def test_pages_allow_nothing_inline_or_from_outside(client):
+    page = client.get("/signin")
+    assert page["Content-Security-Policy"].startswith("default-src 'self';")
+    assert "unsafe" not in page["Content-Security-Policy"]
+    assert (page["X-Content-Type-Options"], page["Referrer-Policy"]) == ("nosniff", "same-origin")
