@@ -1,5 +1,6 @@
 """Runs a converted model. Everything here blocks, so it belongs on a thread."""
 
+import atexit
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -28,6 +29,8 @@ class LoadedModel:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # A prompt that spells out a control token stays text.
         self._reading_long_prompt = threading.Lock()
+        # The generator's threads call into Python, and abort the process if they outlive the interpreter.
+        atexit.register(delattr, self, "_generator")
 
     def generate(self, call: Call, on_text: Callable[[str], None], stop: threading.Event) -> Reply:
         prompt = self._chat(call.prompt[:_LONGEST_PROMPT])

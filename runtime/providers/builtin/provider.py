@@ -57,7 +57,7 @@ class Builtin:
         return Decimal(0)
 
     async def aclose(self) -> None:
-        self._loadings.clear()
+        """There is no connection to close. A loaded model stays until the process ends."""
 
     async def _load(self, name: str, listener: Listener) -> "LoadedModel":
         model = find_model(name)
