@@ -88,7 +88,7 @@ class NumberCondition(BaseCondition):
     def observe(self, output: str) -> str:
         if whole_number(output) is not None:
             return f"the output is {shorten(output)}"
-        if (found := find_json(output)) and isinstance(found.value, dict | list) and output.startswith(tuple("{[`")):
+        if output.startswith(("{", "[", "```")) and find_json(output):
             return f"the output is JSON: {shorten(' '.join(output.split()))}"
         return super().observe(output)
 

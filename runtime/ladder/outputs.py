@@ -18,8 +18,9 @@ _STRING = r'"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
 _JSON_NUMBER = r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?"
 _KEY = rf"{_SPACE}{_STRING}{_SPACE}:"
 _OPENING = rf"\[|\{{(?:{_KEY}|(?={_SPACE}\}}))"
-_CANDIDATE = re.compile(rf"\[(?={_SPACE}[\[\]{{\"0-9tfn-])|\{{(?={_KEY}|{_SPACE}\}})")
-_VALUE = re.compile(rf"{_SPACE}(?:(?P<opening>{_OPENING})|(?P<number>{_JSON_NUMBER})|{_STRING}|true|false|null)")
+_SCALAR = rf"{_STRING}|{_JSON_NUMBER}|true|false|null"
+_CANDIDATE = re.compile(rf"\[(?={_SPACE}(?:[\[\]{{]|(?:{_SCALAR}){_SPACE}[,\]]))|\{{(?={_KEY}|{_SPACE}\}})")
+_VALUE = re.compile(rf"{_SPACE}(?:(?P<opening>{_OPENING})|(?P<number>{_JSON_NUMBER})|{_SCALAR})")
 _CLOSING = {"[": re.compile(rf"{_SPACE}\]"), "{": re.compile(rf"{_SPACE}\}}")}
 _SEPARATOR = {"[": re.compile(rf"{_SPACE},"), "{": re.compile(rf"{_SPACE},{_KEY}")}
 

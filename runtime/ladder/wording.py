@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
+from unicodedata import normalize
 
 _MOST_LISTED = 16
 
@@ -32,7 +33,7 @@ def listing(words: Iterable[str], conjunction: str = "or") -> str:
 
 def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     spellings = {name[:80].casefold(): name for name in known}
-    matches = get_close_matches(word[:80].casefold(), spellings, n=1, cutoff=likeness)
+    matches = get_close_matches(normalize("NFKC", word[:80]).casefold(), spellings, n=1, cutoff=likeness)
     return spellings[matches[0]] if matches else None
 
 

@@ -21,13 +21,18 @@ from runtime.ladder.wording import quote
 
 _TOO_LARGE = "The ladder is larger than the limit of 1 MB{}. Pass long texts as inputs, or split it with a handoff."
 _CORE_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)")
+# The parser takes these three for line ends, as YAML did before 1.2, so they pass through it as noncharacters.
+_HIDE_SEPARATORS = str.maketrans("\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2")
+_SHOW_SEPARATORS = {hidden: shown for shown, hidden in _HIDE_SEPARATORS.items()}
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 def parse_document(source: str | bytes, report: Report) -> Element:
     text = _decode(source)
     try:
-        return _Composer(YAML(typ="safe", pure=True).parse(text), report, len(text.encode())).document()
+        return _Composer(
+            YAML(typ="safe", pure=True).parse(text.translate(_HIDE_SEPARATORS)), report, len(text.encode())
+        ).document()
     except MarkedYAMLError as error:
         raise _explain(error, text) from error
     except ReaderError as error:
@@ -60,8 +65,12 @@ def _explain(error: MarkedYAMLError, text: str) -> Unreadable:
     problem = error.problem or error.context
     if "\t" in line[: mark.column + 1]:
         mend = "Replace the tab with spaces."
-    elif "\xa0" in line:
-        mend = "Replace the no-break spaces on this line with ordinary ones."
+    elif ":\xa0" in text or "\xa0" in line:
+        mend = "Replace the no-break spaces here and above with ordinary ones."
+    elif line.startswith("```"):
+        mend = "Remove the Markdown fence around the ladder."
+    elif re.search(r"^ *//", text, re.MULTILINE):
+        mend = "Start comments with #, not //."
     elif "escape" in problem:
         mend = "Put text with backslashes in single quotes."
     elif "end of stream" in problem:
@@ -87,7 +96,7 @@ class _Composer:
 
     def document(self) -> Element:
         next(self.stream)
-        documents = []
+        documents: list[Element] = []
         while isinstance(next(self.stream), events.DocumentStartEvent):
             element = self._element(next(self.stream), ())
             next(self.stream)
@@ -122,6 +131,7 @@ class _Composer:
     def _scalar(self, event: Any, place: Place) -> Scalar:
         # JSON spells a character past U+FFFF as two escapes, which the parser leaves apart.
         text = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        text = text.translate(_SHOW_SEPARATORS)
         self.size += len(text.encode(errors="replace")) + 1
         is_text = event.tag in ("!", "tag:yaml.org,2002:str") or (event.style and not event.tag)
         return Scalar(place, _storable(text, place, self.report), plain=not is_text)

@@ -53,8 +53,8 @@ class StructureReader:
             if key.attribute not in values and (element := mapping.get(name)):
                 values[key.attribute] = self.read(element, key.shape)
             elif key.attribute not in values and key.required:
-                about = f" {key.description}" if key.description else ""
-                self.report.error(mapping.place, f"{mapping.place.subject} needs {quote(name)}. Add it:{about}")
+                about = f" Add it: {key.description[0].lower()}{key.description[1:]}" if key.description else ""
+                self.report.error(mapping.place, f"{mapping.place.subject} needs {quote(name)}.{about}")
             if values.get(key.attribute) is None and key.required:
                 values[key.attribute] = _stand_in(key.shape[0])
         if any(values[key.attribute] is None for key in keys.values() if key.required):
