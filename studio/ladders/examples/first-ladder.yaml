@@ -1,7 +1,7 @@
 # Start here. A ladder is a list of steps, and each step calls the model once for each of its nodes.
 # Try this: set a breakpoint on "answer", run, edit rules.md while the run is paused, and resume.
 name: First ladder
-description: Names the topic, writes three drafts at once, prunes the long ones, and answers under house rules you can edit.
+description: Finds the topic, writes three drafts at once, prunes the long ones, and answers under house rules you can edit.
 exit: answer
 
 # A slate is memory that outlives a run. You can edit its files; this folder is closed to the ladder's own writes.
@@ -16,11 +16,11 @@ slates:
 
 steps:
   - id: topic
-    name: Name the topic
+    name: Find the topic
     timeline: init
     fields:
       - { name: Question, type: text, from: input.context }
-    systemPrompt: Name the topic of the question in three words or fewer.
+    systemPrompt: Which school subject does this belong to? Reply with one word.
 
   - id: draft
     name: Draft
@@ -41,7 +41,7 @@ steps:
     timeline: circle
     checkpoint: { heading: Answering }
     fields:
-      - { name: Draft, type: multi_ingest, from: [{ stepId: draft }] } # survivors only
-      - { name: House rules, type: slateRead, from: { slate: Notes, folder: house, file: rules.md } }
+      - { name: Note, type: multi_ingest, from: [{ stepId: draft }] } # survivors only
       - { name: Question, type: text, from: input.context }
-    systemPrompt: Answer the question briefly. Use the drafts and follow the house rules.
+      - { name: House rules, type: slateRead, from: { slate: Notes, folder: house, file: rules.md } }
+    systemPrompt: Reply to the question in one or two sentences, in the style that the house rules ask for.
