@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
-from os.path import commonprefix
 from typing import Literal
 
 CONTEXT_LINES = 3
@@ -43,8 +42,8 @@ def compare(old: str, new: str) -> list[Line]:
 
 
 def _stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[_Stretch]:
-    start = len(commonprefix([old, new]))
-    shared_end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = _shared_start(old, new)
+    shared_end = _shared_start(old[start:][::-1], new[start:][::-1])
     before, after = old[start : len(old) - shared_end], new[start : len(new) - shared_end]
     if start:
         yield False, old[:start], new[:start]
@@ -55,6 +54,11 @@ def _stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[_Stretch]:
             yield tag != "equal", before[old_from:old_to], after[new_from:new_to]
     if shared_end:
         yield False, old[-shared_end:], new[-shared_end:]
+
+
+def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+    differences = (index for index, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    return next(differences, min(len(old), len(new)))
 
 
 def _lines(stretches: list[_Stretch]) -> Iterator[Line]:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from runtime.ladder import Ladder, load_ladder
+from runtime.ladder import Ladder, Step, load_ladder
 
 FOLDER = Path(__file__).parent / "examples"
+NODES_SKETCHED = 3
 
 # In the order in which they teach, each with a question that shows it off.
 QUESTIONS = {
@@ -21,11 +22,29 @@ QUESTIONS = {
 
 
 @dataclass(frozen=True, slots=True)
+class Column:
+    """A step in an example's thumbnail."""
+
+    kind: str
+    nodes: range
+
+    @classmethod
+    def of(cls, step: Step) -> "Column":
+        nodes = step.nodes if isinstance(step.nodes, int) else NODES_SKETCHED if step.nodes else len(step.steps) or 1
+        kind = "init" if step.timeline == "init" else "gated" if step.gate else "plain"
+        return cls(kind, range(min(nodes, NODES_SKETCHED)))
+
+
+@dataclass(frozen=True, slots=True)
 class Example:
     name: str
     source: str
     ladder: Ladder
     question: str
+
+    @property
+    def sketch(self) -> list[Column]:
+        return [Column.of(step) for step in self.ladder.steps]
 
     def mentions(self, words: str) -> bool:
         return words.casefold() in f"{self.name} {self.ladder.name} {self.ladder.description}".casefold()

@@ -6,14 +6,15 @@ from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils.http import content_disposition_header
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from runtime.ladder import MAX_SOURCE_BYTES, read_ladder
 from studio.accounts.authentication import SignedInRequest
 from studio.ladders import diffs, gallery, library
 from studio.ladders.models import LadderVersion
+from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Forbidden, Invalid, NotFound
 
 STARTER = Path(__file__).parent / "starter.yaml"
@@ -52,23 +53,22 @@ def open_example(request: SignedInRequest, name: str) -> HttpResponse:
 def show_ladder(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
     context = _about(request, version)
-    context["page_data"] = {
-        **_page_data(request, version),
-        "runs": version.ladder.ladder_id if context["is_latest"] else version.version_id,
-    }
+    context["page_data"] = _page_data(request, version) | {"shownId": context["shown_id"]}
     return render(request, "ladders/ladder.html", context)
 
 
 @require_safe
+@never_cache  # Or Back, after a save and a run, would show the text from before the save.
 def edit(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
     context = _about(request, version)
     context["editable"] = context["is_owner"] and context["is_latest"]
-    context["page_data"] = {**_page_data(request, version), "name": version.ladder.name, "source": version.source}
+    context["page_data"] = _page_data(request, version) | {"name": version.ladder.name, "source": version.source}
     return render(request, "ladders/editor.html", context)
 
 
 @require_safe
+@never_cache
 def new(request: SignedInRequest) -> HttpResponse:
     return _new_ladder_editor(request)
 
@@ -187,6 +187,7 @@ def _about(request: SignedInRequest, version: LadderVersion) -> dict[str, Any]:
 def _page_data(request: SignedInRequest, version: LadderVersion) -> dict[str, Any]:
     return {
         "user": request.user.username,
+        "defaultModel": catalog().default,
         "id": version.ladder.ladder_id,
         "version": version.number,
         "ladder": version.program.ladder.model_dump(mode="json"),
@@ -197,12 +198,12 @@ def _page_data(request: SignedInRequest, version: LadderVersion) -> dict[str, An
 def _new_ladder_editor(request: SignedInRequest, uploaded: dict[str, str] | None = None) -> HttpResponse:
     page_data = {
         "user": request.user.username,
+        "defaultModel": catalog().default,
         "id": None,
         "version": 0,
         "name": library.free_name(request.user, "my-ladder"),
         "source": STARTER.read_text(encoding="utf-8"),
         "uploaded": uploaded,
-        "address": reverse("ladders:new"),
     }
     return render(request, "ladders/editor.html", {"editable": True, "page_data": page_data})
 

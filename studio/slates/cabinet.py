@@ -15,6 +15,7 @@ from runtime.engine.slates import WriteRefusedError, apply_patch, count_tokens, 
 from runtime.events import SlateFile
 from runtime.ladder import Folder, Metatag
 from runtime.ladder.wording import quote
+from runtime.wire import as_text
 from studio.accounts.models import User
 from studio.ladders.library import find_version
 from studio.ladders.models import LadderVersion
@@ -44,6 +45,11 @@ class Entry:
     def declared_metatags(self) -> list[Metatag]:
         own = self.folder.file(self.file.file)
         return list({each.name: each for each in (*self.folder.metatags, *(own.metatags if own else []))}.values())
+
+    @property
+    def undeclared_metatags(self) -> dict[str, str]:
+        stored = self.file.metatags.items()
+        return {name: as_text(value) for name, value in stored if not self.folder.metatag(self.file.file, name)}
 
 
 @dataclass(frozen=True, slots=True)

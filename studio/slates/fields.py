@@ -3,7 +3,10 @@ from typing import TYPE_CHECKING, Any
 
 from django.db import models
 
-_TextField = models.TextField[Any, Any] if TYPE_CHECKING else models.TextField
+if TYPE_CHECKING:
+    _TextField = models.TextField[Any, Any]
+else:
+    _TextField = models.TextField
 
 
 class JsonTextField(_TextField):

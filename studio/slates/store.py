@@ -81,7 +81,7 @@ class Shelf:
                 defaults={
                     "user_id": self.user_id,
                     "ladder_key": self.ladder_id,
-                    "ladder": self._ladder,
+                    "ladder": self._ladder,  # type: ignore[misc]  # Called only if the row is new.
                     "scope": self.scope,
                     "slate": initial.slate,
                     "folder": initial.folder,

@@ -130,7 +130,7 @@ def _history(request: SignedInRequest, cabinet: Cabinet, entry: Entry) -> dict[s
     page = Paginator(range(entry.revision, 0, -1), REVISIONS_PER_PAGE).get_page(request.GET.get("page"))
     # One more than is shown, for the metatags that the oldest one changed.
     moments = cabinet.history(entry.file.path, before=page[0] + 1, limit=len(page) + 1) if page else []
-    earlier = [*(moment.revision.metatags for moment in moments[1:]), {}]
+    earlier: list[dict[str, JsonValue]] = [*(moment.revision.metatags for moment in moments[1:]), {}]
     history = [
         (each.revision, diffs.compare(_as_text(each.before, metatags), _as_text(each.content, each.revision.metatags)))
         for each, metatags in zip(moments[: len(page)], earlier, strict=False)

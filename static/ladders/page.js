@@ -1,0 +1,76 @@
+// What the server hands to a ladder's pages, and the few things that each of them looks up.
+
+import { ApiError } from "../studio/api.js";
+import { on } from "../studio/dom.js";
+
+/**
+ * @typedef {object} PageData
+ * @property {string} user
+ * @property {string | null} defaultModel
+ * @property {string | null} id null for a ladder that has never been saved
+ * @property {number} version
+ * @property {import("../runs/log/ladder.js").Ladder} [ladder]
+ * @property {string} [question] something to ask an example
+ * @property {string} shownId with its version, unless that is the latest
+ * @property {string} name
+ * @property {string} source
+ * @property {{name: string, source: string} | null} [uploaded] a file that could not be saved as it was
+ */
+
+/** @param {string} id */
+export function element(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/** @type {PageData} */
+export const pageData = JSON.parse(element("page-data").textContent ?? "");
+
+/**
+ * Say why the last action was refused, or with no text, stop saying it.
+ * @param {string} [text]
+ */
+export function showRefusal(text = "") {
+  const notice = element("refusal");
+  notice.textContent = text;
+  notice.hidden = !text;
+  if (text) notice.scrollIntoView({ block: "nearest" });
+}
+
+/**
+ * Have the buttons marked `data-action`, and their keys, call `act`. One action is under way at a time.
+ * @param {(action: string) => Promise<void>} act
+ */
+export function onAction(act) {
+  let busy = false;
+  /** @param {HTMLElement} button */
+  async function press(button) {
+    if (busy) return;
+    busy = true;
+    button.ariaDisabled = "true";
+    showRefusal();
+    try {
+      await act(button.dataset.action ?? "");
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      showRefusal(error.detail);
+    } finally {
+      busy = false;
+      button.ariaDisabled = null;
+    }
+  }
+  on("click", "[data-action]", press);
+  // Captured, since the source editor keeps the keys that it sees to itself.
+  document.addEventListener(
+    "keydown",
+    (event) => {
+      if (!(event.ctrlKey || event.metaKey) || event.altKey || document.querySelector("dialog[open]")) return;
+      const action = { enter: event.shiftKey ? "dry-run" : "run", s: "save" }[event.key.toLowerCase()];
+      const button = document.querySelector(`[data-action="${action}"]`);
+      if (!(button instanceof HTMLElement)) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (!event.repeat) press(button);
+    },
+    { capture: true },
+  );
+}

@@ -1,0 +1,69 @@
+// A request to start a run, as code to paste elsewhere. Whatever was typed in the form stays text in both.
+
+const KEY = "LADDER_STUDIO_KEY";
+
+/**
+ * @param {string} origin
+ * @param {object} request
+ */
+export function asCurl(origin, request) {
+  return [
+    `curl ${shellQuoted(`${origin}/api/runs`)}`,
+    `-H "Authorization: Bearer $${KEY}"`,
+    "-H 'Content-Type: application/json'",
+    `--data-raw ${shellQuoted(json(request, 2))}`,
+  ].join(" \\\n  ");
+}
+
+/**
+ * @param {string} origin
+ * @param {object} request
+ */
+export function asPython(origin, request) {
+  return `import os, time
+import httpx
+
+key = os.environ["${KEY}"]
+studio = httpx.Client(
+    base_url=${json(origin)},
+    headers={"Authorization": f"Bearer {key}"},
+)
+started = studio.post("/api/runs", json=${pythonLiteral(request)})
+if started.is_error:
+    raise SystemExit(started.json()["detail"])
+run = started.json()
+while run["status"] in ("queued", "running"):
+    time.sleep(0.5)
+    run = studio.get(f"/api/runs/{run['id']}").json()
+print(run["output"] or run["error"] or run["status"])`;
+}
+
+/** @param {string} text */
+function shellQuoted(text) {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/**
+ * JSON with no character that a terminal would act on.
+ * @param {unknown} value
+ * @param {number} [indent]
+ */
+function json(value, indent) {
+  const escaped = (/** @type {string} */ letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, escaped);
+}
+
+/**
+ * @param {unknown} value
+ * @returns {string}
+ */
+function pythonLiteral(value, margin = "") {
+  if (typeof value === "boolean") return value ? "True" : "False";
+  if (typeof value !== "object" || value === null) return json(value);
+  const inner = `${margin}    `;
+  const isList = Array.isArray(value);
+  const items = Object.entries(value).map(
+    ([key, item]) => `${inner}${isList ? "" : `${json(key)}: `}${pythonLiteral(item, inner)},\n`,
+  );
+  return `${isList ? "[" : "{"}\n${items.join("")}${margin}${isList ? "]" : "}"}`;
+}

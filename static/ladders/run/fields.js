@@ -1,0 +1,95 @@
+// The parts of the run form that depend on the ladder.
+
+/** @import { Knob, Ladder } from "../../runs/log/ladder.js" */
+
+import { h } from "../../studio/dom.js";
+
+const GIVEN_INPUTS = ["context", "conversation", "systemTime", "localTime", "timezone"];
+const SOURCE_KEYS = ["from", "fallback", "fromFallback"];
+
+/** @param {Ladder} ladder */
+export function everyStep(ladder) {
+  return ladder.steps.flatMap((step) => [step, ...step.steps]);
+}
+
+/** @param {Ladder} ladder */
+export function knobFields(ladder) {
+  return Object.entries(ladder.knobs).map(([key, knob], index) => {
+    const attributes = { id: `knob-${index}`, name: `knobs.${key}` };
+    return knob.input === "slider" ? slider(key, knob, attributes) : numberBox(key, knob, attributes);
+  });
+}
+
+/**
+ * A box for each `input.KEY` that the ladder reads and that the studio does not fill in by itself.
+ * @param {Ladder} ladder
+ */
+export function inputFields(ladder) {
+  const keys = [...new Set(inputKeys(ladder.steps))].filter((key) => !GIVEN_INPUTS.includes(key));
+  return keys.map((key, index) =>
+    field(key, h("textarea", { id: `input-${index}`, name: `inputs.${key}`, rows: 1, dir: "auto" })),
+  );
+}
+
+/** @param {Ladder} ladder */
+export function overrideFields(ladder) {
+  const shared = { list: "models", maxlength: 200, placeholder: "the run’s model", spellcheck: "false" };
+  return everyStep(ladder)
+    .filter((step) => step.type !== "group")
+    .map((step, index) =>
+      field(step.name, h("input", { id: `override-${index}`, name: `overrides.${step.id}`, ...shared })),
+    );
+}
+
+/**
+ * @param {unknown} part
+ * @returns {string[]}
+ */
+function inputKeys(part) {
+  if (typeof part !== "object" || part === null) return [];
+  return Object.entries(part).flatMap(([key, value]) =>
+    typeof value === "string" && SOURCE_KEYS.includes(key) && value.startsWith("input.")
+      ? [value.slice("input.".length)]
+      : inputKeys(value),
+  );
+}
+
+/**
+ * @param {string} label
+ * @param {HTMLElement} control
+ * @param {HTMLElement} [note]
+ */
+function field(label, control, note) {
+  const caption = h("label", { for: control.id, class: "truncate", dir: "auto" }, label);
+  return h("div", { class: "field" }, h("div", { class: "caption" }, caption, note), control);
+}
+
+/**
+ * @param {string} key
+ * @param {Knob} knob
+ * @param {object} attributes
+ */
+function numberBox(key, { name, type, min, max, default: preset }, attributes) {
+  const whole = type !== "generic" && [min, preset ?? 0].every(Number.isInteger);
+  const box = h("input", { ...attributes, type: "number", min, max, step: whole ? 1 : "any", value: preset ?? min });
+  return field(name ?? key, box, h("span", { class: "help" }, `${min} to ${max}`));
+}
+
+/**
+ * Its value is the index of a position, since the positions' own values need not be evenly spaced.
+ * @param {string} key
+ * @param {Knob} knob
+ * @param {object} attributes
+ */
+function slider(key, { name, steps }, attributes) {
+  const preset = steps.findIndex((step) => step.default);
+  const reading = h("span", { class: "help truncate", dir: "auto", "aria-hidden": true });
+  const range = h("input", { ...attributes, type: "range", max: steps.length - 1, value: Math.max(0, preset) });
+  const read = () => {
+    const { title, value } = steps[range.valueAsNumber];
+    reading.textContent = range.ariaValueText = `${title} (${value})`;
+  };
+  range.addEventListener("input", read);
+  read();
+  return field(name ?? key, range, reading);
+}

@@ -1,0 +1,174 @@
+// The run form. What is typed in it lasts as long as the tab, so a ladder can be edited and run again and again.
+
+/** @import { Ladder } from "../../runs/log/ladder.js" */
+
+import { drawShape } from "../../runs/shape.js";
+import { api } from "../../studio/api.js";
+import { element, pageData } from "../page.js";
+import { everyStep, inputFields, knobFields, overrideFields } from "./fields.js";
+
+/** @typedef {Ladder & {executionBudget: Record<string, number>}} Budgeted */
+
+export class RunForm {
+  #form = /** @type {HTMLFormElement} */ (element("run-form"));
+  /** @type {Ladder | null} */
+  #ladder = null;
+  /** @type {Map<string, string | boolean>} By field name, only what the user has changed. */
+  #typed;
+  /** @type {Set<string>} */
+  #breakpoints;
+  #onChange;
+
+  /** @param {() => void} [onChange] */
+  constructor(onChange) {
+    this.#onChange = onChange;
+    const { typed = [], breakpoints = [] } = JSON.parse(sessionStorage.getItem(storageKey()) ?? "{}");
+    this.#typed = new Map([["input", pageData.question ?? ""], ...typed]);
+    this.#breakpoints = new Set(breakpoints);
+    this.#control("model").placeholder = pageData.defaultModel ?? "provider:model";
+    this.#fill();
+    this.#form.addEventListener("submit", (event) => event.preventDefault());
+    this.#form.addEventListener("input", (event) => {
+      const { name, type, checked, value } = /** @type {HTMLInputElement} */ (event.target);
+      this.#typed.set(name, type === "checkbox" ? checked : value);
+      if (name.startsWith("knobs.")) this.#draw();
+      this.#changed();
+    });
+  }
+
+  /**
+   * Fit the form to a ladder, keeping what was typed in the fields that it still has.
+   * @param {Ladder} ladder
+   */
+  show(ladder) {
+    this.#ladder = ladder;
+    const focused = this.#form.contains(document.activeElement) && document.activeElement?.id;
+    element("knobs").replaceChildren(...knobFields(ladder));
+    element("overrides").replaceChildren(...overrideFields(ladder));
+    element("inputs").replaceChildren(...inputFields(ladder));
+    element("inputs").hidden = !element("inputs").hasChildNodes();
+    for (const [key, ceiling] of Object.entries(/** @type {Budgeted} */ (ladder).executionBudget)) {
+      Object.assign(this.#control(`budget.${key}`), { max: ceiling, placeholder: ceiling });
+    }
+    this.#fill();
+    this.#draw();
+    if (focused) document.getElementById(focused)?.focus();
+    this.#onChange?.();
+  }
+
+  /** @param {string} question */
+  ask(question) {
+    const box = this.#control("input");
+    box.value = question;
+    box.dispatchEvent(new Event("input", { bubbles: true }));
+    box.focus();
+  }
+
+  /** Whether every field is in range. If not, the browser points at the first that is not. */
+  check() {
+    this.#form.querySelector("input:invalid")?.closest("details")?.setAttribute("open", "");
+    return this.#form.reportValidity();
+  }
+
+  /**
+   * The body of `POST /api/runs`.
+   * @param {string} ladderId
+   */
+  request(ladderId) {
+    /** @type {Record<string, any>} */
+    const request = { ladder: ladderId, input: "" };
+    for (const control of this.#controls()) {
+      const [, group, key] = /** @type {string[]} */ (control.name.match(/^([^.]*)(?:\.(.*))?$/s));
+      const value = this.#valueOf(control, key);
+      if (value === "" || value === false) continue;
+      if (key === undefined) request[group] = value;
+      else request[group] = { ...request[group], [key]: group === "overrides" ? { model: value } : value };
+    }
+    const breakpoints = this.#chosenSteps().map((step) => ({ stepId: step.id }));
+    if (breakpoints.length) request.breakpoints = breakpoints;
+    request.timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+    return request;
+  }
+
+  /**
+   * Start a run and go to its page.
+   * @param {string} ladderId
+   * @param {boolean} dryRun
+   */
+  async start(ladderId, dryRun) {
+    const run = await api("POST", "/api/runs", { ...this.request(ladderId), dryRun });
+    location.assign(`/runs/${run.id}`);
+  }
+
+  remember() {
+    const state = JSON.stringify({ typed: [...this.#typed], breakpoints: [...this.#breakpoints] });
+    try {
+      sessionStorage.setItem(storageKey(), state);
+    } catch {
+      // A question of megabytes does not fit. The form still works, and starts afresh next time.
+      sessionStorage.removeItem(storageKey());
+    }
+  }
+
+  #changed() {
+    this.remember();
+    this.#onChange?.();
+  }
+
+  #controls() {
+    return /** @type {NodeListOf<HTMLInputElement>} */ (this.#form.querySelectorAll("input[name], textarea[name]"));
+  }
+
+  /** @param {string} name */
+  #control(name) {
+    return /** @type {HTMLInputElement} */ (this.#form.elements.namedItem(name));
+  }
+
+  /**
+   * @param {HTMLInputElement} control
+   * @param {string} key
+   */
+  #valueOf({ type, value, checked }, key) {
+    if (type === "checkbox") return checked;
+    if (type === "range") return this.#ladder?.knobs[key].steps[Number(value)].value;
+    if (type === "number") return value && Number(value);
+    return type === "textarea" ? value : value.trim();
+  }
+
+  #fill() {
+    for (const control of this.#controls()) {
+      const typed = this.#typed.get(control.name);
+      if (typeof typed === "boolean") control.checked = typed;
+      else if (typed !== undefined && typed !== control.value) {
+        control.value = typed;
+        control.dispatchEvent(new Event("input")); // For a slider's label. It does not bubble to the form.
+        // A setting that will apply is never out of sight.
+        control.closest("details")?.setAttribute("open", "");
+      }
+    }
+  }
+
+  #chosenSteps() {
+    return this.#ladder ? everyStep(this.#ladder).filter((step) => this.#breakpoints.has(step.id)) : [];
+  }
+
+  #draw() {
+    if (!this.#ladder) return;
+    const onToggle = (/** @type {string} */ stepId) => {
+      if (!this.#breakpoints.delete(stepId)) this.#breakpoints.add(stepId);
+      this.#draw();
+      this.#changed();
+    };
+    const inRange = !this.#form.querySelector("#knobs :invalid");
+    const knobs = inRange ? this.request("").knobs : {};
+    drawShape(element("shape"), this.#ladder, { breakpoints: this.#breakpoints, onToggle, knobs });
+    const names = this.#chosenSteps().map((step) => step.name);
+    element("breakpoint-note").textContent = names.length
+      ? `Pauses before ${new Intl.ListFormat("en-GB").format(names)}.`
+      : "Click a step to pause before it.";
+  }
+}
+
+function storageKey() {
+  return `run-form ${pageData.user} ${pageData.id}`;
+}

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def source():
+    return "name: Helper\nexit: answer\nsteps:\n  - id: answer\n    systemPrompt: Be brief.\n"

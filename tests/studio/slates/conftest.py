@@ -1,0 +1,50 @@
+import pytest
+
+from runtime.engine.slates import declared_files
+from runtime.events import Operation
+from studio.ladders.library import save_ladder
+from studio.slates.store import Author, Shelf
+
+SOURCE = """
+name: Diary
+exit: a
+slates:
+  - title: Memory
+    folders:
+      - name: notes
+        tokenLimit: 10
+        evictionPolicy: reject
+        metatags: [{ name: tags, type: "string[]" }, { name: score, type: number }, { name: content, type: string }]
+        files: [{ name: log.md, init: first }]
+      - name: long
+        files: [{ name: all.md }]
+steps: [{ id: a, systemPrompt: GO }]
+"""
+
+
+@pytest.fixture
+def version(owner):
+    return save_ladder(owner, "diary", SOURCE)
+
+
+@pytest.fixture
+def shelf(owner, version):
+    return Shelf(owner.pk, "@alice/diary", "")
+
+
+@pytest.fixture
+def declared(version):
+    """Each file's first state and its folder, by the file's name."""
+    ladder = version.program.ladder
+    return {file.file: (file, ladder.folder(file.slate, file.folder)) for file in declared_files(ladder)}
+
+
+@pytest.fixture
+def write(shelf, declared):
+    """Write as node 2 of a run would."""
+
+    def write(value, *, to="log.md", on="append", run="run-1", shelf=shelf, **options):
+        author = Author(run_id=run, step_id="a", node_number=2, loop_index=0)
+        shelf.apply(*declared[to], Operation(on=on, value=value, **options), author)
+
+    return write
