@@ -1,0 +1,1 @@
+"""Running a ladder. Start reading at `runner.py`."""

@@ -63,6 +63,7 @@ from runtime.events.values import (
 )
 
 __all__ = [
+    "LIFECYCLE",
     "AboutNode",
     "AboutStep",
     "AttemptEnded",
@@ -81,10 +82,9 @@ __all__ = [
     "FieldSpan",
     "Forked",
     "GateEvaluated",
-    "Intervention",
     "HandoffComplete",
     "HandoffStart",
-    "LIFECYCLE",
+    "Intervention",
     "LoopComplete",
     "LoopStart",
     "Message",

@@ -162,7 +162,18 @@ class RunError(Payload):
     type = "error"
     message: str
     code: Literal[
-        "aborted", "ceiling", "divergence", "dynamic", "edit", "failed", "gate", "knob", "recursion", "slate", "unpriced"
+        "aborted",
+        "ceiling",
+        "divergence",
+        "dynamic",
+        "edit",
+        "failed",
+        "gate",
+        "handoff",
+        "knob",
+        "recursion",
+        "slate",
+        "unpriced",
     ]
     loop_index: int | None = None
     step_id: str | None = None

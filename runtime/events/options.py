@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field, FiniteFloat
 
-from runtime.ladder import Ladder
+from runtime.ladder import Ladder, load_ladder
 from runtime.wire import Usd, Wire
 
 MaxTokens = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -19,6 +19,11 @@ class Program(Wire):
     version: int | None = None
     source: str
     ladder: Ladder
+
+    @classmethod
+    def read(cls, source: str, id: str = "local/ladder") -> "Program":
+        """Raises `InvalidLadder`, which lists every problem."""
+        return cls(id=id, source=source, ladder=load_ladder(source))
 
 
 class Override(Wire):

@@ -1,3 +1,123 @@
-from ninja import Router
+from django.http import HttpResponse
+from ninja import Query, Router, Status
 
-router = Router()
+from runtime.engine.preview import preview
+from studio.accounts.authentication import SignedInRequest
+from studio.providers.catalog import catalog
+from studio.runs import controls, logs, schemas, search, starting
+from studio.runs.access import controlled_run, readable_run
+from studio.runs.answers import render_answer
+from studio.runs.models import Trigger
+from studio.runs.schemas import RunOut
+
+router = Router(tags=["Runs"], by_alias=True)
+
+PAGE_CHARACTERS = 8_000_000
+_NO_DESTINATION, _SAME_VERSION = schemas.ResumeRequest(), schemas.ReplayRequest()
+
+
+@router.post("/runs", response={201: RunOut})
+def start_run(request: SignedInRequest, body: schemas.RunRequest) -> Status[RunOut]:
+    trigger = Trigger.API if "Authorization" in request.headers else Trigger.STUDIO
+    return Status(201, RunOut.of(starting.start_run(request.user, body, trigger)))
+
+
+@router.get("/runs", response=schemas.RunsOut)
+def list_runs(request: SignedInRequest, query: Query[search.RunQuery]) -> schemas.RunsOut:
+    """Newest first. An operator sees every user's."""
+    runs, cursor = search.find_runs(request.user, query)
+    return schemas.RunsOut(runs=[RunOut.of(run) for run in runs], next=cursor)
+
+
+@router.get("/runs/{id}", response=RunOut)
+def read_run(request: SignedInRequest, id: str) -> RunOut:
+    return RunOut.of(readable_run(request.user, id))
+
+
+@router.patch("/runs/{id}", response=RunOut)
+def mark_run(request: SignedInRequest, id: str, body: schemas.MarksRequest) -> RunOut:
+    """Star a run, or share it: anyone signed in who has its id can then read, replay and fork it."""
+    return RunOut.of(controls.mark(controlled_run(request.user, id), shared=body.shared, starred=body.starred))
+
+
+@router.delete("/runs/{id}", response={204: None})
+def delete_run(request: SignedInRequest, id: str) -> Status[None]:
+    """Its cost stays in the totals."""
+    controls.delete(controlled_run(request.user, id))
+    return Status(204, None)
+
+
+@router.get("/runs/{id}/events", response=schemas.EventsOut)
+def read_events(request: SignedInRequest, id: str, query: Query[schemas.EventsQuery]) -> HttpResponse:
+    run = readable_run(request.user, id)
+    entries = logs.read_entries(run.id, query.after, query.limit, PAGE_CHARACTERS)
+    more = "true" if entries and entries[-1].seq < run.last_seq else "false"
+    body = f'{{"events":[{",".join(entry.json for entry in entries)}],"more":{more}}}'
+    return HttpResponse(body, content_type="application/json")
+
+
+@router.get("/runs/{id}/state", response=schemas.StateOut)
+def read_state(request: SignedInRequest, id: str, query: Query[schemas.StateQuery]) -> schemas.StateOut:
+    """The slates at a moment and, if the run was paused then, the calls that come next."""
+    state = logs.load_state(readable_run(request.user, id), query.at)
+    seq, files = state.seq, state.files if state.stack else []
+    return schemas.StateOut(seq=seq, slates=files, **dict(preview(state, catalog())))
+
+
+@router.get("/runs/{id}/answer", response=schemas.AnswerOut)
+def read_answer(request: SignedInRequest, id: str) -> schemas.AnswerOut:
+    """The output as rendered Markdown, with no raw HTML and no images."""
+    return schemas.AnswerOut(html=render_answer(readable_run(request.user, id).output or ""))
+
+
+@router.post("/runs/{id}/pause", response=RunOut)
+def pause_run(request: SignedInRequest, id: str) -> RunOut:
+    """The step in progress ends first. Once this has answered, no further step starts."""
+    return RunOut.of(controls.pause(controlled_run(request.user, id), request.user))
+
+
+@router.post("/runs/{id}/resume", response=RunOut)
+def resume_run(request: SignedInRequest, id: str, body: schemas.ResumeRequest = _NO_DESTINATION) -> RunOut:
+    return RunOut.of(controls.resume(controlled_run(request.user, id), request.user, at=body.at))
+
+
+@router.post("/runs/{id}/step", response=RunOut)
+def step_run(request: SignedInRequest, id: str, body: schemas.ResumeRequest = _NO_DESTINATION) -> RunOut:
+    """Run one step and pause again."""
+    return RunOut.of(controls.resume(controlled_run(request.user, id), request.user, at=body.at, stepping=True))
+
+
+@router.post("/runs/{id}/abort", response=RunOut)
+def abort_run(request: SignedInRequest, id: str) -> RunOut:
+    return RunOut.of(controls.abort(controlled_run(request.user, id), request.user))
+
+
+@router.put("/runs/{id}/breakpoints", response=RunOut)
+def set_breakpoints(request: SignedInRequest, id: str, body: schemas.BreakpointsRequest) -> RunOut:
+    """`pauseAboveUsd` and `pauseOnTrouble` stay as they are when absent."""
+    return RunOut.of(controls.set_breakpoints(controlled_run(request.user, id), request.user, body))
+
+
+@router.post("/runs/{id}/edits", response=RunOut)
+def edit_run(request: SignedInRequest, id: str, body: schemas.EditsRequest) -> RunOut:
+    """Only while paused, and all or nothing."""
+    return RunOut.of(controls.edit(controlled_run(request.user, id), request.user, body.edits, body.if_seq))
+
+
+@router.post("/runs/{id}/fork", response={201: RunOut})
+def fork_run(request: SignedInRequest, id: str, body: schemas.ForkRequest) -> Status[RunOut]:
+    """A new run, paused at that step. The calls before it are neither made nor billed again."""
+    return Status(201, RunOut.of(starting.fork_run(request.user, readable_run(request.user, id), body)))
+
+
+@router.post("/runs/{id}/fork/preview", response=schemas.ForkPreview)
+def preview_fork(request: SignedInRequest, id: str, body: schemas.ForkRequest) -> schemas.ForkPreview:
+    """What that fork would inherit, and what its first step could cost. Nothing is stored."""
+    return starting.preview_fork(request.user, readable_run(request.user, id), body)
+
+
+@router.post("/runs/{id}/replay", response={201: RunOut})
+def replay_run(request: SignedInRequest, id: str, body: schemas.ReplayRequest = _SAME_VERSION) -> Status[RunOut]:
+    """Run it again on its recorded replies. With `live`, the calls that have changed go to the provider."""
+    parent = readable_run(request.user, id)
+    return Status(201, RunOut.of(starting.replay_run(request.user, parent, ladder=body.ladder, live=body.live)))

@@ -1,3 +1,5 @@
-from typing import Any
+from django.urls import path
 
-websocket_urlpatterns: list[Any] = []
+from studio.runs.live.consumer import RunConsumer
+
+websocket_urlpatterns = [path("ws/runs/<str:id>", RunConsumer.as_asgi())]

@@ -1,4 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from studio.runs import views
 
 app_name = "runs"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("runs/<str:id>", views.run_page, name="run"),
+]

@@ -1,0 +1,78 @@
+"""A step's verdicts, and the action that follows from them."""
+
+from collections.abc import Iterator
+
+from runtime.engine.state import RunState, Visit
+from runtime.events import GateEvaluated, NodeSurvivors, NodeVerdict
+from runtime.ladder import Action, Jump, JumpAction, Verdict
+
+DRY_PASS = Verdict(passed=True, reason="every gate passes in a dry run")
+
+
+def judge(state: RunState, visit: Visit) -> tuple[GateEvaluated, NodeSurvivors] | None:
+    """What the step's gate makes of its finished nodes, if it has both a gate and nodes."""
+    if (gate := visit.step.gate) is None or not visit.nodes:
+        return None
+    verdicts = [
+        NodeVerdict(node_number=node.number, **dict(DRY_PASS if state.options.dry_run else gate.judge(node.output)))
+        for node in visit.having("done")
+    ]
+    survivors = [verdict.node_number for verdict in verdicts if verdict.passed]
+    branch = "then" if survivors else "else"
+    return (
+        GateEvaluated(**visit.place, condition=gate.describe(), verdicts=verdicts, branch=branch),
+        NodeSurvivors(
+            **visit.place,
+            requested_nodes=len(visit.nodes),
+            surviving_nodes=len(survivors),
+            failed_nodes=len(visit.having("failed")),
+            surviving_node_numbers=survivors,
+            considered_node_numbers=[verdict.node_number for verdict in verdicts],
+        ),
+    )
+
+
+def action_of(state: RunState, visit: Visit, *, any_survive: bool | None = None) -> Action:
+    """The action of a step that is not a group. `any_survive` stands in for verdicts that are not emitted yet."""
+    step = visit.step
+    if visit.refusal:
+        action = step.on_invalid
+    elif not visit.nodes:
+        action = "continue"
+    elif step.gate:
+        survive = bool(visit.survivors) if any_survive is None else any_survive
+        action = step.gate.then if survive else step.gate.otherwise
+    else:
+        action = step.then or "continue"
+    if state.options.dry_run and isinstance(action, JumpAction) and _leads_back(state, visit, action.jump):
+        return "continue"
+    return action
+
+
+def leaves_order(action: Action) -> bool:
+    return action == "abort" or isinstance(action, JumpAction)
+
+
+def leaving(state: RunState, visit: Visit) -> Iterator[tuple[Visit, Action]]:
+    """The members that jump or abort, in declared order. The first one wins."""
+    actions = ((member, action_of(state, member)) for member in visit.members)
+    return ((member, action) for member, action in actions if leaves_order(action))
+
+
+def abort_message(visit: Visit) -> str:
+    """Names the step and its condition but quotes no output: callers who may not see the step read this too."""
+    step = visit.step
+    if visit.refusal:
+        return f'Dynamic step "{step.id}" was given no valid configuration, and its onInvalid is abort.'
+    if step.gate is None:
+        return f'Step "{step.id}" aborted the run, as its `then` says.'
+    if visit.survivors:
+        return f'Step "{step.id}" aborted the run: an output passed its gate ({step.gate.describe()}), whose `then` is abort.'
+    return f'Step "{step.id}" aborted the run: no output passed its gate, which expects {step.gate.describe()}.'
+
+
+def _leads_back(state: RunState, visit: Visit, jump: Jump) -> bool:
+    if jump.ladder_id or jump.step_id is None:
+        return False
+    positions = state.instance.ladder.positions
+    return positions[jump.step_id] <= positions[visit.step.id]

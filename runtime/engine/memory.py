@@ -1,0 +1,39 @@
+"""The engine's ports in memory, for running ladders with no database."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+
+from runtime.engine.ports import Controls, MissingLadderError
+from runtime.engine.state import RunState
+from runtime.events import Event, Program, SlateFile
+
+
+class MemoryJournal:
+    def __init__(self, events: Iterable[Event], controls: Controls) -> None:
+        self.events = list(events)
+        self.controls = controls
+        self.aborted = asyncio.Event()
+        self.allowance_spent: str | None = None
+        self.grown = asyncio.Event()
+
+    async def commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
+        self.events += [*events, *opening]
+        self.grown.set()
+        await asyncio.sleep(0)  # A run that never waits for a provider must still let its readers in.
+        return True
+
+
+class MemoryLibrary:
+    """`programs` are the ladders that a handoff can name, and `files` the slates that every ladder starts with."""
+
+    def __init__(self, programs: Iterable[Program] = (), files: Iterable[SlateFile] = ()) -> None:
+        self._programs = {program.id: program for program in programs}
+        self._files = list(files)
+
+    async def find(self, ladder_id: str, within: Program) -> Program:
+        if ladder_id not in self._programs:
+            raise MissingLadderError("The library has no ladder with that id.")
+        return self._programs[ladder_id]
+
+    async def stored_files(self, ladder_id: str) -> list[SlateFile]:
+        return self._files

@@ -1,0 +1,58 @@
+"""What the engine needs from its host. `memory.py` has both in memory; the studio has them in its database."""
+
+import asyncio
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Annotated, Literal, Protocol
+
+from pydantic import ConfigDict, Field
+
+from runtime.engine.state import RunState
+from runtime.events import Event, Program, SlateFile
+from runtime.wire import Wire
+
+
+class Breakpoint(Wire):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    step_id: str
+    loop_index: Annotated[int, Field(ge=0)] | None = None
+
+
+class Controls(Wire):
+    """What people have asked of a run. They decide when it pauses, and so are not part of its log."""
+
+    breakpoints: list[Breakpoint] = []
+    stepping: bool = False
+    pause_above_usd: Decimal | None = None
+    pause_on_trouble: bool = False
+    pause_request: Literal["requested", "recovered"] | None = None
+
+
+class Journal(Protocol):
+    """Where one run's events are stored, and where its controls come from."""
+
+    controls: Controls
+    aborted: asyncio.Event
+    allowance_spent: str | None
+    """Why the host will pay for no further step, such as a user's daily limit."""
+
+    async def commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
+        """Store `events`, which led to `state`, and refresh the controls.
+
+        `opening` starts a step. It is stored in the same transaction only if the controls are still as the engine
+        saw them, so no step starts once a pause request has been answered. Returns whether it was stored.
+        """
+
+
+class MissingLadderError(LookupError):
+    """A handoff's target does not exist, or may not be read."""
+
+
+class Library(Protocol):
+    """The ladders and stored slates that a run can reach."""
+
+    async def find(self, ladder_id: str, within: Program) -> Program:
+        """The target of a handoff written in `within`, or `MissingLadderError`."""
+
+    async def stored_files(self, ladder_id: str) -> list[SlateFile]: ...

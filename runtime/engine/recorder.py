@@ -1,0 +1,107 @@
+"""When a running engine's events are committed: at once where it matters, otherwise on a 50 ms beat."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from runtime.engine.fold import apply
+from runtime.engine.log import Log
+from runtime.engine.ports import Journal
+from runtime.engine.state import RunState
+from runtime.events import CallProgress, Event, Payload, Token
+from runtime.providers.port import Channel
+
+BEAT_SECONDS = 0.05
+
+
+class Recorder(Log):
+    """Commits happen only while the engine awaits, so what it emits between two awaits is stored whole or not at all."""
+
+    def __init__(self, state: RunState, journal: Journal) -> None:
+        super().__init__(state)
+        self._journal = journal
+        self._unsent: list[Stream] = []
+        self._committing = asyncio.Lock()
+        self._due = asyncio.Event()
+        self._beat: asyncio.TimerHandle | None = None
+
+    def emit(self, *payloads: Payload) -> None:
+        self._emit_tokens()
+        super().emit(*payloads)
+        self._commit_on_the_beat()
+
+    def take(self) -> list[Event]:
+        self._emit_tokens()
+        self._due.clear()
+        if self._beat:
+            self._beat.cancel()
+            self._beat = None
+        return super().take()
+
+    def hold(self, stream: "Stream") -> None:
+        """Keep a stream's new text until the next event or commit, which joins it into one token event."""
+        self._unsent.append(stream)
+        self._commit_on_the_beat()
+
+    def commit_soon(self) -> None:
+        self._due.set()
+
+    async def commit(self, opening: Sequence[Payload] = ()) -> None:
+        """Store what is pending. `opening` happens only if the journal takes it; see `Journal.commit`."""
+        seen = self._journal.controls
+        async with self._committing:
+            events, opened = self.take(), self.stamp(opening if self._journal.controls is seen else ())
+            if (events or opened) and await self._journal.commit(self.state, events, opened):
+                for event in opened:
+                    apply(self.state, event)
+
+    async def keep_committing(self) -> None:
+        while await self._due.wait():
+            await self.commit()
+
+    def _emit_tokens(self) -> None:
+        streams, self._unsent = self._unsent, []
+        for stream in streams:
+            super().emit(*stream.take())
+
+    def _commit_on_the_beat(self) -> None:
+        if self._beat is None:
+            # Every run keeps the same beat, so that one transaction can serve them all.
+            loop = asyncio.get_running_loop()
+            self._beat = loop.call_at((loop.time() // BEAT_SECONDS + 1) * BEAT_SECONDS, self._due.set)
+
+
+class Stream:
+    """Listens to one attempt for the recorder."""
+
+    def __init__(self, recorder: Recorder, place: dict[str, Any], attempt: int) -> None:
+        self._recorder, self._place, self._attempt = recorder, place, attempt
+        self._unsent: dict[Channel, list[str]] = {}
+        self._output: list[str] = []
+        self.characters = 0
+        self.first_token_at: float | None = None
+
+    @property
+    def output(self) -> str:
+        return "".join(self._output)
+
+    def text(self, text: str, channel: Channel) -> None:
+        if not self._unsent:
+            self._recorder.hold(self)
+        self._unsent.setdefault(channel, []).append(text)
+        self.characters += len(text)
+        if channel == "output":
+            self._output.append(text)
+        if self.first_token_at is None:
+            self.first_token_at = asyncio.get_running_loop().time()
+            self._recorder.commit_soon()
+
+    def progress(self, message: str) -> None:
+        self._recorder.emit(CallProgress(**self._place, message=message))
+
+    def take(self) -> list[Token]:
+        unsent, self._unsent = self._unsent, {}
+        return [
+            Token(**self._place, attempt=self._attempt, channel=channel, text="".join(texts))
+            for channel, texts in unsent.items()
+        ]

@@ -1,0 +1,134 @@
+"""The runtime as a library: one run, held in memory, with the debugger's verbs."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from typing import Self
+
+from runtime.engine import debugger, forks, starting
+from runtime.engine.edits import apply_edit
+from runtime.engine.fold import fold
+from runtime.engine.log import Log
+from runtime.engine.memory import MemoryJournal, MemoryLibrary
+from runtime.engine.ports import Controls, Library
+from runtime.engine.preview import Preview, preview
+from runtime.engine.replay import Recording
+from runtime.engine.runner import Runner
+from runtime.engine.state import RunState
+from runtime.events import Edit, Event, Program, RunOptions
+from runtime.providers.catalog import Catalog
+
+
+class Run:
+    """`Run.start` makes a new run. `Run(events, catalog)` takes one up from its log, wherever that was cut."""
+
+    def __init__(
+        self,
+        events: Iterable[Event],
+        catalog: Catalog,
+        *,
+        controls: Controls | None = None,
+        library: Library | None = None,
+        recording: Recording | None = None,
+    ) -> None:
+        self._journal = MemoryJournal(events, controls or Controls())
+        self._catalog, self._library, self._recording = catalog, library or MemoryLibrary(), recording
+
+    @classmethod
+    def start(
+        cls,
+        program: Program,
+        input: str,
+        catalog: Catalog,
+        *,
+        inputs: Mapping[str, object] | None = None,
+        options: RunOptions | None = None,
+        controls: Controls | None = None,
+        library: Library | None = None,
+    ) -> Self:
+        """Nothing is called until `events` or `finish` is awaited."""
+        options = starting.name_models(options or RunOptions(), program.ladder, catalog)
+        log = starting.begin(program, starting.gather_inputs(input, inputs, options.timezone), options)
+        return cls(log.take(), catalog, controls=controls, library=library)
+
+    @property
+    def log(self) -> list[Event]:
+        return self._journal.events
+
+    @property
+    def state(self) -> RunState:
+        """A fresh fold of the log."""
+        return fold(self.log)
+
+    async def finish(self) -> RunState:
+        """Drive the run until it pauses or ends."""
+        state = self.state
+        runner = Runner(state, self._journal, self._library, self._catalog, self._recording)
+        visit = state.instance.open
+        if visit and any(member.having("streaming") for member in visit.members):
+            debugger.recover(runner.log, self._catalog)
+        await runner.drive()
+        return state
+
+    async def events(self, after: int = 0) -> AsyncIterator[Event]:
+        """Drive the run as `finish` does, yielding each event that follows the seq `after`."""
+        driving = asyncio.create_task(self.finish())
+        driving.add_done_callback(lambda _: self._journal.grown.set())
+        try:
+            while after < len(self.log) or not driving.done():
+                if after < len(self.log):
+                    yield self.log[after]
+                    after += 1
+                else:
+                    await self._journal.grown.wait()
+                    self._journal.grown.clear()
+            driving.result()
+        finally:
+            driving.cancel()
+
+    def pause(self) -> None:
+        self._control(pause_request="requested")
+
+    def abort(self) -> None:
+        self._journal.aborted.set()
+
+    def resume(self, at: str | None = None, *, stepping: bool = False) -> None:
+        """Let the next `finish` go on: to the next pause, or with `stepping` for one step."""
+        self._while_paused(lambda log: debugger.resume(log, at))
+        self._control(pause_request=None, stepping=stepping)
+
+    def edit(self, *edits: Edit) -> None:
+        """All of them, or with `RefusedError` none."""
+        self._while_paused(lambda log: [apply_edit(log, edit) for edit in edits])
+
+    def preview(self) -> Preview:
+        return preview(self.state, self._catalog)
+
+    def fork(
+        self,
+        at: int,
+        *,
+        program: Program | None = None,
+        model: str | None = None,
+        knobs: Mapping[str, float] | None = None,
+    ) -> "Run":
+        """A new run, paused before the step whose `step_start` has the seq `at`."""
+        run_id = starting.new_run_id()
+        prefix = [event.moved_to(run_id) for event in self.log[: forks.fork_point(self.log, at) - 1]]
+        log = Log(fold(prefix))
+        options = forks.changed_options(log.state.options, model and str(self._catalog.resolve(model)), knobs)
+        forks.fork(log, self.log[0].run_id, options=options, program=program)
+        return Run([*prefix, *log.take()], self._catalog, library=self._library)
+
+    def replay(self, program: Program | None = None, *, live: bool = False) -> "Run":
+        recording = Recording(self.log, live=live)
+        return Run(recording.begin(program).take(), self._catalog, library=self._library, recording=recording)
+
+    def _while_paused(self, change: Callable[[Log], object]) -> None:
+        log = Log(self.state)
+        if log.state.pause is None:
+            raise starting.RefusedError("The run is not paused.")
+        change(log)
+        self.log.extend(log.take())
+
+    def _control(self, **changes: object) -> None:
+        self._journal.controls = self._journal.controls.model_copy(update=changes)

@@ -1,0 +1,40 @@
+"""A user's daily spend limit. The day is UTC's."""
+
+from decimal import Decimal
+
+from django.db.models import Sum
+from django.utils import timezone
+
+from runtime.engine.billing import rounded
+from runtime.engine.budget import dollars
+from runtime.ladder import Ceilings
+from studio.accounts.models import User
+from studio.ladders.library import maxima
+from studio.refusals import OverLimit
+
+
+def allowance(user: User) -> Decimal | None:
+    """What the user may still spend today; None if they have no limit."""
+    if user.daily_spend_limit is None:
+        return None
+    midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    spent = user.calls.filter(at__gte=midnight).aggregate(spent=Sum("cost_usd", default=0))["spent"]
+    return max(user.daily_spend_limit - rounded(spent), Decimal(0))
+
+
+def why_spent(user: User) -> str | None:
+    if user.daily_spend_limit is not None and allowance(user) == 0:
+        return f"{user} has reached the daily spend limit of {dollars(user.daily_spend_limit)}, which resets at midnight UTC."
+    return None
+
+
+def check_allowance(user: User) -> None:
+    if why := why_spent(user):
+        raise OverLimit(f"{why} An operator can raise it under Settings, Users.")
+
+
+def maxima_for(user: User) -> Ceilings:
+    """The highest ceilings of a paid run that the user starts now."""
+    check_allowance(user)
+    highest, left = maxima(), allowance(user)
+    return highest if left is None else highest.model_copy(update={"max_spend": min(highest.max_spend, left)})

@@ -1,0 +1,166 @@
+"""Pause, resume, step, abort, breakpoints and edits. Pages, the API and commands all come through here."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+
+from runtime.engine import debugger, endings
+from runtime.engine.billing import close_attempts
+from runtime.engine.edits import apply_edit
+from runtime.engine.log import Log
+from runtime.events import Edit, SlateEdit
+from studio.accounts.models import User
+from studio.providers.catalog import catalog
+from studio.refusals import Conflict, Invalid, NotFound
+from studio.runs.access import runtime_refusals
+from studio.runs.allowance import check_allowance
+from studio.runs.batches import Batch, declaration, shelf_of, summary
+from studio.runs.live.notices import announce_on_commit
+from studio.runs.logs import load_state
+from studio.runs.models import ACTIVE, ENDED, Control, Run, Status, Trigger
+from studio.runs.schemas import BreakpointsRequest
+from studio.runs.signals import run_ended
+from studio.slates.store import Author
+
+
+def pause(run: Run, user: User) -> Run:
+    """Once this has returned, no further step starts."""
+    with _locked(run) as run:
+        _check_can_pause(run)
+        if run.status != Status.PAUSED:
+            _control(run, user, Control.Action.PAUSE, pause_request="requested")
+    return run
+
+
+@runtime_refusals()
+def resume(run: Run, user: User, *, at: str | None = None, stepping: bool = False) -> Run:
+    log = _paused_log(run)
+    if not run.is_free:
+        check_allowance(run.user)
+    debugger.resume(log, at, user.username)
+    with _locked(run, unchanged=True) as run:
+        action = Control.Action.STEP if stepping else Control.Action.RESUME
+        _control(run, user, action, pause_request=None, stepping=stepping)
+        _append(run, log, status=Status.RUNNING, position=None, pause_reason="", deaths=0)
+    return run
+
+
+def abort(run: Run, user: User) -> Run:
+    """A run that a process is driving ends within a second; any other ends here."""
+    with _locked(run) as run:
+        _check_not_ended(run)
+        run.abort_requested = True
+        _control(run, user, Control.Action.ABORT)
+        if not run.driver:
+            log = Log(load_state(run))
+            close_attempts(log, catalog(), "aborted")
+            endings.abort(log)
+            _append(run, log)
+            transaction.on_commit(lambda: run_ended.send_robust(Run, run_id=run.id))
+    return run
+
+
+@runtime_refusals()
+def set_breakpoints(run: Run, user: User, request: BreakpointsRequest) -> Run:
+    _check_can_pause(run)
+    debugger.check_breakpoints(load_state(run).top.ladder, request.breakpoints)
+    with _locked(run) as run:
+        changes = {name: getattr(request, name) for name in request.model_fields_set}
+        _control(run, user, Control.Action.BREAKPOINTS, **changes)
+    return run
+
+
+@runtime_refusals()
+def edit(run: Run, user: User, edits: Sequence[Edit], if_seq: int) -> Run:
+    """All of the edits or none, and only if the log still ends at `if_seq`."""
+    log = _paused_log(run)
+    if if_seq != run.last_seq:
+        raise _overtaken(run)
+    for each in edits:
+        apply_edit(log, each, user.username)
+    kept = [each for each in edits if isinstance(each, SlateEdit) and each.persist]
+    if kept and run.dry_run:
+        raise Invalid("A dry run never changes the stored slate. Make the edit for this run only.")
+    state, by = log.state, Author(user_name=user.username, run_id=run.id)
+    ladder_id = state.instance.program.id
+    with _locked(run, unchanged=True) as run:
+        for each in kept:
+            initial, folder = declaration(state, ladder_id, (each.slate, each.folder, each.file))
+            shelf_of(run, state, ladder_id).keep(initial, folder, each, by, unchanged_since=run.created_at)
+        _append(run, log)
+    return run
+
+
+def mark(run: Run, *, shared: bool | None = None, starred: bool | None = None) -> Run:
+    with _locked(run) as run:
+        run.shared = run.shared if shared is None else shared
+        run.starred = run.starred if starred is None else starred
+        run.save(update_fields=["shared", "starred"])
+        announce_on_commit(run.id)
+    return run
+
+
+def delete(run: Run) -> None:
+    with _locked(run) as run:
+        if run.status in ACTIVE:
+            raise Conflict(f"This run is {run.status}. Abort it first.")
+        announce_on_commit(run.id)
+        run.delete()
+
+
+@contextmanager
+def _locked(run: Run, *, unchanged: bool = False) -> Iterator[Run]:
+    """The run as it is now, locked. Folding a log is slow, so it is done first and checked here with `unchanged`."""
+    with transaction.atomic():
+        current = Run.objects.select_for_update(of=["self"]).select_related("user").filter(id=run.id).first()
+        if current is None:
+            raise NotFound("This run has been deleted.")
+        if unchanged and current.last_seq != run.last_seq:
+            raise _overtaken(current)
+        yield current
+
+
+def _control(run: Run, user: User, action: Control.Action, **changes: Any) -> None:
+    run.stored_controls = run.controls.model_copy(update=changes).model_dump(mode="json")
+    run.controls_version += 1
+    run.save(update_fields=["stored_controls", "controls_version", "abort_requested"])
+    run.control_history.create(user=user, action=action, seq=run.last_seq)
+    announce_on_commit(run.id)
+
+
+def _append(run: Run, log: Log, **columns: Any) -> None:
+    if events := log.take():
+        columns |= summary(log.state, events)
+        for name, value in columns.items():
+            setattr(run, name, value)
+        run.save(update_fields=columns)
+        batch = Batch(run, log.state, events)
+        batch.store()
+        announce_on_commit(run.id, batch.entries)
+
+
+def _paused_log(run: Run) -> Log:
+    _check_not_ended(run)
+    if run.status != Status.PAUSED:
+        raise Conflict(f"This run is {run.status}, not paused.")
+    return Log(load_state(run))
+
+
+def _check_not_ended(run: Run) -> None:
+    if run.status in ENDED:
+        raise Conflict(f"This run has already ended ({run.status}). Fork it to go on from one of its steps.")
+
+
+def _check_can_pause(run: Run) -> None:
+    _check_not_ended(run)
+    if run.trigger == Trigger.REPLAY:
+        raise Conflict("A replay never pauses. Fork it to stop at one of its steps.")
+
+
+def _overtaken(run: Run) -> Conflict:
+    detail = (
+        f"Someone has changed this run meanwhile: it is now {run.status} at event {run.last_seq}. Look, then try again."
+    )
+    return Conflict(detail, lastSeq=run.last_seq)

@@ -1,0 +1,1 @@
+"""Driving runs: which process holds which, and how their events reach the database."""

@@ -1,0 +1,58 @@
+"""The engine's two ports, on the studio's database."""
+
+import asyncio
+from collections.abc import Sequence
+
+from runtime.engine.ports import Controls, MissingLadderError
+from runtime.engine.state import RunState
+from runtime.events import Event, Program, SlateFile
+from runtime.ladder import LadderId
+from studio.ladders.library import find_version
+from studio.refusals import Refusal
+from studio.runs.batches import Batch, shelf_of, summary
+from studio.runs.driving.writer import Commit, ControlsRow, Writer
+from studio.runs.models import Run
+from studio.runs.threads import in_database
+
+
+class DatabaseJournal:
+    def __init__(self, run: Run, writer: Writer) -> None:
+        self._run, self._writer = run, writer
+        self._stored_through, self._controls_version = run.last_seq, run.controls_version
+        self.controls = run.controls
+        self.aborted = asyncio.Event()
+        self.allowance_spent: str | None = None
+        if run.abort_requested:
+            self.aborted.set()
+
+    async def commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
+        run, through = self._run, state.seq
+        batches = Batch(run, state, events), Batch(run, state, opening)
+        commit = Commit(
+            run.id, run.epoch, self._stored_through, self._controls_version, summary(state, events), *batches
+        )
+        changed = await self._writer.commit(commit)
+        self._stored_through = through + (0 if changed else len(opening))
+        if changed:
+            self._take(changed)
+        return changed is None
+
+    def _take(self, row: ControlsRow) -> None:
+        self._controls_version, self.controls = row.controls_version, Controls.model_validate(row.stored_controls)
+        if row.abort_requested:
+            self.aborted.set()
+
+
+class DatabaseLibrary:
+    def __init__(self, run: Run, state: RunState) -> None:
+        self._run, self._state = run, state
+
+    async def find(self, ladder_id: str, within: Program) -> Program:
+        author = LadderId.parse(within.id).author if within.id.startswith("@") else None
+        try:
+            return await in_database(lambda: find_version(self._run.user, ladder_id, local=author).program)
+        except Refusal as refusal:
+            raise MissingLadderError(refusal.detail) from None
+
+    async def stored_files(self, ladder_id: str) -> list[SlateFile]:
+        return await in_database(shelf_of(self._run, self._state, ladder_id).files)

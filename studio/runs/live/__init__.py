@@ -1,0 +1,1 @@
+"""Following runs: from a commit in any process to a reader in this one."""

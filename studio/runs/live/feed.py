@@ -1,0 +1,120 @@
+"""One listener for the whole process, which hands each notice to the readers of that run."""
+
+import asyncio
+import contextvars
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from weakref import WeakKeyDictionary
+
+from channels.layers import get_channel_layer
+from django.db import Error
+
+from studio.runs.live.notices import GROUP
+from studio.runs.live.tail import Standing, Tail
+from studio.runs.logs import Entry
+from studio.runs.models import Run
+from studio.runs.threads import in_database
+from studio.runs.waiting import set_within
+
+POLL_SECONDS = 0.25
+REJOIN_SECONDS = 3600
+logger = logging.getLogger(__name__)
+
+
+class Feed:
+    def __init__(self) -> None:
+        self._tails: dict[str, set[Tail]] = defaultdict(set)
+        self._heard: set[str] = set()
+        self._to_look_at: set[str] = set()
+        self._look_now = asyncio.Event()
+        self.on_change: list[Callable[[], None]] = []
+        """Called when any run's status or controls may have changed."""
+        # A fresh context: the request that happens to start these tasks must not lend them its executor.
+        self._tasks = [
+            asyncio.create_task(job, context=contextvars.Context()) for job in (self._listen(), self._poll())
+        ]
+
+    @contextmanager
+    def follow(self, run_id: str, after: int = 0) -> Iterator[Tail]:
+        tail = Tail(run_id, after)
+        self._tails[run_id].add(tail)
+        self._look_at(run_id)
+        try:
+            yield tail
+        finally:
+            self._tails[run_id].discard(tail)
+            if not self._tails[run_id]:
+                del self._tails[run_id]
+
+    def _look_at(self, run_id: str) -> None:
+        self._to_look_at.add(run_id)
+        self._look_now.set()
+
+    async def _listen(self) -> None:
+        layer = get_channel_layer()
+        assert layer is not None
+        channel = None
+        while True:
+            try:
+                channel = channel or await layer.new_channel()
+                await layer.group_add(GROUP, channel)
+                async with asyncio.timeout(REJOIN_SECONDS):  # Membership of a group expires.
+                    while True:
+                        for run_id, entries, look in (await layer.receive(channel))["runs"]:
+                            self._hear(run_id, entries, look)
+            except TimeoutError:
+                channel = None
+            except Exception as error:
+                logger.warning("The channel layer is not reachable, so pages will lag a little: %s", error)
+                await asyncio.sleep(5)
+
+    def _hear(self, run_id: str, entries: list[tuple[int, str, str, bool]], look: bool) -> None:
+        if tails := self._tails.get(run_id):
+            self._heard.add(run_id)
+            for tail in tails:
+                tail.hear([Entry._make(entry) for entry in entries])
+            if look:
+                self._look_at(run_id)
+        if look:
+            for callback in self.on_change:
+                callback()
+
+    async def _poll(self) -> None:
+        """Reads the rows of the runs that a notice pointed at, and of those that have been quiet."""
+        clock = asyncio.get_running_loop().time
+        while True:
+            next_round = clock() + POLL_SECONDS
+            while await set_within(self._look_now, next_round - clock()):
+                run_ids, self._to_look_at = self._to_look_at, set()
+                await self._look(run_ids)
+            quiet, self._heard = self._tails.keys() - self._heard, set()
+            await self._look(quiet)
+
+    async def _look(self, run_ids: set[str]) -> None:
+        if not run_ids:
+            return
+        try:
+            standings = await in_database(_standings, run_ids)
+        except Error:
+            return  # The writer reports a lost database; readers wait for it to come back.
+        for run_id in run_ids:
+            for tail in self._tails.get(run_id, ()):
+                tail.learn(standings.get(run_id))
+
+
+def _standings(run_ids: set[str]) -> dict[str, Standing]:
+    rows = Run.objects.filter(id__in=run_ids).order_by().values_list("id", *Standing._fields)
+    return {run_id: Standing._make(columns) for run_id, *columns in rows}
+
+
+_feeds: WeakKeyDictionary[asyncio.AbstractEventLoop, Feed] = WeakKeyDictionary()
+
+
+def feed() -> Feed:
+    """The running loop's feed."""
+    loop = asyncio.get_running_loop()
+    if loop not in _feeds:
+        _feeds[loop] = Feed()
+    return _feeds[loop]

@@ -1,0 +1,39 @@
+"""Telling every process that runs have changed. A notice only saves waiting: it may be lost, and readers also poll."""
+
+import logging
+from collections.abc import Mapping, Sequence
+
+from asgiref.sync import async_to_sync
+from channels.layers import get_channel_layer
+from django.db import transaction
+
+from studio.runs.logs import Entry
+
+GROUP = "runs"
+LARGEST_NOTICE = 256 * 1024
+logger = logging.getLogger(__name__)
+
+Notice = tuple[Sequence[Entry], bool]
+"""A run's new events, and whether its row should be read again."""
+
+
+async def announce(notices: Mapping[str, Notice]) -> None:
+    runs = [
+        (run_id, [tuple(entry) for entry in entries], look) if _is_small(entries) else (run_id, [], True)
+        for run_id, (entries, look) in notices.items()
+    ]
+    layer = get_channel_layer()
+    assert layer is not None
+    try:
+        await layer.group_send(GROUP, {"type": "runs.changed", "runs": runs})
+    except Exception as error:
+        logger.warning("The channel layer is not reachable, so pages will lag a little: %s", error)
+
+
+def announce_on_commit(run_id: str, entries: Sequence[Entry] = ()) -> None:
+    """For a request or command that has changed a run's status or controls."""
+    transaction.on_commit(lambda: async_to_sync(announce)({run_id: (entries, True)}))
+
+
+def _is_small(entries: Sequence[Entry]) -> bool:
+    return sum(len(entry.json) for entry in entries) <= LARGEST_NOTICE

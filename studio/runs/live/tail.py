@@ -1,0 +1,93 @@
+"""One reader's place in a run's log."""
+
+import asyncio
+from typing import NamedTuple
+
+from django.db import Error
+
+from studio.runs.logs import Entry, read_entries
+from studio.runs.models import ENDED
+from studio.runs.threads import in_database
+
+PAGE_EVENTS = 2000
+PAGE_CHARACTERS = 900_000
+
+
+class RunDeletedError(Exception):
+    pass
+
+
+class Standing(NamedTuple):
+    """The columns of a run's row that a reader watches."""
+
+    last_seq: int
+    status: str
+    controls_version: int
+    driver: str
+    shared: bool
+    starred: bool
+
+
+class Tail:
+    """Gives every event once and in order: from notices while they follow on, and otherwise from the database.
+
+    It holds at most a page, so a reader that stalls costs no memory.
+    """
+
+    def __init__(self, run_id: str, after: int) -> None:
+        self._run_id, self._given, self._newest = run_id, after, 0
+        self._waiting: list[Entry] = []
+        self._characters = 0
+        self._standing: Standing | None = None
+        self._changed = self._deleted = self._ended = False
+        self._news = asyncio.Event()
+
+    def __aiter__(self) -> "Tail":
+        return self
+
+    async def __anext__(self) -> list[Entry]:
+        """The next events, or an empty list when the run's status or controls have changed. Safe to cancel."""
+        while True:
+            self._news.clear()
+            if self._deleted:
+                raise RunDeletedError
+            if self._waiting or self._newest > self._given:
+                if entries := self._waiting or await self._read():
+                    return self._give(entries)
+            elif self._changed:
+                self._changed = False
+                return []
+            elif self._ended:
+                raise StopAsyncIteration
+            await self._news.wait()
+
+    def hear(self, entries: list[Entry]) -> None:
+        if not entries:
+            return
+        follows_on = entries[0].seq == self._given + len(self._waiting) + 1
+        if follows_on and self._characters < PAGE_CHARACTERS:
+            self._waiting += entries
+            self._characters += sum(len(entry.json) for entry in entries)
+        self._newest = max(self._newest, entries[-1].seq)
+        self._news.set()
+
+    def learn(self, standing: Standing | None) -> None:
+        if standing is None:
+            self._deleted = True
+        else:
+            self._changed |= self._standing is None or standing[1:] != self._standing[1:]
+            self._standing, self._newest = standing, max(self._newest, standing.last_seq)
+            self._ended |= standing.status in ENDED
+        self._news.set()
+
+    async def _read(self) -> list[Entry]:
+        try:
+            return await in_database(read_entries, self._run_id, self._given, PAGE_EVENTS, PAGE_CHARACTERS)
+        except Error:
+            return []  # The feed's next successful poll wakes this reader again.
+
+    def _give(self, entries: list[Entry]) -> list[Entry]:
+        self._waiting, self._characters = [], 0
+        self._given = entries[-1].seq
+        self._ended |= entries[-1].is_last
+        return entries

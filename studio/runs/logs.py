@@ -1,0 +1,108 @@
+"""Reading a stored log."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from runtime import events as ev
+from runtime.engine.fold import fold
+from runtime.engine.state import RunState
+from runtime.events.envelope import event_json
+from runtime.events.packing import references, unpack
+from studio.runs.models import Event, Run, SharedText
+
+PAGE = 2000
+
+
+class Row(NamedTuple):
+    """An `Event` without its run, and without the cost of a model instance."""
+
+    seq: int
+    instance: int
+    type: str
+    at: str
+    data: str
+
+
+class Entry(NamedTuple):
+    """An event as it is sent."""
+
+    seq: int
+    type: str
+    json: str
+    is_last: bool
+
+
+def instance_id(run_id: str, number: int) -> str:
+    return f"{run_id}.{number}" if number else run_id
+
+
+def entry_of(run_id: str, row: Row) -> Entry:
+    """`row.data` must be unpacked."""
+    json = event_json(row.seq, run_id, instance_id(run_id, row.instance), row.type, row.at, row.data)
+    return Entry(row.seq, row.type, json, is_last=row.type == ev.PipelineComplete.type and not row.instance)
+
+
+def event_of(run_id: str, row: Row) -> ev.Event:
+    data = ev.Payload.kinds[row.type].model_validate_json(row.data)
+    return ev.Event(row.seq, run_id, instance_id(run_id, row.instance), row.at, data)
+
+
+def packed_rows(events: QuerySet[Event], after: int = 0, page: int = PAGE) -> Iterator[Row]:
+    """In order, a page at a time, with no cursor held open in between."""
+    while True:
+        rows = list(events.filter(seq__gt=after).order_by("seq").values_list(*Row._fields)[:page])
+        yield from map(Row._make, rows)
+        if len(rows) < page:
+            return
+        after = rows[-1][0]
+
+
+def unpacked(run_id: str, rows: Iterable[Row]) -> Iterator[Row]:
+    texts: dict[str, str] = {}
+    for row in rows:
+        if "\x01" in row.data:
+            if not texts.keys() >= (wanted := set(references(row.data))):
+                texts = _recent(texts) | _texts(run_id, wanted)
+            row = row._replace(data=unpack(row.data, texts))
+        yield row
+
+
+def read_entries(run_id: str, after: int, limit: int, characters: int) -> list[Entry]:
+    """Up to `limit` events after that seq; fewer, but at least one, if they come to more than `characters`."""
+    entries = []
+    for row in unpacked(run_id, packed_rows(Event.objects.filter(run=run_id), after, page=limit)):
+        entries.append(entry_of(run_id, row))
+        characters -= len(row.data)
+        if characters <= 0 or len(entries) == limit:
+            break
+    return entries
+
+
+def read_events(run_id: str, where: Q | None = None) -> Iterator[ev.Event]:
+    rows = packed_rows(Event.objects.filter(where or Q(), run=run_id))
+    return (event_of(run_id, row) for row in unpacked(run_id, rows))
+
+
+def read_outcomes(run_id: str) -> Iterator[ev.Event]:
+    """Every event but the tokens, which the outputs repeat."""
+    return read_events(run_id, ~Q(type=ev.Token.type))
+
+
+def load_state(run: Run, at: int | None = None) -> RunState:
+    """The fold of the log up to the seq `at`, or up to the run's `last_seq`."""
+    through = Q(seq__lte=run.last_seq if at is None else min(at, run.last_seq))
+    starts = run.events.filter(through, type=ev.StepStart.type).order_by("-seq")
+    # Only the open step's tokens matter: they are the bill of an attempt that is cut off.
+    needed = ~Q(type=ev.Token.type) | Q(seq__gt=starts.values_list("seq", flat=True).first() or 0)
+    return fold(read_events(run.id, through & needed))
+
+
+def _texts(run_id: str, digests: set[str]) -> dict[str, str]:
+    return dict(SharedText.objects.filter(run=run_id, digest__in=digests).values_list("digest", "text"))
+
+
+def _recent(texts: dict[str, str]) -> dict[str, str]:
+    """Reading a long log must not gather all its texts in memory."""
+    return texts if sum(map(len, texts.values())) < 8_000_000 else {}

@@ -1,0 +1,64 @@
+import os
+import socket
+import sys
+import webbrowser
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from studio.accounts.links import sign_in_link
+from studio.accounts.users import owner
+from studio.command import StudioCommand
+from studio.ladders.library import install_examples
+from studio.refusals import Refusal
+
+EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+class Command(StudioCommand):
+    help = "Start the studio, and print a one-time sign-in link."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+        parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+        parser.add_argument("--no-browser", action="store_true", help="do not open the link")
+
+    def handle(self, *, host: str, port: int, no_browser: bool, **options: Any) -> None:
+        from studio.runs.server import serve  # Importing Daphne installs its reactor, which no other command wants.
+
+        self.check(tags=["providers"])
+        listener = _listen(host, port)
+        name = "127.0.0.1" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS.append(name)
+        address = settings.STUDIO_URL or f"http://{name}:{listener.getsockname()[1]}"
+
+        user = owner()
+        if user.last_login is None and not user.ladders.exists():
+            install_examples(user)
+        self.stdout.write(f"Ladder Studio is at {address}, with its data in {settings.HOME}. Ctrl-C stops it.")
+        if host in EVERY_ADDRESS and not settings.STUDIO_URL:
+            self.stdout.write("To let other machines in, set STUDIO_URL to the address that they will use.")
+        if user.is_active:
+            link = sign_in_link(user, address)
+            self.stdout.write(f"\nSign in as {user} with this link, which works once:\n\n  {link}\n\n")
+            if not no_browser and _has_screen():
+                webbrowser.open(link)
+        self.stdout.flush()
+        serve(listener)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except (OSError, OverflowError) as error:
+        why = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        mend = f"Stop whatever is using it, or choose another: `serve --port {port % 65535 + 1}`"
+        raise Refusal(f"Cannot listen on {host}, port {port}: {why}. {mend} (`make run ARGS='--port ...'`).") from None
+
+
+def _has_screen() -> bool:
+    """Without one, `webbrowser` would start a text browser in this terminal and use the link up."""
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))

@@ -1,0 +1,217 @@
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from runtime.engine.ports import Controls
+from studio.accounts.models import User
+from studio.ladders.models import LadderVersion
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    PAUSED = "paused"
+    COMPLETED = "completed"
+    ABORTED = "aborted"
+    FAILED = "failed"
+
+
+ACTIVE = (Status.QUEUED, Status.RUNNING)
+ENDED = (Status.COMPLETED, Status.ABORTED, Status.FAILED)
+
+
+class Trigger(models.TextChoices):
+    CLI = "cli"
+    STUDIO = "studio"
+    API = "api"
+    FORK = "fork"
+    REPLAY = "replay"
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def managed_by(self, user: User) -> Self:
+        """The runs that a user finds in lists, and may control: their own, or for an operator everyone's."""
+        return self if user.is_operator else self.filter(user=user)
+
+    def readable_by(self, user: User) -> Self:
+        """Those, and the ones that their owners have shared with whoever has the id."""
+        return self if user.is_operator else self.filter(Q(user=user) | Q(shared=True))
+
+
+class Run(models.Model):
+    """A run's record is its events. This row sums them up for lists, and says who may write the next one."""
+
+    id = models.CharField(primary_key=True, max_length=100)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="runs", db_index=False)
+    trigger = models.CharField(max_length=40, choices=Trigger)
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="children")
+    live = models.BooleanField(default=False, help_text="A replay that may call the provider.")
+    dry_run = models.BooleanField(default=False)
+    shared = models.BooleanField(default=False)
+    starred = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # The log holds the ladder itself, so a run outlives it.
+    version = models.ForeignKey(LadderVersion, models.SET_NULL, null=True, blank=True, related_name="runs")
+    ladder_id = models.TextField()
+    version_number = models.PositiveIntegerField(null=True, blank=True)
+    title = models.TextField()
+    model = models.TextField(blank=True)
+    input_start = models.TextField(blank=True)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    last_seq = models.PositiveIntegerField(default=0)
+    position = models.JSONField(null=True, blank=True)
+    pause_reason = models.CharField(max_length=20, blank=True)
+    calls = models.PositiveIntegerField(default=0)
+    prompt_tokens = models.PositiveBigIntegerField(default=0)
+    completion_tokens = models.PositiveBigIntegerField(default=0)
+    cost_usd = models.DecimalField(max_digits=20, decimal_places=10, null=True, blank=True, default=0)
+    estimated = models.BooleanField(default=False)
+    ceiling = models.CharField(max_length=20, blank=True)
+    error = models.TextField(blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    stored_controls = models.JSONField(default=dict)
+    abort_requested = models.BooleanField(default=False)
+    controls_version = models.PositiveIntegerField(default=0)
+
+    driver = models.CharField(max_length=32, blank=True, help_text="The id of the process that holds the run.")
+    epoch = models.PositiveIntegerField(
+        default=0, help_text="Raised by each claim, so that an old holder cannot write."
+    )
+    interrupted_at = models.DateTimeField(null=True, blank=True)
+    deaths = models.PositiveSmallIntegerField(default=0)
+
+    # Last, since SQLite reads a row from the front. An empty answer is not the same as none.
+    divergence = models.JSONField(null=True, blank=True)
+    output = models.TextField(null=True, blank=True)  # noqa: DJ001
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-created_at", "-id"]
+        indexes = [
+            models.Index(fields=["-created_at", "-id"], name="run_newest"),
+            models.Index(fields=["user", "-created_at", "-id"], name="run_newest_of_user"),
+            models.Index(fields=["ladder_id", "-created_at", "-id"], name="run_newest_of_ladder"),
+            models.Index(fields=["status", "-created_at", "-id"], name="run_newest_in_status"),
+            models.Index(fields=["status"], condition=Q(abort_requested=True), name="run_being_aborted"),
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    def get_absolute_url(self) -> str:
+        return reverse("runs:run", args=[self.id])
+
+    @property
+    def controls(self) -> Controls:
+        return Controls.model_validate(self.stored_controls)
+
+    @property
+    def duration_ms(self) -> int | None:
+        return round((self.ended_at - self.created_at).total_seconds() * 1000) if self.ended_at else None
+
+    @property
+    def is_free(self) -> bool:
+        """It calls no provider."""
+        return self.dry_run or (self.trigger == Trigger.REPLAY and not self.live)
+
+    @property
+    def writes_stored_slates(self) -> bool:
+        return not self.dry_run and self.trigger not in (Trigger.FORK, Trigger.REPLAY)
+
+
+class RunInput(models.Model):
+    """For search. Apart from the run's row, which is written again at every commit."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="input")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Event(models.Model):
+    """Kept in the form in which it is sent, but for `runtime.events.packing`. It never changes."""
+
+    pk = models.CompositePrimaryKey("run", "seq")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="events", db_index=False)
+    seq = models.PositiveIntegerField()
+    instance = models.PositiveIntegerField(help_text="0 for the top instance, else the number in the child's id.")
+    type = models.CharField(max_length=40)
+    at = models.CharField(max_length=24)
+    data = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.run_id} #{self.seq} {self.type}"
+
+
+class SharedText(models.Model):
+    """A long text that a run's events refer to."""
+
+    pk = models.CompositePrimaryKey("run", "digest")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="texts", db_index=False)
+    digest = models.CharField(max_length=32)
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Control(models.Model):
+    """Who asked what of a run, and when."""
+
+    class Action(models.TextChoices):
+        PAUSE = "pause"
+        RESUME = "resume"
+        STEP = "step"
+        ABORT = "abort"
+        BREAKPOINTS = "breakpoints"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="control_history")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    action = models.CharField(max_length=20, choices=Action)
+    seq = models.PositiveIntegerField(help_text="The run's last event at the time.")
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.action} by {self.user}"
+
+
+class Call(models.Model):
+    """The bill of one attempt at a provider. It outlives its run, so that totals never shrink."""
+
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="bills")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="calls", db_index=False)
+    ladder_id = models.TextField()
+    at = models.DateTimeField(db_index=True)
+    provider = models.TextField()
+    model = models.TextField()
+    attempt = models.PositiveSmallIntegerField()
+    prompt_tokens = models.PositiveBigIntegerField()
+    completion_tokens = models.PositiveBigIntegerField()
+    cost_usd = models.DecimalField(max_digits=20, decimal_places=10, null=True)
+    estimated = models.BooleanField()
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "at"], name="call_of_user")]
+
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.model} at {self.at}"
+
+
+class Heartbeat(models.Model):
+    """When a process that drives runs was last heard from."""
+
+    driver = models.CharField(primary_key=True, max_length=32)
+    seen_at = models.DateTimeField()
+    is_command = models.BooleanField(help_text="A `run` command, which keeps its run for as long as it lives.")
+
+    def __str__(self) -> str:
+        return self.driver

@@ -1,0 +1,179 @@
+"""What the runs API takes and gives."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, FiniteFloat, JsonValue
+
+from runtime.engine.ports import Breakpoint, Controls
+from runtime.engine.preview import Preview
+from runtime.events import Divergence, Edit, RunOptions, SlateFile
+from runtime.events.options import ModelName
+from runtime.providers.port import Usage
+from runtime.wire import Usd, Wire
+from studio.runs.models import ACTIVE, Run, Status
+
+Seq = Annotated[int, Field(ge=0, lt=2**31)]
+Breakpoints = Annotated[list[Breakpoint], Field(max_length=1000)]
+Threshold = Annotated[Decimal, Field(ge=0, le=1_000_000)]
+
+
+class Request(Wire):
+    """A mistyped key is refused: ignoring `maxToken` would be costly."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class RunRequest(Request, RunOptions):
+    ladder: str = Field(examples=["local/first-ladder"])
+    input: str = ""
+    inputs: dict[str, JsonValue] = {}
+    breakpoints: Breakpoints = []
+    stepping: bool = False
+    pause_above_usd: Threshold | None = None
+    pause_on_trouble: bool = False
+
+    @property
+    def options(self) -> RunOptions:
+        return RunOptions(**{name: getattr(self, name) for name in RunOptions.model_fields})
+
+    @property
+    def controls(self) -> Controls:
+        return Controls(**{name: value for name, value in self if name in Controls.model_fields})
+
+
+class ResumeRequest(Request):
+    at: str | None = Field(None, description="Another step of the current instance to go on from.")
+
+
+class BreakpointsRequest(Request):
+    breakpoints: Breakpoints
+    pause_above_usd: Threshold | None = None
+    pause_on_trouble: bool = False
+
+
+class EditsRequest(Request):
+    if_seq: Seq = Field(description="The run's `lastSeq` as you saw it.")
+    edits: list[Edit] = Field(max_length=1000)
+
+
+class ForkRequest(Request):
+    at: Seq = Field(description="The seq of a `step_start` event.")
+    ladder: str | None = None
+    model: ModelName | None = None
+    knobs: dict[str, FiniteFloat] = {}
+
+
+class ReplayRequest(Request):
+    ladder: str | None = None
+    live: bool = False
+
+
+class MarksRequest(Request):
+    shared: bool | None = None
+    starred: bool | None = None
+
+
+class EventsQuery(BaseModel):
+    after: int = Field(0, ge=0, lt=2**31)
+    limit: int = Field(1000, ge=1, le=100_000)
+
+
+class StateQuery(BaseModel):
+    at: int | None = Field(None, ge=0, lt=2**31, description="A seq; by default the last.")
+
+
+class Position(Wire):
+    step_id: str
+    loop_index: int
+    instance_id: str
+
+
+class RunOut(Wire):
+    id: str
+    ladder: str
+    version: int | None
+    name: str
+    user: str
+    trigger: str
+    parent: str | None
+    status: Status
+    waiting: bool = Field(description="No runner has a slot for it yet.")
+    input: str = Field(description="Its first 300 characters; the first event has all of it.")
+    model: str | None
+    dry_run: bool
+    ceiling: str | None
+    output: str | None
+    error: str | None
+    divergence: Divergence | None
+    calls: int
+    usage: Usage
+    cost_usd: Usd | None = Field(description="Null when a call had no known price.")
+    estimated: bool
+    last_seq: int
+    position: Position | None
+    pause_reason: str | None
+    pause_requested: bool
+    abort_requested: bool
+    breakpoints: list[Breakpoint]
+    stepping: bool
+    pause_above_usd: Usd | None
+    pause_on_trouble: bool
+    shared: bool
+    starred: bool
+    created_at: datetime
+    ended_at: datetime | None
+    duration_ms: int | None
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        controls, active = run.controls, run.status in ACTIVE
+        renamed: dict[str, Any] = {
+            "ladder": run.ladder_id,
+            "version": run.version_number,
+            "name": run.title,
+            "user": run.user.username,
+            "parent": run.parent_id,
+            "waiting": active and not run.driver,
+            "input": run.input_start,
+            "usage": Usage.of(run.prompt_tokens, run.completion_tokens),
+            "pause_requested": active and controls.pause_request is not None,
+            **{name: getattr(run, name) or None for name in ("model", "ceiling", "error", "pause_reason")},
+            **{name: value for name, value in controls if name in cls.model_fields},
+        }
+        return cls(**{name: getattr(run, name) for name in cls.model_fields.keys() - renamed}, **renamed)
+
+
+class RunsOut(Wire):
+    runs: list[RunOut]
+    next: str | None = Field(description="The `cursor` of the next page.")
+
+
+class EventOut(Wire):
+    seq: int
+    run_id: str
+    instance_id: str
+    type: str
+    at: AwareDatetime
+    data: dict[str, Any]
+
+
+class EventsOut(Wire):
+    events: list[EventOut]
+    more: bool
+
+
+class StateOut(Preview):
+    seq: int
+    slates: list[SlateFile]
+
+
+class ForkPreview(Wire):
+    step_id: str
+    inherited_calls: int
+    worst_case_usd: Usd | None
+
+
+class AnswerOut(Wire):
+    html: str

@@ -1,0 +1,76 @@
+"""Finding runs, newest first, a page at a time."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from django.core import signing
+from django.db.models import Q, QuerySet
+from pydantic import AfterValidator, BaseModel, Field
+
+from runtime.ladder import LadderId
+from studio.accounts.models import User
+from studio.refusals import Invalid
+from studio.runs.access import run_id_of
+from studio.runs.models import Run, Status
+
+Moment = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
+
+
+class RunFilter(BaseModel):
+    ladder: str | None = None
+    version: int | None = Field(None, ge=1, lt=2**31)
+    user: str | None = None
+    status: Status | None = None
+    starred: bool | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    q: str | None = Field(
+        None, max_length=1000, description="A run's or instance's id, or text in its input or answer."
+    )
+
+
+class RunQuery(RunFilter):
+    limit: int = Field(50, ge=1, le=1000)
+    cursor: str | None = None
+
+
+def matching_runs(user: User, wanted: RunFilter) -> QuerySet[Run]:
+    columns = {
+        "version_number": wanted.version,
+        "user__username": wanted.user,
+        "status": wanted.status,
+        "starred": wanted.starred,
+        "created_at__gte": wanted.since,
+        "created_at__lte": wanted.until,
+    }
+    runs = Run.objects.managed_by(user).filter(**{name: value for name, value in columns.items() if value is not None})
+    if wanted.ladder:
+        runs = runs.filter(_of_ladder(user, wanted.ladder))
+    if text := (wanted.q or "").strip():
+        runs = runs.filter(Q(id=run_id_of(text)) | Q(input__text__icontains=text) | Q(output__icontains=text))
+    return runs
+
+
+def find_runs(user: User, query: RunQuery) -> tuple[list[Run], str | None]:
+    """A page, and the cursor of the next."""
+    runs = matching_runs(user, query).select_related("user")
+    if query.cursor:
+        try:
+            created_at, id = signing.loads(query.cursor, salt=__name__)
+        except signing.BadSignature:
+            raise Invalid("cursor: pass the `next` of the page before, unchanged.") from None
+        runs = runs.filter(created_at__lte=created_at).exclude(created_at=created_at, id__gte=id)
+    page = list(runs[: query.limit + 1])
+    if len(page) <= query.limit:
+        return page, None
+    last = page[query.limit - 1]
+    return page[: query.limit], signing.dumps([last.created_at.isoformat(), last.id], salt=__name__)
+
+
+def _of_ladder(user: User, text: str) -> Q:
+    try:
+        ladder = LadderId.parse(text)
+    except ValueError:
+        return Q(ladder_id=text)  # A file's path, or an imported workflow's id.
+    named = Q(ladder_id=f"@{ladder.author or user.username}/{ladder.name}")
+    return named & Q(version_number=ladder.version) if ladder.version else named

@@ -1,0 +1,49 @@
+"""Daphne and the embedded runner, on one event loop."""
+
+import asyncio
+import signal
+import socket
+from contextlib import AsyncExitStack
+
+from daphne.server import Server, twisted_loop
+from django.conf import settings
+from twisted.internet import reactor
+
+from studio.runs.driving.driver import Driver
+
+
+class _ServerOnSocket(Server):  # type: ignore[misc]
+    """The command binds the socket itself, so that a busy port is a plain message before anything else happens."""
+
+    def adopt(self, listener: socket.socket) -> None:
+        listener.setblocking(False)
+        # Accepted sockets inherit this. Without it a streamed token can wait 40 ms for the one before to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        port = reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory)  # type: ignore[attr-defined]
+        self.listen_success(port)
+        listener.close()
+
+
+def serve(listener: socket.socket) -> None:
+    """Returns after SIGTERM or Ctrl-C, once the runs in progress have been drained. A second signal does not wait."""
+    from studio.asgi import application
+
+    async def live() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            twisted_loop.add_signal_handler(number, lambda: server.stop() if stop.is_set() else stop.set())
+        try:
+            async with AsyncExitStack() as stack:
+                if settings.RUNNER == "embedded":
+                    await stack.enter_async_context(Driver())
+                server.adopt(listener)
+                await stop.wait()
+        finally:
+            server.stop()
+
+    server = _ServerOnSocket(application, endpoints=["adopted"], signal_handlers=False, websocket_timeout=-1)
+    server.endpoints = []
+    living = twisted_loop.create_task(live())
+    server.run()
+    if living.done():
+        living.result()

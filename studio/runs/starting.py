@@ -1,0 +1,156 @@
+"""Making runs: new ones, forks and replays. Each is stored with its first events, and a driver takes it from there."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+
+from runtime import events as ev
+from runtime.engine import debugger, forks, starting
+from runtime.engine.fold import fold
+from runtime.engine.log import Log
+from runtime.engine.ports import Controls
+from runtime.engine.preview import preview
+from runtime.engine.replay import Recording
+from runtime.ladder.limits import MAX_STEPS
+from runtime.providers.catalog import Catalog
+from studio.accounts.models import User
+from studio.ladders.library import find_version, maxima
+from studio.ladders.models import LadderVersion
+from studio.providers.catalog import catalog, check_offered
+from studio.refusals import Conflict
+from studio.runs import logs
+from studio.runs.access import runtime_refusals
+from studio.runs.allowance import maxima_for
+from studio.runs.batches import Batch, insert_rows, summary
+from studio.runs.live.notices import announce_on_commit
+from studio.runs.models import ENDED, Run, RunInput, SharedText, Status, Trigger
+from studio.runs.schemas import ForkPreview, ForkRequest, RunRequest
+
+INPUT_START = 300
+_ABOUT_CHILDREN = {kind.type for kind in (ev.RecursionStart, ev.RecursionComplete, ev.HandoffStart, ev.HandoffComplete)}
+
+
+@runtime_refusals()
+def start_run(
+    user: User, request: RunRequest, trigger: Trigger, *, program: ev.Program | None = None, driver: str = ""
+) -> Run:
+    """`program` stands in for a stored ladder. `driver` keeps the run for that process."""
+    inputs = starting.gather_inputs(request.input, request.inputs, request.timezone)
+    version, program = (None, program) if program else _stored(user, request.ladder)
+    providers = catalog()
+    options = starting.name_models(request.options, program.ladder, providers)
+    debugger.check_breakpoints(program.ladder, request.breakpoints)
+    if not options.dry_run:
+        _check_offered(providers, options)
+    log = starting.begin(program, inputs, options, maxima() if options.dry_run else maxima_for(user))
+    return create_run(user, log, request.controls, trigger=trigger, version=version, driver=driver)
+
+
+@runtime_refusals()
+def fork_run(user: User, parent: Run, request: ForkRequest) -> Run:
+    inherited, log, version = _fork(user, parent, request)
+    with transaction.atomic():
+        run = create_run(user, log, Controls(), trigger=Trigger.FORK, version=version, parent=parent)
+        insert_rows(run.id, inherited)
+        texts = parent.texts.values_list("digest", "text")
+        copies = (SharedText(run=run, digest=digest, text=text) for digest, text in texts)
+        SharedText.objects.bulk_create(copies, ignore_conflicts=True)
+    return run
+
+
+@runtime_refusals()
+def preview_fork(user: User, parent: Run, request: ForkRequest) -> ForkPreview:
+    state = _fork(user, parent, request)[1].state
+    step_id, calls = state.instance.cursor or "", state.calls
+    return ForkPreview(step_id=step_id, inherited_calls=calls, worst_case_usd=preview(state, catalog()).worst_case_usd)
+
+
+@runtime_refusals()
+def replay_run(
+    user: User,
+    parent: Run,
+    *,
+    ladder: str | None = None,
+    program: ev.Program | None = None,
+    live: bool = False,
+    driver: str = "",
+) -> Run:
+    """With the recorded version, or else the stored `ladder` or the `program` given."""
+    _check_has_ladder(parent)
+    if parent.status not in ENDED:
+        raise Conflict(f"This run is {parent.status}. Replay it when it has ended, or fork it now.")
+    version = None if program else parent.version
+    if ladder:
+        version, program = _stored(user, ladder)
+    pays = live and not parent.dry_run
+    recording = Recording(logs.read_outcomes(parent.id), live=live)
+    log = recording.begin(program, maxima_for(user) if pays else maxima())
+    if pays:
+        _check_offered(catalog(), *recording.options)
+    columns = {"trigger": Trigger.REPLAY, "version": version, "parent": parent, "live": live, "driver": driver}
+    return create_run(user, log, Controls(), **columns)
+
+
+@transaction.atomic
+def create_run(user: User, log: Log, controls: Controls, **columns: Any) -> Run:
+    state, events = log.state, log.take()
+    program, context = state.top.program, state.top.inputs["context"]
+    described = {
+        "ladder_id": program.id,
+        "version_number": program.version,
+        "title": program.ladder.name,
+        "model": state.options.model or "",
+        "dry_run": state.options.dry_run,
+        "input_start": context[:INPUT_START],
+        "stored_controls": controls.model_dump(mode="json"),
+        "status": Status.RUNNING if columns.get("driver") else Status.QUEUED,
+    }
+    run = Run.objects.create(id=state.run_id, user=user, **described | columns | summary(state, events))
+    RunInput.objects.create(run=run, text=context)
+    Batch(run, state, events).store()
+    announce_on_commit(run.id)
+    return run
+
+
+def _stored(user: User, ladder: str) -> tuple[LadderVersion, ev.Program]:
+    version = find_version(user, ladder)
+    return version, version.program
+
+
+def _check_offered(providers: Catalog, *options: ev.RunOptions) -> None:
+    for model in {model for each in options for model in starting.models_of(each)}:
+        check_offered(providers.resolve(model))
+
+
+def _check_has_ladder(run: Run) -> None:
+    if not run.model:
+        raise Conflict("This run was imported from a run trace, which holds no ladder to fork or replay.")
+
+
+def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[logs.Row], Log, LadderVersion | None]:
+    """The inherited rows, and the fork's own first events."""
+    _check_has_ladder(parent)
+    near = Q(type=ev.StepStart.type, seq__range=(request.at - MAX_STEPS, request.at))
+    at = forks.fork_point(logs.read_events(parent.id, near), request.at)
+    run_id = starting.new_run_id()
+    rows = [_moved(row, parent.id, run_id) for row in logs.packed_rows(parent.events.filter(seq__lt=at))]
+    outcomes = logs.unpacked(parent.id, (row for row in rows if row.type != ev.Token.type))
+    log = Log(fold(logs.event_of(run_id, row) for row in outcomes))
+    log.state.seq = at - 1
+
+    version, program = _stored(user, request.ladder) if request.ladder else (parent.version, None)
+    providers = catalog()
+    options = forks.changed_options(
+        log.state.options, request.model and str(providers.resolve(request.model)), request.knobs
+    )
+    if not options.dry_run:
+        _check_offered(providers, options)
+    forks.fork(log, parent.id, options=options, program=program, maxima=maxima(), by=user.username)
+    return rows, log, version
+
+
+def _moved(row: logs.Row, parent_id: str, run_id: str) -> logs.Row:
+    if row.type not in _ABOUT_CHILDREN:
+        return row
+    return row._replace(data=logs.event_of(parent_id, row).moved_to(run_id).data.model_dump_json())

@@ -1,0 +1,14 @@
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from studio.accounts.authentication import SignedInRequest
+from studio.runs.access import can_control, readable_run
+from studio.runs.schemas import RunOut
+
+
+def run_page(request: SignedInRequest, id: str) -> HttpResponse:
+    run = readable_run(request.user, id)
+    if run.id != id:
+        return redirect(run)
+    context = {"run": RunOut.of(run).model_dump(mode="json"), "can_control": can_control(request.user, run)}
+    return render(request, "runs/run.html", context)
