@@ -87,6 +87,10 @@ class Run(models.Model):
     interrupted_at = models.DateTimeField(null=True, blank=True)
     deaths = models.PositiveSmallIntegerField(default=0)
 
+    cost_eur = models.DecimalField(
+        max_digits=20, decimal_places=10, null=True, blank=True, help_text="What an imported run cost in its own tool."
+    )
+
     # Last, since SQLite reads a row from the front. An empty answer is not the same as none.
     divergence = models.JSONField(null=True, blank=True)
     output = models.TextField(null=True, blank=True)  # noqa: DJ001
