@@ -1,6 +1,6 @@
 /**
  * Views are functions from the run to a description of elements, and `draw` changes only what differs from the last
- * description. So focus, carets, selections and scroll positions outlive every frame, and text is only ever text.
+ * description. So focus, carets, selections and scroll positions outlive every frame. A string is always text.
  */
 
 /** @typedef {{tag: string, props: Props, children: Child[]}} Markup */
@@ -9,7 +9,7 @@
 /** @typedef {string | number | boolean | null | undefined} Attribute */
 /** @typedef {Event & {currentTarget: HTMLInputElement}} FieldEvent */
 /**
- * Attributes, and also: `key`, which names an element among its siblings; `onclick` and the like; `value` and `checked`,
+ * Attributes, and also: `key`, which names an element among its siblings; `onclick` and the like; PROPERTIES,
  * written only when they change; and `style`, set through the CSSOM as the Content-Security-Policy demands.
  * @typedef {{onclick?: (event: MouseEvent) => unknown, oninput?: (event: FieldEvent) => unknown,
  *   onchange?: (event: FieldEvent) => unknown, onsubmit?: (event: SubmitEvent) => unknown,
@@ -17,6 +17,8 @@
  *   [name: string]: Attribute | Record<string, string> | ((event: never) => unknown)}} Props
  */
 /** @typedef {{node: HTMLElement | Text, markup: Markup | string}} Drawn */
+
+const PROPERTIES = new Set(["value", "checked", "innerHTML"]);
 
 /** @type {WeakMap<Element, Map<string, Drawn>>} */
 const drawnIn = new WeakMap();
@@ -76,7 +78,7 @@ function element(old, markup) {
       for (const [property, setting] of Object.entries(markup.props.style ?? {})) {
         if (setting !== was.style?.[property]) node.style.setProperty(property, setting);
       }
-    } else if (name.startsWith("on") || name === "value" || name === "checked") {
+    } else if (name.startsWith("on") || PROPERTIES.has(name)) {
       if (Reflect.get(node, name) !== value) Reflect.set(node, name, value ?? null);
     } else if (value == null || (value === false && !name.startsWith("aria-"))) node.removeAttribute(name);
     else node.setAttribute(name, value === true && !name.startsWith("aria-") ? "" : String(value));
@@ -99,3 +101,6 @@ export function oncePerFrame(paint) {
     });
   };
 }
+
+/** An element that the template provides. @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));

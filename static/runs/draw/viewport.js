@@ -1,3 +1,7 @@
+/** @import { Child } from "./markup.js" */
+
+import { draw, h } from "./markup.js";
+
 /** Drawn beyond each edge, so that scrolling shows no gap and Tab finds the next control. */
 const MARGIN = 240;
 
@@ -27,6 +31,19 @@ export class Viewport {
       left: scrollLeft - MARGIN,
       right: scrollLeft + clientWidth + MARGIN,
     };
+  }
+
+  /**
+   * Draws a list whose rows are all `rowHeight` tall.
+   * @template T
+   * @param {T[]} items @param {number} rowHeight @param {(item: T) => Child} drawRow
+   */
+  list(items, rowHeight, drawRow) {
+    const height = items.length * rowHeight;
+    const { top, bottom } = this.window(height);
+    const first = Math.max(0, Math.floor(top / rowHeight));
+    const style = { height: `${height}px`, "padding-top": `${first * rowHeight}px`, "--row": `${rowHeight}px` };
+    draw(this.box, h("div", { class: "rows", style }, items.slice(first, Math.ceil(bottom / rowHeight)).map(drawRow)));
   }
 
   /** Scrolls as little as shows the area. @param {{x: number, y: number, width: number, height: number}} area */

@@ -91,6 +91,7 @@ export interface Payloads {
     knobs: Record<string, number>;
     inputs: Record<string, string>;
     program: Program | null;
+    options: { dryRun: boolean; model: string | null } | null;
     entryStepId: string | null;
   };
   pipeline_complete: {

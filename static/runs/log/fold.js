@@ -73,8 +73,12 @@ const FOLDS = {
   },
   recursion_complete(log, _, { seq, data }) {
     const child = log.instances.get(data.childInstanceId);
-    if (data.output === null) return;
-    child?.cause?.visit.node(data.nodeNumber, seq).replacement.set(seq, { text: data.output, child });
+    if (data.output === null || !child?.cause) return;
+    for (const node of child.cause.visit.nodes) {
+      if (node.number === data.nodeNumber || node.stateAt(seq) !== "done") continue;
+      mark(node, seq, "done", "It went into the recursion, whose answer is now this step's only output.");
+    }
+    child.cause.visit.node(data.nodeNumber, seq).replacement.set(seq, { text: data.output, child });
   },
   handoff_start(log, instance, event) {
     const visit = instance.latestVisit(event.data.from);

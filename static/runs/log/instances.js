@@ -26,11 +26,14 @@ export class Visit {
     this.row = row;
     this.instance = row.instance;
     this.seq = start.seq;
-    /** @type {Step} */
     this.step = step;
     this.number = start.data.visit;
     this.group = group;
-    this.title = group ? `${group.step.name} / ${step.name}` : step.name;
+  }
+
+  /** @returns {string} */
+  get title() {
+    return this.group ? `${this.group.step.name} / ${this.step.name}` : this.step.name;
   }
 
   /** The node with this number, made when first heard of. @param {number} number @param {number} seq */

@@ -1,0 +1,56 @@
+/** @import { Child } from "../draw/markup.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { ApiError } from "../../studio/api.js";
+import { draw, h } from "../draw/markup.js";
+import { button, notice } from "../draw/parts.js";
+
+export const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("run-dialog"));
+
+let opened = 0;
+
+/**
+ * Shows `body`, which is drawn again with every frame. If `submit` is refused the dialog stays, and says why.
+ * @param {RunView} view
+ * @param {{title: string, action?: string, ready?: () => boolean, submit?: () => unknown}} form
+ * @param {() => Child} body
+ */
+export function openDialog(view, { title, action, ready = () => true, submit }, body) {
+  const key = ++opened;
+  let refusal = "";
+  let sending = false;
+
+  /** @param {SubmitEvent} event */
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (sending || !ready()) return;
+    sending = true;
+    view.redraw();
+    try {
+      if ((await submit?.()) !== false && key === opened) dialog.close();
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      refusal = error.detail;
+    } finally {
+      sending = false;
+      view.redraw();
+    }
+  }
+
+  view.dialog = () =>
+    h(
+      "form",
+      { key, class: "form", onsubmit },
+      h("h2", { id: "run-dialog-title", dir: "auto" }, title),
+      body(),
+      refusal && h("div", { role: "alert" }, notice("error", refusal)),
+      h(
+        "div",
+        { class: "row push" },
+        button(action ? "Cancel" : "Close", () => dialog.close()),
+        action && h("button", { class: "button primary", disabled: sending || !ready() }, action),
+      ),
+    );
+  draw(dialog, view.dialog());
+  dialog.showModal();
+}

@@ -1,0 +1,116 @@
+/** @import { Visit } from "../log/instances.js" */
+/** @import { Knob } from "../log/ladder.js" */
+/** @import { ForkPreview } from "../page/api.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { api } from "../../studio/api.js";
+import { usd } from "../../studio/format.js";
+import { h } from "../draw/markup.js";
+import { field, notice, select, waiting } from "../draw/parts.js";
+import { counted, dotted, whereabouts } from "../draw/words.js";
+import { open } from "../page/commands.js";
+import { Fetched } from "../page/fetched.js";
+import { openDialog } from "./dialog.js";
+import { VersionChoice } from "./versions.js";
+
+/** @param {RunView} view @param {Visit} [from] */
+export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)) {
+  const { log, path } = view;
+  const setup = log.top?.setup.last;
+  if (!from || !setup?.ladder) return;
+  const ownKnobs = setup.ladder.knobs;
+  let at = (from.group ?? from).seq;
+  let model = "";
+  /** @type {Record<string, number>} */
+  const knobs = {};
+  const version = new VersionChoice(view);
+  /** @type {Fetched<ForkPreview>} */
+  const forecast = new Fetched(view.redraw);
+  /** @type {[string, string][]} */
+  const starts = log.visits
+    .filter((visit) => !visit.group)
+    .map((visit) => [`${visit.seq}`, dotted(visit.title, whereabouts(visit))]);
+  const stepField = field(
+    "Start again from",
+    select(starts, `${at}`, (seq) => change(() => (at = Number(seq)))),
+  );
+
+  /** @param {() => unknown} apply */
+  function change(apply) {
+    apply();
+    view.redraw();
+  }
+
+  const body = () => ({
+    at,
+    ladder: version.ladderId || undefined,
+    model: model || undefined,
+    knobs: Object.keys(knobs).length ? knobs : undefined,
+  });
+  const submit = async () => open(await api("POST", `${path}/fork`, body()));
+
+  openDialog(
+    view,
+    { title: "Fork this run", action: "Create fork", submit, ready: () => forecast.value !== null },
+    () => {
+      forecast.want(JSON.stringify(body()), () => api("POST", `${path}/fork/preview`, body()));
+      const modelBox = h("input", {
+        list: "models",
+        placeholder: view.run.model,
+        spellcheck: "false",
+        onchange: ({ currentTarget }) => change(() => (model = currentTarget.value.trim())),
+      });
+      return [
+        stepField,
+        h("div", { role: "status" }, drawForecast(forecast)),
+        h(
+          "div",
+          { class: "columns" },
+          field("Model", modelBox),
+          version.draw(setup.version),
+          Object.entries(version.ladder?.knobs ?? ownKnobs).map(([key, knob]) =>
+            knobField(key, knob, knobs[key] ?? setup.knobs[key], (value) => change(() => (knobs[key] = value))),
+          ),
+        ),
+        h(
+          "p",
+          { class: "help" },
+          "The fork starts paused, so you can edit before anything is sent. This run does not change.",
+        ),
+      ];
+    },
+  );
+}
+
+/** @param {Fetched<ForkPreview>} forecast */
+function drawForecast({ value, error }) {
+  if (error) return notice("error", error);
+  if (!value) return waiting("Working out what the fork reuses…");
+  const { inheritedCalls, worstCaseUsd } = value;
+  let cost = "The next step's model is unpriced, so its cost is unknown.";
+  if (worstCaseUsd !== null)
+    cost = worstCaseUsd ? `The next step costs at most ${usd(worstCaseUsd)}.` : "The next step is free.";
+  return notice("info", h("strong", {}, `Reuses ${counted(inheritedCalls, "call")}`), ` at no cost. ${cost}`);
+}
+
+/** @param {string} key @param {Knob} knob @param {number | undefined} value @param {(value: number) => void} set */
+function knobField(key, knob, value, set) {
+  const { input, steps, min, max } = knob;
+  const control =
+    input === "slider"
+      ? select(
+          steps.map((step) => [`${step.value}`, `${step.title} (${step.value})`]),
+          `${value ?? steps[0].value}`,
+          (chosen) => set(Number(chosen)),
+        )
+      : h("input", {
+          type: "number",
+          min,
+          max,
+          step: knob.type === "generic" ? "any" : 1,
+          value: `${value ?? knob.default ?? min}`,
+          required: true,
+          oninput: ({ currentTarget }) => currentTarget.validity.valid && set(currentTarget.valueAsNumber),
+        });
+  return field(knob.name ?? key, control);
+}

@@ -1,0 +1,27 @@
+/** @import { Instance } from "../log/instances.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { h } from "../draw/markup.js";
+import { block, clipped, part, quoted } from "../draw/parts.js";
+import { openDialog } from "./dialog.js";
+
+/** An instance's knobs and inputs, with `first` at the top. @param {RunView} view @param {Instance} instance @param {string} [first] */
+export function showInputs(view, instance, first = "context") {
+  const { [first]: text = "", ...others } = instance.inputs;
+  const knobs = Object.entries(instance.setup.at(view.seq).knobs);
+  const title = instance.cause
+    ? `Input at depth ${instance.depth}, from ${instance.cause.visit.title}`
+    : "Input of this run";
+  openDialog(view, { title }, () => [
+    part(`input.${first}`, block(clipped(view, `input ${instance.id} ${first}`, text))),
+    h(
+      "dl",
+      { class: "facts small" },
+      Object.entries(others).map(([key, value]) => [
+        h("dt", {}, `input.${key}`),
+        h("dd", { dir: "auto" }, clipped(view, `input ${instance.id} ${key}`, value, 400)),
+      ]),
+      knobs.map(([key, value]) => [h("dt", {}, "knob ", quoted(key)), h("dd", {}, `${value}`)]),
+    ),
+  ]);
+}

@@ -1,0 +1,35 @@
+/** @import { RunView } from "../page/view.js" */
+
+import { api } from "../../studio/api.js";
+import { h } from "../draw/markup.js";
+import { open } from "../page/commands.js";
+import { openDialog } from "./dialog.js";
+import { VersionChoice } from "./versions.js";
+
+/** @param {RunView} view */
+export function openReplay(view) {
+  const version = new VersionChoice(view);
+  let live = false;
+  const submit = async () =>
+    open(await api("POST", `${view.path}/replay`, { ladder: version.ladderId || undefined, live }));
+
+  /** @param {boolean} value @param {string} name @param {string} help */
+  const mode = (value, name, help) =>
+    h(
+      "label",
+      { class: "check choice" },
+      h("input", { type: "radio", name: "mode", checked: value === live, onchange: () => (live = value) }),
+      h("span", {}, h("b", {}, name), h("span", { class: "help" }, help)),
+    );
+
+  openDialog(view, { title: "Replay this run", action: "Start replay", submit }, () => [
+    version.draw(view.log.top?.setup.last.version ?? null),
+    h(
+      "fieldset",
+      { class: "field" },
+      h("legend", {}, "When a prompt differs from the recorded one"),
+      mode(false, "Stop there (free)", "No model is called. You see the first prompt that differs."),
+      mode(true, "Call the model (live)", "Unchanged calls reuse their replies. You pay only for the others."),
+    ),
+  ]);
+}

@@ -1,0 +1,53 @@
+/** @import { Ladder } from "../log/ladder.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { api } from "../../studio/api.js";
+import { field, select } from "../draw/parts.js";
+import { Fetched } from "../page/fetched.js";
+
+/** A choice among the saved versions of a run's ladder. */
+export class VersionChoice {
+  /** A ladder's id with its version; empty for the run's own. */
+  ladderId = "";
+  #view;
+  /** @type {Fetched<{versions: {version: number}[]}>} */
+  #versions;
+  /** @type {Fetched<{ladder: Ladder}>} */
+  #chosen;
+
+  /** @param {RunView} view */
+  constructor(view) {
+    this.#view = view;
+    this.#versions = new Fetched(view.redraw);
+    this.#chosen = new Fetched(view.redraw);
+  }
+
+  /** The chosen version once it has come, unless that is the run's own. */
+  get ladder() {
+    const { ladderId } = this;
+    return ladderId
+      ? this.#chosen.want(ladderId, () => api("GET", `/api/ladders/${ladderId}`)).value?.ladder
+      : undefined;
+  }
+
+  /** @param {number | null} own */
+  draw(own) {
+    const { ladder } = this.#view.run;
+    // A run of a file has no saved versions, and a shared run's ladder may be private.
+    const saved =
+      own === null ? null : this.#versions.want(ladder, () => api("GET", `/api/ladders/${ladder}/versions`));
+    const numbers = (saved?.value?.versions ?? []).map(({ version }) => version).sort((a, b) => b - a);
+    /** @type {[string, string][]} */
+    const others = numbers
+      .filter((number) => number !== own)
+      .map((number) => [`${ladder}@v${number}`, `v${number}${number === numbers[0] ? " (latest)" : ""}`]);
+    const choose = (/** @type {string} */ ladderId) => {
+      this.ladderId = ladderId;
+      this.#view.redraw();
+    };
+    return field(
+      "Ladder version",
+      select([["", own ? `v${own} (this run's)` : "This run's"], ...others], this.ladderId, choose),
+    );
+  }
+}

@@ -1,0 +1,86 @@
+/** Small pieces of markup that several panels share. */
+
+/** @import { RunView } from "../page/view.js" */
+/** @import { Child, Props } from "./markup.js" */
+
+import { h } from "./markup.js";
+import { whole } from "./words.js";
+
+/** Laying out more than this at once would cost a frame. */
+const CLIP = 12_000;
+
+/** @param {Child} label @param {() => unknown} onclick @param {Props} [props] */
+export const button = (label, onclick, props = {}) =>
+  h("button", { type: "button", onclick: () => onclick(), ...props, class: `button ${props.class ?? ""}` }, label);
+
+/** A button that reads as a link, and wraps with the text around it. @param {string} label @param {() => unknown} go @param {Props} [props] */
+export const link = (label, go, props = {}) =>
+  h("button", { type: "button", class: "link", dir: "auto", onclick: () => go(), ...props }, label);
+
+/** @param {"info" | "success" | "warning" | "error"} level @param {...Child} children */
+export const notice = (level, ...children) => h("div", { class: `notice ${level}` }, children);
+
+/** @param {string} heading @param {string} advice @param {...Child} actions */
+export const empty = (heading, advice, ...actions) =>
+  h("div", { class: "empty" }, h("strong", {}, heading), h("p", {}, advice), actions);
+
+/** @param {string} text */
+export const waiting = (text) => h("p", { class: "row muted" }, h("span", { class: "spinner" }), text);
+
+/** Someone's text inside a sentence of ours. @param {string | null | undefined} text */
+export const quoted = (text) => h("bdi", {}, text);
+
+/** @param {string} heading @param {...Child} children */
+export const part = (heading, ...children) =>
+  h("div", { key: heading, class: "part" }, h("h3", { class: "eyebrow" }, heading), children);
+
+/** @param {string} label @param {Child} control */
+export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
+
+/** @param {string} label @param {boolean} checked @param {(checked: boolean) => unknown} change @param {Props} [props] */
+export const check = (label, checked, change, props = {}) =>
+  h(
+    "label",
+    { class: "check" },
+    h("input", { type: "checkbox", checked, onchange: ({ currentTarget }) => change(currentTarget.checked), ...props }),
+    label,
+  );
+
+/** @param {[value: string, label: string][]} options @param {string} value @param {(value: string) => unknown} choose @param {Props} [props] */
+export const select = (options, value, choose, props = {}) =>
+  h(
+    "select",
+    { value, onchange: ({ currentTarget }) => choose(currentTarget.value), ...props },
+    options.map(([key, label]) => h("option", { key, value: key, selected: key === value }, label)),
+  );
+
+/** @param {string} name @param {Record<string, string>} labels @param {string} current @param {(tab: string) => void} choose */
+export const tabs = (name, labels, current, choose) =>
+  h(
+    "div",
+    { class: "tabs", role: "tablist", "aria-label": name, "data-tabs": true },
+    Object.entries(labels).map(([key, label]) => {
+      const chosen = key === current;
+      const props = { key, type: "button", role: "tab", "aria-selected": chosen, tabindex: chosen ? 0 : -1 };
+      return h("button", { ...props, onclick: () => choose(key) }, label);
+    }),
+  );
+
+/** A card's tabs, and what the current one holds.
+ * @param {string} name @param {Record<string, string>} labels @param {string} current
+ * @param {(tab: string) => void} choose @param {Child} content */
+export const tabbed = (name, labels, current, choose, content) => [
+  tabs(name, labels, current, choose),
+  h("div", { key: current, class: "card-body stack", role: "tabpanel", "aria-label": labels[current] }, content),
+];
+
+/** A scrolling block of someone's text. @param {Child} content @param {Props} [props] */
+export const block = (content, props = {}) => h("pre", { class: "code", dir: "auto", tabindex: 0, ...props }, content);
+
+/** The two ends of a very long text, and a button for the rest. @param {RunView} view @param {string} key @param {string} text @param {number} [most] */
+export function clipped(view, key, text, most = CLIP) {
+  if (text.length <= most || view.unclipped.has(key)) return [text];
+  const showAll = () => view.set({ unclipped: view.unclipped.add(key) });
+  const more = link(`Show ${whole(text.length - most)} more characters`, showAll, { class: "link more" });
+  return [text.slice(0, most / 2), more, text.slice(-most / 2)];
+}

@@ -1,0 +1,133 @@
+/** What must not be missed. Notices are about the run now, so that scrubbing never moves the page. */
+
+/** @import { Child } from "../draw/markup.js" */
+/** @import { Payloads } from "../log/events.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { wordDiff } from "../draw/diff.js";
+import { h } from "../draw/markup.js";
+import { block, link, notice, quoted } from "../draw/parts.js";
+import { counted } from "../draw/words.js";
+
+/** @param {RunView} view */
+export function drawNotices(view) {
+  const { run, log, pause } = view;
+  const trouble = pause?.reason === "trouble" && pause.within?.notes.findLast((note) => note.fatal);
+  const warnings = [...new Set(log.notes.map((note) => note.message))];
+  return [
+    connection(view),
+    view.loaded && [
+      ending(view),
+      trouble &&
+        notice(
+          "warning",
+          h("strong", {}, "This step would have ended the run. "),
+          quoted(trouble.message),
+          " Revive a node or edit an output to go on, or resume to run the step again.",
+        ),
+      download(view),
+      run.dryRun &&
+        notice(
+          "info",
+          h("strong", {}, "Dry run. "),
+          "No model is called: outputs are placeholders and every gate passes.",
+        ),
+      warnings.length === 1 && notice("warning", quoted(warnings[0])),
+      warnings.length > 1 &&
+        h(
+          "details",
+          { class: "notice warning" },
+          h("summary", {}, counted(warnings.length, "warning")),
+          h(
+            "ul",
+            {},
+            warnings.map((message) => h("li", { dir: "auto" }, message)),
+          ),
+        ),
+    ],
+  ];
+}
+
+/** @param {RunView} view */
+function connection({ connection }) {
+  if (connection === "lost") {
+    return notice(
+      "warning",
+      h("strong", {}, "Connection lost. "),
+      "Reconnecting… The page will catch up, and your text is safe.",
+    );
+  }
+  if (connection === "signed out") {
+    return notice(
+      "error",
+      h("strong", {}, "You are signed out. "),
+      h("a", { href: location.href }, "Sign in again"),
+      " to go on.",
+    );
+  }
+  const runs = h("a", { href: "/runs" }, "Go to your runs");
+  return (
+    connection === "gone" && notice("error", h("strong", {}, "This run was deleted, or is no longer shared. "), runs)
+  );
+}
+
+/** The built-in model's first call waits for its download. @param {RunView} view */
+function download({ log }) {
+  const attempts =
+    log.visits
+      .at(-1)
+      ?.nodesBeside(log.lastSeq)
+      .flatMap((node) => node.attempts) ?? [];
+  const held = attempts.filter((attempt) => !attempt.end && attempt.firstTokenSeq > log.lastSeq);
+  const message = held.map((attempt) => attempt.progress.last).find(Boolean);
+  if (!message) return null;
+  const [, done, total] = message.match(/(\d+) of (\d+)/) ?? [];
+  const bar = total && h("progress", { max: total, value: done });
+  return notice("info", h("label", { class: "meter download" }, h("b", {}, message), bar));
+}
+
+/** @param {RunView} view */
+function ending(view) {
+  const { ending, log } = view;
+  if (!ending) return null;
+  if (ending.divergence) return divergence(view, ending.divergence);
+  if (ending.error) return notice(ending.status === "failed" ? "error" : "warning", quoted(ending.error));
+  if (ending.ceiling) {
+    const error = log.events.findLast((event) => event.type === "error");
+    return notice("warning", quoted(error?.data.message));
+  }
+  if (view.run.trigger !== "replay") return null;
+  const bills = log.attempts.flatMap(({ end }) => (end?.type === "node_complete" ? [end.data] : []));
+  const fresh = bills.filter((bill) => !bill.reused).length;
+  const verdict = fresh ? `${counted(fresh, "call")} went to the model.` : "Every prompt matched the record.";
+  return notice(
+    "success",
+    h("strong", {}, `${verdict} `),
+    `${counted(bills.length - fresh, "call")} reused a recorded reply.`,
+  );
+}
+
+/** @type {Child} */
+let divergenceDiff = null;
+
+/** @param {RunView} view @param {NonNullable<Payloads["pipeline_complete"]["divergence"]>} difference */
+function divergence(view, { stepId, nodeNumber, recorded, actual }) {
+  const visit = view.log.visits.findLast(({ step }) => step.id === stepId);
+  const node = visit?.nodes.find(({ number }) => number === nodeNumber);
+  const place = `${visit?.title ?? stepId}, node ${nodeNumber}`;
+  divergenceDiff ??= block(wordDiff(recorded ?? "", actual), { class: "diff" });
+  return h(
+    "div",
+    { class: "notice warning stack" },
+    h(
+      "p",
+      {},
+      h("strong", {}, recorded === null ? "The first call with no record is " : "The first prompt that differs is "),
+      node ? link(place, () => view.select(node)) : quoted(place),
+      ". To go on past it, replay the ",
+      h("a", { href: `/runs/${view.run.parent}` }, "original run"),
+      " live.",
+    ),
+    divergenceDiff,
+  );
+}

@@ -1,0 +1,58 @@
+/** @import { RunView } from "../page/view.js" */
+
+import { duration, usd } from "../../studio/format.js";
+import { showInputs } from "../dialogs/inputs.js";
+import { h } from "../draw/markup.js";
+import { dotted, spent, whole } from "../draw/words.js";
+import { countBy } from "../log/series.js";
+import { Spend } from "../log/spend.js";
+
+const NEARLY_FULL = 0.8;
+
+/** @param {RunView} view */
+export function drawFacts(view) {
+  const { run, log } = view;
+  const ticking = view.at === null && view.connection === "open" && !view.ending && !log.pause.last;
+  const elapsed = view.loaded && duration(ticking ? log.elapsedNow() : log.elapsedAt(view.seq));
+  return [
+    h("span", { class: "muted" }, dotted(run.version && `v${run.version}`, run.model, elapsed)),
+    run.parent && h("a", { href: `/runs/${run.parent}` }, run.trigger === "replay" ? "Replay of…" : "Forked from…"),
+    run.dryRun && h("span", { class: "badge" }, "Dry run"),
+    run.starred && h("span", { class: "badge" }, "★ Starred"),
+    run.shared && h("span", { class: "badge" }, view.canControl ? "Shared" : `Shared by ${run.user}`),
+  ];
+}
+
+/** @param {RunView} view */
+export function drawInput(view) {
+  const { top } = view.log;
+  const props = { type: "button", class: "run-input truncate", title: "Show the whole input", disabled: !top };
+  const text = view.run.input ? h("q", { dir: "auto" }, view.run.input) : "No input";
+  return h("button", { ...props, onclick: () => top && showInputs(view, top) }, text);
+}
+
+/** @param {RunView} view */
+export function drawMeters({ log, seq }) {
+  const ceilings = log.ceilings.at(seq);
+  if (!ceilings) return null;
+  const spend = new Spend(log, log.attempts, seq);
+  const calls = spend.calls + spend.inherited;
+  const hops = countBy(log.hops, seq);
+  const inherited = spend.inherited ? ` (${whole(spend.inherited)} inherited)` : "";
+  const cap = spend.unpriced && !spend.usd ? "" : ` of ${usd(ceilings.maxSpend)}`;
+  return [
+    meter("Spend", spend.calls ? spent(spend) : usd(0), cap, spend.usd / ceilings.maxSpend),
+    meter("Calls", whole(calls), ` of ${whole(ceilings.maxLlmCalls)}${inherited}`, calls / ceilings.maxLlmCalls),
+    meter("Hops", whole(hops), ` of ${whole(ceilings.maxHops)}`, hops / ceilings.maxHops),
+  ];
+}
+
+/** @param {string} name @param {string} used @param {string} limit @param {number} share */
+function meter(name, used, limit, share) {
+  return h(
+    "label",
+    { class: share >= NEARLY_FULL ? "meter warning" : "meter" },
+    h("span", {}, `${name} `, h("b", {}, used), limit),
+    h("progress", { value: Math.min(share || 0, 1) }),
+  );
+}

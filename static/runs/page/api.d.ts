@@ -1,0 +1,49 @@
+/** What the runs API answers. */
+
+import type { Prompt } from "../log/events.js";
+
+export interface Breakpoint {
+  stepId: string;
+  loopIndex?: number | null;
+}
+
+export interface Stops {
+  breakpoints: Breakpoint[];
+  pauseAboveUsd: number | null;
+  pauseOnTrouble: boolean;
+}
+
+export interface Run extends Stops {
+  id: string;
+  ladder: string;
+  version: number | null;
+  name: string;
+  user: string;
+  trigger: string;
+  parent: string | null;
+  status: "queued" | "running" | "paused" | "completed" | "aborted" | "failed";
+  input: string;
+  model: string | null;
+  lastSeq: number;
+  dryRun: boolean;
+  shared: boolean;
+  starred: boolean;
+  stepping: boolean;
+  waiting: boolean;
+  pauseRequested: boolean;
+  abortRequested: boolean;
+}
+
+export interface Preview {
+  seq: number;
+  next: (Prompt & { stepId: string; nodeNumber: number; model: string; worstCaseUsd: number | null })[];
+  planned: { stepId: string; nodeNumbers: number[] }[];
+  worstCaseUsd: number | null;
+  problem: string | null;
+}
+
+export interface ForkPreview {
+  stepId: string;
+  inheritedCalls: number;
+  worstCaseUsd: number | null;
+}

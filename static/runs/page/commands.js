@@ -1,0 +1,124 @@
+/** What the buttons and the keys ask of the server. */
+
+/** @import { RunNode } from "../log/nodes.js" */
+/** @import { Run, Stops } from "./api.js" */
+/** @import { RunView } from "./view.js" */
+
+import { ApiError, api } from "../../studio/api.js";
+import { confirmed, toast } from "../../studio/dialogs.js";
+import { askAboutUnsaved } from "../dialogs/unsaved.js";
+import { sendEdits } from "./edits.js";
+
+/** The studio supplies these inputs to each run itself. */
+const OWN_INPUTS = new Set(["context", "systemTime", "localTime", "timezone"]);
+
+/** One command at a time; a refusal is shown. @param {RunView} view @param {() => Promise<unknown>} command */
+async function attempt(view, command) {
+  if (view.busy) return;
+  view.set({ busy: true });
+  await command().catch(showRefusal);
+  view.set({ busy: false });
+}
+
+/** @param {unknown} error */
+function showRefusal(error) {
+  if (!(error instanceof ApiError)) throw error;
+  toast(error.detail, "error");
+}
+
+/** @param {RunView} view @param {string} action @param {object} [body] */
+const act = (view, action, body = {}) =>
+  attempt(view, async () => view.learn(await api("POST", `${view.path}/${action}`, body)));
+
+/** @param {RunView} view @param {"resume" | "step"} action @param {{at?: string}} [body] */
+export function goOn(view, action, body) {
+  if (!view.canControl || !view.pause || view.busy) return;
+  const go = () => {
+    view.follow();
+    act(view, action, body);
+  };
+  if (view.drafts.unsaved.length) askAboutUnsaved(view, action, go);
+  else go();
+}
+
+/** @param {RunView} view */
+export function pause(view) {
+  if (view.canControl && !view.pause && !view.ending) act(view, "pause");
+}
+
+/** @param {RunView} view */
+export async function abort(view) {
+  if (await confirmed("Abort this run? It cannot be resumed, but you can fork it at any step.", "Abort run")) {
+    await act(view, "abort");
+  }
+}
+
+/** @param {RunView} view */
+export async function remove(view) {
+  if (!(await confirmed("Delete this run and its log for good?", "Delete run"))) return;
+  await attempt(view, async () => {
+    await api("DELETE", view.path);
+    location.assign("/runs");
+  });
+}
+
+/** @param {RunView} view @param {Partial<Pick<Run, "shared" | "starred">>} change */
+export const amend = (view, change) =>
+  attempt(view, async () => {
+    view.learn(await api("PATCH", view.path, change));
+    if (change.shared) toast("Shared. Anyone signed in who has this page's address can read, fork and replay the run.");
+  });
+
+/** The same input and choices, on the ladder's latest version. @param {RunView} view */
+export const runAgain = (view) =>
+  attempt(view, async () => {
+    const [start] = view.log.events;
+    if (start.type !== "pipeline_start") return;
+    const { options, inputs } = start.data;
+    const { ladder, breakpoints, pauseOnTrouble, pauseAboveUsd } = view.run;
+    const others = Object.fromEntries(Object.entries(inputs).filter(([key]) => !OWN_INPUTS.has(key)));
+    const body = {
+      ...options,
+      ladder,
+      input: inputs.context,
+      inputs: others,
+      breakpoints,
+      pauseOnTrouble,
+      pauseAboveUsd,
+    };
+    open(await api("POST", "/api/runs", body));
+  });
+
+/** @param {Run} run */
+export const open = (run) => location.assign(`/runs/${run.id}`);
+
+/** @param {RunView} view @param {RunNode} node @param {boolean} survives */
+export const setVerdict = (view, node, survives) =>
+  attempt(view, () =>
+    sendEdits(view, [{ kind: "verdict", stepId: node.visit.step.id, nodeNumber: node.number, survives }]),
+  );
+
+let stopsSent = Promise.resolve();
+
+/** Each change starts from the answer to the one before, so that quick clicks all count.
+ * @param {RunView} view @param {(stops: Stops) => Partial<Stops>} change */
+export function changeStops(view, change) {
+  stopsSent = stopsSent
+    .then(async () => {
+      const { breakpoints, pauseAboveUsd, pauseOnTrouble } = await api("PUT", `${view.path}/breakpoints`, {
+        breakpoints: view.run.breakpoints,
+        ...change(view.run),
+      });
+      view.set({ run: { ...view.run, breakpoints, pauseAboveUsd, pauseOnTrouble } });
+    })
+    .catch(showRefusal);
+}
+
+/** @param {RunView} view @param {string} stepId */
+export function toggleBreakpoint(view, stepId) {
+  if (!view.canControl || view.ending) return;
+  changeStops(view, ({ breakpoints }) => {
+    const others = breakpoints.filter((breakpoint) => breakpoint.stepId !== stepId);
+    return { breakpoints: others.length < breakpoints.length ? others : [...others, { stepId }] };
+  });
+}

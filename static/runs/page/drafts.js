@@ -1,0 +1,46 @@
+/**
+ * @typedef {{kind: "slate", fileKey: string, metatag: string} | {kind: "output", nodeKey: string}
+ *   | {kind: "prompt", instanceId: string, stepId: string}} Subject What a person is editing.
+ */
+/**
+ * @typedef {object} Draft
+ * @property {Subject} subject
+ * @property {string} text
+ * @property {string} base What the subject held when the typing began, to tell whether anyone has changed it since.
+ * @property {boolean} [keep] For later runs too.
+ * @property {string} [refusal]
+ */
+
+/** Text that has been typed and not saved. It lives outside the page's elements, and outlives a reload. */
+export class Drafts {
+  /** @type {Map<string, Draft>} */
+  #drafts;
+  #storageKey;
+
+  /** @param {string} runId */
+  constructor(runId) {
+    this.#storageKey = `drafts ${runId}`;
+    this.#drafts = new Map(JSON.parse(sessionStorage.getItem(this.#storageKey) ?? "[]"));
+    addEventListener("pagehide", () => sessionStorage.setItem(this.#storageKey, JSON.stringify([...this.#drafts])));
+    addEventListener("beforeunload", (event) => this.unsaved.length && event.preventDefault());
+  }
+
+  get unsaved() {
+    return [...this.#drafts.values()].filter(({ text, base }) => text !== base);
+  }
+
+  /** @param {Subject} subject */
+  get(subject) {
+    return this.#drafts.get(JSON.stringify(subject));
+  }
+
+  /** @param {Draft} draft */
+  put(draft) {
+    this.#drafts.set(JSON.stringify(draft.subject), draft);
+  }
+
+  /** @param {Subject} subject */
+  drop(subject) {
+    this.#drafts.delete(JSON.stringify(subject));
+  }
+}

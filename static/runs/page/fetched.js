@@ -1,0 +1,44 @@
+/**
+ * An answer from the server that a view can ask for on every frame: it is fetched again only when `key` changes.
+ * @template T
+ */
+export class Fetched {
+  /** The last answer, which stays while the next is on its way. @type {T | null} */
+  value = null;
+  error = "";
+  loading = false;
+  /** @type {string | null} */
+  #key = null;
+  #asked = 0;
+  #redraw;
+
+  /** @param {() => void} redraw */
+  constructor(redraw) {
+    this.#redraw = redraw;
+  }
+
+  /** @param {string} key @param {() => Promise<T>} fetch */
+  want(key, fetch) {
+    if (key === this.#key) return this;
+    this.#key = key;
+    this.loading = true;
+    this.error = "";
+    const asked = ++this.#asked;
+    /** @param {T | null} value @param {string} error */
+    const settle = (value, error) => {
+      if (asked !== this.#asked) return;
+      Object.assign(this, { value, error, loading: false });
+      this.#redraw();
+    };
+    fetch().then(
+      (value) => settle(value, ""),
+      (/** @type {Error} */ error) => settle(null, error.message),
+    );
+    return this;
+  }
+
+  retry() {
+    this.#key = null;
+    this.#redraw();
+  }
+}

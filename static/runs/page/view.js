@@ -1,0 +1,145 @@
+/** @import { Child } from "../draw/markup.js" */
+/** @import { Instance, Row } from "../log/instances.js" */
+/** @import { RunNode } from "../log/nodes.js" */
+/** @import { Preview, Run } from "./api.js" */
+/** @import { Connection } from "./socket.js" */
+
+import { api } from "../../studio/api.js";
+import { RunLog } from "../log/log.js";
+import { allBy, countBy, ifBy } from "../log/series.js";
+import { Drafts } from "./drafts.js";
+import { Fetched } from "./fetched.js";
+
+/** A run and what the user has chosen to look at. The page is a function of this; whatever changes it asks for a frame. */
+export class RunView {
+  log = new RunLog();
+  /** @type {Connection} */
+  connection = "connecting";
+  /** The moment on show, as a seq; null keeps up with the log. @type {number | null} */
+  at = null;
+  /** The key of the selected node; with none, the page follows the run. */
+  nodeKey = "";
+  /** The user has scrolled the timeline, so it stays where it is. */
+  scrolled = false;
+  playing = false;
+  speed = 1;
+  showHidden = false;
+  /** A command is on its way to the server. */
+  busy = false;
+  /** The tab of each card; an empty one is left to the page. */
+  overviewTab = "timeline";
+  inspectorTab = "";
+  slateTab = "slate";
+  debuggerTab = "";
+  fileKey = "";
+  metatag = "";
+  nextNode = "";
+  costBy = "step";
+  rawAnswer = false;
+  changesShown = 10;
+  /** @type {Map<Row | Instance, boolean>} */
+  folds = new Map();
+  /** Long texts that the user asked to see whole. @type {Set<string>} */
+  unclipped = new Set();
+  /** @type {(() => Child) | null} */
+  dialog = null;
+  #seqOnArrival;
+
+  /** @param {Run} run @param {boolean} canControl @param {() => void} redraw */
+  constructor(run, canControl, redraw) {
+    this.run = run;
+    this.canControl = canControl;
+    this.redraw = redraw;
+    this.path = `/api/runs/${run.id}`;
+    this.drafts = new Drafts(run.id);
+    /** @type {Fetched<Preview>} */
+    this.rehearsal = new Fetched(redraw);
+    /** @type {Fetched<{html: string}>} */
+    this.answer = new Fetched(redraw);
+    this.#seqOnArrival = run.lastSeq;
+  }
+
+  /** @param {Partial<RunView>} changes */
+  set(changes) {
+    Object.assign(this, changes);
+    this.redraw();
+  }
+
+  /** Answers to commands and the socket's frames may cross. @param {Run} run */
+  learn(run) {
+    if (run.lastSeq >= this.run.lastSeq) this.set({ run });
+  }
+
+  /** The log has reached where the run was when the page opened. */
+  get loaded() {
+    return this.log.top !== null && this.log.lastSeq >= this.#seqOnArrival;
+  }
+
+  get seq() {
+    return Math.min(this.at ?? this.log.lastSeq, this.log.lastSeq);
+  }
+
+  /** How the run ended, whatever moment is on show. */
+  get ending() {
+    return this.log.top?.end?.data;
+  }
+
+  /** Where the run is paused now, whatever moment is on show. Once resumed it is not, though its log may lag. */
+  get pause() {
+    const resumed = this.run.status !== "paused" && this.run.lastSeq >= this.log.lastSeq;
+    return resumed ? null : this.log.pause.last;
+  }
+
+  get canEdit() {
+    return this.canControl && this.pause !== null && this.at === null;
+  }
+
+  /** What the paused run will send next. */
+  get preview() {
+    const { pause, log } = this;
+    if (!pause) return null;
+    const { value } = this.rehearsal.want(`${log.lastSeq}`, () => api("GET", `${this.path}/state`));
+    return value && value.seq >= pause.seq ? value : null;
+  }
+
+  get selected() {
+    return ifBy(this.log.node(this.nodeKey), this.seq);
+  }
+
+  /** The node on show: the selected one, or else the liveliest of the latest step. */
+  get node() {
+    const { log, seq, selected } = this;
+    if (selected) return selected;
+    for (let index = countBy(log.visits, seq) - 1; index >= 0; index--) {
+      const nodes = allBy(log.visits[index].nodes, seq);
+      if (nodes.length) return nodes.find((node) => node.stateAt(seq) === "streaming") ?? nodes[0];
+    }
+    return undefined;
+  }
+
+  /** @param {RunNode} node */
+  select(node) {
+    for (
+      let /** @type {RunNode["visit"] | undefined} */ visit = node.visit;
+      visit;
+      visit = visit.instance.cause?.visit
+    ) {
+      if (this.folds.get(visit.row) === false) this.folds.delete(visit.row);
+      this.folds.delete(visit.instance);
+    }
+    this.set({ nodeKey: node.key, inspectorTab: this.inspectorTab === "step" ? "step" : "node" });
+  }
+
+  /** @param {number} seq */
+  goTo(seq) {
+    this.set({ at: seq >= this.log.lastSeq ? null : Math.max(1, seq), scrolled: false });
+  }
+
+  get following() {
+    return this.at === null && !this.nodeKey && !this.scrolled && !this.inspectorTab;
+  }
+
+  follow() {
+    this.set({ at: null, nodeKey: "", scrolled: false, playing: false, inspectorTab: "" });
+  }
+}

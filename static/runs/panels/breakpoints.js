@@ -1,0 +1,91 @@
+/** @import { Breakpoint } from "../page/api.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { h } from "../draw/markup.js";
+import { button, check, field, quoted } from "../draw/parts.js";
+import { changeStops } from "../page/commands.js";
+
+/** @param {Breakpoint} a @param {Breakpoint} b */
+const same = (a, b) => a.stepId === b.stepId && (a.loopIndex ?? null) === (b.loopIndex ?? null);
+
+/** @param {RunView} view */
+export function drawBreakpoints(view) {
+  const { run, log, canControl } = view;
+  const instance = log.current.last;
+  if (!instance) return null;
+  const { maxLoops } = (log.top ?? instance).setup.last;
+  const name = (/** @type {string} */ stepId) =>
+    (instance.row.step(stepId) ?? log.top?.row.step(stepId))?.name ?? stepId;
+
+  /** @param {SubmitEvent} event */
+  function add(event) {
+    event.preventDefault();
+    const form = new FormData(/** @type {HTMLFormElement} */ (event.currentTarget));
+    const added = { stepId: `${form.get("step")}`, loopIndex: form.get("loop") ? Number(form.get("loop")) - 1 : null };
+    changeStops(view, ({ breakpoints }) => ({
+      breakpoints: [...breakpoints.filter((other) => !same(other, added)), added],
+    }));
+  }
+
+  /** @param {Breakpoint} breakpoint */
+  function item(breakpoint) {
+    const { stepId, loopIndex = null } = breakpoint;
+    const loop = loopIndex === null ? "" : `, in loop ${loopIndex + 1}`;
+    const remove = () =>
+      changeStops(view, ({ breakpoints }) => ({
+        breakpoints: breakpoints.filter((other) => !same(other, breakpoint)),
+      }));
+    const props = { class: "small quiet push", "aria-label": `Remove the breakpoint before ${name(stepId)}${loop}` };
+    return h(
+      "li",
+      {},
+      h("span", {}, "Before ", quoted(name(stepId)), loop),
+      canControl && button("Remove", remove, props),
+    );
+  }
+
+  return [
+    run.breakpoints.length
+      ? h("ul", { class: "breakpoints" }, run.breakpoints.map(item))
+      : h(
+          "p",
+          { class: "muted" },
+          canControl ? "No breakpoints. Click a step's name on the timeline, or add one here." : "No breakpoints.",
+        ),
+    canControl && [
+      h(
+        "form",
+        { class: "add-breakpoint", onsubmit: add },
+        field(
+          "Pause before",
+          h(
+            "select",
+            { name: "step" },
+            instance.steps.map(({ id, name }) => h("option", { value: id }, name)),
+          ),
+        ),
+        maxLoops > 1 &&
+          field("In loop", h("input", { name: "loop", type: "number", min: 1, max: maxLoops, placeholder: "every" })),
+        h("button", { class: "button" }, "Add"),
+      ),
+      h("hr"),
+      field(
+        "Pause once spend passes (USD)",
+        h("input", {
+          type: "number",
+          min: 0,
+          step: "any",
+          placeholder: "never",
+          value: `${run.pauseAboveUsd ?? ""}`,
+          onchange: ({ currentTarget: box }) => {
+            if (box.reportValidity())
+              changeStops(view, () => ({ pauseAboveUsd: box.value ? box.valueAsNumber : null }));
+          },
+        }),
+      ),
+      check("Pause on trouble: a failed step, or a gate that would abort", run.pauseOnTrouble, (pauseOnTrouble) =>
+        changeStops(view, () => ({ pauseOnTrouble })),
+      ),
+    ],
+  ];
+}

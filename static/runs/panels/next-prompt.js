@@ -1,0 +1,86 @@
+/** @import { RunView } from "../page/view.js" */
+
+import { h } from "../draw/markup.js";
+import { button, empty, notice, part, quoted, select, waiting } from "../draw/parts.js";
+import { atMost, dotted } from "../draw/words.js";
+import { standing } from "../page/edits.js";
+import { beginEditing, editor } from "./editor.js";
+import { drawPrompt } from "./prompt.js";
+
+/** @param {RunView} view */
+export function drawNextPrompt(view) {
+  const drafts = view.drafts.unsaved.filter(({ subject }) => subject.kind === "prompt");
+  const { pause, preview, rehearsal } = view;
+  const call =
+    preview?.next.find(({ stepId, nodeNumber }) => `${stepId} ${nodeNumber}` === view.nextNode) ?? preview?.next[0];
+  const subject =
+    pause &&
+    /** @type {const} */ ({ kind: "prompt", instanceId: pause.instance.id, stepId: call?.stepId ?? pause.stepId });
+  // Text typed for a step that is no longer next stays on show too.
+  const subjects = [
+    subject,
+    ...drafts.map((draft) => draft.subject).filter((other) => JSON.stringify(other) !== JSON.stringify(subject)),
+  ];
+  const editors = subjects.map((each) => {
+    const box = each && editor(view, each, { name: "Instruction" });
+    return box && part(`Editing ${standing(view, each)?.label}`, box);
+  });
+  if (!pause || !subject) {
+    return [
+      empty("Not paused", "While the run is paused, this shows exactly what the next step will send."),
+      null,
+      editors,
+    ];
+  }
+
+  const { instance } = pause;
+  const name = (/** @type {string} */ stepId) => instance.row.step(stepId)?.name ?? stepId;
+  const editedBy = standing(view, subject)?.by;
+  return [
+    rehearsal.error
+      ? [notice("error", rehearsal.error), button("Try again", () => rehearsal.retry())]
+      : !preview && waiting("Working out the next prompt…"),
+    preview && [
+      preview.problem && notice("warning", h("strong", {}, "The run would stop here. "), quoted(preview.problem)),
+      !call && !preview.problem && h("p", { class: "muted" }, "The next step calls no model."),
+      call && [
+        h(
+          "div",
+          { class: "part" },
+          select(
+            preview.next.map(({ stepId, nodeNumber }) => [
+              `${stepId} ${nodeNumber}`,
+              `${name(stepId)} · node ${nodeNumber}`,
+            ]),
+            `${call.stepId} ${call.nodeNumber}`,
+            (nextNode) => view.set({ nextNode }),
+            { class: "title", "aria-label": "Next call" },
+          ),
+          h(
+            "p",
+            { class: "muted small" },
+            dotted(
+              `Exactly what ${call.model} will get`,
+              atMost(call.worstCaseUsd),
+              editedBy && `instruction edited by ${editedBy}`,
+            ),
+          ),
+        ),
+        h(
+          "div",
+          { class: "part", "aria-busy": rehearsal.loading },
+          drawPrompt(view, call, { key: `next ${call.stepId} ${call.nodeNumber}`, instance, seq: view.log.lastSeq }),
+        ),
+      ],
+    ],
+    editors,
+    call &&
+      view.canEdit &&
+      !editors[0] &&
+      h(
+        "div",
+        { class: "row" },
+        button("Edit instruction", () => beginEditing(view, subject)),
+      ),
+  ];
+}

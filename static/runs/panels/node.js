@@ -1,0 +1,142 @@
+/** @import { Visit } from "../log/instances.js" */
+/** @import { Attempt, RunNode } from "../log/nodes.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { duration } from "../../studio/format.js";
+import { openFork } from "../dialogs/fork.js";
+import { h } from "../draw/markup.js";
+import { block, button, clipped, notice, part, quoted, waiting } from "../draw/parts.js";
+import { counted, dotted, nodeTitle, STATES, spent, whereabouts, whole } from "../draw/words.js";
+import { allBy, ifBy } from "../log/series.js";
+import { Spend } from "../log/spend.js";
+import { setVerdict } from "../page/commands.js";
+import { canEditNode } from "../page/edits.js";
+import { beginEditing, editor } from "./editor.js";
+import { drawPrompt } from "./prompt.js";
+
+/** @param {RunView} view @param {RunNode} node */
+export function drawNode(view, node) {
+  const { seq } = view;
+  const { visit, key } = node;
+  const attempts = allBy(node.attempts, seq);
+  const attempt = attempts.at(-1);
+  const thinking = attempt?.thinking.at(seq);
+  const replacement = node.replacement.at(seq);
+  const reply = node.replyAt(seq);
+  const broken = attempts.flatMap(({ end }) => (end?.type === "attempt_ended" && end.seq <= seq ? [end.data] : []));
+  const subject = /** @type {const} */ ({ kind: "output", nodeKey: key });
+  const editing = editor(view, subject, { name: "Output" });
+  const config = ifBy(visit.configured, seq)?.data.config;
+  const text = node.outputAt(seq);
+  return [
+    h(
+      "div",
+      { class: "part" },
+      h("h2", {}, nodeTitle(node), h("span", { class: "muted" }, dotted(" ", whereabouts(visit)))),
+      h("p", { class: "muted small" }, figures(view, attempts) || STATES[node.stateAt(seq)]),
+    ),
+    verdict(view, node),
+    stepNotes(view, visit),
+    h(
+      "div",
+      { key, class: "columns" },
+      h(
+        "div",
+        { class: "stack" },
+        thinking && aside("Thinking", block(clipped(view, `${key} thinking`, thinking)), !text),
+        (attempt || replacement || editing) &&
+          part(
+            replacement ? `Output, ${replacement.by ? `edited by ${replacement.by}` : "from the recursion"}` : "Output",
+            editing || (text ? block(clipped(view, `${key} output`, text)) : silence(view, node)),
+          ),
+        replacement && reply && aside("What the model said", block(clipped(view, `${key} reply`, reply))),
+        broken.length > 0 &&
+          node.retriedBy(seq) &&
+          part(
+            "Attempts that gave no output",
+            h(
+              "ol",
+              { class: "small" },
+              broken.map(({ message }) => h("li", { dir: "auto" }, message)),
+            ),
+          ),
+      ),
+      attempt && part("Prompt", drawPrompt(view, attempt.request, { key, instance: visit.instance, seq: attempt.seq })),
+    ),
+    config !== undefined && aside("Step written at run time", block(JSON.stringify(config, null, 2))),
+    h(
+      "div",
+      { class: "row" },
+      verdictButton(view, node),
+      canEditNode(view, node) && !editing && button("Edit output", () => beginEditing(view, subject)),
+      visit.instance.setup.last.ladder && button("Fork from here", () => openFork(view, visit)),
+    ),
+  ];
+}
+
+/** @param {string} summary @param {import("../draw/markup.js").Child} content @param {boolean} [open] */
+const aside = (summary, content, open) =>
+  h("details", { class: "aside", open }, h("summary", { class: "eyebrow" }, summary), content);
+
+/** @param {RunView} view @param {RunNode} node @param {string} [look] */
+export function verdictButton(view, node, look) {
+  const state = node.stateAt(view.seq);
+  if (!canEditNode(view, node) || (state !== "done" && state !== "pruned")) return null;
+  const revive = state === "pruned";
+  return button(revive ? "Revive node" : "Prune node", () => setVerdict(view, node, revive), { class: look });
+}
+
+/** Why a node has no text. @param {RunView} view @param {RunNode} node */
+export function silence({ seq }, node) {
+  const state = node.stateAt(seq);
+  const attempt = allBy(node.attempts, seq).at(-1);
+  if (state === "streaming")
+    return waiting(
+      attempt?.thinking.at(seq) ? "Thinking…" : attempt?.progress.at(seq) || "Waiting for the first token…",
+    );
+  return h("p", { class: "muted" }, state === "waiting" ? "Waiting for its turn." : "No output.");
+}
+
+/** What became of a node, and why. @param {RunView} view @param {RunNode} node */
+export function verdict({ seq }, node) {
+  const { state, reason } = node.status.at(seq);
+  const judged = node.verdict.at(seq);
+  /** @param {Parameters<typeof notice>[0]} level @param {string} word @param {string} [why] */
+  const say = (level, word, why) =>
+    notice(level, h("strong", {}, `${word}. `), quoted(why && why[0].toUpperCase() + why.slice(1)));
+  if (state === "failed") return say("error", "Failed", reason);
+  if (state === "skipped") return say("info", "Skipped", reason);
+  if (state === "cut") return say("warning", "Cut short", reason);
+  if (reason) return state === "waiting" ? say("warning", "Trying again", reason) : say("info", "Replaced", reason);
+  if (!judged) return null;
+  const level = judged.passed ? "success" : "warning";
+  if (!judged.by) return say(level, judged.passed ? "Passed" : "Pruned", judged.reason);
+  return say(
+    level,
+    `${judged.passed ? "Revived" : "Pruned"} by ${judged.by}`,
+    judged.reason && `The gate said: ${judged.reason}`,
+  );
+}
+
+/** Clamps, ceilings and errors. @param {RunView} view @param {Visit} visit */
+export function stepNotes({ seq }, visit) {
+  return allBy(visit.notes, seq).map((note) => notice(note.fatal ? "error" : "warning", quoted(note.message)));
+}
+
+/** @param {RunView} view @param {Attempt[]} attempts */
+function figures({ log, seq }, attempts) {
+  const attempt = attempts.at(-1);
+  if (!attempt) return "";
+  const end = ifBy(attempt.end, seq);
+  const done = end?.type === "node_complete" ? end.data : undefined;
+  return dotted(
+    `${attempt.request.provider}:${attempt.request.model}`,
+    end && `${whole(end.data.usage.prompt_tokens)} in · ${whole(end.data.usage.completion_tokens)} out`,
+    end && (done?.reused ? "reused, no cost" : spent(new Spend(log, attempts, seq))),
+    end?.data.estimated && "estimated",
+    done && duration(done.durationMs),
+    done && done.firstTokenMs !== null && `first token ${duration(done.firstTokenMs)}`,
+    counted(attempts.length, "attempt"),
+    done?.finishReason === "length" && "stopped at the output limit",
+  );
+}

@@ -1,0 +1,77 @@
+/** The three cards under the scrubber, and which tab each shows when the user has not chosen. */
+
+/** @import { RunView } from "../page/view.js" */
+
+import { byId, draw } from "../draw/markup.js";
+import { empty, tabbed } from "../draw/parts.js";
+import { countBy, ifBy } from "../log/series.js";
+import { drawAnswer } from "./answer.js";
+import { drawBreakpoints } from "./breakpoints.js";
+import { drawChanges } from "./changes.js";
+import { drawNextPrompt } from "./next-prompt.js";
+import { drawNode } from "./node.js";
+import { drawSlate } from "./slate.js";
+import { drawStep } from "./step.js";
+
+/** @param {string} label @param {number} count */
+const withCount = (label, count) => (count ? `${label} (${count})` : label);
+
+/** @param {RunView} view */
+export function drawPanels(view) {
+  const tab = view.inspectorTab || usualTab(view);
+  // Panes need the room, but a layout that changed with every step of stepping would be no use.
+  byId("panels").classList.toggle("wide", tab !== "node" && (Boolean(view.inspectorTab) || !view.run.stepping));
+  drawInspector(view, tab);
+  drawSlates(view);
+  drawDebugger(view);
+}
+
+/** @param {RunView} view */
+function usualTab({ selected, log, seq, pause, at }) {
+  if (selected) return "node";
+  if (typeof ifBy(log.top?.end, seq)?.data.output === "string") return "answer";
+  return pause && at === null && !pause.within ? "node" : "step";
+}
+
+/** @param {RunView} view @param {string} tab */
+function drawInspector(view, tab) {
+  const { node } = view;
+  const labels = { node: "Node", step: "All nodes of step", answer: "Answer" };
+  const content = () => {
+    if (tab === "answer") return drawAnswer(view);
+    if (!node) return empty("No node has run yet", "Each node's output, prompt and verdict appear here.");
+    return tab === "node" ? drawNode(view, node) : drawStep(view, node.visit);
+  };
+  draw(
+    byId("inspector"),
+    tabbed("Nodes and answer", labels, tab, (inspectorTab) => view.set({ inspectorTab }), content()),
+  );
+}
+
+/** @param {RunView} view */
+function drawSlates(view) {
+  const { slates } = view.log;
+  byId("slates").hidden = !slates.files.size;
+  if (!slates.files.size) return;
+  const labels = { slate: "Slate", changes: withCount("Changes", countBy(slates.changes, view.seq)) };
+  const content = view.slateTab === "slate" ? drawSlate(view) : drawChanges(view);
+  draw(
+    byId("slates"),
+    tabbed("Slate", labels, view.slateTab, (slateTab) => view.set({ slateTab }), content),
+  );
+}
+
+/** @param {RunView} view */
+function drawDebugger(view) {
+  const typing = view.drafts.unsaved.some(({ subject }) => subject.kind === "prompt");
+  const card = byId("debugger");
+  card.hidden = Boolean(view.ending) && !typing;
+  if (card.hidden) return;
+  const tab = view.debuggerTab || (view.pause || view.run.stepping || typing ? "next" : "breakpoints");
+  const labels = { next: "Next prompt", breakpoints: withCount("Breakpoints", view.run.breakpoints.length) };
+  const content = tab === "next" ? drawNextPrompt(view) : drawBreakpoints(view);
+  draw(
+    card,
+    tabbed("Debugger", labels, tab, (debuggerTab) => view.set({ debuggerTab }), content),
+  );
+}

@@ -1,0 +1,107 @@
+/** @import { Child } from "../draw/markup.js" */
+/** @import { Origin, Prompt } from "../log/events.js" */
+/** @import { Instance } from "../log/instances.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { showInputs } from "../dialogs/inputs.js";
+import { byId, h } from "../draw/markup.js";
+import { block, clipped, link } from "../draw/parts.js";
+import { dotted, nodeTitle, whereabouts } from "../draw/words.js";
+import { byCodePoint } from "../log/code-points.js";
+import { markPlace } from "../page/address.js";
+
+/** @typedef {{key: string, instance: Instance, seq: number}} Reading Whose prompt it is, and when it was built. */
+
+const LONGEST_VALUE = 3000;
+const UNLINKED = { literal: "text in the ladder", nodeInfo: "this node's number", manifest: "the run's manifest" };
+
+/** Cutting a prompt up takes a pass over it, and it may be megabytes long. @type {WeakMap<Prompt, string[]>} */
+const cuts = new WeakMap();
+
+/** The prompt as it is sent, with each field's label a link to where its value came from.
+ * @param {RunView} view @param {Prompt} prompt @param {Reading} reading @returns {Child} */
+export function drawPrompt(view, prompt, reading) {
+  if (!prompt.messages.length) return h("p", { class: "muted" }, "The prompt was not recorded.");
+  const pieces = cuts.get(prompt) ?? cut(prompt);
+  cuts.set(prompt, pieces);
+  const fields = prompt.fields.map((field) => ({
+    ...field,
+    sources: field.origins.map((origin) => source(view, origin, reading)),
+  }));
+  const text = fields.map(({ label, sources: [first] }, index) => [
+    pieces[2 * index],
+    first?.go ? link(label, first.go, { title: `From ${first.name}` }) : h("b", {}, label),
+    ": ",
+    h("bdi", {}, clipped(view, `${reading.key} field ${index}`, pieces[2 * index + 1], LONGEST_VALUE)),
+  ]);
+  return [
+    block([text, clipped(view, `${reading.key} instruction`, pieces.at(-1) ?? "")], {
+      class: "code prompt",
+      dir: "ltr",
+    }),
+    fields.length > 0 &&
+      h(
+        "dl",
+        { class: "sources small" },
+        fields.map(({ label, sources, via }) => [
+          h("dt", { dir: "auto" }, label),
+          h(
+            "dd",
+            {},
+            sources.map(({ name, go }, index) => [index > 0 && ", ", go ? link(name, go) : name]),
+            !sources.length && "nothing",
+            via && (via === "fallback" ? " (its fallback)" : " (passed by a jump)"),
+          ),
+        ]),
+      ),
+  ];
+}
+
+/** What precedes each field's label, then its value, and last what follows them all. @param {Prompt} prompt */
+function cut({ messages, fields }) {
+  const text = byCodePoint(messages.map(({ content }) => content).join("\n\n"));
+  const pieces = fields.flatMap(({ label, start, end }, index) => [
+    text.slice(fields[index - 1]?.end ?? 0, start - byCodePoint(`${label}: `).length),
+    text.slice(start, end),
+  ]);
+  return [...pieces, text.slice(fields.at(-1)?.end ?? 0)];
+}
+
+/** @param {RunView} view @param {Origin} origin @param {Reading} reading @returns {{name: string, go?: () => void}} */
+function source(view, origin, { instance, seq }) {
+  if (origin.kind === "node") {
+    let owner = instance;
+    while (owner.parent && owner.depth > origin.depth) owner = owner.parent;
+    const node = owner.visit(origin)?.nodes.find(({ number }) => number === origin.nodeNumber);
+    if (!node) return { name: `${origin.stepId} ${origin.nodeNumber}` };
+    const go = () => {
+      markPlace();
+      view.inspectorTab = "node";
+      view.select(node);
+      byId("inspector").focus();
+    };
+    return { name: dotted(nodeTitle(node), whereabouts(node.visit)), go };
+  }
+  if (origin.kind === "slate") {
+    const name = [origin.slate, origin.folder, origin.file, origin.metatag].filter(Boolean).join(" / ");
+    const files = view.log.slates
+      .filesAt(seq)
+      .filter(
+        ({ slate, folder, file }) =>
+          slate === origin.slate && folder === origin.folder && file === (origin.file ?? file),
+      );
+    const file = files.find(({ ladderId }) => ladderId === instance.ladderId) ?? files[0];
+    const go = () => {
+      markPlace();
+      // The file as it was read, if it has changed since.
+      if (file.state.at(seq) !== file.state.at(view.seq)) view.set({ nodeKey: view.node?.key ?? "", at: seq });
+      view.set({ slateTab: "slate", fileKey: file.key, metatag: origin.metatag ?? "" });
+      byId("slates").focus();
+    };
+    return { name, go: file && go };
+  }
+  if (origin.kind === "input")
+    return { name: `input.${origin.key}`, go: () => showInputs(view, instance, origin.key ?? undefined) };
+  if (origin.kind === "knob") return { name: `knob ${origin.key}`, go: () => showInputs(view, instance) };
+  return { name: UNLINKED[origin.kind] };
+}

@@ -1,0 +1,70 @@
+/** @import { Visit } from "../log/instances.js" */
+/** @import { RunNode } from "../log/nodes.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { h } from "../draw/markup.js";
+import { clipped, quoted } from "../draw/parts.js";
+import { condition, dotted, nodeTitle, whereabouts } from "../draw/words.js";
+import { ifBy, latestBy } from "../log/series.js";
+import { nodeClass } from "../timeline/cell.js";
+import { silence, stepNotes, verdict, verdictButton } from "./node.js";
+
+/** Twenty panes may be streaming at once. */
+const LONGEST_IN_PANE = 2400;
+
+/** A step's nodes side by side, each in its own pane. @param {RunView} view @param {Visit} visit */
+export function drawStep(view, visit) {
+  const whole = visit.group ?? visit;
+  const gate = ifBy(visit.gate, view.seq)?.data;
+  return [
+    h(
+      "div",
+      { class: "part" },
+      h("h2", {}, quoted(whole.title), h("span", { class: "muted" }, dotted(" ", whereabouts(whole)))),
+      gate && !visit.group && h("p", { class: "muted small" }, "To pass the gate: ", quoted(gate.condition)),
+    ),
+    stepNotes(view, visit),
+    h(
+      "div",
+      { class: "panes" },
+      visit.nodesBeside(view.seq).map((node) => pane(view, node)),
+    ),
+  ];
+}
+
+/** @param {RunView} view @param {RunNode} node */
+function pane(view, node) {
+  const { seq } = view;
+  const state = node.stateAt(seq);
+  const output = node.outputAt(seq);
+  const thinking = state === "streaming" && !output && latestBy(node.attempts, seq)?.thinking.at(seq);
+  const text = output || thinking;
+  const name = node.visit.group ? nodeTitle(node) : node.label;
+  const open = () => view.set({ nodeKey: node.key, inspectorTab: "node" });
+  return h(
+    "div",
+    {
+      key: node.key,
+      class: `pane ${state}`,
+      role: "group",
+      "aria-label": name,
+      "aria-current": node === view.selected,
+    },
+    h(
+      "button",
+      { type: "button", class: "pane-name", title: "Show this node's prompt and details", onclick: open },
+      h("span", { class: nodeClass(node, seq), "aria-hidden": true }, state === "failed" ? "!" : `${node.number}`),
+      h("b", { class: "truncate", dir: "auto" }, name),
+      h("span", { class: "push muted small" }, thinking ? "thinking" : condition(node, seq)),
+    ),
+    verdict(view, node),
+    text
+      ? h(
+          "div",
+          { class: thinking ? "pane-text muted" : "pane-text", tabindex: 0 },
+          h("p", { dir: "auto" }, clipped(view, `${node.key} pane`, text, LONGEST_IN_PANE)),
+        )
+      : (state === "streaming" || state === "waiting" || state === "done") && silence(view, node),
+    verdictButton(view, node, "small"),
+  );
+}

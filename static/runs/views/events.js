@@ -1,0 +1,148 @@
+/** @import { RunEvent } from "../log/events.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { duration } from "../../studio/format.js";
+import { draw, h } from "../draw/markup.js";
+import { block, check, clipped, empty, select } from "../draw/parts.js";
+import { Viewport } from "../draw/viewport.js";
+import { dotted, whole } from "../draw/words.js";
+import { countBy } from "../log/series.js";
+
+const ROW = 26;
+/** The keys that best say what an event is about; the first that it has is shown. */
+const TELLING = [
+  "message",
+  "error",
+  "output",
+  "text",
+  "reason",
+  "condition",
+  "action",
+  "file",
+  "model",
+  "name",
+  "ladderId",
+];
+
+/** The log itself. Choosing an event moves the page to that moment. */
+export class EventList {
+  #filter = { type: "", step: "", words: "", tokens: false };
+  /** @type {RunEvent[]} */
+  #matches = [];
+  /** How much of the log has been through the filter. */
+  #sifted = 0;
+  /** @type {Set<string>} */
+  #types = new Set();
+  /** @type {Set<string>} */
+  #steps = new Set();
+  #revealed = 0;
+  #parts;
+  #viewport;
+
+  /** @param {{filters: HTMLElement, box: HTMLElement, detail: HTMLElement}} parts @param {RunView} view */
+  constructor(parts, view) {
+    this.#parts = parts;
+    this.#viewport = new Viewport(parts.box, view.redraw, () => view.set({ scrolled: true }));
+  }
+
+  /** @param {RunView} view */
+  draw(view) {
+    const { log, seq } = view;
+    this.#sift(log.events);
+    draw(this.#parts.filters, this.#filters(view));
+    const paint = () => this.#viewport.list(this.#matches, ROW, (event) => row(view, event));
+    if (!this.#matches.length) draw(this.#parts.box, empty("No event matches", "Loosen the filters to see more."));
+    else paint();
+    if (this.#matches.length && seq !== this.#revealed && !view.scrolled) {
+      this.#viewport.reveal({ x: 0, y: (countBy(this.#matches, seq) - 1) * ROW, width: 0, height: ROW });
+      paint();
+    }
+    this.#revealed = seq;
+    this.#viewport.settle();
+    const json = JSON.stringify(log.events[seq - 1], null, 2);
+    draw(this.#parts.detail, block(clipped(view, `event ${seq}`, json), { dir: "ltr" }));
+  }
+
+  /** @param {RunEvent[]} events */
+  #sift(events) {
+    const { type, step, tokens } = this.#filter;
+    const words = this.#filter.words.toLowerCase();
+    for (const event of events.slice(this.#sifted)) {
+      const stepId = ("stepId" in event.data && event.data.stepId) || "";
+      this.#types.add(event.type);
+      if (stepId) this.#steps.add(stepId);
+      const kindFits = type ? event.type === type : tokens || event.type !== "token";
+      if (
+        kindFits &&
+        (!step || stepId === step) &&
+        (!words || event.type.includes(words) || holds(event.data, words))
+      ) {
+        this.#matches.push(event);
+      }
+    }
+    this.#sifted = events.length;
+  }
+
+  /** @param {RunView} view */
+  #filters(view) {
+    /** @param {Partial<{type: string, step: string, words: string, tokens: boolean}>} change */
+    const refilter = (change) => {
+      Object.assign(this.#filter, change);
+      this.#matches = [];
+      this.#sifted = this.#revealed = 0;
+      view.set({ scrolled: false });
+    };
+    /** @type {(all: string, names: Iterable<string>) => [string, string][]} */
+    const options = (all, names) => [
+      ["", all],
+      ...Array.from(names, (name) => /** @type {[string, string]} */ ([name, name])),
+    ];
+    const { type, step, tokens } = this.#filter;
+    return [
+      h("input", {
+        type: "search",
+        placeholder: "Search events",
+        "aria-label": "Search events",
+        oninput: ({ currentTarget }) => refilter({ words: currentTarget.value }),
+      }),
+      select(options("All types", [...this.#types].sort()), type, (type) => refilter({ type }), {
+        "aria-label": "Type",
+      }),
+      select(options("All steps", this.#steps), step, (step) => refilter({ step }), { "aria-label": "Step" }),
+      check("Tokens", tokens, (tokens) => refilter({ tokens })),
+      h("span", { class: "push muted small" }, `${whole(this.#matches.length)} of ${whole(view.log.lastSeq)} events`),
+    ];
+  }
+}
+
+/** @param {unknown} value @param {string} words @returns {boolean} */
+function holds(value, words) {
+  if (typeof value === "string") return value.toLowerCase().includes(words);
+  return typeof value === "object" && value !== null && Object.values(value).some((inner) => holds(inner, words));
+}
+
+/** @param {RunView} view @param {RunEvent} event */
+function row(view, { seq, type, data, instanceId }) {
+  /** @type {Map<string, unknown>} */
+  const values = new Map(
+    Object.entries(type === "edit_applied" ? { ...data.edit, action: `${data.edit.kind} by ${data.by}` } : data),
+  );
+  const text = (/** @type {string} */ key) => `${values.get(key) ?? ""}`.slice(0, 200);
+  const depth = view.log.instances.get(instanceId)?.depth;
+  const place = dotted(text("stepId"), text("nodeNumber"), depth && `depth ${depth}`);
+  const props = {
+    key: seq,
+    type: "button",
+    class: seq > view.seq ? "event later" : "event",
+    "aria-current": seq === view.seq,
+  };
+  return h(
+    "button",
+    { ...props, onclick: () => view.goTo(seq) },
+    h("span", { class: "seq" }, `${seq}`),
+    h("span", { class: "when" }, duration(view.log.elapsedAt(seq))),
+    h("span", { class: "mono truncate" }, type),
+    h("span", { class: "truncate" }, place),
+    h("span", { class: "truncate gist" }, h("bdi", {}, TELLING.map(text).find(Boolean))),
+  );
+}

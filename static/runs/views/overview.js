@@ -1,0 +1,74 @@
+/** @import { Scene } from "../timeline/timeline.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { byId, draw } from "../draw/markup.js";
+import { check, tabs } from "../draw/parts.js";
+import { latestBy } from "../log/series.js";
+import { toggleBreakpoint } from "../page/commands.js";
+import { Timeline } from "../timeline/timeline.js";
+import { drawCost } from "./cost.js";
+import { EventList } from "./events.js";
+import { drawScrubber } from "./scrubber.js";
+import { Waterfall } from "./waterfall.js";
+
+const TABS = { timeline: "Timeline", waterfall: "Waterfall", events: "Events", cost: "Cost" };
+
+/** The card at the top: four views of the whole run, over one scrubber. */
+export class Overview {
+  #view;
+  #timeline;
+  #waterfall;
+  #events;
+
+  /** @param {RunView} view */
+  constructor(view) {
+    this.#view = view;
+    this.#timeline = new Timeline(byId("timeline"), view.redraw, () => view.set({ scrolled: true }));
+    this.#waterfall = new Waterfall(byId("waterfall-axis"), byId("waterfall-rows"), view.redraw);
+    const parts = { filters: byId("event-filters"), box: byId("event-rows"), detail: byId("event-detail") };
+    this.#events = new EventList(parts, view);
+  }
+
+  draw() {
+    const view = this.#view;
+    const tab = Object.hasOwn(TABS, view.overviewTab) ? view.overviewTab : "timeline";
+    for (const name of Object.keys(TABS)) byId(name).hidden = name !== tab;
+    const scene = tab === "timeline" && sceneOf(view);
+    const hidden = scene ? this.#timeline.draw(scene).hiddenSteps.size : 0;
+    if (tab === "waterfall") this.#waterfall.draw(view);
+    if (tab === "events") this.#events.draw(view);
+    if (tab === "cost") draw(byId("cost"), drawCost(view));
+    draw(byId("overview-tabs"), [
+      tabs("Views of the run", TABS, tab, (overviewTab) => view.set({ overviewTab })),
+      hidden > 0 && check(`Show hidden steps (${hidden})`, view.showHidden, (showHidden) => view.set({ showHidden })),
+    ]);
+    draw(byId("scrubber"), drawScrubber(view));
+  }
+}
+
+/** @param {RunView} view @returns {Scene | null} */
+function sceneOf(view) {
+  const { log, seq, selected, showHidden, folds } = view;
+  const pause = view.at === null ? view.pause : log.pause.at(seq);
+  const visit = selected?.visit ?? latestBy(log.visits, seq);
+  const pausedRow = pause && !selected && latestBy(pause.instance.rows, seq);
+  const focus = pausedRow
+    ? { row: pausedRow, stepId: pause.stepId }
+    : visit && { row: visit.row, stepId: visit.step.id };
+  return (
+    log.top && {
+      top: log.top,
+      log,
+      seq,
+      selected,
+      showHidden,
+      folds,
+      pause,
+      preview: pause === view.pause ? view.preview : null,
+      focus: view.scrolled && !selected ? undefined : focus,
+      breakpoints: new Set(view.run.breakpoints.map(({ stepId }) => stepId)),
+      onToggle: view.canControl && !view.ending ? (stepId) => toggleBreakpoint(view, stepId) : undefined,
+      onSelect: (node) => view.select(node),
+    }
+  );
+}

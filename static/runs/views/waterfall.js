@@ -1,0 +1,86 @@
+/** @import { Attempt } from "../log/nodes.js" */
+/** @import { RunView } from "../page/view.js" */
+
+import { duration, usd } from "../../studio/format.js";
+import { draw, h } from "../draw/markup.js";
+import { empty } from "../draw/parts.js";
+import { Viewport } from "../draw/viewport.js";
+import { dotted, nodeTitle, whereabouts } from "../draw/words.js";
+import { allBy, ifBy } from "../log/series.js";
+import { nodeClass } from "../timeline/cell.js";
+
+const ROW = 30;
+const TICKS = [0, 0.25, 0.5, 0.75, 1];
+
+/** Every attempt as a bar in time, pale until its first token. */
+export class Waterfall {
+  #axis;
+  #viewport;
+
+  /** @param {HTMLElement} axis @param {HTMLElement} box @param {() => void} redraw */
+  constructor(axis, box, redraw) {
+    this.#axis = axis;
+    this.#viewport = new Viewport(box, redraw);
+  }
+
+  /** @param {RunView} view */
+  draw(view) {
+    const { log, seq } = view;
+    const running = view.at === null && !view.ending && !log.pause.last;
+    const now = running ? log.elapsedNow() : log.elapsedAt(seq);
+    const span = Math.max(now, log.elapsedAt(log.lastSeq), 1);
+    const ticks = TICKS.map((share) => h("span", {}, share ? duration(span * share) : "0"));
+    draw(this.#axis, [
+      h("span", {}, "Call (pauses are left out)"),
+      h("span", { class: "ticks" }, ticks),
+      h("span", {}, "Time and cost"),
+    ]);
+    const attempts = allBy(log.attempts, seq);
+    if (attempts.length) this.#viewport.list(attempts, ROW, (attempt) => row(view, attempt, now, span));
+    else draw(this.#viewport.box, empty("No calls yet", "Each call to a model appears here as a bar."));
+  }
+}
+
+/** @param {RunView} view @param {Attempt} attempt @param {number} now @param {number} span */
+function row(view, attempt, now, span) {
+  const { log, seq } = view;
+  const { node, request } = attempt;
+  const end = ifBy(attempt.end, seq);
+  const start = log.elapsedAt(attempt.seq);
+  const length = (end ? log.elapsedAt(end.seq) : now) - start;
+  const silence = attempt.firstTokenSeq <= seq ? log.elapsedAt(attempt.firstTokenSeq) - start : length;
+  const percent = (/** @type {number} */ share) => `${(100 * share).toFixed(2)}%`;
+  const style = {
+    left: percent(start / span),
+    width: percent(length / span),
+    "--silence": percent(silence / (length || 1)),
+  };
+
+  let cost = end && `${end.data.estimated ? "≈" : ""}${usd(end.data.costUsd)}`;
+  if (end?.type === "node_complete" && end.data.reused) cost = "reused";
+  if (log.inherits(attempt.seq)) cost = "inherited";
+  const broke = end?.type === "attempt_ended";
+  const name = dotted(nodeTitle(node), whereabouts(node.visit), request.attempt > 1 && `attempt ${request.attempt}`);
+  return h(
+    "button",
+    {
+      key: attempt.seq,
+      type: "button",
+      class: "call",
+      "aria-current": node === view.selected,
+      onclick: () => view.select(node),
+    },
+    h(
+      "span",
+      { class: "name", title: name },
+      h(
+        "span",
+        { class: broke ? "node failed" : nodeClass(node, seq), "aria-hidden": true },
+        broke ? "!" : `${node.number}`,
+      ),
+      h("span", { class: "truncate" }, name),
+    ),
+    h("span", { class: "track" }, h("span", { class: broke ? "bar broke" : end ? "bar" : "bar open", style })),
+    h("span", { class: "figures" }, dotted(broke && "no output", duration(length), cost)),
+  );
+}
