@@ -1,7 +1,8 @@
 """The runtime as a library: one run, held in memory, with the debugger's verbs."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Self
 
 from runtime.engine import debugger, forks, starting
@@ -93,12 +94,15 @@ class Run:
 
     def resume(self, at: str | None = None, *, stepping: bool = False) -> None:
         """Let the next `finish` go on: to the next pause, or with `stepping` for one step."""
-        self._while_paused(lambda log: debugger.resume(log, at))
+        with self._while_paused() as log:
+            debugger.resume(log, at)
         self._control(pause_request=None, stepping=stepping)
 
     def edit(self, *edits: Edit) -> None:
         """All of them, or with `RefusedError` none."""
-        self._while_paused(lambda log: [apply_edit(log, edit) for edit in edits])
+        with self._while_paused() as log:
+            for edit in edits:
+                apply_edit(log, edit)
 
     def preview(self) -> Preview:
         return preview(self.state, self._catalog)
@@ -123,11 +127,12 @@ class Run:
         recording = Recording(self.log, live=live)
         return Run(recording.begin(program).take(), self._catalog, library=self._library, recording=recording)
 
-    def _while_paused(self, change: Callable[[Log], object]) -> None:
+    @contextmanager
+    def _while_paused(self) -> Iterator[Log]:
         log = Log(self.state)
         if log.state.pause is None:
             raise starting.RefusedError("The run is not paused.")
-        change(log)
+        yield log
         self.log.extend(log.take())
 
     def _control(self, **changes: object) -> None:

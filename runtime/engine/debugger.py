@@ -72,8 +72,7 @@ def check_breakpoints(ladder: Ladder, breakpoints: Iterable[Breakpoint]) -> None
     """Refuse one that can never be reached. Once a ladder can hand off, any step's name may be meant."""
     steps = ladder.steps_by_id
     for step in steps.values():
-        actions = (step.then, step.on_invalid, *((step.gate.then, step.gate.otherwise) if step.gate else ()))
-        if any(isinstance(action, JumpAction) and action.jump.ladder_id for action in actions):
+        if any(isinstance(action, JumpAction) and action.jump.ladder_id for action in step.actions):
             return
     for step_id in (each.step_id for each in breakpoints if each.step_id not in steps):
         raise RefusedError(f'A breakpoint names "{step_id}", which is not a step.{suggest(step_id, list(steps))}')

@@ -66,9 +66,8 @@ def abort_message(visit: Visit) -> str:
         return f'Dynamic step "{step.id}" was given no valid configuration, and its onInvalid is abort.'
     if step.gate is None:
         return f'Step "{step.id}" aborted the run, as its `then` says.'
-    if visit.survivors:
-        return f'Step "{step.id}" aborted the run: an output passed its gate ({step.gate.describe()}), whose `then` is abort.'
-    return f'Step "{step.id}" aborted the run: no output passed its gate, which expects {step.gate.describe()}.'
+    why = "an output passed its gate, whose `then` is abort" if visit.survivors else "no output passed its gate"
+    return f'Step "{step.id}" aborted the run: {why}. The gate expects {step.gate.describe()}.'
 
 
 def _leads_back(state: RunState, visit: Visit, jump: Jump) -> bool:

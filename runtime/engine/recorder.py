@@ -15,7 +15,7 @@ BEAT_SECONDS = 0.05
 
 
 class Recorder(Log):
-    """Commits happen only while the engine awaits, so what it emits between two awaits is stored whole or not at all."""
+    """Commits happen only while the engine awaits, so what it emits between awaits is stored whole or not at all."""
 
     def __init__(self, state: RunState, journal: Journal) -> None:
         super().__init__(state)

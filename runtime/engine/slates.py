@@ -117,7 +117,7 @@ def _combine_metatag(old: JsonValue, operation: Operation, is_list: bool) -> Jso
     if operation.on == "mergeByKey":
         return _merge(old if isinstance(old, list) else [], operation)
     if is_list:
-        items = value if isinstance(value, list) else [value]
+        items: list[JsonValue] = value if isinstance(value, list) else [value]
         return [*old, *items] if operation.on == "append" and isinstance(old, list) else items
     if operation.on == "append" and old and isinstance(old, str) and isinstance(value, str):
         return f"{old}\n\n{value}"

@@ -24,7 +24,8 @@ def allowance(user: User) -> Decimal | None:
 
 def why_spent(user: User) -> str | None:
     if user.daily_spend_limit is not None and allowance(user) == 0:
-        return f"{user} has reached the daily spend limit of {dollars(user.daily_spend_limit)}, which resets at midnight UTC."
+        limit = dollars(user.daily_spend_limit)
+        return f"{user} has reached the daily spend limit of {limit}, which resets at midnight UTC."
     return None
 
 

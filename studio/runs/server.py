@@ -17,9 +17,9 @@ class _ServerOnSocket(Server):  # type: ignore[misc]
 
     def adopt(self, listener: socket.socket) -> None:
         listener.setblocking(False)
-        # Accepted sockets inherit this. Without it a streamed token can wait 40 ms for the one before to be acknowledged.
+        # Accepted sockets inherit this. Without it a token can wait 40 ms for the one before to be acknowledged.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        port = reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory)  # type: ignore[attr-defined]
+        port = reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory)
         self.listen_success(port)
         listener.close()
 

@@ -68,6 +68,6 @@ class Drive:
 
 
 def _load(run: Run, *, with_recording: bool) -> tuple[RunState, Catalog, Recording | None]:
-    replays = with_recording and run.trigger == Trigger.REPLAY and run.parent_id
-    recording = Recording(read_outcomes(run.parent_id), live=run.live) if replays else None
+    recorded = run.parent_id if with_recording and run.trigger == Trigger.REPLAY else None
+    recording = Recording(read_outcomes(recorded), live=run.live) if recorded else None
     return load_state(run), catalog(), recording

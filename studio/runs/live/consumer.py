@@ -37,10 +37,10 @@ class RunConsumer(AsyncWebsocketConsumer):
         self._acknowledged = asyncio.Event()
 
     async def connect(self) -> None:
-        credential: Credential | None = dict(self.scope)["credential"]
+        credential = self.scope.get("credential")
         query = QueryDict(self.scope["query_string"])
         after = query.get("after") or "0"
-        if credential is None or not (after.isdecimal() and len(after) < 10):
+        if not isinstance(credential, Credential) or not (after.isdecimal() and len(after) < 10):
             return await self.close()
         try:
             run = await in_database(readable_run, credential.user, self.scope["url_route"]["kwargs"]["id"])

@@ -1,3 +1,4 @@
+import errno
 import os
 import socket
 import sys
@@ -54,9 +55,13 @@ def _listen(host: str, port: int) -> socket.socket:
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
         )
     except (OSError, OverflowError) as error:
-        why = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
-        mend = f"Stop whatever is using it, or choose another: `serve --port {port % 65535 + 1}`"
-        raise Refusal(f"Cannot listen on {host}, port {port}: {why}. {mend} (`make run ARGS='--port ...'`).") from None
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            other = f"--port {port % 65535 + 1}"
+            raise Refusal(
+                f"Port {port} is in use, perhaps by a studio that is already running. Stop that, or choose another "
+                f'port: `ladder-studio serve {other}`, or in a checkout `make run ARGS="{other}"`.'
+            ) from None
+        raise Refusal(f"Cannot listen on {host}, port {port}: {error}. Check --host and --port.") from None
 
 
 def _has_screen() -> bool:
