@@ -1,0 +1,205 @@
+"""A log's model calls: one record for each, gathered from all the events that speak of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from itertools import pairwise
+from typing import Literal
+
+from runtime import events as ev
+from runtime.providers.port import Usage
+
+Edited = Literal["prompt", "output", "verdict"]
+
+
+@dataclass(slots=True, kw_only=True)
+class CallRecord:
+    """One node's call, with all its attempts."""
+
+    seq: int
+    """Of its first `node_start`."""
+    instance_id: str
+    depth: int
+    ladder_id: str
+    version: int | None
+    loop_index: int
+    step_id: str
+    step_name: str
+    group_id: str | None
+    visit: int
+    node_number: int
+    heading: str | None
+    node_heading: str | None
+    provider: str
+    model: str
+    started_at: datetime
+    ended_at: datetime | None = None
+    status: Literal["running", "completed", "failed"] = "running"
+    """The provider's outcome, whatever a person wrote in afterwards."""
+    attempts: int = 1
+    error: str | None = None
+    finish_reason: str | None = None
+    model_output: str | None = None
+    output: str | None = None
+    """`model_output`, or what a person put in its place."""
+    usage: Usage = field(default_factory=Usage)
+    priced_usd: Decimal = Decimal(0)
+    """The sum over the attempts that have a price."""
+    unpriced: bool = False
+    estimated: bool = False
+    reused: bool = False
+    inherited: bool = False
+    """A fork's parent made it."""
+    pruned: bool = False
+    pruned_reason: str | None = None
+    superseded: bool = False
+    """The step recursed, and its child's answer took the place of this output."""
+    edited: tuple[Edited, ...] = ()
+    """What a person changed: the step's instruction before the call, or its output or verdict after it."""
+    prompt_pieces: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def prompt(self) -> str:
+        """Joined anew on each use, since calls share the pieces that they have in common."""
+        return "".join(self.prompt_pieces)
+
+    @property
+    def cost_usd(self) -> Decimal | None:
+        return None if self.unpriced else self.priced_usd
+
+    @property
+    def survives(self) -> bool:
+        return self.output is not None and not self.pruned
+
+    @property
+    def duration_ms(self) -> int | None:
+        return round((self.ended_at - self.started_at).total_seconds() * 1000) if self.ended_at else None
+
+
+def calls_of(events: Iterable[ev.Event], *, prompts: bool = True) -> list[CallRecord]:
+    """In order of start. The events are read once and not kept, and the tokens may be left out."""
+    gatherer = CallGatherer(prompts=prompts)
+    for event in events:
+        gatherer.add(event)
+    return gatherer.calls
+
+
+class CallGatherer:
+    """`calls_of` an event at a time, for a reader that wants more from the same pass.
+
+    No record is final before the log's end: a later edit may change it, and a later fork makes it inherited.
+    """
+
+    def __init__(self, *, prompts: bool = True) -> None:
+        self.calls: list[CallRecord] = []
+        self._keeps_prompts = prompts
+        self._pieces: dict[str, str] = {}
+        self._instances: dict[str, ev.PipelineStart] = {}
+        self._steps: dict[tuple[str, str], ev.StepStart] = {}
+        self._visits: dict[tuple[str, int, str, int | None], dict[int, CallRecord]] = {}
+        self._edited_prompts: set[tuple[str, str]] = set()
+
+    def add(self, event: ev.Event) -> None:
+        match data := event.data:
+            case ev.PipelineStart():
+                self._instances[event.instance_id] = data.model_copy(update={"inputs": {}, "program": None})
+            case ev.RunChanged(program=ev.Program() as program):
+                self._change_ladder(event.run_id, program)
+            case ev.StepStart():
+                self._steps[event.instance_id, data.step_id] = data
+            case ev.NodeStart():
+                self._start(event, data)
+            case ev.Bill():
+                _bill(self._nodes(event, data)[data.node_number], data, event.time)
+            case ev.NodeFailed():
+                call = self._nodes(event, data)[data.node_number]
+                call.status, call.error = "failed", data.message
+            case ev.GateEvaluated():
+                self._prune(self._nodes(event, data), data)
+            case ev.RecursionComplete(output=str()):
+                for call in self._nodes(event, data).values():
+                    call.superseded = True
+            case ev.EditApplied():
+                self._edit(event, data)
+            case ev.Forked():
+                for call in self.calls:
+                    call.inherited = True
+
+    def _nodes(self, event: ev.Event, data: ev.AboutStep) -> dict[int, CallRecord]:
+        return self._visits.setdefault((event.instance_id, data.loop_index, data.step_id, data.visit), {})
+
+    def _change_ladder(self, run_id: str, program: ev.Program) -> None:
+        own = self._instances[run_id].ladder_id
+        for id, start in self._instances.items():
+            if start.ladder_id == own:
+                self._instances[id] = start.model_copy(update={"ladder_id": program.id, "version": program.version})
+
+    def _start(self, event: ev.Event, data: ev.NodeStart) -> None:
+        nodes = self._nodes(event, data)
+        if call := nodes.get(data.node_number):
+            call.attempts, call.status, call.ended_at = data.attempt, "running", None
+            return
+        instance, step = self._instances[event.instance_id], self._steps[event.instance_id, data.step_id]
+        nodes[data.node_number] = call = CallRecord(
+            seq=event.seq,
+            instance_id=event.instance_id,
+            depth=instance.depth,
+            ladder_id=instance.ladder_id,
+            version=instance.version,
+            loop_index=data.loop_index,
+            step_id=data.step_id,
+            step_name=step.name,
+            group_id=data.group_id,
+            visit=data.visit,
+            node_number=data.node_number,
+            heading=step.heading,
+            node_heading=step.node_heading,
+            provider=data.provider,
+            model=data.model,
+            started_at=event.time,
+            edited=("prompt",) if (instance.ladder_id, data.step_id) in self._edited_prompts else (),
+            prompt_pieces=self._split(data) if self._keeps_prompts else (),
+        )
+        self.calls.append(call)
+
+    def _split(self, data: ev.NodeStart) -> tuple[str, ...]:
+        """Cut at its fields, so that an input that a thousand prompts repeat is held once."""
+        prompt = data.messages[0].content
+        cuts = sorted({0, len(prompt), *(cut for span in data.fields for cut in (span.start, span.end))})
+        pieces = (prompt[start:end] for start, end in pairwise(cuts))
+        return tuple(self._pieces.setdefault(piece, piece) for piece in pieces)
+
+    def _prune(self, nodes: dict[int, CallRecord], data: ev.GateEvaluated) -> None:
+        for verdict in data.verdicts:
+            if call := nodes.get(verdict.node_number):
+                call.pruned, call.pruned_reason = not verdict.passed, None if verdict.passed else verdict.reason
+
+    def _edit(self, event: ev.Event, data: ev.EditApplied) -> None:
+        edit = data.edit
+        if isinstance(edit, ev.PromptEdit):
+            self._edited_prompts.add((data.ladder_id, edit.step_id))
+        if not isinstance(edit, ev.OutputEdit | ev.VerdictEdit):
+            return
+        nodes = self._visits.get((event.instance_id, data.loop_index, edit.step_id, data.visit), {})
+        if not (call := nodes.get(edit.node_number)):
+            return  # A skipped node can be given an output too, but it made no call.
+        if isinstance(edit, ev.OutputEdit):
+            call.output = edit.output
+        else:
+            call.pruned, call.pruned_reason = not edit.survives, None if edit.survives else "Pruned by hand."
+        if edit.kind not in call.edited:
+            call.edited += (edit.kind,)
+
+
+def _bill(call: CallRecord, bill: ev.Bill, at: datetime) -> None:
+    call.usage += bill.usage
+    call.priced_usd += bill.cost_usd or 0
+    call.unpriced |= bill.cost_usd is None
+    call.estimated |= bill.estimated
+    call.ended_at = at
+    if isinstance(bill, ev.NodeComplete):
+        call.status, call.error, call.finish_reason, call.reused = "completed", None, bill.finish_reason, bill.reused
+        call.output = call.model_output = bill.output
+    elif isinstance(bill, ev.AttemptEnded):
+        call.status, call.error = "failed", bill.message
