@@ -15,7 +15,7 @@ from studio.accounts.sockets import with_credential  # noqa: E402
 from studio.doorway import doorway, no_such_socket  # noqa: E402
 from studio.gateway.routing import http_urlpatterns  # noqa: E402
 from studio.runs.routing import websocket_urlpatterns  # noqa: E402
-from studio.staticfiles import static_application  # noqa: E402
+from studio.staticfiles import StaticFiles  # noqa: E402
 
 
 def route(pattern: str, inner: Any) -> Any:
@@ -23,7 +23,7 @@ def route(pattern: str, inner: Any) -> Any:
     return re_path(pattern, inner)
 
 
-http = URLRouter([route("^static/", static_application()), *http_urlpatterns, route("", django_application)])
-websocket = URLRouter([*websocket_urlpatterns, route("", no_such_socket)])
+http = URLRouter([route("^static/", StaticFiles()), *http_urlpatterns, route("", django_application)])
+websocket = URLRouter([*websocket_urlpatterns, route("", no_such_socket)])  # type: ignore[list-item]
 
 application = doorway(ProtocolTypeRouter({"http": http, "websocket": with_credential(websocket)}))

@@ -1,38 +1,38 @@
-"""Serves /static/ from where the files lie, so there is no collectstatic step."""
+"""Serves /static/ from where the files lie, so there is no collectstatic step.
 
-from collections.abc import Callable
-from typing import Any
-from wsgiref.headers import Headers
+WhiteNoise finds the files and answers conditional requests. Its WSGI side is left out: through asgiref's adapter, one
+request's executor leaks into the next on the same Daphne connection, which then fails.
+"""
 
-from asgiref.sync import ThreadSensitiveContext
-from asgiref.wsgi import WsgiToAsgi
+import asyncio
+from io import BytesIO
+
 from django.conf import settings
 from django.contrib.staticfiles.finders import get_finders
 from whitenoise import WhiteNoise
 
-from studio.doorway import Application, Receive, Scope, Send
+from studio.doorway import Receive, Scope, Send, header
 
 
-def static_application() -> Application:
-    # File names carry no hash, so browsers must ask again each time (max_age=0) to see an upgrade.
-    files = WhiteNoise(_not_found, autorefresh=True, max_age=0, allow_all_origins=False, add_headers_function=_nosniff)
-    for finder in get_finders():
-        for storage in finder.storages.values():  # type: ignore[attr-defined]
-            files.add_files(storage.location, prefix=settings.STATIC_URL)
-    serve = WsgiToAsgi(files)  # type: ignore[no-untyped-call]
+class StaticFiles:
+    def __init__(self) -> None:
+        # File names carry no hash, so browsers must ask again each time (max_age=0) to see an upgrade.
+        self.files = WhiteNoise(None, autorefresh=True, max_age=0, allow_all_origins=False)
+        for finder in get_finders():
+            for storage in finder.storages.values():  # type: ignore[attr-defined]
+                self.files.add_files(storage.location, prefix=settings.STATIC_URL)
 
-    async def application(scope: Scope, receive: Receive, send: Send) -> None:
-        # A thread of its own; the shared one is where websockets wait for the database.
-        async with ThreadSensitiveContext():
-            await serve(scope, receive, send)
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        status, headers, body = await asyncio.to_thread(self._answer, scope)
+        encoded = [(name.encode(), value.encode()) for name, value in [*headers, ("X-Content-Type-Options", "nosniff")]]
+        await send({"type": "http.response.start", "status": status, "headers": encoded})
+        await send({"type": "http.response.body", "body": body})
 
-    return application
-
-
-def _nosniff(headers: Headers, path: str, url: str) -> None:
-    headers["X-Content-Type-Options"] = "nosniff"
-
-
-def _not_found(environ: dict[str, Any], start_response: Callable[..., object]) -> list[bytes]:
-    start_response("404 Not Found", [("Content-Type", "text/plain")])
-    return [b"There is no such file."]
+    def _answer(self, scope: Scope) -> tuple[int, list[tuple[str, str]], bytes]:
+        found = self.files.find_file(scope["path"])
+        if found is None:
+            return 404, [("Content-Type", "text/plain")], b"There is no such file."
+        etag = header(scope, "if-none-match")
+        answer = found.get_response(scope["method"], {"HTTP_IF_NONE_MATCH": etag} if etag else {})
+        with answer.file or BytesIO() as file:
+            return int(answer.status), answer.headers, file.read()

@@ -50,6 +50,12 @@ def test_nothing_else_is_served_as_static(studio, path):
     connection.close()
 
 
+def test_a_connection_goes_on_working_after_a_static_file(studio):
+    with httpx.Client(base_url=studio.url, trust_env=False) as client:
+        paths = ["/static/django_ace/ace/ace.js", "/static/studio/page.js", "/signin"] * 10
+        assert {client.get(path).status_code for path in paths} == {200}
+
+
 def test_an_unknown_websocket_is_refused(studio):
     with pytest.raises(InvalidStatus, match="403"), connect(f"ws://127.0.0.1:{studio.port}/ws/nothing", proxy=None):
         pass
