@@ -1,0 +1,1 @@
+"""Runs as commands show them."""

@@ -1,0 +1,76 @@
+"""Driving a run from a command: progress on stderr, Ctrl-C to abort, and an exit code."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+
+from rich.console import Console
+from rich.live import Live
+
+from runtime.events import Event
+from studio.providers.catalog import catalog
+from studio.refusals import Conflict, NotFound
+from studio.runs import controls
+from studio.runs.driving.driver import Driver
+from studio.runs.live.feed import feed
+from studio.runs.live.tail import RunDeletedError
+from studio.runs.models import Run, Status
+from studio.runs.terminal.progress import Progress
+from studio.runs.threads import in_database
+
+FRAME_SECONDS = 0.1
+
+
+def drive_in_foreground(make_run: Callable[[str], Run]) -> Run:
+    """Drive the run that `make_run` stores under the driver id it is given, and return it once it has ended.
+
+    What is shown is the log, not the engine, so it goes on when the run is paused and another process takes it up.
+    """
+    try:
+        run = asyncio.run(_drive(make_run))
+        return Run.objects.select_related("user").get(id=run.id)
+    except (RunDeletedError, Run.DoesNotExist):
+        raise NotFound("The run was deleted in the studio.") from None
+
+
+def exit_code(run: Run) -> int:
+    if run.ceiling:
+        return 3
+    return 0 if run.status == Status.COMPLETED else 1
+
+
+async def _drive(make_run: Callable[[str], Run]) -> Run:
+    interrupted = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGINT, interrupted.set)
+    async with Driver(is_command=True) as driver:
+        run = await driver.drive(make_run)
+        aborting = asyncio.create_task(_abort_when(interrupted, run))
+        await _show(run)
+        aborting.cancel()
+    await (await in_database(catalog)).aclose()
+    return run
+
+
+async def _abort_when(interrupted: asyncio.Event, run: Run) -> None:
+    await interrupted.wait()
+    with suppress(Conflict, NotFound):  # It has ended meanwhile.
+        await in_database(controls.abort, run, run.user)
+
+
+async def _show(run: Run) -> None:
+    console = Console(stderr=True)
+    progress = Progress(console)
+    live = Live(progress, console=console, auto_refresh=False, transient=True, redirect_stdout=False)
+    with live, feed().follow(run.id) as tail:
+        animation = asyncio.create_task(_animate(live))
+        async for entries in tail:
+            for entry in entries:
+                progress.take(Event.from_json(entry.json))
+        animation.cancel()
+
+
+async def _animate(live: Live) -> None:
+    while live.console.is_terminal:
+        live.refresh()
+        await asyncio.sleep(FRAME_SECONDS)

@@ -1,0 +1,124 @@
+"""A run's progress: a line for each thing that has happened and, on a terminal, the nodes that are at work."""
+
+from collections.abc import Iterator
+
+from rich.console import Console, Group, RenderableType
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from runtime import events as ev
+from runtime.engine.budget import dollars
+from runtime.engine.fold import apply
+from runtime.engine.state import RunState, Visit
+from studio.runs.terminal.text import one_line
+
+LATEST_CHARACTERS = 300
+_MARKS = {"waiting": ("·", "dim"), "done": ("✓", "green"), "failed": ("✗", "red"), "skipped": ("–", "dim")}
+
+
+class Progress:
+    """Give it every event. As a renderable it shows the open step."""
+
+    def __init__(self, console: Console) -> None:
+        self._console, self._state = console, RunState("")
+        self._latest: dict[tuple[str, int], str] = {}
+        self._step_starts: dict[tuple[str, str], ev.Event] = {}
+        self._spinner = Spinner("dots", style="cyan")
+
+    def take(self, event: ev.Event) -> None:
+        # A step's end closes its visit, so lines are made before the event is applied.
+        for line in self._lines(event):
+            self._console.print(line, soft_wrap=True)
+        apply(self._state, event)
+        match data := event.data:
+            case ev.StepStart():
+                self._step_starts[event.instance_id, data.step_id] = event
+                self._latest.clear()
+            case ev.NodeStart():
+                self._latest[data.step_id, data.node_number] = ""
+            case ev.CallProgress():
+                self._latest[data.step_id, data.node_number] = f"{data.message} "
+            case ev.Token():
+                key = data.step_id, data.node_number
+                self._latest[key] = (self._latest.get(key, "") + data.text)[-LATEST_CHARACTERS:]
+
+    def __rich__(self) -> RenderableType:
+        state = self._state
+        if not state.stack or state.ending or state.pause or not state.instance.open:
+            return Group()
+        table = Table.grid(padding=(0, 1))
+        for _ in range(3):
+            table.add_column(no_wrap=True, overflow="crop")
+        rows = [row for member in state.instance.open.members for row in self._rows(member)]
+        for row in rows[: max(self._console.height - 3, 1)]:
+            table.add_row(*row)
+        return Group(table, Text(f"  {self._spend()} so far. Ctrl-C aborts.", "dim", no_wrap=True))
+
+    def _rows(self, visit: Visit) -> Iterator[tuple[RenderableType, Text, Text]]:
+        for node in visit.nodes.values():
+            label = Text(self._title(visit) + (f" {node.number:>2}" if len(visit.nodes) > 1 else ""), "bold")
+            label.truncate(self._console.width // 2, overflow="ellipsis")
+            room = max(self._console.width - label.cell_len - 4, 1)
+            latest = Text(one_line(self._latest.get((visit.step.id, node.number), ""))[-room:], "dim")
+            latest.truncate(room)
+            yield self._spinner if node.status == "streaming" else Text(*_MARKS[node.status]), label, latest
+
+    def _lines(self, event: ev.Event) -> Iterator[Text]:
+        match data := event.data:
+            case ev.PipelineStart(options=ev.RunOptions() as options, program=ev.Program() as program):
+                how = "as a dry run" if options.dry_run else f"on {options.model}"
+                yield Text.assemble(
+                    (one_line(program.ladder.name), "bold"), (f" {one_line(how)}, {event.run_id}", "dim")
+                )
+            case ev.StepComplete() if data.step_id in (visits := {v.step.id: v for v in self._members()}):
+                yield self._step_line(visits[data.step_id], data, event)
+            case ev.CallProgress() if not self._console.is_terminal:
+                yield _note("·", "dim", f"{data.step_id}: {data.message}")
+            case ev.AttemptEnded(retry_in_ms=int()):
+                yield _note("↻", "yellow", f"{data.step_id}, node {data.node_number}, tries again: {data.message}")
+            case ev.NodeFailed():
+                yield _note("✗", "red", f"{data.step_id}, node {data.node_number}: {data.message}")
+            case ev.RunError() if data.non_fatal or data.output_step_id:
+                yield _note("!", "yellow", data.message)
+            case ev.HandoffStart():
+                yield _note("→", "cyan", f"Handed off to {data.target_ladder_id}")
+            case ev.StepPaused():
+                yield _note("‖", "yellow", f'Paused at "{data.step_id}". Resume it in the studio; Ctrl-C aborts.')
+            case ev.PipelineResumed():
+                yield _note("▸", "cyan", f"Resumed by {data.by}" if data.by else "Resumed")
+            case ev.PipelineComplete() if event.ends_run:
+                if data.error:
+                    yield _note("✗", "red", data.error)
+                outcome = f"Stopped at {data.ceiling}" if data.ceiling else data.status.capitalize()
+                yield Text.assemble((outcome, "bold"), (f": {self._spend()}", "dim"))
+
+    def _members(self) -> list[Visit]:
+        return visit.members if (visit := self._state.instance.open) else []
+
+    def _step_line(self, visit: Visit, end: ev.StepComplete, event: ev.Event) -> Text:
+        count, survivors = len(visit.nodes), len(visit.survivors)
+        seconds = (event.time - self._step_starts[event.instance_id, end.step_id].time).total_seconds()
+        facts = [f"{survivors} of {_counted(count, 'node')} kept" if survivors < count else _counted(count, "node")]
+        facts.append(f"{seconds:.1f} s")
+        if end.action == "jump":
+            facts.append(f'jumps to "{end.next_step_id}"')
+        mark = ("✗ ", "red") if end.action in ("abort", "retry") else ("✓ ", "green")
+        return Text.assemble(mark, self._title(visit), (f"  {one_line(', '.join(facts))}", "dim"))
+
+    def _title(self, visit: Visit) -> str:
+        loop = f" (loop {visit.loop + 1})" if self._state.instance.max_loops > 1 else ""
+        return one_line(visit.step.name) + loop + (f" (depth {visit.depth})" if visit.depth else "")
+
+    def _spend(self) -> str:
+        spend = self._state.spend
+        cost = "cost unknown" if spend.cost is None else dollars(spend.cost)
+        return f"{_counted(spend.calls, 'call')}, {_counted(spend.usage.total_tokens, 'token')}, {cost}"
+
+
+def _note(mark: str, style: str, message: str) -> Text:
+    return Text.assemble((f"{mark} ", style), one_line(message))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
