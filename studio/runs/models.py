@@ -42,6 +42,12 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self if user.is_operator else self.filter(Q(user=user) | Q(shared=True))
 
 
+def _newest_first(*within: str) -> list[str]:
+    """An index for lists. It ends with the other filters' columns, so that a run is ruled out without being read."""
+    filters = ("user", "ladder_id", "version_number", "status", "starred")
+    return [*within, "-created_at", "-id", *(column for column in filters if column not in within)]
+
+
 class Run(models.Model):
     """A run's record is its events. This row sums them up for lists, and says who may write the next one."""
 
@@ -100,10 +106,10 @@ class Run(models.Model):
     class Meta:
         ordering = ["-created_at", "-id"]
         indexes = [
-            models.Index(fields=["-created_at", "-id"], name="run_newest"),
-            models.Index(fields=["user", "-created_at", "-id"], name="run_newest_of_user"),
-            models.Index(fields=["ladder_id", "-created_at", "-id"], name="run_newest_of_ladder"),
-            models.Index(fields=["status", "-created_at", "-id"], name="run_newest_in_status"),
+            models.Index(fields=_newest_first(), name="run_newest"),
+            models.Index(fields=_newest_first("user"), name="run_newest_of_user"),
+            models.Index(fields=_newest_first("ladder_id"), name="run_newest_of_ladder"),
+            models.Index(fields=_newest_first("status"), name="run_newest_in_status"),
             models.Index(fields=["status"], condition=Q(abort_requested=True), name="run_being_aborted"),
         ]
 
@@ -132,9 +138,9 @@ class Run(models.Model):
 
 
 class RunInput(models.Model):
-    """For search. Apart from the run's row, which is written again at every commit."""
+    """For search, whose index knows a run by this row's id. Apart from the run's row, which every commit rewrites."""
 
-    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="input")
+    run = models.OneToOneField(Run, models.CASCADE, related_name="input")
     text = models.TextField()
 
     def __str__(self) -> str:
