@@ -16,7 +16,12 @@ export function drawFacts(view) {
   const elapsed = view.loaded && duration(ticking ? log.elapsedNow() : log.elapsedAt(view.seq));
   return [
     h("span", { class: "muted" }, dotted(run.version && `v${run.version}`, run.model, elapsed)),
-    run.parent && h("a", { href: `/runs/${run.parent}` }, run.trigger === "replay" ? "Replay of…" : "Forked from…"),
+    run.parent &&
+      h(
+        "a",
+        { href: `/runs/${run.parent}` },
+        run.trigger === "replay" ? "Replay of another run" : "Fork of another run",
+      ),
     run.dryRun && h("span", { class: "badge" }, "Dry run"),
     run.starred && h("span", { class: "badge" }, "★ Starred"),
     run.shared && h("span", { class: "badge" }, view.canControl ? "Shared" : `Shared by ${run.user}`),

@@ -129,7 +129,7 @@ function figures({ log, seq }, attempts) {
   if (!attempt) return "";
   const end = ifBy(attempt.end, seq);
   const done = end?.type === "node_complete" ? end.data : undefined;
-  return dotted(
+  const parts = [
     `${attempt.request.provider}:${attempt.request.model}`,
     end && `${whole(end.data.usage.prompt_tokens)} in · ${whole(end.data.usage.completion_tokens)} out`,
     end && (done?.reused ? "reused, no cost" : spent(new Spend(log, attempts, seq))),
@@ -138,5 +138,6 @@ function figures({ log, seq }, attempts) {
     done && done.firstTokenMs !== null && `first token ${duration(done.firstTokenMs)}`,
     counted(attempts.length, "attempt"),
     done?.finishReason === "length" && "stopped at the output limit",
-  );
+  ];
+  return dotted(...parts.map((words) => words && words.replaceAll(" ", "\u00a0")));
 }
