@@ -1,3 +1,28 @@
 from typing import Any
 
-http_urlpatterns: list[Any] = []
+from django.urls import re_path
+
+from studio.gateway.completions import complete_chat
+from studio.gateway.errors import OpenAIError
+from studio.gateway.exchange import Exchange, endpoint
+from studio.gateway.listings import list_ladders, list_targets, read_ladder
+
+LADDER = r"(?P<ladder>[^/]+/[^/]+)"
+
+
+async def no_such_address(exchange: Exchange) -> None:
+    message = (
+        "There is nothing at this address. The studio serves chat/completions and models, "
+        "under the base URL /v1 or /v1/AUTHOR/LADDER."
+    )
+    raise OpenAIError(404, message, code="unknown_url")
+
+
+_ROUTES: dict[str, Any] = {
+    rf"^v1/(?:{LADDER}/)?chat/completions/?$": endpoint(complete_chat, "POST"),
+    r"^v1/models/?$": endpoint(list_ladders, "GET"),
+    r"^v1/models/(?P<ladder>.+)$": endpoint(read_ladder, "GET"),
+    rf"^v1/{LADDER}/models/?$": endpoint(list_targets, "GET"),
+    r"^v1(?:/.*)?$": endpoint(no_such_address),
+}
+http_urlpatterns: list[Any] = [re_path(pattern, application) for pattern, application in _ROUTES.items()]

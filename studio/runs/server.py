@@ -5,14 +5,15 @@ import signal
 import socket
 from contextlib import AsyncExitStack
 
-from daphne.server import Server, twisted_loop
+from daphne.server import twisted_loop
 from django.conf import settings
 from twisted.internet import reactor
 
+from studio.runs.backpressure import PatientServer
 from studio.runs.driving.driver import Driver
 
 
-class _ServerOnSocket(Server):  # type: ignore[misc]
+class _ServerOnSocket(PatientServer):
     """The command binds the socket itself, so that a busy port is a plain message before anything else happens."""
 
     def adopt(self, listener: socket.socket) -> None:

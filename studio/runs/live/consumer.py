@@ -16,13 +16,12 @@ from studio.refusals import NotFound
 from studio.runs.access import readable_run
 from studio.runs.live.feed import feed
 from studio.runs.live.frames import Frame, frames, shortened
+from studio.runs.live.guard import RUN_GONE, first_objection
 from studio.runs.live.tail import RunDeletedError
 from studio.runs.schemas import RunOut
 from studio.runs.threads import in_database
 
 UNACKNOWLEDGED_BYTES = 4_000_000
-RECHECK_SECONDS = 2
-SIGNED_OUT, RUN_GONE = 4401, 4404
 
 
 class RunConsumer(AsyncWebsocketConsumer):
@@ -93,12 +92,7 @@ class RunConsumer(AsyncWebsocketConsumer):
         await self._acknowledged.wait()
 
     async def _guard(self, credential: Credential, run_id: str) -> None:
-        """A revoked key, or a run that is no longer shared, ends the stream."""
-        code = None
-        while code is None:
-            await asyncio.sleep(RECHECK_SECONDS)
-            with suppress(Error):
-                code = await in_database(_objection, credential, run_id)
+        code = await first_objection(credential, run_id)
         self._tasks[0].cancel()
         await self.close(code)
 
@@ -106,13 +100,3 @@ class RunConsumer(AsyncWebsocketConsumer):
 def _run_frame(user: User, run_id: str) -> str:
     run = RunOut.of(readable_run(user, run_id)).model_dump(mode="json")
     return as_text({"events": [], "run": shortened(run)})
-
-
-def _objection(credential: Credential, run_id: str) -> int | None:
-    if not credential.is_valid():
-        return SIGNED_OUT
-    try:
-        readable_run(User.objects.get(pk=credential.user.pk), run_id)
-    except NotFound:
-        return RUN_GONE
-    return None

@@ -1,0 +1,100 @@
+"""What a chat client may learn of an event. Applications pass their streams on to people who do not own the ladder."""
+
+from typing import Any
+
+from runtime import events as ev
+from runtime.engine.state import RunState
+from runtime.events.envelope import event_json
+
+_STEP = ("loop_index", "step_id", "group_id", "visit")
+_NODE = (*_STEP, "node_number")
+_CHILD = (*_STEP, "parent_instance_id", "child_instance_id", "depth")
+_BILL = ("provider", "model", "attempts", "usage", "cost_usd", "estimated")
+_ALLOWED: dict[type[ev.Payload], tuple[str, ...]] = {
+    ev.PipelineStart: ("max_loops", "ceilings", "ladder_id", "version", "depth", "knobs"),
+    ev.LoopStart: ("loop_index",),
+    ev.LoopComplete: ("loop_index",),
+    ev.StepStart: (*_STEP, "name", "step_type", "timeline", "heading", "node_heading", "mid_ladder_entry"),
+    ev.StepComplete: (*_STEP, "action", "next_step_id", "target_ladder_id", "cut_short"),
+    ev.StepPaused: (*_STEP, "step_index", "reason"),
+    ev.PipelineResumed: (*_STEP, "reason"),
+    ev.RecursionStart: _CHILD,
+    ev.RecursionComplete: _CHILD,
+    ev.HandoffStart: ("child_instance_id", "from_step_id", "target_ladder_id"),
+    ev.HandoffComplete: ("child_instance_id", "target_ladder_id"),
+    ev.NodeCountResolved: (*_STEP, "requested", "resolved", "clamped", "limit", "accepted", "reason"),
+    ev.NodeSurvivors: (
+        *(*_STEP, "requested_nodes", "surviving_nodes", "failed_nodes"),
+        *("surviving_node_numbers", "considered_node_numbers"),
+    ),
+    ev.NodeFailed: (*_NODE, "message"),
+    ev.RunError: (*_STEP, "message", "code", "non_fatal", "ceiling_exceeded", "ceiling", "output_step_id"),
+    ev.PipelineComplete: ("status", "output", "usage", "cost_usd", "ceiling", "error"),
+    ev.NodeComplete: (*_NODE, *_BILL, "finish_reason", "duration_ms", "first_token_ms"),
+    ev.Token: (*_NODE, "attempt", "channel", "text"),
+}
+_FIELDS: dict[type[ev.Payload], dict[str, Any]] = {kind: dict.fromkeys(names, True) for kind, names in _ALLOWED.items()}
+_FIELDS[ev.HandoffStart]["jump"] = {"ladder_id", "step_id"}
+
+_SEE_STUDIO = "The run's page in the studio says why."
+_ECHO_LENGTH = 16
+
+
+class Disclosure:
+    """Give it every event that is to be judged, before the state has taken it."""
+
+    def __init__(self, state: RunState) -> None:
+        self._state = state
+        self._prompts: dict[tuple[str, int], str] = {}
+        self._echoes: set[str] = set()
+        self.error: str | None = None
+        """Why the run ended early, in words that are safe to show."""
+
+    def public_json(self, event: ev.Event) -> str | None:
+        """The event with only its allowed fields, or None for a kind that is not shown."""
+        data = self._reworded(event)
+        if fields := _FIELDS.get(type(data)):
+            json = data.model_dump_json(include=fields)
+            return event_json(event.seq, event.run_id, event.instance_id, event.type, event.at, json)
+        return None
+
+    def _reworded(self, event: ev.Event) -> ev.Payload:
+        match data := event.data:
+            case ev.Token():
+                pass
+            case ev.NodeStart():
+                self._prompts[data.step_id, data.node_number] = data.messages[0].content
+            case ev.NodeComplete():
+                del self._prompts[data.step_id, data.node_number]
+            case ev.NodeFailed() if _echoes(data.message, self._prompts.pop((data.step_id, data.node_number), "")):
+                self._echoes.add(data.message)
+                return data.model_copy(update={"message": f"The provider refused the call. {_SEE_STUDIO}"})
+            case ev.RunError():
+                message = self._message(data)
+                self.error = self.error if data.non_fatal else message
+                return data.model_copy(update={"message": message})
+            case ev.PipelineComplete():
+                output = data.output if event.ends_run else None
+                return data.model_copy(update={"output": output, "error": data.error and self.error})
+        return data
+
+    def _message(self, error: ev.RunError) -> str:
+        step = self._state.instance.ladder.steps_by_id.get(error.step_id or "")
+        # Another step wrote a dynamic step's gate and fields, so to name them is to quote it.
+        quotes = (step is not None and step.dynamic) or any(echo in error.message for echo in self._echoes)
+        match error.code:
+            case "dynamic":
+                return f'Dynamic step "{error.step_id}" was given no valid configuration. {_SEE_STUDIO}'
+            case "slate":
+                return f'A slate refused a write by step "{error.step_id}". {_SEE_STUDIO}'
+            case "gate" if quotes:
+                return f'Step "{error.step_id}" aborted the run. {_SEE_STUDIO}'
+            case "failed" if quotes:
+                return f'Step "{error.step_id}" failed. {_SEE_STUDIO}'
+        return error.message
+
+
+def _echoes(complaint: str, prompt: str) -> bool:
+    """Some providers quote the request that they refuse."""
+    starts = range(0, len(complaint) - _ECHO_LENGTH + 1, _ECHO_LENGTH // 4)
+    return any(complaint[start : start + _ECHO_LENGTH] in prompt for start in starts)

@@ -1,0 +1,121 @@
+"""POST .../chat/completions: start a run, and follow its log for as long as the caller waits."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Coroutine
+from contextlib import aclosing, suppress
+from typing import Any
+
+from runtime.events import Event
+from runtime.ladder import LadderId
+from runtime.traces.chat import Completion, Delta, Ending, Failure
+from studio.accounts.credentials import Credential
+from studio.accounts.models import User
+from studio.gateway.errors import OpenAIError, bad_key
+from studio.gateway.exchange import Exchange
+from studio.gateway.responses import Chunks, whole
+from studio.gateway.schemas import ChatRequest, read_request
+from studio.refusals import Conflict, NotFound
+from studio.runs import controls
+from studio.runs.live.feed import feed
+from studio.runs.live.guard import SIGNED_OUT, first_objection
+from studio.runs.live.tail import RunDeletedError
+from studio.runs.models import ACTIVE, Run, Trigger
+from studio.runs.starting import start_run
+from studio.runs.threads import in_database
+
+KEEP_ALIVE_SECONDS = 5
+
+
+async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
+    credential = await exchange.credential()
+    chat, run = await in_database(_start, credential.user, await exchange.body(), ladder)
+    exchange.headers["x-run-id"] = run.id
+    model, watching = chat.model or run.model, (exchange.hang_up(), _guard(credential, run))
+    try:
+        if chat.stream:
+            await exchange.start_stream()
+            chunks = Chunks(run, model)
+            ending = await _watched(_relay(run, exchange, chunks), _keep_alive(exchange), *watching)
+            last = chunks.last(ending, include_usage=bool(chat.stream_options.include_usage))
+            await exchange.stream(last, more=False)
+        else:
+            deltas: list[Delta] = []
+            ending = await _watched(_gather(run, deltas), *watching)
+            await exchange.answer(whole(run, model, deltas, ending))
+    except Exception:
+        await in_database(_abandon, run)
+        raise
+
+
+def _start(user: User, body: bytes, ladder: str | None) -> tuple[ChatRequest, Run]:
+    chat, request = read_request(body, ladder)
+    try:
+        LadderId.parse(request.ladder)
+    except ValueError as error:
+        raise NotFound(f"{error} GET /v1/models lists the ladders.") from None
+    # The run has the messages now, and a stream may stay open for days.
+    return chat.model_copy(update={"messages": []}), start_run(user, request, Trigger.API)
+
+
+async def _relay(run: Run, exchange: Exchange, chunks: Chunks) -> Ending:
+    completion = Completion(streamed=True)
+    async with aclosing(_follow(run, completion)) as pages:
+        async for deltas in pages:
+            if text := "".join(map(chunks.of, deltas)):
+                await exchange.stream(text)
+    return _ending(completion)
+
+
+async def _gather(run: Run, gathered: list[Delta]) -> Ending:
+    completion = Completion(streamed=False)
+    async for deltas in _follow(run, completion):
+        gathered.append(Delta("".join(d.content for d in deltas), "".join(d.reasoning for d in deltas), None))
+    return _ending(completion)
+
+
+async def _follow(run: Run, completion: Completion) -> AsyncGenerator[list[Delta]]:
+    with feed().follow(run.id) as tail, suppress(RunDeletedError):
+        while completion.outcome is None:
+            entries = await anext(tail)
+            yield [completion.take(Event.from_json(entry.json)) for entry in entries if completion.outcome is None]
+
+
+def _ending(completion: Completion) -> Ending:
+    if isinstance(completion.outcome, Ending):
+        return completion.outcome
+    raise _deleted() if completion.outcome is None else OpenAIError.of_failure(completion.outcome)
+
+
+async def _keep_alive(exchange: Exchange) -> None:
+    while True:
+        await asyncio.sleep(KEEP_ALIVE_SECONDS)
+        await exchange.stream(": keep-alive\n\n")
+
+
+async def _guard(credential: Credential, run: Run) -> None:
+    raise bad_key() if await first_objection(credential, run.id) == SIGNED_OUT else _deleted()
+
+
+def _deleted() -> OpenAIError:
+    return OpenAIError.of_failure(Failure("aborted", "The run was deleted before it had an answer."))
+
+
+async def _watched(work: Coroutine[Any, Any, Ending], *watchers: Coroutine[Any, Any, None]) -> Ending:
+    """The result of `work`, unless a watcher raises first."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(watcher) for watcher in watchers]
+            ending = await work
+            for task in tasks:
+                task.cancel()
+    except ExceptionGroup as raised:
+        raise raised.exceptions[0] from None
+    return ending
+
+
+def _abandon(run: Run) -> None:
+    """Nobody will get the answer, so stop paying for it, unless someone is debugging the run."""
+    going = Run.objects.filter(id=run.id, status__in=ACTIVE).first()
+    if going and not (going.controls.breakpoints or going.controls.stepping or going.controls.pause_request):
+        with suppress(Conflict, NotFound):
+            controls.abort(going, run.user)

@@ -1,0 +1,55 @@
+"""A completion in OpenAI's two forms."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from runtime.traces.chat import Delta, Ending
+from runtime.wire import as_text
+from studio.runs.models import Run
+
+
+def whole(run: Run, model: str, deltas: Iterable[Delta], ending: Ending) -> dict[str, Any]:
+    contents, thoughts, _ = zip(*deltas, strict=True)
+    message = {"role": "assistant", "content": "".join(contents), "refusal": None}
+    if reasoning := "".join(thoughts):
+        message["reasoning_content"] = reasoning
+    choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": ending.finish_reason}
+    ceiling = {"ladder": {"ceiling": ending.ceiling}} if ending.ceiling else {}
+    return _about(run, model, "chat.completion") | {"choices": [choice], "usage": _usage(ending)} | ceiling
+
+
+class Chunks:
+    """Server-sent events. There is one for each token event, so they are put together as text."""
+
+    def __init__(self, run: Run, model: str) -> None:
+        self._start = f"data: {as_text(_about(run, model, 'chat.completion.chunk'))[:-1]}"
+        self._first = True
+
+    def of(self, delta: Delta) -> str:
+        """Empty if there is nothing to tell."""
+        if not any(delta):
+            return ""
+        keys = {"role": "assistant", "content": ""} if self._first else {}
+        self._first = False
+        if delta.content:
+            keys["content"] = delta.content
+        if delta.reasoning:
+            keys["reasoning_content"] = delta.reasoning
+        event = f',"ladder":{delta.event}' if delta.event else ""
+        return f'{self._start},"choices":[{{"index":0,"delta":{as_text(keys)},"finish_reason":null}}]{event}}}\n\n'
+
+    def last(self, ending: Ending, *, include_usage: bool) -> str:
+        finish = [{"index": 0, "delta": {}, "finish_reason": ending.finish_reason}]
+        chunks = (
+            f'{self._start},"choices":{as_text(choices)},"usage":{as_text(_usage(ending))}}}\n\n'
+            for choices in ([finish, []] if include_usage else [finish])
+        )
+        return f"{''.join(chunks)}data: [DONE]\n\n"
+
+
+def _about(run: Run, model: str, kind: str) -> dict[str, Any]:
+    return {"id": run.id, "object": kind, "created": int(run.created_at.timestamp()), "model": model}
+
+
+def _usage(ending: Ending) -> dict[str, Any]:
+    return ending.usage.model_dump() | {"cost_usd": None if ending.cost_usd is None else float(ending.cost_usd)}

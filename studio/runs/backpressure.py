@@ -1,0 +1,30 @@
+"""Daphne buffers without end for a client that has stopped reading. This makes `send` wait for it instead."""
+
+import asyncio
+from typing import Any
+
+from daphne.server import Server
+
+
+class _Valve:
+    """A Twisted push producer, which is paused while the connection's buffer is full."""
+
+    def __init__(self) -> None:
+        self.open = asyncio.Event()
+        self.open.set()
+        self.pauseProducing = self.open.clear
+        self.resumeProducing = self.stopProducing = self.open.set
+
+
+class PatientServer(Server):  # type: ignore[misc]
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        connected = protocol in self.connections and "disconnected" not in self.connections[protocol]
+        more = message.get("more_body", False)
+        if connected and message["type"] == "http.response.body":
+            if more and not protocol.producer:
+                protocol.registerProducer(_Valve(), streaming=True)
+            elif protocol.producer and not more:
+                protocol.unregisterProducer()
+        await super().handle_reply(protocol, message)
+        if connected and more:
+            await protocol.producer.open.wait()
