@@ -9,20 +9,20 @@ import { RunForm } from "./run/form.js";
 const editor = new SourceEditor(element("source"), pageData.source.replace(/^\ufeff/, ""));
 const work = editor.readOnly ? null : new Work(editor);
 const form = new RunForm();
+let refusedForErrors = false;
 let drawn = pageData.ladder;
 if (drawn) form.show(drawn);
 
 const checks = new Checks(editor, (ladder) => {
   const note = element("shape-note");
   note.hidden = Boolean(ladder);
-  note.textContent = drawn ? "As it was before the errors." : "The shape is drawn once there are no errors.";
+  note.textContent = drawn ? "As before the errors" : "Drawn once there are no errors";
   if (!ladder) return;
   drawn = ladder;
   form.show(ladder);
   if (refusedForErrors) showRefusal();
   refusedForErrors = false;
 });
-let refusedForErrors = false;
 
 onAction(async (action) => {
   const [error] = await checks.errors();

@@ -1,4 +1,6 @@
+import { on } from "../studio/dom.js";
+
 const form = /** @type {HTMLFormElement} */ (document.getElementById("upload"));
 
-form.querySelector("button")?.addEventListener("click", () => form.file.click());
-form.addEventListener("change", () => form.submit());
+on("click", "#upload button", () => form.file.click());
+on("change", "#upload", () => form.submit());

@@ -21,8 +21,8 @@ export class SourceEditor {
     this.readOnly = container.hasAttribute("data-read-only");
     this.#ace = ace.edit(container, {
       value: text,
+      useWorker: false, // Before the mode, which would start one.
       mode: "ace/mode/yaml",
-      useWorker: false,
       readOnly: this.readOnly,
       tabSize: 2,
       newLineMode: "unix",
@@ -36,6 +36,8 @@ export class SourceEditor {
     });
     this.#ace.setTheme({ cssClass: "ace-studio" });
     this.#ace.renderer.setScrollMargin(8, 8);
+    // The list of problems grows at the editor's expense, and must not cover the line that is being typed.
+    this.#ace.renderer.on("resize", () => this.#ace.isFocused() && this.#ace.renderer.scrollCursorIntoView());
     this.#ace.commands.removeCommands(["showSettingsMenu", "openCommandPalette", "gotoline"]);
   }
 

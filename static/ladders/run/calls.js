@@ -11,7 +11,7 @@ export function asCurl(origin, request) {
     `curl ${shellQuoted(`${origin}/api/runs`)}`,
     `-H "Authorization: Bearer $${KEY}"`,
     "-H 'Content-Type: application/json'",
-    `--data-raw ${shellQuoted(json(request, 2))}`,
+    `--data-raw ${shellQuoted(json(request, 2).replaceAll("\n", "\n  "))}`,
   ].join(" \\\n  ");
 }
 

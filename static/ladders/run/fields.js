@@ -27,7 +27,16 @@ export function knobFields(ladder) {
 export function inputFields(ladder) {
   const keys = [...new Set(inputKeys(ladder.steps))].filter((key) => !GIVEN_INPUTS.includes(key));
   return keys.map((key, index) =>
-    field(key, h("textarea", { id: `input-${index}`, name: `inputs.${key}`, rows: 1, dir: "auto" })),
+    field(
+      key,
+      h("textarea", {
+        id: `input-${index}`,
+        name: `inputs.${key}`,
+        rows: 1,
+        dir: "auto",
+        placeholder: `What the ladder reads as input.${key}`,
+      }),
+    ),
   );
 }
 

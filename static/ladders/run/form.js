@@ -24,6 +24,8 @@ export class RunForm {
     this.#onChange = onChange;
     const { typed = [], breakpoints = [] } = JSON.parse(sessionStorage.getItem(storageKey()) ?? "{}");
     this.#typed = new Map([["input", pageData.question ?? ""], ...typed]);
+    // On a slow connection, typing can begin before this script has come.
+    if (this.#control("input").value) this.#typed.set("input", this.#control("input").value);
     this.#breakpoints = new Set(breakpoints);
     this.#control("model").placeholder = pageData.defaultModel ?? "provider:model";
     this.#fill();

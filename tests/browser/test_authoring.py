@@ -1,0 +1,212 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import assert_accessible, assert_fits_a_phone, expect_console_errors, expect_refusal
+
+SOURCE = "name: Helper\nexit: answer\nsteps:\n  - id: answer\n    systemPrompt: Be brief.\n"
+DIARY = """\
+name: Diary
+exit: anser
+slates: [{ title: Memory, folders: [{ name: notes, files: [{ name: log.md }] }] }]
+steps:
+  - id: answer
+    timeline: circle
+    fields:
+      - { name: Question, type: text, from: input.context }
+      - { name: Log, type: slateRead, from: { slate: Memory, folder: notes, file: log.md } }
+    systemPrompt: Reply.
+    then: { write: { to: { slate: Memory, folder: notes }, from: output } }
+"""
+RUN_PAGE = re.compile(r"/runs/[\w-]+")
+
+
+def text_of(page):
+    return page.evaluate("ace.edit('source').getValue()")
+
+
+def paste(page, text, *, replacing=False):
+    page.wait_for_load_state()
+    page.locator("#source .ace_content").click()
+    page.keyboard.press("Control+a" if replacing else "Control+End")
+    page.keyboard.insert_text(text)
+
+
+def run_of(page):
+    page.wait_for_url(RUN_PAGE)
+    return RUN_PAGE.search(page.url)[0].removeprefix("/runs/")
+
+
+@pytest.fixture
+def ladder(studio):
+    return studio.user().save(SOURCE)
+
+
+def test_from_a_mistake_to_an_edited_slate_without_a_terminal(page, studio, provider):
+    page.goto("/ladders")
+    page.get_by_role("link", name="New ladder").click()
+    page.get_by_label("Name in the ladder’s id").fill("diary")
+    paste(page, DIARY, replacing=True)
+    problem = page.get_by_role("button", name=re.compile('Error, line 2.*Did you mean "answer"'))
+    expect(problem).to_be_visible()
+    expect(page.locator(".ace_gutter-cell.ace_error")).to_have_text("2")
+    page.keyboard.press("Control+s")
+    expect(page.get_by_role("alert").filter(has_text="Not saved. Line 2")).to_be_visible()
+    assert_accessible(page)
+    assert_fits_a_phone(page)
+
+    problem.click()
+    page.keyboard.press("Shift+End")
+    page.keyboard.type("answer")
+    expect(page.get_by_text("No problems")).to_be_visible()
+    expect(page.get_by_role("button", name="Breakpoint before answer")).to_be_visible()
+    page.keyboard.press("Control+s")
+    expect(page.get_by_role("heading", name="Diary")).to_be_visible()
+
+    page.goto("/settings/providers")
+    page.get_by_text("Add a provider").click()
+    page.get_by_role("link", name="Ollama").click()
+    page.get_by_label("Name").fill("attic")
+    page.get_by_label("Base URL").fill(provider.url)
+    page.get_by_label("API key").fill("sk-attic")
+    page.get_by_role("button", name="Save").click()
+
+    provider.on("Reply.", "Dear diary")
+    page.get_by_role("link", name="Ladders").click()
+    page.get_by_role("link", name="Edit @owner/diary").click()
+    expect(page.get_by_text("No problems")).to_be_visible()
+    page.get_by_label("Question").fill("How was today?")
+    page.get_by_label("Model", exact=True).fill("attic:scripted")
+    page.keyboard.press("Control+Enter")
+    run = run_of(page)
+    assert studio.user().settle(run)["output"] == "Dear diary"
+    assert provider.requests[-1].headers["authorization"] == "Bearer sk-attic"
+
+    page.get_by_role("navigation", name="Main").get_by_role("link", name="Slates").click()
+    page.get_by_role("link", name="Diary", exact=True).click()
+    expect(page.get_by_role("link", name="a run")).to_have_attribute("href", f"/runs/{run}")
+    expect(page.get_by_label("Content")).to_have_value("Dear diary")
+    page.get_by_label("Content").fill("Edited by hand")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved log.md.")).to_be_visible()
+    studio.user().finish("local/diary")
+    assert "Log: Edited by hand" in provider.prompts[-1]
+
+    page.goto("/settings/providers/attic/edit")
+    page.get_by_role("button", name="Remove").click()
+    page.get_by_role("alertdialog").get_by_role("button", name="Remove").click()
+    expect(page.get_by_text("Removed attic.")).to_be_visible()
+
+
+def test_a_draft_survives_an_invalid_save_a_lost_connection_and_a_reload(page, studio, ladder):
+    page.goto(f"/ladders/{ladder}/edit")
+    paste(page, "colour: red\n")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("Not saved. Line 6")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("This is your unsaved draft")).to_be_visible()
+    assert text_of(page) == f"{SOURCE}colour: red\n"
+
+    with expect_console_errors(page, "ERR_INTERNET_DISCONNECTED"):
+        page.context.set_offline(True)
+        paste(page, f"{SOURCE}# mended\n", replacing=True)
+        page.keyboard.press("Control+s")
+        expect(page.locator("#refusal")).to_contain_text("Cannot reach the studio")
+        page.context.set_offline(False)
+    page.keyboard.press("Control+s")
+    expect(page.get_by_text("Saved as version 2")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("No problems")).to_be_visible()
+    expect(page.get_by_text("unsaved draft")).to_have_count(0)
+
+
+def test_two_tabs_keep_their_own_drafts_and_neither_overwrites_the_other_unasked(page, studio, ladder):
+    other = page.context.new_page()
+    for tab, note in ((page, "# mine"), (other, "# theirs")):
+        tab.goto(f"/ladders/{ladder}/edit")
+        paste(tab, note)
+    other.keyboard.press("Control+s")
+    expect(other.get_by_text("Saved as version 2")).to_be_visible()
+
+    page.reload()
+    expect(page.get_by_text("Version 2 has been saved since")).to_be_visible()
+    assert text_of(page) == f"{SOURCE}# mine"
+    conflict = page.get_by_role("dialog")
+    with expect_refusal(page, 409):
+        page.keyboard.press("Control+s")
+        expect(conflict.locator("del")).to_have_text("# theirs")
+    assert_accessible(page)
+    assert studio.user().get(f"/api/ladders/{ladder}").json()["version"] == 2
+    conflict.get_by_role("button", name="Save mine as the latest").click()
+    expect(page.get_by_text("Saved as version 3")).to_be_visible()
+
+    paste(other, " again")
+    with expect_refusal(other, 409):
+        other.keyboard.press("Control+s")
+        other.get_by_role("button", name="Discard my text").click()
+    expect(other.get_by_text("Saved as version 3")).to_be_visible()
+    assert text_of(other) == f"{SOURCE}# mine"
+
+
+def test_the_draft_of_a_closed_tab_is_offered(page, ladder):
+    closed = page.context.new_page()
+    closed.goto(f"/ladders/{ladder}/edit")
+    paste(closed, "# half an idea")
+    closed.close()
+    page.goto(f"/ladders/{ladder}/edit")
+    paste(page, "# another")
+    for note in ("# half an idea", "# another"):
+        page.get_by_role("button", name="Open it").click()
+        assert text_of(page) == SOURCE + note
+    page.get_by_role("button", name="Discard draft").click()
+    assert text_of(page) == SOURCE
+
+
+def test_keys_values_and_step_ids_complete_where_they_belong(page, ladder):
+    page.goto(f"/ladders/{ladder}/edit")
+    expect(page.get_by_text("No problems")).to_be_visible()
+    options = page.locator(".ace_autocomplete .ace_line")
+    for before, typed, completed in [
+        ("  - id: next\n    ", "sys", "systemPrompt: "),
+        ("  - id: next\n    type: ", "seq", "sequential"),
+        ("  - id: next\n    fields:\n      - { name: A, from: { ", "nodeR", "nodeRef: "),
+        ("  - id: next\n    fields: [\n      { name: 'A, }', from: { stepId: ", "an", "answer"),
+        ("knobs:\n  width:\n    ", "inp", "input: "),
+    ]:
+        paste(page, SOURCE + before, replacing=True)
+        page.keyboard.type(typed)
+        expect(options.first).to_contain_text(completed.rstrip(": "))
+        page.keyboard.press("Enter")
+        assert text_of(page) == SOURCE + before + completed
+
+    paste(page, f"{SOURCE}  - id: next\n    systemPrompt: |\n      ", replacing=True)
+    page.keyboard.press("Control+Space")
+    page.keyboard.type("na\n")
+    assert text_of(page).endswith("      na\n      ")
+
+
+def test_the_keyboard_leaves_the_editor_and_starts_a_dry_run_of_the_saved_text(page, studio, provider, ladder):
+    page.goto(f"/ladders/{ladder}/edit")
+    paste(page, "# changed")
+    page.keyboard.press("Escape")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
+    expect(page.locator("#source:focus-within")).to_have_count(0)
+    page.keyboard.press("Control+Shift+Enter")
+    run = studio.user().settle(run_of(page))
+    assert (run["dryRun"], run["version"], provider.prompts) == (True, 2, [])
+    page.go_back()
+    expect(page.get_by_text("Saved as version 2")).to_be_visible()
+
+
+def test_an_upload_with_a_mistake_becomes_a_draft(page):
+    page.goto("/ladders")
+    with page.expect_file_chooser() as choosing:
+        page.get_by_role("button", name="Upload").click()
+    choosing.value.set_files({"name": "from disk.yaml", "mimeType": "text/yaml", "buffer": DIARY.encode()})
+    expect(page.get_by_text("from disk.yaml is not saved yet")).to_be_visible()
+    page.wait_for_url("**/ladders/new")
+    page.reload()
+    expect(page.get_by_label("Name in the ladder’s id")).to_have_value("from-disk")
+    assert text_of(page) == DIARY
