@@ -1,11 +1,11 @@
 """Reads the variables that configure the studio. An empty one counts as unset, and a bad one is named."""
 
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
-from pydantic import AnyHttpUrl, TypeAdapter, ValidationError
+from pydantic import AnyHttpUrl, Field, TypeAdapter, ValidationError
 
 Default = TypeVar("Default")
 
@@ -39,8 +39,23 @@ def database(default: dict[str, Any]) -> dict[str, Any]:
         raise ImproperlyConfigured(
             "DATABASE_URL must look like postgres://user:password@host/name. Unset it to use SQLite in STUDIO_HOME."
         )
-    _require_cluster_extra("DATABASE_URL", "psycopg")
-    return {**env.db_url_config(url), "CONN_HEALTH_CHECKS": True}
+    _require_cluster_extra("DATABASE_URL", "psycopg_pool")
+    config = env.db_url_config(url)
+    # Under ASGI every request has a thread, and without a pool would have a connection.
+    size = read("STUDIO_DATABASE_CONNECTIONS", Annotated[int, Field(ge=4)], 10)
+    pool = {"min_size": 1, "max_size": size, "timeout": 5, "reconnect_timeout": 2}
+    # A server that is cut off says nothing, and TCP alone would wait for it a quarter of an hour.
+    patience = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
+    return {**config, "CONN_HEALTH_CHECKS": True, "OPTIONS": patience | config.get("OPTIONS", {}) | {"pool": pool}}
+
+
+def runner() -> str:
+    kind: str = read("STUDIO_RUNNER", Literal["embedded", "workers"], "embedded")
+    if kind == "workers":
+        if not read("DATABASE_URL", str, None):
+            raise ImproperlyConfigured("STUDIO_RUNNER=workers needs PostgreSQL. Set DATABASE_URL as well.")
+        _require_cluster_extra("STUDIO_RUNNER", "procrastinate")
+    return kind
 
 
 def redis_address() -> str | None:

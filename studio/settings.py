@@ -2,13 +2,13 @@
 
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from runtime.providers.presets import PRESETS
 from studio import home
-from studio.environment import database, public_address, read, redis_address
+from studio.environment import database, public_address, read, redis_address, runner
 
 _Amount = Annotated[Decimal, Field(gt=0)]
 
@@ -17,7 +17,7 @@ _Amount = Annotated[Decimal, Field(gt=0)]
 HOME: Path = home.prepare(read("STUDIO_HOME", str, "~/.ladder-studio"))
 RUNS_DIR: Path = read("STUDIO_RUNS_DIR", Path, HOME / "runs").expanduser().resolve()
 EUR_PER_USD: Decimal = read("STUDIO_EUR_PER_USD", _Amount, Decimal("0.86"))
-RUNNER: str = read("STUDIO_RUNNER", Literal["embedded", "workers"], "embedded")
+RUNNER: str = runner()
 RUNS_AT_ONCE: int = read("STUDIO_RUNS_AT_ONCE", PositiveInt, 200)
 RUNS_AT_ONCE_PER_USER: int = read("STUDIO_RUNS_AT_ONCE_PER_USER", PositiveInt, 50)
 
@@ -39,22 +39,19 @@ PRESET_API_KEYS = {name: read(preset.key_variable, str, "") for name, preset in 
 
 # Storage
 
-DATABASES = {
-    "default": database(
-        default={
-            "ENGINE": "django.db.backends.sqlite3",
-            "NAME": HOME / "studio.sqlite3",
-            "OPTIONS": {
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-                # A deferred transaction that reads and then writes fails at once instead of waiting its turn.
-                "transaction_mode": "IMMEDIATE",
-                "timeout": 30,
-            },
-            # In memory, SQLite would lock differently from the real thing.
-            "TEST": {"NAME": HOME / "test.sqlite3"},
-        }
-    )
+HOME_DATABASE = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": HOME / "studio.sqlite3",
+    "OPTIONS": {
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # A deferred transaction that reads and then writes fails at once instead of waiting its turn.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+    },
+    # In memory, SQLite would lock differently from the real thing.
+    "TEST": {"NAME": HOME / "test.sqlite3"},
 }
+DATABASES = {"default": database(default=HOME_DATABASE)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL: str | None = redis_address()
@@ -114,6 +111,7 @@ INSTALLED_APPS = [
     "django_ace",
     "django_htmx",
     "ninja",
+    *(["procrastinate.contrib.django"] if RUNNER == "workers" else []),
 ]
 
 MIDDLEWARE = [
@@ -165,6 +163,11 @@ LOGGING = {
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Django warns of every 4xx answer, which is the caller's news and not the operator's.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        # Django warns of every 4xx answer, which is the caller's news and not the operator's.
+        "django": {"handlers": [], "level": "ERROR"},
+        # These complain of every try to reach a server that is down. The studio says so once.
+        "channels_redis": {"level": "CRITICAL"},
+        "psycopg.pool": {"level": "ERROR"},
+    },
 }

@@ -12,6 +12,7 @@ from runtime.events import Divergence, Edit, RunOptions, SlateFile
 from runtime.events.options import ModelName
 from runtime.providers.port import Usage
 from runtime.wire import Usd, Wire
+from studio import outages
 from studio.runs.models import ACTIVE, Run, Status
 
 Seq = Annotated[int, Field(ge=0, lt=2**31)]
@@ -100,6 +101,7 @@ class RunOut(Wire):
     parent: str | None
     status: Status
     waiting: bool = Field(description="No runner has a slot for it yet.")
+    on_hold: str | None = Field(description="Why it cannot go on for now, such as a full disk. It will by itself.")
     input: str = Field(description="Its first 300 characters; the first event has all of it.")
     model: str | None
     dry_run: bool
@@ -110,6 +112,7 @@ class RunOut(Wire):
     calls: int
     usage: Usage
     cost_usd: Usd | None = Field(description="Null when a call had no known price.")
+    cost_eur: float | None = Field(description="Only for an imported run trace, whose `costUsd` is null.")
     estimated: bool
     last_seq: int
     position: Position | None
@@ -136,6 +139,7 @@ class RunOut(Wire):
             "user": run.user.username,
             "parent": run.parent_id,
             "waiting": active and not run.driver,
+            "on_hold": outages.current() if active else None,
             "input": run.input_start,
             "usage": Usage.of(run.prompt_tokens, run.completion_tokens),
             "pause_requested": active and controls.pause_request is not None,

@@ -56,9 +56,9 @@ def test_the_error_page_does_without_the_database(pages_as, owner):
     pages = pages_as(owner, raise_request_exception=False)
     with connection.execute_wrapper(lost_database):
         page, answer = pages.get("/settings/keys"), pages.get("/api/keys")
-    assert (page.status_code, answer.status_code) == (500, 500)
+    assert (page.status_code, answer.status_code) == (503, 503)
     assert "<h1>Something went wrong" in page.text
-    assert "log has the details" in answer.json()["detail"]
+    assert "The database is not answering." in answer.json()["detail"]
 
 
 @pytest.mark.parametrize(

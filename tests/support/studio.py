@@ -100,10 +100,14 @@ class Studio:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
-    def start(self):
+    def launch(self):
+        """Start the server without waiting for it."""
         self.home.mkdir(parents=True, exist_ok=True)
         with self._log.open("a") as log:
             self.process = self.spawn("serve", "--port", self.port, "--no-browser", stdout=log, stderr=log)
+
+    def start(self):
+        self.launch()
         until(self._is_up, "the server to start", 90)
 
     def stop(self):

@@ -1,64 +1,80 @@
 """Which process holds which run. Every claim raises the run's epoch, which shuts out whoever held it before."""
 
 from collections import Counter, deque
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import connection, transaction
 from django.db.models import Count, F, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.utils import timezone
 
-from studio.runs.driving.presence import Presence, forget
-from studio.runs.models import ACTIVE, Run, Status
+from studio.runs.driving.locks import Turn, break_off, transaction_of
+from studio.runs.driving.presence import Presence, tidy_after
+from studio.runs.models import ACTIVE, Heartbeat, Run, Status
 
 FORGOTTEN_AFTER = timedelta(minutes=10)
-MAX_DEATHS = 3
-_CLAIMING_LOCK = int.from_bytes(b"claims")
+DEATHS_TO_PAUSE = 3
 
 
-def release(runs: QuerySet[Run], since: datetime, *, died: bool) -> None:
+def held_by(driver: str) -> QuerySet[Run]:
+    return Run.objects.filter(status=Status.RUNNING, driver=driver).order_by()
+
+
+def hand_back(presence: Presence, run_ids: list[str]) -> None:
     """Leave the runs for any driver to take up."""
-    runs.exclude(driver="").update(
-        driver="", epoch=F("epoch") + 1, interrupted_at=since, deaths=F("deaths") + int(died)
-    )
+    with transaction_of(presence.id):
+        _release(held_by(presence.id).filter(id__in=run_ids), timezone.now(), died=False)
+
+
+def leave(presence: Presence) -> None:
+    with transaction_of(presence.id):
+        Heartbeat.objects.filter(driver=presence.id).delete()
+        _release(held_by(presence.id), timezone.now(), died=False)
+    tidy_after(presence.id)
 
 
 def release_from_the_dead(presence: Presence) -> None:
-    for driver, last_seen in presence.the_dead().items():
-        with transaction.atomic():
-            release(Run.objects.filter(status=Status.RUNNING, driver=driver), last_seen, died=True)
-            forget(driver)
+    dead = presence.the_dead()
+    for beat in dead:
+        break_off(beat.driver)
+    for beat in dead:
+        unchanged = Heartbeat.objects.filter(driver=beat.driver, seen_at__lt=beat.seen_at + timedelta(seconds=1))
+        with transaction_of(presence.id):
+            if not unchanged.delete()[0]:
+                continue  # It has just woken, or another driver was quicker.
+            _release(held_by(beat.driver), beat.seen_at, died=True)
+        tidy_after(beat.driver)
 
 
-def claim_next(presence: Presence) -> list[Run]:
-    """Claim the waiting runs that the limits have room for, and any that is to be aborted."""
-    if not (_waiting().exists() or _to_abort().exists()):
+def claim_next(presence: Presence, choose: Callable[[list[str]], list[str]]) -> list[Run]:
+    """Claim those that `choose` picks of the runs that are due. They come with `interrupted_at` as it was."""
+    if not _due():
         return []
-    presence.beat()
-    with transaction.atomic():
-        if connection.vendor == "postgresql":  # Limits hold only if claims take turns. On SQLite all writes do.
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_CLAIMING_LOCK])
-        return claim(presence, [*_to_abort().values_list("id", flat=True), *_next_in_line()])
-
-
-def claim(presence: Presence, run_ids: list[str]) -> list[Run]:
-    """Those of the runs that nobody holds, with `interrupted_at` as it was."""
-    with transaction.atomic():
-        free = (_waiting() | _to_abort()).filter(id__in=run_ids).select_related("user").select_for_update(of=["self"])
-        runs = list(free)
+    with transaction_of(presence.id, Turn.CLAIMS):
+        chosen = (_waiting() | _to_abort()).filter(id__in=choose(_due()))
+        runs = list(chosen.select_related("user").select_for_update(of=["self"]))
         for run in runs:
             run.driver, run.epoch, run.status = presence.id, run.epoch + 1, Status.RUNNING
             if run.interrupted_at and _should_wait_for_a_person(run, run.interrupted_at):
                 run.stored_controls |= {"pauseRequest": "recovered"}
             claimed = {name: getattr(run, name) for name in ("driver", "epoch", "status", "stored_controls")}
             Run.objects.filter(id=run.id).update(**claimed, interrupted_at=None)
+        presence.beat()  # A run whose holder had no heartbeat would never be missed.
     return runs
 
 
+def _release(runs: QuerySet[Run], since: datetime, *, died: bool) -> None:
+    runs.update(driver="", epoch=F("epoch") + 1, interrupted_at=since, deaths=F("deaths") + int(died))
+
+
+def _due() -> list[str]:
+    """The waiting runs that the limits have room for, and any that is to be aborted."""
+    return [*_to_abort().values_list("id", flat=True), *(_next_in_line() if _waiting().exists() else ())]
+
+
 def _should_wait_for_a_person(run: Run, interrupted_at: datetime) -> bool:
-    return run.deaths >= MAX_DEATHS or timezone.now() - interrupted_at > FORGOTTEN_AFTER
+    return run.deaths >= DEATHS_TO_PAUSE or timezone.now() - interrupted_at > FORGOTTEN_AFTER
 
 
 def _waiting() -> QuerySet[Run]:

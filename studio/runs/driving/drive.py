@@ -1,24 +1,31 @@
 """One run in this process, from its claim until it pauses, ends or is lost."""
 
 import logging
-
-from django.db import InterfaceError, OperationalError
+from collections.abc import Awaitable
 
 from runtime.engine import debugger, endings
 from runtime.engine.billing import close_attempts
 from runtime.engine.replay import Recording
 from runtime.engine.runner import Runner
 from runtime.engine.state import RunState
-from runtime.events import RunError
+from runtime.events import Event, PipelineComplete, RunError
+from runtime.events.envelope import timestamp
 from runtime.providers.catalog import Catalog
+from runtime.providers.port import Usage
 from studio.providers.catalog import catalog
+from studio.runs.driving.claims import held_by
 from studio.runs.driving.ports import DatabaseJournal, DatabaseLibrary
 from studio.runs.driving.writer import RunLostError, Writer
 from studio.runs.logs import load_state, read_outcomes
 from studio.runs.models import Run, Trigger
 from studio.runs.signals import run_ended
-from studio.runs.threads import in_database
+from studio.runs.threads import in_database, in_writer
 
+DEATHS_TO_GIVE_UP = 10
+"""Pausing a run takes reading its log, and that may be what kills the process."""
+
+FAULT = "The studio met a fault of its own; the server's log has the details. Fork the run to go on."
+UNREADABLE = "The studio cannot read this run's log; the server's log may have the details. Start a new run."
 logger = logging.getLogger(__name__)
 
 
@@ -27,24 +34,33 @@ class Drive:
         self.run, self._writer = run, writer
         self.journal = DatabaseJournal(run, writer)
         self._runner: Runner | None = None
+        self._draining = False
 
     async def go(self) -> None:
-        """If this returns with the run still held, the driver's next round releases it to be recovered."""
-        try:
-            await self._drive()
-        except* (RunLostError, OperationalError, InterfaceError) as stopped:
-            logger.warning("Let go of %s, which goes on from its last event: %r", self.run.id, stopped.exceptions[0])
-        except* Exception:
-            logger.exception("Run %s met a fault in the studio.", self.run.id)
-            await self._fail()
+        """A run that meets a fault is ended, since another try would meet it again."""
+        readable = self.run.deaths < DEATHS_TO_GIVE_UP
+        if not (readable and (await self._without_fault(self._drive()) or await self._without_fault(self._fail()))):
+            await self._without_fault(self._fail_unread())
 
     def drain(self) -> None:
+        self._draining = True
         if self._runner:
             self._runner.drain()
 
+    async def _without_fault(self, work: Awaitable[None]) -> bool:
+        sound = True
+        try:
+            await work
+        except* RunLostError:
+            logger.warning("Another process has taken %s over.", self.run.id)
+        except* Exception:
+            logger.exception("Run %s met a fault in the studio.", self.run.id)
+            sound = False
+        return sound
+
     async def _drive(self, failure: str | None = None) -> None:
         run = self.run
-        state, providers, recording = await in_database(_load, run, with_recording=failure is None)
+        state, providers, recording = await in_database.patiently(_load, run, with_recording=failure is None)
         runner = self._runner = Runner(state, self.journal, DatabaseLibrary(run, state), providers, recording)
         held = self.journal.controls.pause_request == "recovered"
         if run.trigger == Trigger.REPLAY and (held or recording is None):
@@ -54,17 +70,31 @@ class Drive:
             endings.end_early(runner.log, RunError(message=failure, code="failed"))
         elif run.interrupted_at:
             debugger.recover(runner.log, providers, going_on=not held)
+        if self._draining:
+            runner.drain()
         await runner.drive()
         if state.ending:
             await in_database(run_ended.send_robust, Run, run_id=run.id)
 
     async def _fail(self) -> None:
-        """End the run from its stored log, since trying again would meet the same fault."""
-        still_ours = Run.objects.filter(id=self.run.id, epoch=self.run.epoch).exclude(driver="").select_related("user")
-        if run := await in_database(still_ours.first):
-            await Drive(run, self._writer)._drive(
-                "The studio met a fault of its own; the server's log has the details. Fork the run to go on."
-            )
+        """End the run from its stored log."""
+        await Drive(await self._as_stored(), self._writer)._drive(FAULT)
+
+    async def _fail_unread(self) -> None:
+        """End the run from its row alone, which leaves its open steps unclosed."""
+        run = await self._as_stored()
+        usage = Usage.of(run.prompt_tokens, run.completion_tokens)
+        ending = PipelineComplete(status="failed", output=None, usage=usage, cost_usd=run.cost_usd, error=UNREADABLE)
+        payloads = enumerate([RunError(message=UNREADABLE, code="failed"), ending], run.last_seq + 1)
+        events = [Event(seq, run.id, run.id, timestamp(), data) for seq, data in payloads]
+        await DatabaseJournal(run, self._writer).commit(RunState(run.id, events[-1].seq, ending=ending), events, ())
+
+    async def _as_stored(self) -> Run:
+        still_ours = held_by(self.run.driver).filter(id=self.run.id, epoch=self.run.epoch).select_related("user")
+        # On the writer's thread, so that it comes after any commit that the fault left under way.
+        if run := await in_writer.patiently(still_ours.first):
+            return run
+        raise RunLostError
 
 
 def _load(run: Run, *, with_recording: bool) -> tuple[RunState, Catalog, Recording | None]:

@@ -5,20 +5,17 @@ import contextvars
 import logging
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any, Self
+from decimal import Decimal
+from typing import Any, NamedTuple, Self
 
-from django.db import Error
-from django.utils import timezone
-
-from studio.accounts.models import User
-from studio.runs.allowance import why_spent
+from studio import outages
 from studio.runs.driving import claims
 from studio.runs.driving.drive import Drive
 from studio.runs.driving.presence import Presence
 from studio.runs.driving.writer import Writer
 from studio.runs.live.feed import feed
 from studio.runs.live.notices import announce
-from studio.runs.models import Run, Status
+from studio.runs.models import Run
 from studio.runs.signals import driver_started
 from studio.runs.threads import in_database, in_writer
 from studio.runs.waiting import set_within
@@ -26,6 +23,16 @@ from studio.runs.waiting import set_within
 ROUND_SECONDS = 0.4
 DRAIN_SECONDS = 8
 logger = logging.getLogger(__name__)
+
+Claim = tuple[str, int]
+"""A run's id and epoch."""
+
+
+class Orders(NamedTuple):
+    """What must reach a run without waiting for its next commit."""
+
+    abort: bool
+    daily_spend_limit: Decimal | None
 
 
 class Driver:
@@ -35,7 +42,8 @@ class Driver:
     """
 
     def __init__(self, *, is_command: bool = False) -> None:
-        self.presence, self.writer = Presence(is_command=is_command), Writer()
+        self._presence = Presence(is_command=is_command)
+        self._writer = Writer(self._presence.id)
         self._claiming = not is_command
         self._drives: dict[Drive, asyncio.Task[None]] = {}
         self._wake = asyncio.Event()
@@ -44,7 +52,7 @@ class Driver:
 
     async def __aenter__(self) -> Self:
         feed().on_change.append(self._wake.set)
-        self._chores = [_spawn(self.writer.run()), _spawn(self._make_rounds())]
+        self._chores = [_spawn(self._writer.run()), _spawn(self._make_rounds())]
         if self._claiming:
             self._chores.append(_spawn(in_database(driver_started.send_robust, Driver)))
         return self
@@ -61,19 +69,21 @@ class Driver:
         for task in (*tasks, *self._chores):
             task.cancel()
         await asyncio.gather(*tasks, *self._chores, return_exceptions=True)
-        with suppress(Error):
-            await in_writer(self._leave)
+        outages.give_up(self)
+        self._presence.close()
+        with suppress(*outages.OUTAGES):  # Then this process is found dead, as after a crash.
+            await in_writer(claims.leave, self._presence)
 
     async def drive(self, make_run: Callable[[str], Run]) -> Run:
         """Start driving the run that `make_run` stores under this driver's id."""
         async with self._between_rounds:
-            await in_writer(self.presence.beat)
-            run = await in_database(make_run, self.presence.id)
+            await in_writer(self._presence.beat)
+            run = await in_database(make_run, self._presence.id)
             self._start(run)
         return run
 
     def _start(self, run: Run) -> None:
-        drive = Drive(run, self.writer)
+        drive = Drive(run, self._writer)
         self._drives[drive] = task = _spawn(drive.go())
         task.add_done_callback(lambda _: self._drives.pop(drive))
 
@@ -81,46 +91,40 @@ class Driver:
         while True:
             try:
                 async with self._between_rounds:
-                    await self._round()
-            except Error:
-                pass  # The writer reports a lost database.
+                    with suppress(*outages.OUTAGES), outages.watching(self):
+                        await self._round()
             except Exception:
                 logger.exception("The driver's round failed; it will try again.")
             await set_within(self._wake, ROUND_SECONDS)
 
     async def _round(self) -> None:
         drives = {(drive.run.id, drive.run.epoch): drive for drive in self._drives}
-        held, spent, claimed = await in_writer(self._take_stock, set(drives))
-        for key, drive in drives.items():
-            drive.journal.allowance_spent = None if drive.run.is_free else spent.get(drive.run.user_id)
-            if held.get(key):
-                drive.journal.aborted.set()
+        held, claimed = await in_writer(self._take_stock, set(drives))
+        for claim in drives.keys() & held:
+            drives[claim].run.user.daily_spend_limit = held[claim].daily_spend_limit
+            if held[claim].abort:
+                drives[claim].journal.aborted.set()
         for run in claimed:
             self._start(run)
         if claimed:
             await announce({run.id: ((), True) for run in claimed})
 
-    def _take_stock(
-        self, driving: set[tuple[str, int]]
-    ) -> tuple[dict[tuple[str, int], bool], dict[int, str | None], list[Run]]:
-        """Whether each run held is to be aborted, who has spent their allowance, and the runs newly claimed."""
-        mine = Run.objects.filter(status=Status.RUNNING, driver=self.presence.id).order_by()
-        rows = list(mine.values_list("id", "epoch", "abort_requested", "user", "user__daily_spend_limit"))
-        held = {(run_id, epoch): aborted for run_id, epoch, aborted, *_ in rows}
-        if held:
-            self.presence.beat()
-        if dropped := [run_id for run_id, _ in held.keys() - driving]:
-            claims.release(mine.filter(id__in=dropped), timezone.now(), died=True)
-        limited = {user for *_, user, limit in rows if limit is not None}
-        spent = {user.pk: why_spent(user) for user in User.objects.filter(pk__in=limited)} if limited else {}
+    def _take_stock(self, driving: set[Claim]) -> tuple[dict[Claim, Orders], list[Run]]:
+        """The orders for each run that the database says is ours, and the runs newly claimed."""
+        presence = self._presence
+        presence.beat_if_due()
+        rows = claims.held_by(presence.id).values_list("id", "epoch", "abort_requested", "user__daily_spend_limit")
+        held = {(run_id, epoch): Orders(abort, limit) for run_id, epoch, abort, limit in rows}
+        if idle := [run_id for run_id, _ in held.keys() - driving]:
+            claims.hand_back(presence, idle)
         if not self._claiming:
-            return held, spent, []
-        claims.release_from_the_dead(self.presence)
-        return held, spent, claims.claim_next(self.presence)
+            return held, []
+        claims.release_from_the_dead(presence)
+        return held, claims.claim_next(presence, self._choose)
 
-    def _leave(self) -> None:
-        claims.release(Run.objects.filter(status=Status.RUNNING, driver=self.presence.id), timezone.now(), died=False)
-        self.presence.leave()
+    def _choose(self, due: list[str]) -> list[str]:
+        """Which of the runs that are due to claim. It is called in the claim's transaction."""
+        return due
 
 
 def _spawn(job: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:

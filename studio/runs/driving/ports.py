@@ -9,6 +9,7 @@ from runtime.events import Event, Program, SlateFile
 from runtime.ladder import LadderId
 from studio.ladders.library import find_version
 from studio.refusals import Refusal
+from studio.runs.allowance import why_spent
 from studio.runs.batches import Batch, shelf_of, summary
 from studio.runs.driving.writer import Commit, ControlsRow, Writer
 from studio.runs.models import Run
@@ -26,6 +27,17 @@ class DatabaseJournal:
             self.aborted.set()
 
     async def commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
+        run = self._run
+        if opening and run.user.daily_spend_limit is not None and not run.is_free:
+            # The last step's bills are stored first, so that they count.
+            if events and not await self._commit(state, events, ()):
+                return False
+            events, self.allowance_spent = (), await in_database.patiently(why_spent, run.user)
+            if self.allowance_spent:
+                return False
+        return await self._commit(state, events, opening)
+
+    async def _commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
         run, through = self._run, state.seq
         batches = Batch(run, state, events), Batch(run, state, opening)
         commit = Commit(
@@ -50,9 +62,9 @@ class DatabaseLibrary:
     async def find(self, ladder_id: str, within: Program) -> Program:
         author = LadderId.parse(within.id).author if within.id.startswith("@") else None
         try:
-            return await in_database(lambda: find_version(self._run.user, ladder_id, local=author).program)
+            return await in_database.patiently(lambda: find_version(self._run.user, ladder_id, local=author).program)
         except Refusal as refusal:
             raise MissingLadderError(refusal.detail) from None
 
     async def stored_files(self, ladder_id: str) -> list[SlateFile]:
-        return await in_database(shelf_of(self._run, self._state, ladder_id).files)
+        return await in_database.patiently(shelf_of(self._run, self._state, ladder_id).files)

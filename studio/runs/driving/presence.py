@@ -7,7 +7,7 @@ a `run` command stopped with Ctrl-Z is still alive.
 
 import time
 import uuid
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -31,19 +31,20 @@ class Presence:
         locks.lock(self._lock, locks.LOCK_EX)
 
     def beat(self) -> None:
+        beat = Heartbeat(driver=self.id, seen_at=Now(), is_command=self._is_command)
+        Heartbeat.objects.bulk_create(
+            [beat], update_conflicts=True, unique_fields=["driver"], update_fields=["seen_at"]
+        )
+        self._beaten_at = time.monotonic()
+
+    def beat_if_due(self) -> None:
         if time.monotonic() - self._beaten_at >= BEAT_SECONDS:
-            beat = Heartbeat(driver=self.id, seen_at=Now(), is_command=self._is_command)
-            Heartbeat.objects.bulk_create(
-                [beat], update_conflicts=True, unique_fields=["driver"], update_fields=["seen_at"]
-            )
-            self._beaten_at = time.monotonic()
+            self.beat()
 
-    def leave(self) -> None:
+    def close(self) -> None:
         self._lock.close()
-        forget(self.id)
 
-    def the_dead(self) -> dict[str, datetime]:
-        """The other drivers that have died, and when each was last heard from."""
+    def the_dead(self) -> list[Heartbeat]:
         beats = list(Heartbeat.objects.exclude(driver=self.id).annotate(silent=Q(seen_at__lt=Now() - SILENCE)))
         now = time.monotonic()
         # After an outage of the database everyone looks silent, so they get time to speak.
@@ -51,20 +52,33 @@ class Presence:
             self._watching_since = now
         self._looked_at = now
         trust_silence = now - self._watching_since > 2 * BEAT_SECONDS
-        return {beat.driver: beat.seen_at for beat in beats if _is_dead(beat, silent=trust_silence and beat.silent)}
+        return [beat for beat in beats if _is_dead(beat, silent=trust_silence and beat.silent)]
 
 
-def forget(driver: str) -> None:
-    _lock_file(driver).unlink(missing_ok=True)
-    Heartbeat.objects.filter(driver=driver).delete()
+def live_workers() -> int:
+    return Heartbeat.objects.filter(is_command=False, seen_at__gte=Now() - SILENCE).count()
+
+
+def is_alive_here(driver: str) -> bool | None:
+    """None for a driver of another home."""
+    try:
+        with _lock_file(driver).open() as file:
+            return not locks.lock(file, locks.LOCK_SH | locks.LOCK_NB)
+    except FileNotFoundError:
+        return None
+
+
+def tidy_after(driver: str) -> None:
+    """One that was only frozen keeps its lock file."""
+    if not is_alive_here(driver):
+        _lock_file(driver).unlink(missing_ok=True)
 
 
 def _is_dead(beat: Heartbeat, *, silent: bool) -> bool:
-    try:
-        with _lock_file(beat.driver).open() as file:
-            return locks.lock(file, locks.LOCK_SH | locks.LOCK_NB) or (silent and not beat.is_command)
-    except FileNotFoundError:
+    alive = is_alive_here(beat.driver)
+    if alive is None:
         return silent
+    return not alive or (silent and not beat.is_command)
 
 
 def _lock_file(driver: str) -> Path:

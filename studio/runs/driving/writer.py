@@ -1,19 +1,15 @@
 """Group commit: one writer for the process, which stores many runs' events in one transaction."""
 
 import asyncio
-import logging
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db import InterfaceError, OperationalError, transaction
-
+from runtime.events import SlateWritten
 from studio.runs.batches import Batch
+from studio.runs.driving.locks import Turn, transaction_of
 from studio.runs.live.notices import announce
 from studio.runs.models import Run
 from studio.runs.threads import in_writer
-
-RETRY_SECONDS = 1
-logger = logging.getLogger(__name__)
 
 
 class RunLostError(Exception):
@@ -43,11 +39,10 @@ Outcome = ControlsRow | Exception | None
 
 
 class Writer:
-    def __init__(self) -> None:
+    def __init__(self, driver: str) -> None:
+        self._driver = driver
         self._waiting: list[tuple[Commit, asyncio.Future[Outcome]]] = []
         self._work = asyncio.Event()
-        self.trouble: str | None = None
-        """Why commits are being held back."""
 
     async def commit(self, commit: Commit) -> ControlsRow | None:
         future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
@@ -60,7 +55,7 @@ class Writer:
     async def run(self) -> None:
         while await self._work.wait():
             self._work.clear()
-            waiting, self._waiting = self._waiting, []
+            waiting, self._waiting = [each for each in self._waiting if not each[1].cancelled()], []
             outcomes = await self._store_patiently([commit for commit, _ in waiting])
             notices = {}
             for (commit, future), outcome in zip(waiting, outcomes, strict=True):
@@ -73,39 +68,35 @@ class Writer:
 
     async def _store_patiently(self, commits: list[Commit]) -> list[Outcome]:
         """While the disk is full or the database away, finished calls wait here and no run starts a step."""
-        while True:
-            try:
-                outcomes = await in_writer(_store_all, commits)
-            except (OperationalError, InterfaceError) as error:
-                if not self.trouble:
-                    logger.error("Runs are on hold until the database can be written again: %s", error)
-                self.trouble = str(error)
-                await asyncio.sleep(RETRY_SECONDS)
-            except Exception as error:
-                if len(commits) == 1:
-                    return [error]
-                # One run's fault must not stop the others.
-                return [outcome for commit in commits for outcome in await self._store_patiently([commit])]
-            else:
-                if self.trouble:
-                    logger.warning("The database can be written again, and runs go on.")
-                self.trouble = None
-                return outcomes
+        try:
+            return await in_writer.patiently(self._store_all, commits)
+        except Exception as error:
+            if len(commits) == 1:
+                return [error]
+            # One run's fault must not stop the others.
+            return [outcome for commit in commits for outcome in await self._store_patiently([commit])]
 
-
-@transaction.atomic
-def _store_all(commits: list[Commit]) -> list[Outcome]:
-    return [_store(commit) for commit in commits]
+    def _store_all(self, commits: list[Commit]) -> list[Outcome]:
+        writes_slates = any(entry.type == SlateWritten.type for commit in commits for entry in commit.events.entries)
+        with transaction_of(self._driver, Turn.SLATES if writes_slates else None):
+            return [_store(commit) for commit in commits]
 
 
 def _store(commit: Commit) -> Outcome:
-    ours = Run.objects.filter(id=commit.run_id, epoch=commit.epoch, last_seq=commit.after)
-    last_seq = commit.columns["last_seq"] + len(commit.opening.entries)
-    if ours.filter(controls_version=commit.controls_version).update(**commit.columns | {"last_seq": last_seq}):
+    ours = Run.objects.filter(id=commit.run_id, epoch=commit.epoch)
+    as_left = ours.filter(last_seq=commit.after)
+    through = commit.columns["last_seq"]
+    opened = through + len(commit.opening.entries)
+    if as_left.filter(controls_version=commit.controls_version).update(**commit.columns | {"last_seq": opened}):
         commit.events.store()
         commit.opening.store()
         return None
-    if not ours.update(**commit.columns):
-        return RunLostError()
-    commit.events.store()
-    return ControlsRow._make(Run.objects.values_list(*ControlsRow._fields).get(id=commit.run_id))
+    if as_left.update(**commit.columns):
+        commit.events.store()
+    # Otherwise the run was taken, or else an earlier try got through and only its answer was lost.
+    match ours.values_list("last_seq", *ControlsRow._fields).first():
+        case (last_seq, *controls) if last_seq == through:
+            return ControlsRow._make(controls)
+        case (last_seq, *_) if last_seq == opened:
+            return None
+    return RunLostError()

@@ -4,13 +4,14 @@ import asyncio
 import contextvars
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from weakref import WeakKeyDictionary
 
 from channels.layers import get_channel_layer
 from django.db import Error
 
+from studio import outages
 from studio.runs.live.notices import GROUP
 from studio.runs.live.tail import Standing, Tail
 from studio.runs.logs import Entry
@@ -84,7 +85,10 @@ class Feed:
     async def _poll(self) -> None:
         """Reads the rows of the runs that a notice pointed at, and of those that have been quiet."""
         clock = asyncio.get_running_loop().time
+        outage = None
         while True:
+            if outage != (outage := outages.current()):
+                self._nudge(self._tails)
             next_round = clock() + POLL_SECONDS
             while await set_within(self._look_now, next_round - clock()):
                 run_ids, self._to_look_at = self._to_look_at, set()
@@ -98,10 +102,16 @@ class Feed:
         try:
             standings = await in_database(_standings, run_ids)
         except Error:
-            return  # The writer reports a lost database; readers wait for it to come back.
+            self._nudge(run_ids)
+            return
         for run_id in run_ids:
             for tail in self._tails.get(run_id, ()):
                 tail.learn(standings.get(run_id))
+
+    def _nudge(self, run_ids: Iterable[str]) -> None:
+        for run_id in run_ids:
+            for tail in self._tails.get(run_id, ()):
+                tail.nudge()
 
 
 def _standings(run_ids: set[str]) -> dict[str, Standing]:

@@ -1,6 +1,8 @@
 """Telling every process that runs have changed. A notice only saves waiting: it may be lost, and readers also poll."""
 
+import asyncio
 import logging
+import time
 from collections.abc import Mapping, Sequence
 
 from asgiref.sync import async_to_sync
@@ -11,13 +13,20 @@ from studio.runs.logs import Entry
 
 GROUP = "runs"
 LARGEST_NOTICE = 256 * 1024
+SEND_SECONDS = 1
+REST_SECONDS = 10
 logger = logging.getLogger(__name__)
+_resting_until = 0.0
 
 Notice = tuple[Sequence[Entry], bool]
 """A run's new events, and whether its row should be read again."""
 
 
 async def announce(notices: Mapping[str, Notice]) -> None:
+    """Commits wait for this, so a channel layer that fails or hangs is left alone for a while."""
+    global _resting_until
+    if time.monotonic() < _resting_until:
+        return
     runs = [
         (run_id, [tuple(entry) for entry in entries], look) if _is_small(entries) else (run_id, [], True)
         for run_id, (entries, look) in notices.items()
@@ -25,9 +34,11 @@ async def announce(notices: Mapping[str, Notice]) -> None:
     layer = get_channel_layer()
     assert layer is not None
     try:
-        await layer.group_send(GROUP, {"type": "runs.changed", "runs": runs})
+        async with asyncio.timeout(SEND_SECONDS):
+            await layer.group_send(GROUP, {"type": "runs.changed", "runs": runs})
     except Exception as error:
-        logger.warning("The channel layer is not reachable, so pages will lag a little: %s", error)
+        logger.warning("The channel layer is not reachable, so pages will lag a little: %r", error)
+        _resting_until = time.monotonic() + REST_SECONDS
 
 
 def announce_on_commit(run_id: str, entries: Sequence[Entry] = ()) -> None:

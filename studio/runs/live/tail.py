@@ -80,6 +80,11 @@ class Tail:
             self._ended |= standing.status in ENDED
         self._news.set()
 
+    def nudge(self) -> None:
+        """Something that is not in the run's row has changed how it stands."""
+        self._changed = True
+        self._news.set()
+
     async def _read(self) -> list[Entry]:
         try:
             return await in_database(read_entries, self._run_id, self._given, PAGE_EVENTS, PAGE_CHARACTERS)

@@ -1,0 +1,113 @@
+"""A driver whose runs come to it as procrastinate jobs, which shares them out among the workers.
+
+A job is only an invitation: the run's row says whether it is due, and the epoch who may write. So a job that is lost,
+stalled or doubled does no harm, and none is ever retried. Each round queues one for every due run that has none.
+"""
+
+import asyncio
+import signal
+from contextlib import suppress
+
+import procrastinate
+from django.conf import settings
+from procrastinate.contrib import django as in_django
+from procrastinate.contrib.django.models import ProcrastinateJob
+from procrastinate.exceptions import ConnectorException
+from procrastinate.jobs import Status
+from psycopg import AsyncConnection
+from psycopg_pool import AsyncConnectionPool
+
+from studio.runs.driving.driver import Driver
+
+DRIVE = "drive_run"
+STALLED_SECONDS = 600
+RESTART_SECONDS = 1
+
+
+class Worker(Driver):
+    def __init__(self) -> None:
+        super().__init__()
+        self._invited: dict[str, asyncio.Event] = {}
+        self._considering: set[str] = set()
+
+    async def job(self, run_id: str) -> None:
+        """Lasts until the run pauses or ends. The run is the driver's, so it goes on if the job is cancelled."""
+        considered = self._invited.setdefault(run_id, asyncio.Event())
+        self._wake.set()
+        await considered.wait()
+        if tasks := [task for drive, task in self._drives.items() if drive.run.id == run_id]:
+            await asyncio.wait(tasks)
+
+    async def _round(self) -> None:
+        self._considering = set(self._invited)
+        await super()._round()
+        for run_id in self._considering:
+            self._invited.pop(run_id).set()
+
+    def _choose(self, due: list[str]) -> list[str]:
+        queued = ProcrastinateJob.objects.filter(status=Status.TODO.value).values_list("queueing_lock", flat=True)
+        provided = {*queued, *self._invited.copy()}
+        for run_id in due:
+            if run_id not in provided:
+                in_django.app.configure_task(DRIVE, queueing_lock=run_id).defer(run_id=run_id)
+        return [run_id for run_id in due if run_id in self._considering]
+
+
+async def work() -> None:
+    """Returns after SIGTERM or Ctrl-C, once the runs in progress have been drained. A second signal does not wait."""
+    stop, signals = asyncio.Event(), (signal.SIGINT, signal.SIGTERM)
+    loop = asyncio.get_running_loop()
+    for number in signals:
+        loop.add_signal_handler(number, stop.set)
+    async with Worker() as worker, _pool() as pool, _app(worker).open_async(pool) as app:
+        taking = asyncio.create_task(_take_jobs(app, stop))
+        await stop.wait()
+        for number in signals:
+            signal.signal(number, signal.SIG_DFL)
+        taking.cancel()
+        await asyncio.wait([taking])
+
+
+async def _take_jobs(app: procrastinate.App, stop: asyncio.Event) -> None:
+    """Procrastinate's worker ends, with or without an error, whenever it loses the database."""
+    while not stop.is_set():
+        with suppress(ConnectorException):
+            await app.run_worker_async(
+                concurrency=2 * settings.RUNS_AT_ONCE,  # Every run, with room for doubles and for the sweep.
+                delete_jobs="always",
+                fetch_job_polling_interval=1,
+                stalled_worker_timeout=STALLED_SECONDS,
+                shutdown_graceful_timeout=0,
+                install_signal_handlers=False,
+            )
+        await asyncio.sleep(RESTART_SECONDS)
+
+
+def _app(worker: Worker) -> procrastinate.App:
+    app = procrastinate.App(connector=procrastinate.PsycopgConnector())
+    app.task(name=DRIVE)(worker.job)
+
+    @app.periodic(cron="*/10 * * * *")
+    @app.task(name="sweep_stalled_jobs")
+    async def sweep(timestamp: int) -> None:
+        for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=STALLED_SECONDS):
+            await app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
+
+    return app
+
+
+def _pool() -> AsyncConnectionPool:
+    async def configure(connection: AsyncConnection) -> None:
+        # A worker that froze before its COMMIT would keep a job locked, and so out of every other's reach.
+        await connection.set_autocommit(True)
+
+    return AsyncConnectionPool(
+        kwargs=in_django.connector_params(),
+        configure=configure,
+        check=AsyncConnectionPool.check_connection,
+        min_size=1,
+        max_size=2,
+        timeout=5,
+        reconnect_timeout=2,
+        open=False,
+    )

@@ -1,0 +1,24 @@
+import asyncio
+from typing import Any
+
+from django.conf import settings
+
+from studio.command import StudioCommand
+from studio.refusals import Refusal
+
+
+class Command(StudioCommand):
+    help = "Drive runs for a studio that has STUDIO_RUNNER=workers."
+
+    def handle(self, **options: Any) -> None:
+        if settings.RUNNER != "workers":
+            raise Refusal(
+                "`serve` drives the runs itself unless STUDIO_RUNNER=workers. To use workers, set that and "
+                "DATABASE_URL for every process of the studio."
+            )
+        from studio.runs.driving.worker import work  # Procrastinate is an extra.
+
+        self.check(tags=["providers"])
+        self.stdout.write("This worker is taking runs. Ctrl-C stops it, and hands them to the others.")
+        self.stdout.flush()
+        asyncio.run(work())

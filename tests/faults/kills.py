@@ -1,0 +1,235 @@
+"""The fault run: kill -9 a busy server at random moments, then check that nothing was lost or done twice.
+
+python -m tests.faults.kills --kills 200 --seed 1
+"""
+
+import argparse
+import hashlib
+import json
+import random
+import statistics
+import tempfile
+import threading
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from websockets.exceptions import WebSocketException
+
+from tests.support.provider import Hold, ScriptedServer, chunk, ending
+from tests.support.studio import Studio, body_of, until
+
+RUNS_AT_ONCE = 3
+GOES_ON_WITHIN = 15
+LADDER = """
+name: Under fire
+exit: answer
+slates:
+  - title: Memory
+    folders: [{name: notes, files: [{name: notes.md, init: blank}]}]
+steps:
+  - id: draft
+    nodes: 4
+    fields:
+      - {name: Text, type: text, from: input.context}
+      - {name: Node, type: nodeInfo}
+    slateWrite:
+      to: {slate: Memory, folder: notes}
+      match: {type: object, required: [note]}
+      field: note
+  - id: chain
+    type: sequential
+    nodes: 2
+    fields:
+      - {name: Draft, type: multi_ingest, from: [{stepId: draft}]}
+      - {name: Before, type: ingest, from: {stepId: chain, nodeRef: previous}, skipFirstNode: true}
+  - id: deepen
+    fields: [{name: Chain, type: ingest, from: {stepId: chain}}]
+    recursion: {maxDepth: 1}
+  - id: answer
+    fields:
+      - {name: Deeper, type: ingest, from: {stepId: deepen}}
+      - {name: Notes, type: slateRead, from: {slate: Memory, folder: notes, file: notes.md}}
+    then: {write: {to: {slate: Memory, folder: notes, file: notes.md}, from: output}}
+"""
+
+
+class Meanwhile(Hold):
+    """A piece of a reply at which the provider does something else."""
+
+    def __init__(self, action):
+        self.stall = action
+
+
+@dataclass
+class Asking:
+    at: float
+    kills_before: int
+    answered_in_full: bool = False
+
+
+class Watcher(threading.Thread):
+    """A client that follows one run through every restart, and keeps what it was shown."""
+
+    def __init__(self, caller, run, text):
+        super().__init__(daemon=True)
+        self.caller, self.id, self.text, self.shown = caller, run, text, []
+        self.start()
+
+    def run(self):
+        while True:
+            with suppress(OSError, WebSocketException):
+                for event in self.caller.watch(self.id, after=len(self.shown)):
+                    self.shown.append(event)
+                return
+            time.sleep(0.1)
+
+    def first_event_since(self, moment):
+        return next((at for event in self.shown if (at := time_of(event)) >= moment), None)
+
+
+class FaultRun:
+    def __init__(self, studio, provider, seed):
+        self.studio, self.provider, self.random = studio, provider, random.Random(seed)
+        self.owner = studio.user()
+        self.ladder = self.owner.save(LADDER)
+        self.watchers, self.askings = [], defaultdict(list)
+        self.kills = self.resumes = 0
+        self.start_seconds, self.recovery_seconds = [], []
+        provider.on("", self._reply)
+
+    def kill(self, times):
+        while self.kills < times:
+            self._keep_busy()
+            time.sleep(self.random.uniform(0, 1))
+            self._kill()
+            while self.start_seconds and self.kills < times and self.random.random() < 0.2:
+                self._kill_while_starting()
+            self._restart()
+        until(lambda: not self._tend(), "the last runs to end", 120)
+
+    def check(self):
+        """Fails on a broken guarantee, and otherwise gives the figures."""
+        askings = dict(self.askings)
+        self.provider.reset()
+        self.provider.on("", reply_to)
+        for watcher in self.watchers:
+            self._check_run(watcher, askings)
+        repeated = [asking for each in askings.values() for asking in each[:-1]]
+        events = [event for watcher in self.watchers for event in watcher.shown]
+        return {
+            "kills": self.kills,
+            "runs, all with the undisturbed answer": len(self.watchers),
+            "events shown, all kept": len(events),
+            "slate writes, each applied once": sum(event["type"] == "slate_write" for event in events),
+            "calls finished, none made again": len(askings),
+            "calls cut off and made again": len(repeated),
+            "of those, sent in full but not yet stored": sum(asking.answered_in_full for asking in repeated),
+            "pauses after a third death": self.resumes,
+            "seconds from restart to listening, median and most": spread(self.start_seconds),
+            "seconds from restart to going on, median and most": spread(self.recovery_seconds),
+        }
+
+    def _check_run(self, watcher, askings):
+        run, events = self.owner.read(watcher.id), self.owner.events(watcher.id)
+        assert events == watcher.shown, f"{watcher.id} differs from what was shown."
+        assert [event["seq"] for event in events] == list(range(1, run["lastSeq"] + 1))
+
+        finished = [event for event in events if event["type"] == "node_complete"]
+        for event in finished:
+            asked_at = askings[event["data"]["output"]][-1].at
+            assert asked_at <= time_of(event) + 0.001, f"{watcher.id} made the call of #{event['seq']} again."
+
+        calm_scope = f"calm {watcher.text}"
+        calm = self.owner.finish(self.ladder, watcher.text, slateScope=calm_scope)
+        assert (run["status"], run["output"]) == ("completed", calm["output"])
+        assert len(finished) == len(self.owner.events(calm["id"], "node_complete"))
+        assert self._stored_notes(watcher.text) == self._stored_notes(calm_scope)
+
+    def _stored_notes(self, scope):
+        address = {"ladder": self.ladder, "scope": scope, "slate": "Memory", "folder": "notes", "file": "notes.md"}
+        file = body_of(self.owner.get("/api/slates/file", params=address))
+        assert file["content"]
+        return file["content"], file["revision"]
+
+    def _reply(self, prompt):
+        text, asking = reply_to(prompt), Asking(time.time(), self.kills)
+        self.askings[text].append(asking)
+
+        def note_the_end():
+            asking.answered_in_full = self.kills == asking.kills_before
+
+        think = Meanwhile(partial(time.sleep, random.Random(prompt).uniform(0.01, 0.06)))
+        return [think, chunk(text[:8]), think, chunk(text[8:]), think, ending(), Meanwhile(note_the_end)]
+
+    def _keep_busy(self):
+        for _ in range(RUNS_AT_ONCE - len(self._tend())):
+            text = f"question {len(self.watchers)}"
+            self.watchers.append(Watcher(self.owner, self.owner.start(self.ladder, text, slateScope=text), text))
+
+    def _tend(self):
+        """Resume the runs that have died three times, and give all that have not ended."""
+        going = [watcher for watcher in self.watchers if watcher.is_alive()]
+        for watcher in going:
+            if (run := self.owner.read(watcher.id))["status"] == "paused":
+                assert run["pauseReason"] == "recovered"
+                self.owner.act(watcher.id, "resume")
+                self.resumes += 1
+        return going
+
+    def _kill(self):
+        self.kills += 1
+        self.studio.kill()
+
+    def _kill_while_starting(self):
+        """Most of these land near the moment at which the server takes its runs back."""
+        self.studio.launch()
+        time.sleep(self.start_seconds[-1] * self.random.triangular(0.3, 1.2, 1))
+        self._kill()
+
+    def _restart(self):
+        began = time.time()
+        self.studio.start()
+        self.start_seconds.append(time.time() - began)
+
+        def all_have_gone_on():
+            return all(watcher.first_event_since(began) for watcher in self._tend())
+
+        going = self._tend()
+        until(all_have_gone_on, "every run to go on", 60)
+        if moments := [moment for watcher in going if (moment := watcher.first_event_since(began))]:
+            self.recovery_seconds.append(max(moments) - began)
+
+
+def reply_to(prompt):
+    """Every answer depends on every earlier reply, so a wrong or doubled one shows at the end."""
+    return json.dumps({"note": hashlib.sha256(prompt.encode()).hexdigest()[:16]})
+
+
+def time_of(event):
+    return datetime.fromisoformat(event["at"]).timestamp()
+
+
+def spread(seconds):
+    return round(statistics.median(seconds), 1), round(max(seconds), 1)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home, ScriptedServer() as provider, Studio(home, provider) as studio:
+        faults = FaultRun(studio, provider, options.seed)
+        faults.kill(options.kills)
+        for name, figure in faults.check().items():
+            print(f"{name}: {figure}")
+        assert "Traceback" not in studio.log, studio.log
+        assert max(faults.recovery_seconds) < GOES_ON_WITHIN, f"A run took over {GOES_ON_WITHIN} s to go on."
+
+
+if __name__ == "__main__":
+    main()
