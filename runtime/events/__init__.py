@@ -25,6 +25,7 @@ from runtime.events.details import (
 )
 from runtime.events.edits import Edit, OutputEdit, PromptEdit, SlateEdit, VerdictEdit
 from runtime.events.envelope import AboutNode, AboutStep, Event, Payload
+from runtime.events.imported import ActivityImported, TraceImported
 from runtime.events.lifecycle import (
     LIFECYCLE,
     Ceiling,
@@ -66,6 +67,7 @@ __all__ = [
     "LIFECYCLE",
     "AboutNode",
     "AboutStep",
+    "ActivityImported",
     "AttemptEnded",
     "Bill",
     "Budget",
@@ -125,6 +127,7 @@ __all__ = [
     "StepPaused",
     "StepStart",
     "Token",
+    "TraceImported",
     "TroubleFound",
     "Value",
     "VerdictEdit",

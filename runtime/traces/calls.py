@@ -187,7 +187,10 @@ class CallGatherer:
         if isinstance(edit, ev.OutputEdit):
             call.output = edit.output
         else:
-            call.pruned, call.pruned_reason = not edit.survives, None if edit.survives else "Pruned by hand."
+            call.pruned, call.pruned_reason = (
+                not edit.survives,
+                None if edit.survives else "a person overruled the gate",
+            )
         if edit.kind not in call.edited:
             call.edited += (edit.kind,)
 

@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from studio.traces import views
 
 app_name = "traces"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("runs/import", views.import_page, name="import")]

@@ -1,0 +1,201 @@
+"""An export: a run's whole log, with its ladder, as one JSON file.
+
+Events are as the API sends them. One that repeats a long text has `packed` in place of `data`: the JSON of its data in
+pieces, which are by turns JSON text and a key of `texts`.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationError
+from pydantic_core import to_json
+
+from runtime import events as ev
+from runtime.engine.fold import apply
+from runtime.engine.ports import Controls
+from runtime.engine.state import RunState
+from runtime.events.envelope import event_json, timestamp
+from runtime.events.packing import REFERENCE
+from runtime.traces.calls import CallGatherer
+from runtime.traces.cori import Moment
+from runtime.traces.reading import UnreadableError, first_fault
+from runtime.wire import Wire
+
+FORMAT, VERSION = "ladder-studio-run", 1
+# A small file can repeat a long text without end. The second limit is 5,000 calls with the largest input, twice over.
+MAX_EVENT_CHARACTERS = 2**27
+MAX_LOG_CHARACTERS = 20 * 2**30
+
+RunId = Annotated[str, Field(pattern=r"^run_[0-9a-f]{32}$")]
+
+
+class ArchivedRun(Wire):
+    """What is known of a run outside its log."""
+
+    id: RunId
+    user: Annotated[str, Field(max_length=150)]
+    trigger: Literal["cli", "studio", "api", "fork", "replay"]
+    parent: RunId | None = None
+    live: bool = False
+    created_at: Moment
+    controls: Controls = Controls()
+    last_seq: Annotated[int, Field(ge=1)]
+
+
+class ArchivedLadder(Wire):
+    """The ladder that the run began with. The first event has it too; here it is easy to reach."""
+
+    id: str
+    version: int | None = None
+    source: str
+
+    @classmethod
+    def of(cls, program: ev.Program) -> Self:
+        return cls(id=program.id, version=program.version, source=program.source)
+
+
+def write_archive(
+    run: ArchivedRun,
+    ladder: ArchivedLadder,
+    texts: Iterable[tuple[str, str]],
+    events: Iterable[tuple[int, str, str, str, str]],
+) -> Iterator[str]:
+    """The file, a line at a time.
+
+    `texts` and each event's data are as `packing.pack` gives them, the data after the seq, instance id, type and time.
+    """
+    yield f'{{"format":"{FORMAT}","version":{VERSION},\n"run":{run.model_dump_json()},\n'
+    yield f'"ladder":{ladder.model_dump_json()},\n"texts":{{'
+    yield from _lines(f'"{digest}":"{text}"' for digest, text in texts)
+    yield '},\n"events":['
+    yield from _lines(_event_line(run.id, *event) for event in events)
+    yield "]}\n"
+
+
+def _lines(items: Iterable[str]) -> Iterator[str]:
+    for index, item in enumerate(items):
+        yield f",\n{item}" if index else f"\n{item}"
+
+
+def _event_line(run_id: str, seq: int, instance_id: str, kind: str, at: str, data: str) -> str:
+    if len(pieces := REFERENCE.split(data)) == 1:
+        return event_json(seq, run_id, instance_id, kind, at, data)
+    event = {"seq": seq, "runId": run_id, "instanceId": instance_id, "type": kind, "at": at, "packed": pieces}
+    return to_json(event).decode()
+
+
+class _Envelope(Wire):
+    seq: int
+    run_id: str
+    instance_id: str
+    type: str
+    at: Moment
+    data: dict[str, Any] | None = None
+    packed: list[str] = []
+
+
+class Archive(Wire):
+    run: ArchivedRun
+    ladder: ArchivedLadder
+    texts: dict[str, str] = {}
+    events: list[Any]
+
+    def checked_events(self, state: RunState, run_id: str) -> Iterator[ev.Event]:
+        """The events, moved to `run_id` and folded into `state`. `UnreadableError` can come after any of them."""
+        gatherer = CallGatherer(prompts=False)
+        for event in self._events():
+            moved = event.moved_to(run_id)
+            with unless_it_misfits(f"event {event.seq} ({event.type}) does not follow from the events before it"):
+                _check_place(state, moved)
+                apply(state, moved)
+                gatherer.add(moved)
+            if event.seq == 1 and ArchivedLadder.of(state.top.program) != self.ladder:
+                raise _damaged("its ladder is not the one in its first event")
+            yield moved
+        if state.seq != self.run.last_seq:
+            raise _damaged(f"it has {state.seq:,} events where it announces {self.run.last_seq:,}")
+
+    def _events(self) -> Iterator[ev.Event]:
+        escaped = {key: to_json(text)[1:-1].decode() for key, text in self.texts.items()}
+        characters = 0
+        for seq, entry in enumerate(self.events, 1):
+            try:
+                envelope = _Envelope.model_validate(entry)
+                self._check_envelope(envelope, seq)
+                text = _unpacked(envelope, escaped) if envelope.data is None else json.dumps(envelope.data)
+                data = ev.Payload.kinds[envelope.type].model_validate_json(text)
+            except ValidationError as error:
+                raise _damaged(f"in event {seq}, {first_fault(error)}") from None
+            if (characters := characters + len(text)) > MAX_LOG_CHARACTERS:
+                raise _damaged(f"its log unpacks to more than {MAX_LOG_CHARACTERS >> 30} GB")
+            yield ev.Event(seq, envelope.run_id, envelope.instance_id, timestamp(envelope.at), data)
+
+    def _check_envelope(self, envelope: _Envelope, seq: int) -> None:
+        if envelope.seq != seq:
+            raise _damaged(f"event {envelope.seq} stands where event {seq} should")
+        if envelope.run_id != self.run.id:
+            raise _damaged(f"event {seq} belongs to another run")
+        if envelope.type not in ev.Payload.kinds:
+            raise UnreadableError(
+                f'Event {seq} has the unknown type "{envelope.type[:60]}". If a newer Ladder Studio wrote it, upgrade.'
+            )
+
+
+def is_archive(document: dict[str, Any]) -> bool:
+    return document.get("format") == FORMAT
+
+
+def read_archive(document: dict[str, Any]) -> Archive:
+    """Checks all but the events, which `checked_events` does as they are used."""
+    version = document.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise UnreadableError(
+            f"The export is in version {version} of the format, and this studio reads version {VERSION}. "
+            "Upgrade Ladder Studio to import it."
+        )
+    if version != VERSION:
+        raise _damaged(f"its version should be {VERSION}")
+    try:
+        return Archive.model_validate(document)
+    except ValidationError as error:
+        raise _damaged(first_fault(error)) from None
+
+
+@contextmanager
+def unless_it_misfits(cause: str) -> Iterator[None]:
+    """The engine trusts its log, so one that it did not write can make it fail in any of these ways."""
+    try:
+        yield
+    except (LookupError, StopIteration, AssertionError, AttributeError, TypeError, ValueError, ArithmeticError):
+        raise _damaged(cause) from None
+
+
+def _unpacked(envelope: _Envelope, escaped: dict[str, str]) -> str:
+    try:
+        pieces = [escaped[piece] if index % 2 else piece for index, piece in enumerate(envelope.packed)]
+    except KeyError:
+        raise _damaged(f"event {envelope.seq} refers to a text that the file does not hold") from None
+    if not pieces:
+        raise _damaged(f"event {envelope.seq} has no data")
+    if sum(map(len, pieces)) > MAX_EVENT_CHARACTERS:
+        raise _damaged(f"event {envelope.seq} unpacks to more than {MAX_EVENT_CHARACTERS >> 20} MB")
+    return "".join(pieces)
+
+
+def _check_place(state: RunState, event: ev.Event) -> None:
+    """What a fold takes on trust."""
+    data = event.data
+    if isinstance(data, ev.PipelineStart):
+        opens_run = bool(data.options and data.options.model and {"context", "systemTime"} <= data.inputs.keys())
+        fits = event.instance_id == (state.next_instance_id if state.stack else event.run_id)
+        fits &= bool(state.stack) or opens_run
+    else:
+        fits = event.instance_id == state.instance.id
+    if state.ending or not fits:
+        raise ValueError
+
+
+def _damaged(cause: str) -> UnreadableError:
+    return UnreadableError(f"The export is damaged: {cause}. Export the run again.")

@@ -1,0 +1,166 @@
+"""An ended run as one summary, in the run-trace format of the Cori workflow runner."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from pathlib import PurePosixPath
+from typing import Any
+
+from runtime import events as ev
+from runtime.engine.fold import apply
+from runtime.engine.state import RunState
+from runtime.events.envelope import timestamp
+from runtime.traces.calls import CallGatherer, CallRecord
+
+SUMMARY_LENGTH = 300
+GAVE_THE_ANSWER = "Gave the answer."
+_CLOCK_INPUTS = ("systemTime", "localTime", "timezone")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Circumstances:
+    """What a run trace tells that the log does not."""
+
+    trigger: str
+    user: str | None
+    started_at: datetime
+    eur_per_usd: Decimal
+    task_queue: str | None = None
+    worker: str | None = None
+
+
+def source_path(ladder_id: str) -> PurePosixPath | None:
+    """A ladder that was run from a file has the id `file:` and its absolute path."""
+    return PurePosixPath(ladder_id.removeprefix("file:")) if ladder_id.startswith("file:") else None
+
+
+def run_trace(events: Iterable[ev.Event], circumstances: Circumstances) -> dict[str, Any]:
+    """The calls that a fork inherited are in its parent's trace, and not in its own."""
+    state, gatherer = RunState(""), CallGatherer()
+    lineage: dict[str, Any] = {}
+    best_step = None
+    for event in events:
+        apply(state, event)
+        gatherer.add(event)
+        match data := event.data:
+            case ev.PipelineStart() if event.seq == 1:
+                inputs = data.inputs
+            case ev.Forked():
+                lineage = {"forked_from": data.parent_run_id, "inherited_calls": data.inherited_calls}
+            case ev.RunError(output_step_id=str()):
+                best_step = data.output_step_id
+    ending, program = state.ending, state.top.program
+    assert ending is not None
+    calls = [call for call in gatherer.calls if not call.inherited]
+    answering = _answering_call(calls, state, best_step)
+    path = source_path(program.id)
+    return {
+        "run_id": state.run_id,
+        "workflow_id": program.id,
+        "workflow_content_hash": hashlib.sha256(program.source.encode()).hexdigest()[:16],
+        "status": "completed" if ending.status == "completed" else "failed",
+        "trigger": circumstances.trigger,
+        "dry_run": state.options.dry_run,
+        "requesting_identity": circumstances.user,
+        **_span(circumstances.started_at, event.time),
+        "source": path and {"path": str(path)},
+        "params": _params(state, inputs) | lineage,
+        "activities": [
+            _activity(number, call, circumstances, gave_answer=call is answering)
+            for number, call in enumerate(calls, 1)
+        ],
+        "cost": _cost(calls, circumstances.eur_per_usd),
+        "error": ending.error,
+    }
+
+
+def _params(state: RunState, inputs: dict[str, str]) -> dict[str, Any]:
+    others = {key: text for key, text in inputs.items() if key not in ("context", *_CLOCK_INPUTS)}
+    choices = state.options.model_dump(mode="json", by_alias=False, exclude_defaults=True, exclude={"knobs", "dry_run"})
+    return {
+        "input": inputs["context"],
+        "knobs": state.top.knobs,
+        "model": state.options.model,
+        **choices,
+        **({"inputs": others} if others else {}),
+    }
+
+
+def _span(start: datetime, end: datetime) -> dict[str, Any]:
+    started_at, ended_at = timestamp(start), timestamp(max(start, end))
+    length = datetime.fromisoformat(ended_at) - datetime.fromisoformat(started_at)
+    return {"started_at": started_at, "ended_at": ended_at, "duration_ms": round(length.total_seconds() * 1000)}
+
+
+def _answering_call(calls: list[CallRecord], state: RunState, best_step: str | None) -> CallRecord | None:
+    """`best_step` is where a run that hit a ceiling took its best output from."""
+    answer = state.ending and state.ending.output
+    alike = [call for call in calls if call.survives and not call.superseded and call.output == answer]
+    exits = {(program.id, best_step or program.ladder.exit) for program in state.programs.values()}
+    return next((call for call in reversed(alike) if (call.ladder_id, call.step_id) in exits), None)
+
+
+def _activity(number: int, call: CallRecord, circumstances: Circumstances, *, gave_answer: bool) -> dict[str, Any]:
+    cost = call.cost_usd
+    return {
+        "activity_id": f"activity-{number:03}",
+        "step_name": call.step_id,
+        "kind": "llm",
+        "status": "completed" if call.status == "completed" else "failed",
+        **_span(call.started_at, call.ended_at or call.started_at),
+        "attempts": call.attempts,
+        "route": f"{call.provider}:{call.model}",
+        "task_queue": circumstances.task_queue,
+        "worker_identity": circumstances.worker,
+        "input_summary": {"prompt": _shortened(call.prompt)},
+        "output_summary": {"text": _shortened(call.output or "")},
+        "output": {
+            "text": call.output or "",
+            "node": call.node_number,
+            "loop": call.loop_index,
+            "visit": call.visit,
+            "depth": call.depth,
+            "heading": call.heading,
+            "node_heading": call.node_heading,
+        },
+        "cost_eur": None if cost is None else float(cost * circumstances.eur_per_usd),
+        "tokens": {"input_tokens": call.usage.prompt_tokens, "output_tokens": call.usage.completion_tokens},
+        "error": call.error,
+        "notes": _notes(call, gave_answer=gave_answer),
+    }
+
+
+def _shortened(text: str) -> str:
+    """Both ends, since a prompt's instruction comes last."""
+    half = SUMMARY_LENGTH // 2
+    return text if len(text) <= SUMMARY_LENGTH else f"{text[:half]}…{text[1 - half :]}"
+
+
+def _notes(call: CallRecord, *, gave_answer: bool) -> str | None:
+    notes = (
+        gave_answer and GAVE_THE_ANSWER,
+        call.pruned and f"Was pruned: {(call.pruned_reason or '').rstrip('.')}.",
+        call.edited and f"Was edited by hand: {', '.join(call.edited)}.",
+        call.estimated and "Its usage is estimated.",
+        call.reused and "Reused a recorded reply.",
+        call.superseded and "The answer of its recursion took its place.",
+        call.finish_reason == "length" and "Stopped at the output limit.",
+    )
+    return " ".join(note for note in notes if isinstance(note, str)) or None
+
+
+def _cost(calls: list[CallRecord], eur_per_usd: Decimal) -> dict[str, Any]:
+    """A total that leaves out unpriced calls says so, and one that would be nothing but a false zero is null."""
+    unpriced = sum(call.unpriced for call in calls)
+    dollars = sum((call.cost_usd or 0 for call in calls), Decimal(0))
+    known = dollars or not unpriced
+    return {
+        "total_eur": float(dollars * eur_per_usd) if known else None,
+        "input_tokens": sum(call.usage.prompt_tokens for call in calls),
+        "output_tokens": sum(call.usage.completion_tokens for call in calls),
+        "total_usd": float(dollars) if known else None,
+        "eur_per_usd": float(eur_per_usd),
+        **({"unpriced_calls": unpriced} if unpriced else {}),
+    }

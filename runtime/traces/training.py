@@ -1,0 +1,59 @@
+"""Runs as chat-format training examples, each marked with what a person changed in it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from runtime import events as ev
+from runtime.traces.calls import calls_of
+
+Example = dict[str, Any]
+
+RUN_EVENTS = tuple(kind.type for kind in (ev.PipelineStart, ev.EditApplied, ev.RunChanged, ev.PipelineComplete))
+"""All that `run_examples` reads."""
+
+
+def run_examples(events: Iterable[ev.Event]) -> Iterator[Example]:
+    """The run's input and its answer, if it completed with one."""
+    edits: dict[str, None] = {}
+    for event in events:
+        match data := event.data:
+            case ev.PipelineStart(options=ev.RunOptions() as options):
+                question, ladder, version, model = data.inputs["context"], data.ladder_id, data.version, options.model
+            case ev.RunChanged():
+                model = data.options.model
+                if data.program:
+                    ladder, version = data.program.id, data.program.version
+            case ev.EditApplied():
+                edits[data.edit.kind] = None
+            case ev.PipelineComplete(status="completed", output=str(answer)) if event.ends_run and answer:
+                about = {"runId": event.run_id, "ladder": ladder, "version": version, "model": model}
+                yield _example(question, answer, edits, about | {"ceiling": data.ceiling})
+
+
+def call_examples(events: Iterable[ev.Event], run_id: str) -> Iterator[Example]:
+    """The prompt and the output of each call that has an output and was not pruned."""
+    for call in calls_of(events):
+        if call.survives and call.output:
+            about = {
+                "runId": run_id,
+                "ladder": call.ladder_id,
+                "version": call.version,
+                "model": f"{call.provider}:{call.model}",
+                "stepId": call.step_id,
+                "nodeNumber": call.node_number,
+                "loopIndex": call.loop_index,
+                "depth": call.depth,
+                "finishReason": call.finish_reason,
+                "repeated": call.inherited or call.reused,
+            }
+            if "output" in call.edited:
+                about["modelOutput"] = call.model_output
+            yield _example(call.prompt, call.output, call.edited, about)
+
+
+def _example(question: str, answer: str, edits: Iterable[str], about: dict[str, Any]) -> Example:
+    kinds = list(edits)
+    return {
+        "messages": [{"role": "user", "content": question}, {"role": "assistant", "content": answer}],
+        "metadata": about | {"edited": bool(kinds), "edits": kinds},
+    }

@@ -1,0 +1,95 @@
+/** Sends files to the API one at a time, so that a folder of any size goes through and each file has its own result. */
+
+import { ApiError, csrfToken } from "../studio/api.js";
+import { h, on } from "../studio/dom.js";
+
+/** @typedef {{id: string, name: string, status: string}} Run */
+/** @typedef {keyof typeof LOOKS} Result */
+
+const LOOKS = { Imported: "completed", "Already here": "", "Not imported": "failed" };
+
+const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+const zone = byId("import");
+/** @type {Map<Result, number>} */
+const counts = new Map();
+let waiting = 0;
+let queue = Promise.resolve();
+
+on("change", "#import input[type=file]", (element) => {
+  const input = /** @type {HTMLInputElement} */ (element);
+  const chosen = [...(input.files ?? [])];
+  const files = input.webkitdirectory ? chosen.filter(({ name }) => /^[^.].*\.json$/i.test(name)) : chosen;
+  input.value = "";
+  if (files.length) enqueue(files);
+  else if (chosen.length) byId("tally").textContent = "That folder holds no .json file.";
+});
+
+// The whole page takes a drop: a near miss would otherwise open the file in place of the studio.
+addEventListener("dragover", (event) => {
+  event.preventDefault();
+  zone.classList.add("dragged-over");
+});
+addEventListener("dragleave", () => zone.classList.remove("dragged-over"));
+addEventListener("drop", (event) => {
+  event.preventDefault();
+  zone.classList.remove("dragged-over");
+  enqueue([...(event.dataTransfer?.files ?? [])]);
+});
+addEventListener("beforeunload", (event) => waiting && event.preventDefault());
+
+/** @param {File[]} files */
+function enqueue(files) {
+  waiting += files.length;
+  drawTally();
+  for (const file of files) queue = queue.then(() => take(file));
+}
+
+/** @param {File} file */
+async function take(file) {
+  try {
+    const { run, isNew } = await upload(file);
+    const link = h("a", { href: `/runs/${run.id}` }, h("bdi", null, run.name));
+    report(file, isNew ? "Imported" : "Already here", [link, h("span", { class: "muted" }, ` · ${run.status}`)]);
+  } catch (error) {
+    report(file, "Not imported", [/** @type {Error} */ (error).message]);
+  }
+}
+
+/** @param {File} file @returns {Promise<{run: Run, isNew: boolean}>} */
+async function upload(file) {
+  if (file.size > Number(zone.dataset.largest)) {
+    throw new Error("The file is too large to upload. Import it with the command line.");
+  }
+  const body = await file.arrayBuffer().catch(() => {
+    throw new Error("This cannot be read as a file. For a folder, use “Choose a folder”.");
+  });
+  const headers = { "Content-Type": "application/json", "X-CSRFToken": csrfToken() };
+  const response = await fetch("/api/runs/import", { method: "POST", headers, body }).catch(() => {
+    throw new ApiError(0, null);
+  });
+  const answer = await response.json().catch(() => null);
+  if (!response.ok) throw new ApiError(response.status, answer);
+  return { run: answer, isNew: response.status === 201 };
+}
+
+/** Failures go to the top, where a long list cannot hide them.
+ * @param {File} file @param {Result} result @param {(Node | string)[]} detail */
+function report(file, result, detail) {
+  const row = h(
+    "tr",
+    null,
+    h("th", { scope: "row" }, h("bdi", null, file.webkitRelativePath || file.name)),
+    h("td", null, h("span", { class: `badge ${LOOKS[result]}` }, result)),
+    h("td", null, detail),
+  );
+  byId("rows")[result === "Not imported" ? "prepend" : "append"](row);
+  byId("results").hidden = false;
+  counts.set(result, (counts.get(result) ?? 0) + 1);
+  waiting -= 1;
+  drawTally();
+}
+
+function drawTally() {
+  const parts = [...counts].map(([result, count]) => `${count} ${result.toLowerCase()}`);
+  byId("tally").textContent = [...parts, ...(waiting ? [`${waiting} to go…`] : [])].join(", ");
+}

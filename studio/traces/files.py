@@ -1,0 +1,125 @@
+"""The run trace of every run that ends, and its file in the runs folder."""
+
+import hashlib
+import json
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, timedelta
+from functools import partial
+from itertools import count
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+
+from runtime.traces.run_trace import Circumstances, run_trace, source_path
+from studio.refusals import Conflict
+from studio.runs.logs import read_outcomes
+from studio.runs.models import ENDED, Run
+from studio.traces.models import Origin, TraceFile
+
+NAME_BYTES = 150
+logger = logging.getLogger(__name__)
+
+
+def trace_text(run: Run) -> str:
+    """As it was imported, or as it was written; if its file is not on this machine, made anew."""
+    if run.status not in ENDED:
+        raise Conflict(f"This run is {run.status}. It has a run trace once it ends; until then, export it whole.")
+    if not run.model:
+        return Origin.objects.get(run=run).trace
+    with suppress(TraceFile.DoesNotExist, OSError, UnicodeError):
+        return TraceFile.objects.get(run=run).path.read_text("utf-8")
+    return _compose(run)
+
+
+def write_trace(run_id: str, task_queue: str | None = None, worker: str | None = None) -> None:
+    """Write the file if the run is still owed one. Two processes may do this at once."""
+    run = Run.objects.select_related("user").filter(id=run_id, trace_file=None).first()
+    if run is None:
+        return
+    path = _publish(run, _compose(run, task_queue, worker))
+    try:
+        TraceFile.objects.get_or_create(run=run, defaults={"name": str(path.relative_to(settings.RUNS_DIR))})
+    except IntegrityError:
+        _remove(path)  # The run was deleted meanwhile.
+
+
+def on_run_ended(run_id: str, task_queue: str | None = None, worker: str | None = None, **_: object) -> None:
+    try:
+        write_trace(run_id, task_queue, worker)
+    except OSError as error:
+        logger.error("The trace file of %s waits for the studio's next start. Check STUDIO_RUNS_DIR: %s", run_id, error)
+
+
+def on_driver_started(**_: object) -> None:
+    owed = Run.objects.filter(status__in=ENDED, trace_file=None).exclude(model="")
+    for run_id in list(owed.values_list("id", flat=True)):
+        try:
+            write_trace(run_id)
+        except OSError as error:
+            logger.error("Trace files cannot be written. Check STUDIO_RUNS_DIR: %s", error)
+            return
+        except Exception:
+            logger.exception("The trace of %s cannot be made from its log.", run_id)
+
+
+def on_trace_file_deleted(instance: TraceFile, **_: object) -> None:
+    transaction.on_commit(partial(_remove, instance.path))
+
+
+def _compose(run: Run, task_queue: str | None = None, worker: str | None = None) -> str:
+    started_by = Origin.objects.filter(run=run).values_list("user_name", flat=True).first()
+    circumstances = Circumstances(
+        trigger=run.trigger,
+        user=started_by or run.user.username,
+        started_at=run.created_at,
+        eur_per_usd=settings.EUR_PER_USD,
+        task_queue=task_queue,
+        worker=worker,
+    )
+    return json.dumps(run_trace(read_outcomes(run.id), circumstances), ensure_ascii=False, indent=2) + "\n"
+
+
+def _publish(run: Run, text: str) -> Path:
+    """A hard link makes the file appear whole, and unlike a rename it never replaces another."""
+    folder = settings.RUNS_DIR / _run_key(run.ladder_id)
+    folder.mkdir(parents=True, exist_ok=True)
+    with NamedTemporaryFile(dir=folder, prefix=".", suffix=".part") as draft:
+        draft.write(text.encode())
+        draft.flush()
+        os.fsync(draft.fileno())
+        return next(folder / name for name in _names(run) if _claim(folder / name, draft.name, run))
+
+
+def _claim(path: Path, draft: str, run: Run) -> bool:
+    try:
+        path.hardlink_to(draft)
+    except FileExistsError:
+        with path.open("rb") as file:  # It may be this run's own, from just before a crash.
+            return f'"run_id": "{run.id}"'.encode() in file.read(200)
+    return True
+
+
+def _run_key(ladder_id: str) -> str:
+    path = source_path(ladder_id)
+    name = re.sub(r"^\.|[\x00-\x1f\x7f-\x9f/\\]", "_", path.stem if path else ladder_id.rpartition("/")[2])
+    digest = hashlib.sha256(str(path or ladder_id).encode()).hexdigest()[:8]
+    return f"{name.encode()[:NAME_BYTES].decode(errors='ignore')}-{digest}"
+
+
+def _names(run: Run) -> Iterator[str]:
+    """Starts count in milliseconds, which leaves three digits to tell apart the runs that share one."""
+    start = run.created_at.astimezone(UTC).replace(microsecond=run.created_at.microsecond // 1000 * 1000)
+    return (f"{start + timedelta(microseconds=later):%Y%m%dT%H%M%S.%f}Z.json" for later in count())
+
+
+def _remove(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        logger.error("The trace file of a deleted run is left behind: %s", error)

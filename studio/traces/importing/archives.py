@@ -1,0 +1,90 @@
+"""An export becomes a run like any other. One that had not ended waits for a person before it spends anything."""
+
+from collections import deque
+
+from runtime import events as ev
+from runtime.engine import debugger, endings, loops, writes
+from runtime.engine.billing import close_attempts, rounded
+from runtime.engine.log import Log
+from runtime.engine.starting import lowest_ceilings
+from runtime.engine.state import RunState
+from runtime.traces.archive import Archive, ArchivedRun, unless_it_misfits
+from studio.accounts.models import User
+from studio.ladders.library import maxima
+from studio.providers.catalog import catalog
+from studio.refusals import Conflict
+from studio.runs.batches import summary
+from studio.runs.models import ENDED, Run
+from studio.runs.signals import run_ended
+from studio.traces.importing.identity import id_for
+from studio.traces.importing.rows import ImportedLog
+from studio.traces.models import Origin
+
+
+def import_archive(user: User, archive: Archive) -> Run:
+    header, state = archive.run, RunState("")
+    imported = ImportedLog(archive.checked_events(state, id_for(header.id)))
+    if not state.ending:
+        with unless_it_misfits("its log stops where a run cannot"):
+            imported.extend(_halt(state, header))
+    controls = header.controls.model_copy(update={"pause_request": None if state.ending else "recovered"})
+    program, spend = state.top.program, state.spend
+    columns = summary(state, [imported.last]) | {
+        **spend.usage.model_dump(exclude={"total_tokens"}),
+        "calls": spend.calls,
+        "estimated": spend.estimated,
+    }
+    with unless_it_misfits("its costs are out of range"):
+        columns["cost_usd"] = spend.cost and rounded(spend.cost)
+    run = Run(
+        id=state.run_id,
+        user=user,
+        trigger=header.trigger,
+        parent=Run.objects.readable_by(user).filter(id=header.parent).first(),
+        live=header.live,
+        dry_run=state.options.dry_run,
+        created_at=header.created_at,
+        ladder_id=program.id,
+        version_number=program.version,
+        title=program.ladder.name,
+        model=state.options.model or "",
+        stored_controls=controls.model_dump(mode="json"),
+        **columns,
+    )
+    imported.store(run, state.top.inputs["context"], Origin(original_id=header.id, user_name=header.user))
+    if run.status in ENDED:
+        run_ended.send_robust(Run, run_id=run.id)
+    return run
+
+
+def check_archive_is_known(known: Run, archive: Archive) -> None:
+    """The run that is here must hold all that the file does, and a damaged file is named even so."""
+    deque(archive.checked_events(RunState(""), archive.run.id), maxlen=0)
+    if not known.model or known.last_seq < archive.run.last_seq:
+        what = "an earlier export" if known.model else "the run trace"
+        raise Conflict(f"Only {what} of this run is here, as {known.id}. Delete that run to import this file.")
+
+
+def _halt(state: RunState, header: ArchivedRun) -> list[ev.Event]:
+    """The events that stop a run where its export left it.
+
+    Between two steps, where it cannot pause yet, it is left in the queue; its controls pause it before its next step.
+    """
+    log = Log(state)
+    close_attempts(log, catalog(), "crash")
+    if header.trigger == "replay":
+        message = "This replay had not ended when it was exported, and a replay cannot pause."
+        endings.end_early(log, ev.RunError(message=message, code="failed"))
+        return log.take()
+    _keep_within_maxima(log)
+    if not state.pause and loops.at_a_step(state.instance) and not writes.needs_slates(state):
+        debugger.pause(log, "recovered")
+    return log.take()
+
+
+def _keep_within_maxima(log: Log) -> None:
+    """It goes on under this studio's limits, whatever those were where it began."""
+    state, top = log.state, log.state.top
+    ceilings = lowest_ceilings(top.ladder, ev.Budget(**dict(state.ceilings)), maxima())
+    if ceilings != state.ceilings:
+        log.emit(ev.RunChanged(options=state.options, knobs=top.knobs, max_loops=top.max_loops, ceilings=ceilings))

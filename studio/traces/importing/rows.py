@@ -1,0 +1,69 @@
+"""Storing an imported run. It bills no call and writes no slate: all that happened elsewhere."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from runtime import events as ev
+from runtime.events.packing import pack
+from runtime.traces.reading import UnreadableError
+from studio.runs.batches import insert_rows
+from studio.runs.logs import PAGE, Row
+from studio.runs.models import Run, RunInput, SharedText
+from studio.runs.starting import INPUT_START
+from studio.traces.models import Origin
+
+_FOREIGN_TEXTS = ("trigger", "ladder_id", "title", "model", "error", "output")
+_FOREIGN_NUMBERS = ("version_number", "calls", "prompt_tokens", "completion_tokens", "cost_usd", "cost_eur")
+
+
+def storable(text: str) -> str:
+    """PostgreSQL cannot hold a NUL. The log keeps it, escaped."""
+    return text.replace("\0", "\ufffd")
+
+
+class ImportedLog:
+    """Packed as it is gathered, so that all the slow work is done before the transaction."""
+
+    def __init__(self, events: Iterable[ev.Event]) -> None:
+        self._rows: list[Row] = []
+        self._texts: dict[str, str] = {}
+        self.extend(events)
+
+    def extend(self, events: Iterable[ev.Event]) -> None:
+        for event in events:
+            data, texts = pack(event.data, event.data.model_dump_json())
+            instance = int(event.instance_id.partition(".")[2] or 0)
+            self._rows.append(Row(event.seq, instance, event.type, event.at, data))
+            self._texts |= texts
+            self.last = event
+
+    def store(self, run: Run, input: str, origin: Origin) -> Run:
+        _make_storable(run)
+        input = storable(input)
+        run.input_start, run.last_seq = input[:INPUT_START], self.last.seq
+        origin.run, origin.original_id = run, storable(origin.original_id)
+        origin.user_name = storable(origin.user_name)
+        with transaction.atomic():
+            run.save(force_insert=True)
+            RunInput.objects.create(run=run, text=input)
+            origin.save(force_insert=True)
+            rows = iter(self._rows)
+            while page := list(islice(rows, PAGE)):
+                insert_rows(run.id, page)
+            texts = (SharedText(run=run, digest=digest, text=text) for digest, text in self._texts.items())
+            SharedText.objects.bulk_create(texts)
+        return run
+
+
+def _make_storable(run: Run) -> None:
+    for name in _FOREIGN_TEXTS:
+        if text := getattr(run, name):
+            setattr(run, name, storable(text))
+    for name in _FOREIGN_NUMBERS:
+        try:
+            Run._meta.get_field(name).run_validators(getattr(run, name))  # type: ignore[union-attr]
+        except ValidationError:
+            raise UnreadableError(f"The file is damaged: the run's {name} is out of range.") from None

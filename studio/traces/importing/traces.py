@@ -1,0 +1,40 @@
+"""A run trace becomes a run with no model, which cannot be forked or replayed, and whose cost stays in euros."""
+
+from runtime.engine.billing import rounded
+from runtime.traces.cori import Cost, RunTrace
+from runtime.traces.cori_log import log_of
+from studio.accounts.models import User
+from studio.refusals import Conflict
+from studio.runs.models import Run
+from studio.traces.importing.identity import id_for
+from studio.traces.importing.rows import ImportedLog
+from studio.traces.models import Origin
+
+
+def import_trace(user: User, trace: RunTrace, text: str) -> Run:
+    cost = trace.cost or Cost()
+    run = Run(
+        id=id_for(trace.run_id),
+        user=user,
+        trigger=trace.trigger,
+        dry_run=bool(trace.dry_run),
+        created_at=trace.started_at,
+        ended_at=trace.end,
+        ladder_id=trace.workflow_id,
+        title=trace.workflow_id,
+        status=trace.status,
+        calls=sum(each.kind == "llm" and each.status != "skipped" for each in trace.activities),
+        prompt_tokens=cost.usage.prompt_tokens,
+        completion_tokens=cost.usage.completion_tokens,
+        cost_usd=None,
+        cost_eur=None if cost.total_eur is None else rounded(cost.total_eur),
+        error=trace.error or "",
+        output=trace.answer,
+    )
+    return ImportedLog(log_of(trace, run.id)).store(run, trace.input, Origin(original_id=trace.run_id, trace=text))
+
+
+def check_trace_is_known(known: Run, trace: RunTrace) -> None:
+    """A whole run holds all that its trace does. Another trace under the same id does not."""
+    if not known.model and Origin.objects.get(run=known).run_trace != trace:
+        raise Conflict(f"A different run trace with this id is here already, as {known.id}. Delete that run first.")

@@ -1,0 +1,38 @@
+import json
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+
+from runtime.traces.cori import RunTrace
+from studio.runs.models import Run
+
+
+class TraceFile(models.Model):
+    """Where a run's trace was written. An ended run with no such row is still owed one."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="trace_file")
+    name = models.TextField(help_text="Within the runs folder.")
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def path(self) -> Path:
+        return settings.RUNS_DIR / self.name
+
+
+class Origin(models.Model):
+    """What an imported run was before it came here."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="origin")
+    original_id = models.TextField(db_index=True, help_text="The run's own id, unless that was taken or unusable.")
+    user_name = models.TextField(blank=True, help_text="Who started it, by its export.")
+    trace = models.TextField(blank=True, help_text="The text of the run trace that it came from, if it did.")
+
+    def __str__(self) -> str:
+        return self.original_id
+
+    @property
+    def run_trace(self) -> RunTrace:
+        return RunTrace.model_validate(json.loads(self.trace))

@@ -1,0 +1,150 @@
+"""Runs as the `runs` command prints them: tables on a terminal, and tab-separated lines in a pipe."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import TextIO, cast
+
+from django.core.management.base import OutputWrapper
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from runtime.events import Divergence
+from runtime.traces.calls import CallRecord, calls_of
+from runtime.traces.cori import Activity
+from studio.runs.logs import read_outcomes
+from studio.runs.models import Run
+from studio.runs.terminal.text import one_line, printable
+from studio.templatetags.studio import duration, usd
+from studio.traces.models import Origin
+
+GLIMPSE = 60
+STATUS_STYLES = {"completed": "green", "failed": "red", "aborted": "red", "paused": "yellow", "pruned": "yellow"}
+DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def print_runs(stdout: OutputWrapper, runs: Iterable[Run]) -> None:
+    rows = (
+        (
+            *(run.id, run.status, run.title, f"{run.created_at:%Y-%m-%d %H:%M}", duration(run.duration_ms)),
+            *(_cost(run), run.input_start[:GLIMPSE]),
+        )
+        for run in runs
+    )
+    _print_table(stdout, ("Id", "Status", "Ladder", "Started (UTC)", "Time", "Cost", "Input"), rows)
+
+
+def print_run(stdout: OutputWrapper, run: Run) -> None:
+    facts = {
+        "Run": run.id,
+        "Ladder": f"{run.ladder_id}@v{run.version_number}" if run.version_number else run.ladder_id,
+        "Status": run.status + " (dry run)" * run.dry_run,
+        "Ceiling": run.ceiling,
+        "Started": f"{run.created_at:%Y-%m-%d %H:%M:%S} UTC ({run.trigger}, {run.user})",
+        "Time": run.ended_at and duration(run.duration_ms),
+        "Model": run.model,
+        "Cost": f"{_cost(run)} for {run.prompt_tokens:,} tokens in and {run.completion_tokens:,} out",
+        "Input": run.input_start,
+        "Error": run.error,
+    }
+    for name, value in facts.items():
+        if value:
+            stdout.write(f"{name + ':':9}{one_line(value)}")
+    stdout.write()
+    if run.model:
+        calls = calls_of(read_outcomes(run.id), prompts=False)
+        _print_table(stdout, ("Step", "Node", "Status", "Attempts", "Time", "Cost", "Output"), map(_call_row, calls))
+    else:
+        activities = Origin.objects.get(run=run).run_trace.activities
+        headings = ("Step", "Kind", "Status", "Attempts", "Time", "Cost", "Worker", "Output")
+        _print_table(stdout, headings, map(_activity_row, activities))
+    if run.output:
+        stdout.write(f"\n{printable(run.output)}")
+
+
+def difference(recorded: Run, replay: Run) -> list[str]:
+    """How a replay went otherwise than its recording, as a unified diff; nothing if it did not."""
+    if replay.divergence and replay.divergence != recorded.divergence:
+        diverged = Divergence.model_validate(replay.divergence)
+        where = f'Node {diverged.node_number} of step "{diverged.step_id}"'
+        what = "was never recorded. Its prompt:" if diverged.recorded is None else "has another prompt:"
+        return [f"{where} {what}", *_diff(diverged.recorded or "", diverged.actual)]
+    if replay.status != recorded.status:
+        return [f"The recorded run {recorded.status}, and the replay {replay.status}. {replay.error}".strip()]
+    if replay.output != recorded.output:
+        return ["The replay has another answer:", *_diff(recorded.output or "", replay.output or "")]
+    return []
+
+
+def print_difference(stdout: OutputWrapper, lines: Iterable[str]) -> None:
+    console = _console(stdout)
+    for line in lines:
+        console.print(Text(printable(line), DIFF_STYLES.get(line[:1], "")), soft_wrap=True)
+
+
+def _diff(recorded: str, actual: str) -> Iterable[str]:
+    return difflib.unified_diff(recorded.split("\n"), actual.split("\n"), "recorded", "replay", lineterm="")
+
+
+def _call_row(call: CallRecord) -> Sequence[str]:
+    places = (call.loop_index and f"loop {call.loop_index + 1}", call.depth and f"depth {call.depth}")
+    cost = "inherited" if call.inherited else "reused" if call.reused else "≈" * call.estimated + usd(call.cost_usd)
+    return (
+        ", ".join(str(part) for part in (call.step_id, *places) if part),
+        str(call.node_number),
+        "pruned" if call.pruned else call.status,
+        str(call.attempts),
+        duration(call.duration_ms),
+        cost,
+        "(edited) " * bool(call.edited) + (call.output or call.error or "")[:GLIMPSE],
+    )
+
+
+def _activity_row(activity: Activity) -> Sequence[str]:
+    return (
+        activity.step_name,
+        activity.kind,
+        activity.status,
+        str(activity.attempts),
+        duration((activity.end - activity.started_at).total_seconds() * 1000),
+        _euros(activity.cost_eur),
+        activity.worker_identity or "–",
+        (activity.error or activity.text)[:GLIMPSE],
+    )
+
+
+def _cost(run: Run) -> str:
+    return "≈" * run.estimated + usd(run.cost_usd) if run.model else _euros(run.cost_eur)
+
+
+def _euros(amount: Decimal | None) -> str:
+    return "–" if amount is None else usd(amount).replace("$", "€")
+
+
+def _print_table(stdout: OutputWrapper, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    if not stdout.isatty():
+        for row in rows:
+            stdout.write("\t".join(map(one_line, row)))
+        return
+    columns = (
+        Column(name, justify="right" if name in ("Node", "Attempts", "Time", "Cost") else "left") for name in headings
+    )
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.columns[0].no_wrap = True  # An id must stay whole, to be copied.
+    for row in rows:
+        cells = (Text(one_line(cell), no_wrap=True, overflow="ellipsis") for cell in row)
+        table.add_row(
+            *(_coloured(cell) if name == "Status" else cell for name, cell in zip(headings, cells, strict=True))
+        )
+    _console(stdout).print(table)
+
+
+def _coloured(status: Text) -> Text:
+    status.stylize(STATUS_STYLES.get(status.plain, ""))
+    return status
+
+
+def _console(stdout: OutputWrapper) -> Console:
+    return Console(file=cast(TextIO, stdout._out))
