@@ -12,6 +12,12 @@ export function usd(amount) {
 }
 
 /**
+ * Euros, rounded as dollars are. Only an imported run trace has them.
+ * @param {number} amount
+ */
+export const eur = (amount) => usd(amount).replace("$", "€");
+
+/**
  * 310 ms, 6.4 s, 12 s, 3 min 20 s, 2 h 5 min.
  * @param {number | null | undefined} milliseconds
  */

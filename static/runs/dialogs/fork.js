@@ -17,7 +17,7 @@ import { VersionChoice } from "./versions.js";
 export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)) {
   const { log, path } = view;
   const setup = log.top?.setup.last;
-  if (!from || !setup?.ladder) return;
+  if (!from || !setup?.ladder || log.imported) return;
   const ownKnobs = setup.ladder.knobs;
   let at = (from.group ?? from).seq;
   let model = "";

@@ -2,7 +2,7 @@
 /** @import { NodeState, RunNode } from "../log/nodes.js" */
 /** @import { Spend } from "../log/spend.js" */
 
-import { usd } from "../../studio/format.js";
+import { eur, usd } from "../../studio/format.js";
 
 export const whole = new Intl.NumberFormat("en-US").format;
 
@@ -27,7 +27,8 @@ export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 export const isolated = (name) => (/[\u0590-\u08ff]/.test(name) ? `\u2068${name}\u2069` : name);
 
 /** @param {Spend} spend */
-export function spent({ usd: amount, billed, unpriced, estimated, inherited, calls }) {
+export function spent({ usd: amount, eur: euros, billed, unpriced, estimated, inherited, calls }) {
+  if (euros !== undefined) return euros === null ? "" : eur(euros);
   if (inherited && !calls) return "inherited";
   if (unpriced && (unpriced === billed || !amount)) return "unpriced";
   return `${estimated ? "≈" : ""}${usd(amount)}${unpriced ? " + unpriced" : ""}`;
@@ -48,6 +49,10 @@ export function whereabouts({ instance, row, number }) {
 
 /** @param {RunNode} node */
 export const nodeTitle = (node) => dotted(isolated(node.visit.title), isolated(node.label));
+
+/** What an imported activity was, and who ran it. @param {RunNode} node */
+export const activityFacts = ({ activity }) =>
+  activity && dotted(activity.kind, activity.attempts > 1 && counted(activity.attempts, "attempt"), activity.worker);
 
 /** @param {RunNode} node @param {number} seq */
 export function condition(node, seq) {

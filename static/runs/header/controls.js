@@ -22,7 +22,7 @@ const item = (label, choose, look) => h("button", { type: "button", class: look,
 /** @param {RunView} view */
 export function drawControls(view) {
   const { run, log, canControl, ending, path } = view;
-  const runnable = Boolean(log.top?.setup.last.ladder);
+  const runnable = Boolean(log.top?.setup.last.ladder) && !log.imported;
   const saved = runnable && run.version !== null;
   return [
     canControl && !ending && liveControls(view),

@@ -1,6 +1,6 @@
 /** @import { RunView } from "../page/view.js" */
 
-import { duration, usd } from "../../studio/format.js";
+import { duration, eur, usd } from "../../studio/format.js";
 import { showInputs } from "../dialogs/inputs.js";
 import { h } from "../draw/markup.js";
 import { dotted, spent, whole } from "../draw/words.js";
@@ -22,6 +22,8 @@ export function drawFacts(view) {
         { href: `/runs/${run.parent}` },
         run.trigger === "replay" ? "Replay of another run" : "Fork of another run",
       ),
+    log.imported && h("span", { class: "badge" }, "Imported trace"),
+    log.imported && h("bdi", { class: "muted" }, dotted(run.trigger, log.imported.requestedBy, log.imported.source)),
     run.dryRun && h("span", { class: "badge" }, "Dry run"),
     run.starred && h("span", { class: "badge" }, "★ Starred"),
     run.shared && h("span", { class: "badge" }, view.canControl ? "Shared" : `Shared by ${run.user}`),
@@ -37,7 +39,18 @@ export function drawInput(view) {
 }
 
 /** @param {RunView} view */
-export function drawMeters({ log, seq }) {
+export function drawMeters({ run, log, seq }) {
+  if (log.imported) {
+    // As the trace gives it, which need not be the sum of its activities. A trace has no ceilings.
+    const tokens = `${whole(run.usage.prompt_tokens)} tokens in · ${whole(run.usage.completion_tokens)} out`;
+    return h(
+      "span",
+      { class: "small" },
+      "Cost ",
+      h("b", {}, run.costEur === null ? "unknown" : eur(run.costEur)),
+      ` · ${tokens}`,
+    );
+  }
   const ceilings = log.ceilings.at(seq);
   if (!ceilings) return null;
   const spend = new Spend(log, log.attempts, seq);

@@ -169,6 +169,16 @@ export interface Payloads {
   edit_applied: { loopIndex: number; visit: number | null; ladderId: string; edit: Edit; by: string | null };
   cursor_moved: { stepId: string };
   run_changed: { knobs: Record<string, number>; maxLoops: number; ceilings: Ceilings; program: Program | null };
+  trace_imported: { requestedBy: string | null; source: string | null };
+  activity_imported: AboutNode & {
+    kind: string;
+    attempts: number;
+    route: string | null;
+    taskQueue: string | null;
+    worker: string | null;
+    costEur: number | null;
+    notes: string | null;
+  };
   forked: { parentRunId: string; inheritedCalls: number; by: string | null };
 }
 

@@ -55,6 +55,12 @@ const FOLDS = {
   forked(log, _, event) {
     log.forked = event;
   },
+  trace_imported(log, _, { data }) {
+    log.imported = data;
+  },
+  activity_imported: onNode((node, { data }) => {
+    node.activity = data;
+  }),
   run_changed(log, _, { seq, data }) {
     const { program, knobs, maxLoops } = data;
     if (program) log.learn(program);

@@ -38,6 +38,8 @@ export class RunLog {
   ceilings = new Series(null);
   /** @type {RunEvent<"forked"> | null} */
   forked = null;
+  /** Set in a log that was made from a run trace. @type {Payloads["trace_imported"] | null} */
+  imported = null;
   /** @type {Instance | null} */
   top = null;
   /** What starts the instance that is about to begin. @type {Instance["cause"]} */

@@ -1,4 +1,4 @@
-/** @import { RunEvent } from "./events.js" */
+/** @import { Payloads, RunEvent } from "./events.js" */
 /** @import { Instance, Visit } from "./instances.js" */
 
 import { countBy, GrowingText, ifBy, latestBy, Series } from "./series.js";
@@ -33,6 +33,8 @@ export class RunNode {
   /** What stands in for the model's reply: a person's text, or the answer of a child instance.
    * @type {Series<{text: string, by?: string, child?: Instance} | null>} */
   replacement = new Series(null);
+  /** In an imported run trace, what the node stands for. @type {Payloads["activity_imported"] | null} */
+  activity = null;
 
   /** @param {Visit} visit @param {number} number @param {number} seq */
   constructor(visit, number, seq) {
@@ -55,7 +57,7 @@ export class RunNode {
 
   /** @param {number} seq */
   retriedBy(seq) {
-    return countBy(this.attempts, seq) > 1;
+    return countBy(this.attempts, seq) * (this.activity?.attempts ?? 1) > 1;
   }
 
   /** @param {number} seq */

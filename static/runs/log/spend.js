@@ -6,6 +6,8 @@ import { ifBy } from "./series.js";
 /** What some attempts had cost by a moment. Those inherited from a fork's parent are counted apart, never as spend. */
 export class Spend {
   usd = 0;
+  /** Only for an imported run trace, and null while no activity has a cost. @type {number | null | undefined} */
+  eur = undefined;
   calls = 0;
   promptTokens = 0;
   completionTokens = 0;
@@ -16,6 +18,7 @@ export class Spend {
 
   /** @param {RunLog} log @param {Iterable<Attempt>} attempts @param {number} seq */
   constructor(log, attempts, seq) {
+    if (log.imported) this.eur = null;
     for (const attempt of attempts) {
       if (attempt.seq > seq) continue;
       const isCall = Number(attempt.request.attempt === 1);
@@ -28,7 +31,9 @@ export class Spend {
       if (!bill) continue;
       this.billed += 1;
       this.usd += bill.costUsd ?? 0;
-      this.unpriced += Number(bill.costUsd === null);
+      const euros = attempt.node.activity?.costEur;
+      if (typeof euros === "number") this.eur = (this.eur ?? 0) + euros;
+      this.unpriced += Number(bill.costUsd === null && !log.imported);
       this.estimated ||= bill.estimated;
       this.promptTokens += bill.usage.prompt_tokens;
       this.completionTokens += bill.usage.completion_tokens;

@@ -1,6 +1,6 @@
 /** What the runs API answers. */
 
-import type { Prompt } from "../log/events.js";
+import type { Prompt, Usage } from "../log/events.js";
 
 export interface Breakpoint {
   stepId: string;
@@ -24,6 +24,8 @@ export interface Run extends Stops {
   status: "queued" | "running" | "paused" | "completed" | "aborted" | "failed";
   input: string;
   model: string | null;
+  usage: Usage;
+  costEur: number | null;
   lastSeq: number;
   dryRun: boolean;
   shared: boolean;

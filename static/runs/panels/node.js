@@ -37,6 +37,7 @@ export function drawNode(view, node) {
     ),
     verdict(view, node),
     stepNotes(view, visit),
+    node.activity?.notes && notice("info", quoted(node.activity.notes)),
     h(
       "div",
       { key, class: "columns" },
@@ -51,7 +52,7 @@ export function drawNode(view, node) {
           ),
         replacement && reply && aside("What the model said", block(clipped(view, `${key} reply`, reply))),
         broken.length > 0 &&
-          node.retriedBy(seq) &&
+          attempts.length > 1 &&
           part(
             "Attempts that gave no output",
             h(
@@ -61,7 +62,11 @@ export function drawNode(view, node) {
             ),
           ),
       ),
-      attempt && part("Prompt", drawPrompt(view, attempt.request, { key, instance: visit.instance, seq: attempt.seq })),
+      attempt &&
+        part(
+          node.activity ? "Input" : "Prompt",
+          drawPrompt(view, attempt.request, { key, instance: visit.instance, seq: attempt.seq }),
+        ),
     ),
     config !== undefined && aside("Step written at run time", block(JSON.stringify(config, null, 2))),
     h(
@@ -69,7 +74,7 @@ export function drawNode(view, node) {
       { class: "row" },
       verdictButton(view, node),
       canEditNode(view, node) && !editing && button("Edit output", () => beginEditing(view, subject)),
-      visit.instance.setup.last.ladder && button("Fork from here", () => openFork(view, visit)),
+      !node.activity && visit.instance.setup.last.ladder && button("Fork from here", () => openFork(view, visit)),
     ),
   ];
 }
@@ -128,6 +133,20 @@ function figures({ log, seq }, attempts) {
   const attempt = attempts.at(-1);
   if (!attempt) return "";
   const end = ifBy(attempt.end, seq);
+  const { activity } = attempt.node;
+  if (activity) {
+    const usage = end?.data.usage;
+    return dotted(
+      activity.kind,
+      activity.route,
+      usage?.prompt_tokens && `${whole(usage.prompt_tokens)} in · ${whole(usage.completion_tokens)} out`,
+      spent(new Spend(log, attempts, seq)),
+      end && duration(log.elapsedAt(end.seq) - log.elapsedAt(attempt.seq)),
+      counted(activity.attempts, "attempt"),
+      activity.worker && `worker ${activity.worker}`,
+      activity.taskQueue && `queue ${activity.taskQueue}`,
+    );
+  }
   const done = end?.type === "node_complete" ? end.data : undefined;
   const parts = [
     `${attempt.request.provider}:${attempt.request.model}`,
@@ -139,5 +158,6 @@ function figures({ log, seq }, attempts) {
     counted(attempts.length, "attempt"),
     done?.finishReason === "length" && "stopped at the output limit",
   ];
-  return dotted(...parts.map((words) => words && words.replaceAll(" ", "\u00a0")));
+  // A line breaks between figures, never inside one.
+  return dotted(...parts.map((words) => (words || "").replaceAll(" ", "\u00a0")));
 }

@@ -6,7 +6,7 @@
 
 import { duration } from "../../studio/format.js";
 import { h } from "../draw/markup.js";
-import { atMost, condition, counted, dotted, isolated, nodeTitle, spent } from "../draw/words.js";
+import { activityFacts, atMost, condition, counted, dotted, isolated, nodeTitle, spent } from "../draw/words.js";
 import { allBy, ifBy } from "../log/series.js";
 import { Spend } from "../log/spend.js";
 import { NODES_IN_LINE } from "./layout.js";
@@ -165,6 +165,7 @@ function figures({ log, seq }, visit) {
 
 /** @param {Visit} visit @param {number} seq */
 function outcome(visit, seq) {
+  if (visit.nodes[0]?.activity) return activityFacts(visit.nodes[0]);
   const end = ifBy(visit.end, seq)?.data;
   if (allBy(visit.row.children, seq).some(({ cause }) => cause?.kind === "recursion" && cause.visit === visit)) {
     return "↳ recursion";

@@ -30,7 +30,8 @@ function stepKey({ node: { visit } }) {
 }
 
 /** @param {Attempt} attempt */
-function model({ request }) {
+function model({ node: { activity }, request }) {
+  if (activity) return activity.route ?? activity.kind;
   return `${request.provider}:${request.model}`;
 }
 
@@ -73,11 +74,12 @@ export function drawCost(view) {
       h("th", { scope: "row" }, h("bdi", {}, label)),
       h("td", { class: "number" }, whole(spend.calls)),
       [spend.promptTokens, spend.completionTokens].map((count) => h("td", { class: "number optional" }, whole(count))),
-      h("td", { class: "number" }, spend.billed ? spent(spend) : "–"),
+      h("td", { class: "number" }, (spend.billed && spent(spend)) || "–"),
       h(
         "td",
         { class: "optional share" },
-        spend !== total && h("span", { style: { width: `${(100 * spend.usd) / (total.usd || 1)}%` } }),
+        spend !== total &&
+          h("span", { style: { width: `${(100 * (spend.eur ?? spend.usd)) / (total.eur || total.usd || 1)}%` } }),
       ),
     );
   const headings = [
@@ -89,6 +91,7 @@ export function drawCost(view) {
   ];
   const remarks = [
     inherited,
+    log.imported && "These are the activities' own costs; the trace's total is at the top of the page.",
     total.estimated && "≈ marks a cost estimated from the text, because the provider reported no usage.",
     total.unpriced > 0 && "Unpriced calls have an unknown cost; prices are set in Settings.",
     view.run.dryRun && worst >= 0 && `Run for real, these prompts would cost at most ${usd(worst)}.`,

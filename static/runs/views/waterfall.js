@@ -1,11 +1,11 @@
 /** @import { Attempt } from "../log/nodes.js" */
 /** @import { RunView } from "../page/view.js" */
 
-import { duration, usd } from "../../studio/format.js";
+import { duration, eur, usd } from "../../studio/format.js";
 import { draw, h } from "../draw/markup.js";
 import { empty } from "../draw/parts.js";
 import { Viewport } from "../draw/viewport.js";
-import { dotted, nodeTitle, whereabouts } from "../draw/words.js";
+import { activityFacts, dotted, isolated, nodeTitle, whereabouts } from "../draw/words.js";
 import { allBy, ifBy } from "../log/series.js";
 import { nodeClass } from "../timeline/cell.js";
 
@@ -59,8 +59,11 @@ function row(view, attempt, now, span) {
   let cost = end && `${end.data.estimated ? "≈" : ""}${usd(end.data.costUsd)}`;
   if (end?.type === "node_complete" && end.data.reused) cost = "reused";
   if (log.inherits(attempt.seq)) cost = "inherited";
+  if (node.activity) cost = node.activity.costEur === null ? null : eur(node.activity.costEur);
   const broke = end?.type === "attempt_ended";
-  const name = dotted(nodeTitle(node), whereabouts(node.visit), request.attempt > 1 && `attempt ${request.attempt}`);
+  const name = node.activity
+    ? dotted(isolated(node.visit.step.name), activityFacts(node))
+    : dotted(nodeTitle(node), whereabouts(node.visit), request.attempt > 1 && `attempt ${request.attempt}`);
   return h(
     "button",
     {
