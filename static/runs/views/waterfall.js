@@ -59,7 +59,7 @@ function row(view, attempt, now, span) {
   let cost = end && `${end.data.estimated ? "≈" : ""}${usd(end.data.costUsd)}`;
   if (end?.type === "node_complete" && end.data.reused) cost = "reused";
   if (log.inherits(attempt.seq)) cost = "inherited";
-  if (node.activity) cost = node.activity.costEur === null ? null : eur(node.activity.costEur);
+  if (node.activity) cost = node.activity.costEur === null ? "" : eur(node.activity.costEur);
   const broke = end?.type === "attempt_ended";
   const name = node.activity
     ? dotted(isolated(node.visit.step.name), activityFacts(node))
