@@ -53,7 +53,7 @@ function row(view, attempt, now, span) {
   const style = {
     left: percent(start / span),
     width: percent(length / span),
-    "--silence": percent(silence / (length || 1)),
+    "--silence": percent(node.activity ? 0 : silence / (length || 1)),
   };
 
   let cost = end && `${end.data.estimated ? "≈" : ""}${usd(end.data.costUsd)}`;
