@@ -62,17 +62,13 @@ class Run:
 
     async def finish(self) -> RunState:
         """Drive the run until it pauses or ends."""
-        state = self.state
-        runner = Runner(state, self._journal, self._library, self._catalog, self._recording)
-        visit = state.instance.open
-        if visit and any(member.having("streaming") for member in visit.members):
-            debugger.recover(runner.log, self._catalog)
+        runner = self._runner()
         await runner.drive()
-        return state
+        return runner.log.state
 
     async def events(self, after: int = 0) -> AsyncIterator[Event]:
         """Drive the run as `finish` does, yielding each event that follows the seq `after`."""
-        driving = asyncio.create_task(self.finish())
+        driving = asyncio.create_task(self._runner().drive())
         driving.add_done_callback(lambda _: self._journal.grown.set())
         try:
             while after < len(self.log) or not driving.done():
@@ -126,6 +122,14 @@ class Run:
     def replay(self, program: Program | None = None, *, live: bool = False) -> "Run":
         recording = Recording(self.log, live=live)
         return Run(recording.begin(program).take(), self._catalog, library=self._library, recording=recording)
+
+    def _runner(self) -> Runner:
+        state, self._journal = self.state, self._journal.renewed()
+        runner = Runner(state, self._journal, self._library, self._catalog, self._recording)
+        visit = state.instance.open
+        if visit and any(member.having("streaming") for member in visit.members):
+            debugger.recover(runner.log, self._catalog)
+        return runner
 
     @contextmanager
     def _while_paused(self) -> Iterator[Log]:

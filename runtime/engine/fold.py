@@ -273,6 +273,7 @@ def _change(state: RunState, data: ev.RunChanged) -> None:
     state.options, state.ceilings, state.top.max_loops = data.options, data.ceilings, data.max_loops
     if data.program:
         state.programs[data.program.id, data.program.version] = data.program
+        state.slates_loaded.discard((data.program.id, data.program.version))
     for instance in [instance for instance in state.stack if instance.program is state.top.program]:
         instance.knobs, instance.program = data.knobs, data.program or instance.program
 

@@ -16,6 +16,14 @@ class MemoryJournal:
         self.allowance_spent: str | None = None
         self.grown = asyncio.Event()
 
+    def renewed(self) -> "MemoryJournal":
+        """For another event loop, since an `asyncio.Event` keeps to the first that waits on it."""
+        journal = MemoryJournal((), self.controls)
+        journal.events = self.events
+        if self.aborted.is_set():
+            journal.aborted.set()
+        return journal
+
     async def commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
         self.events += [*events, *opening]
         self.grown.set()

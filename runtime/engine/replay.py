@@ -66,8 +66,11 @@ class Recording:
     @property
     def options(self) -> list[ev.RunOptions]:
         """Those that the run began with, and those of each fork."""
-        changes = (each for found in self._interventions.values() for _, each in found)
-        return [self._start.options or ev.RunOptions(), *(c.options for c in changes if isinstance(c, ev.RunChanged))]
+        return [self._start.options or ev.RunOptions(), *(changed.options for changed in self._changes)]
+
+    @property
+    def _changes(self) -> list[ev.RunChanged]:
+        return [each for found in self._interventions.values() for _, each in found if isinstance(each, ev.RunChanged)]
 
     def begin(self, program: ev.Program | None = None, maxima: Ceilings = MAXIMA) -> Log:
         """The replay's first events: the recorded ones, or those of another version."""
@@ -136,7 +139,7 @@ class Recording:
     def _fitted(self, state: RunState, changed: ev.RunChanged) -> ev.RunChanged:
         """A replay of another version keeps that version, and takes only a fork's model and knobs."""
         program = state.top.program
-        if any(program.source == recorded.source for recorded in self._final.programs.values()):
+        if program in (self._start.program, *(each.program for each in self._changes)):
             return changed
         knobs, _ = set_knobs(program.ladder, changed.options.knobs)
         max_loops, _ = count_loops(program.ladder, knobs, changed.options.max_loops)
