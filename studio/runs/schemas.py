@@ -4,7 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, FiniteFloat, JsonValue
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, FiniteFloat, JsonValue, model_validator
 
 from runtime.engine.ports import Breakpoint, Controls
 from runtime.engine.preview import Preview
@@ -34,6 +34,11 @@ class RunRequest(Request, RunOptions):
     stepping: bool = False
     pause_above_usd: Threshold | None = None
     pause_on_trouble: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, body: Any) -> Any:
+        return {key: value for key, value in body.items() if value is not None} if isinstance(body, dict) else body
 
     @property
     def options(self) -> RunOptions:
