@@ -17,7 +17,7 @@ from studio.gateway.schemas import ChatRequest, read_request
 from studio.refusals import Conflict, NotFound
 from studio.runs import controls
 from studio.runs.live.feed import feed
-from studio.runs.live.guard import SIGNED_OUT, first_objection
+from studio.runs.live.guard import first_objection
 from studio.runs.live.tail import RunDeletedError
 from studio.runs.models import ACTIVE, Run, Trigger
 from studio.runs.starting import start_run
@@ -83,7 +83,7 @@ async def _follow(run: Run, completion: Completion) -> AsyncGenerator[list[Delta
 def _ending(completion: Completion) -> Ending:
     if isinstance(completion.outcome, Ending):
         return completion.outcome
-    raise _deleted() if completion.outcome is None else OpenAIError.of_failure(completion.outcome)
+    raise OpenAIError.of_failure(completion.outcome or Failure("aborted", "The run was deleted in the studio."))
 
 
 async def _keep_alive(exchange: Exchange) -> None:
@@ -93,11 +93,8 @@ async def _keep_alive(exchange: Exchange) -> None:
 
 
 async def _guard(credential: Credential, run: Run) -> None:
-    raise bad_key() if await first_objection(credential, run.id) == SIGNED_OUT else _deleted()
-
-
-def _deleted() -> OpenAIError:
-    return OpenAIError.of_failure(Failure("aborted", "The run was deleted before it had an answer."))
+    await first_objection(credential, run)
+    raise bad_key()
 
 
 async def _watched(work: Coroutine[Any, Any, Ending], *watchers: Coroutine[Any, Any, None]) -> Ending:

@@ -18,6 +18,7 @@ from studio.runs.live.feed import feed
 from studio.runs.live.frames import Frame, frames, shortened
 from studio.runs.live.guard import RUN_GONE, first_objection
 from studio.runs.live.tail import RunDeletedError
+from studio.runs.models import Run
 from studio.runs.schemas import RunOut
 from studio.runs.threads import in_database
 
@@ -47,7 +48,7 @@ class RunConsumer(AsyncWebsocketConsumer):
             return await self.close()
         await self.accept()
         relay = self._relay(credential.user, run.id, int(after), with_run="run" in query)
-        self._tasks = [asyncio.create_task(job) for job in (relay, self._guard(credential, run.id))]
+        self._tasks = [asyncio.create_task(job) for job in (relay, self._guard(credential, run))]
         return None
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
@@ -91,8 +92,8 @@ class RunConsumer(AsyncWebsocketConsumer):
         self._acknowledged.clear()
         await self._acknowledged.wait()
 
-    async def _guard(self, credential: Credential, run_id: str) -> None:
-        code = await first_objection(credential, run_id)
+    async def _guard(self, credential: Credential, run: Run) -> None:
+        code = await first_objection(credential, run)
         self._tasks[0].cancel()
         await self.close(code)
 

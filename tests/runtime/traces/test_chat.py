@@ -170,7 +170,8 @@ async def test_events_quote_nothing_that_is_hidden(model):
     model.on("ECHO", lambda prompt: ProviderError(f"It said: bad request {prompt}"))
     source = """
     exit: z
-    slates: [{ title: M, folders: [{ name: f, tokenLimit: 2, evictionPolicy: reject, files: [{ name: a, init: hush }] }] }]
+    slates:
+      - { title: M, folders: [{ name: f, tokenLimit: 2, evictionPolicy: reject, files: [{ name: a, init: hush }] }] }
     steps:
       - { id: plan, systemPrompt: PLAN }
       - { id: made, dynamic: true, onInvalid: continue }
