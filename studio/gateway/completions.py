@@ -1,7 +1,7 @@
 """POST .../chat/completions: start a run, and follow its log for as long as the caller waits."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Coroutine
+from collections.abc import AsyncGenerator, Coroutine, Iterator
 from contextlib import aclosing, suppress
 from typing import Any
 
@@ -24,6 +24,7 @@ from studio.runs.starting import start_run
 from studio.runs.threads import in_database
 
 KEEP_ALIVE_SECONDS = 5
+WRITE_CHARACTERS = 32_768
 
 
 async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
@@ -61,23 +62,35 @@ async def _relay(run: Run, exchange: Exchange, chunks: Chunks) -> Ending:
     completion = Completion(streamed=True)
     async with aclosing(_follow(run, completion)) as pages:
         async for deltas in pages:
-            if text := "".join(map(chunks.of, deltas)):
+            for text in _writes(map(chunks.of, deltas)):
                 await exchange.stream(text)
     return _ending(completion)
+
+
+def _writes(chunks: Iterator[str]) -> Iterator[str]:
+    """Few writes, but small ones: a caller who stalls leaves the next in memory."""
+    text = ""
+    for chunk in chunks:
+        if len(text := text + chunk) >= WRITE_CHARACTERS:
+            yield text
+            text = ""
+    if text:
+        yield text
 
 
 async def _gather(run: Run, gathered: list[Delta]) -> Ending:
     completion = Completion(streamed=False)
     async for deltas in _follow(run, completion):
-        gathered.append(Delta("".join(d.content for d in deltas), "".join(d.reasoning for d in deltas), None))
+        gathered += (delta._replace(event=None) for delta in deltas if delta.content or delta.reasoning)
     return _ending(completion)
 
 
-async def _follow(run: Run, completion: Completion) -> AsyncGenerator[list[Delta]]:
+async def _follow(run: Run, completion: Completion) -> AsyncGenerator[Iterator[Delta]]:
+    """The log a page at a time. Each page is read as it is consumed."""
     with feed().follow(run.id) as tail, suppress(RunDeletedError):
         while completion.outcome is None:
             entries = await anext(tail)
-            yield [completion.take(Event.from_json(entry.json)) for entry in entries if completion.outcome is None]
+            yield (completion.take(Event.from_json(entry.json)) for entry in entries if completion.outcome is None)
 
 
 def _ending(completion: Completion) -> Ending:

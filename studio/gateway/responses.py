@@ -1,6 +1,6 @@
 """A completion in OpenAI's two forms."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from runtime.traces.chat import Delta, Ending
@@ -8,10 +8,9 @@ from runtime.wire import as_text
 from studio.runs.models import Run
 
 
-def whole(run: Run, model: str, deltas: Iterable[Delta], ending: Ending) -> dict[str, Any]:
-    contents, thoughts, _ = zip(*deltas, strict=True)
-    message = {"role": "assistant", "content": "".join(contents), "refusal": None}
-    if reasoning := "".join(thoughts):
+def whole(run: Run, model: str, deltas: Sequence[Delta], ending: Ending) -> dict[str, Any]:
+    message = {"role": "assistant", "content": "".join(delta.content for delta in deltas), "refusal": None}
+    if reasoning := "".join(delta.reasoning for delta in deltas):
         message["reasoning_content"] = reasoning
     choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": ending.finish_reason}
     ceiling = {"ladder": {"ceiling": ending.ceiling}} if ending.ceiling else {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console, Group, RenderableType
 from rich.spinner import Spinner
 from rich.table import Table
@@ -23,6 +24,7 @@ class Progress:
     def __init__(self, console: Console) -> None:
         self._console, self._state = console, RunState("")
         self._latest: dict[tuple[str, int], str] = {}
+        self._waits: dict[tuple[str, int], str] = {}
         self._step_starts: dict[tuple[str, str], ev.Event] = {}
         self._spinner = Spinner("dots", style="cyan")
 
@@ -34,11 +36,11 @@ class Progress:
         match data := event.data:
             case ev.StepStart():
                 self._step_starts[event.instance_id, data.step_id] = event
-                self._latest.clear()
+                self._latest, self._waits = {}, {}
             case ev.NodeStart():
                 self._latest[data.step_id, data.node_number] = ""
             case ev.CallProgress():
-                self._latest[data.step_id, data.node_number] = f"{data.message} "
+                self._waits[data.step_id, data.node_number] = data.message
             case ev.Token():
                 key = data.step_id, data.node_number
                 self._latest[key] = (self._latest.get(key, "") + data.text)[-LATEST_CHARACTERS:]
@@ -47,22 +49,22 @@ class Progress:
         state = self._state
         if not state.stack or state.ending or state.pause or not state.instance.open:
             return Group()
+        nodes = [(visit, node) for visit in self._members() for node in visit.nodes.values()]
+        nodes = nodes[: max(self._console.height - 3, 1)]
+        labels = [self._title(visit) + (f" {node.number}" if len(visit.nodes) > 1 else "") for visit, node in nodes]
+        width = min(max(map(cell_len, labels), default=0), self._console.width // 2)
         table = Table.grid(padding=(0, 1))
-        for _ in range(3):
-            table.add_column(no_wrap=True, overflow="crop")
-        rows = [row for member in state.instance.open.members for row in self._rows(member)]
-        for row in rows[: max(self._console.height - 3, 1)]:
-            table.add_row(*row)
+        for (visit, node), label in zip(nodes, labels, strict=True):
+            mark = self._spinner if node.status == "streaming" else Text(*_MARKS[node.status])
+            words = self._words((visit.step.id, node.number), self._console.width - width - 4)
+            table.add_row(mark, Text(set_cell_size(label, width), "bold"), Text(words, "dim"))
         return Group(table, Text(f"  {self._spend()} so far. Ctrl-C aborts.", "dim", no_wrap=True))
 
-    def _rows(self, visit: Visit) -> Iterator[tuple[RenderableType, Text, Text]]:
-        for node in visit.nodes.values():
-            label = Text(self._title(visit) + (f" {node.number:>2}" if len(visit.nodes) > 1 else ""), "bold")
-            label.truncate(self._console.width // 2, overflow="ellipsis")
-            room = max(self._console.width - label.cell_len - 4, 1)
-            latest = Text(one_line(self._latest.get((visit.step.id, node.number), ""))[-room:], "dim")
-            latest.truncate(room)
-            yield self._spinner if node.status == "streaming" else Text(*_MARKS[node.status]), label, latest
+    def _words(self, node: tuple[str, int], room: int) -> str:
+        """The end of what the node has written, or else why it has not begun."""
+        if latest := one_line(self._latest.get(node, "")):
+            return set_cell_size(latest[::-1], room).rstrip()[::-1]
+        return set_cell_size(one_line(self._waits.get(node, "")), room).rstrip()
 
     def _lines(self, event: ev.Event) -> Iterator[Text]:
         match data := event.data:
@@ -73,7 +75,7 @@ class Progress:
                 )
             case ev.StepComplete() if data.step_id in (visits := {v.step.id: v for v in self._members()}):
                 yield self._step_line(visits[data.step_id], data, event)
-            case ev.CallProgress() if not self._console.is_terminal:
+            case ev.CallProgress() if not self._console.is_terminal and data.message not in self._waits.values():
                 yield _note("·", "dim", f"{data.step_id}: {data.message}")
             case ev.AttemptEnded(retry_in_ms=int()):
                 yield _note("↻", "yellow", f"{data.step_id}, node {data.node_number}, tries again: {data.message}")
@@ -99,7 +101,9 @@ class Progress:
     def _step_line(self, visit: Visit, end: ev.StepComplete, event: ev.Event) -> Text:
         count, survivors = len(visit.nodes), len(visit.survivors)
         seconds = (event.time - self._step_starts[event.instance_id, end.step_id].time).total_seconds()
-        facts = [f"{survivors} of {_counted(count, 'node')} kept" if survivors < count else _counted(count, "node")]
+        facts = [_counted(count, "node")]
+        if survivors < count:
+            facts.append("cut short" if end.cut_short else f"{survivors} kept")
         facts.append(f"{seconds:.1f} s")
         if end.action == "jump":
             facts.append(f'jumps to "{end.next_step_id}"')
