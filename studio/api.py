@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
+from django.db import OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -10,6 +11,7 @@ from ninja.parser import Parser
 from ninja.renderers import JSONRenderer
 from ninja.responses import NinjaJSONEncoder
 
+from studio import outages
 from studio.accounts.authentication import BearerKey, BrowserSession
 from studio.inputs import describe_faults, read_json
 from studio.refusals import Invalid, NotFound, Refusal
@@ -79,6 +81,11 @@ def refuse_unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
     if isinstance(error.__cause__, Refusal):  # Ninja wraps whatever the parser raises.
         return refuse(request, error.__cause__)
     return api.create_response(request, {"detail": error.message}, status=error.status_code)
+
+
+@api.exception_handler(OperationalError)
+def refuse_in_an_outage(request: HttpRequest, error: OperationalError) -> HttpResponse:
+    return api.create_response(request, {"detail": outages.refusal_detail(error)}, status=503)
 
 
 @api.exception_handler(Http404)

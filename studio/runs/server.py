@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 
 from daphne.server import twisted_loop
 from django.conf import settings
+from django.db import connection
 from twisted.internet import reactor
 
 from studio.runs.backpressure import PatientServer
@@ -28,6 +29,8 @@ class _ServerOnSocket(PatientServer):
 def serve(listener: socket.socket) -> None:
     """Returns after SIGTERM or Ctrl-C, once the runs in progress have been drained. A second signal does not wait."""
     from studio.asgi import application
+
+    connection.close()  # This thread has no more use for it, and the pool has.
 
     async def live() -> None:
         stop = asyncio.Event()

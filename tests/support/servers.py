@@ -1,0 +1,111 @@
+"""PostgreSQL and Redis servers of the tests' own, on loopback and a free port."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.support.studio import PATIENCE, free_port, until
+
+
+class Server:
+    stop_signal = signal.SIGTERM
+
+    def __init__(self):
+        self.port, self.process = free_port(), None
+        self.folder = Path(tempfile.mkdtemp(prefix="ladder-studio-server-"))
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def stop(self):
+        self.process.send_signal(self.stop_signal)
+        self.process.wait(PATIENCE)
+
+    def _start(self, *command, **options):
+        log = self.folder / "log"
+        with log.open("a") as sink:
+            self.process = subprocess.Popen(map(str, command), cwd=self.folder, stdout=sink, stderr=sink, **options)
+
+        def is_up():
+            assert self.process.poll() is None, log.read_text()
+            return self._answers()
+
+        until(is_up, f"{command[0]} to start")
+
+
+class Postgres(Server):
+    stop_signal = signal.SIGQUIT
+    """No shutdown to speak of, so the next start recovers as from a crash."""
+
+    def __init__(self):
+        found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")]
+        if not found[0]:
+            pytest.skip("Install PostgreSQL (apt install postgresql) to run the cluster tests.")
+        super().__init__()
+        self._programs = Path(found[0]).parent
+        self._account = {"user": "postgres"} if os.geteuid() == 0 else {}  # It refuses to run as root.
+        if self._account:
+            shutil.chown(self.folder, "postgres")
+        initdb = [found[0], "data", "--username=studio", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
+        subprocess.run(initdb, cwd=self.folder, check=True, capture_output=True, **self._account)
+
+    def start(self):
+        options = ["-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
+        self._start(self._programs / "postgres", "-D", "data", *options, **self._account)
+
+    def url(self, database="postgres"):
+        return f"postgres://studio@127.0.0.1:{self.port}/{database}"
+
+    def connect(self, database="postgres", autocommit=True):
+        import psycopg
+
+        return psycopg.connect(self.url(database), autocommit=autocommit)
+
+    def query(self, database, query, *values):
+        with self.connect(database) as connection:
+            cursor = connection.execute(query, values or None)
+            return cursor.fetchall() if cursor.description else None
+
+    def new_database(self):
+        name = f"studio_{uuid.uuid4().hex[:8]}"
+        self.query("postgres", f"CREATE DATABASE {name}")
+        return name
+
+    def _answers(self):
+        ready = [self._programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]
+        return subprocess.run(ready).returncode == 0
+
+
+class Redis(Server):
+    def __init__(self):
+        if not shutil.which("redis-server"):
+            pytest.skip("Install Redis (apt install redis-server) to run the cluster tests.")
+        super().__init__()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+
+    def start(self):
+        self._start("redis-server", "--bind", "127.0.0.1", "--port", self.port, "--save", "")
+
+    def listeners(self):
+        """How many processes hear the studio's notices."""
+        import redis
+
+        with redis.Redis.from_url(self.url) as client:
+            return sum(count for _, count in client.pubsub_numsub(*client.pubsub_channels("*__group__*")))
+
+    def _answers(self):
+        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
