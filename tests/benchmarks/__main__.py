@@ -1,0 +1,81 @@
+"""Measure the studio against its targets, and print a Markdown table. Figures are medians, taken after a warm-up."""
+
+import argparse
+import resource
+import shutil
+import sys
+import time
+import traceback
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.benchmarks.bench import LANGGRAPH_PYTHON, Bench, running_mock
+from tests.benchmarks.profiles import Profile
+from tests.benchmarks.table import Row, machine, table
+from tests.benchmarks.workloads import browser, cpu, latency, paused, resume, scale, searching, startup
+
+USUAL = {
+    "step": cpu.step,
+    "burst": cpu.burst,
+    "paced": cpu.paced,
+    "latency": latency.measure,
+    "streams": scale.streams,
+    "long": scale.long,
+    "paused": paused.measure,
+    "resume": resume.measure,
+    "browser": browser.measure,
+    "startup": startup.measure,
+}
+WORKLOADS = USUAL | {"search": searching.measure}
+OPEN_FILES = 4096
+
+
+def read_arguments():
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
+    parser.add_argument("workloads", nargs="*", help=f"of {', '.join(WORKLOADS)} (default: all but search)")
+    parser.add_argument("--rounds", type=int, metavar="N", help="how often to repeat each (default: 3 to 7)")
+    parser.add_argument("--profile", type=Path, metavar="FILE", help="write the server's folded stacks, by py-spy")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.workloads if name not in WORKLOADS]:
+        parser.error(f"There is no workload {unknown[0]}. Choose from {', '.join(WORKLOADS)}.")
+    if arguments.rounds is not None and arguments.rounds < 1:
+        parser.error("--rounds must be at least 1.")
+    if arguments.profile and not shutil.which("py-spy"):
+        parser.error("--profile needs py-spy on PATH: pip install py-spy")
+    if not LANGGRAPH_PYTHON.exists():
+        parser.error("LangGraph is not installed. `make bench` installs it.")
+    return arguments
+
+
+def allow_open_files():
+    """A thousand streams need more than the usual 1,024. Child processes inherit the limit."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES if hard < 0 else min(OPEN_FILES, hard), hard))
+
+
+def main():
+    arguments, rows, broken = read_arguments(), [], False
+    description, profile = machine(), Profile() if arguments.profile else None
+    allow_open_files()
+    for name in arguments.workloads or USUAL:
+        began = time.monotonic()
+        with TemporaryDirectory(prefix="ladder-studio-bench-") as folder, running_mock(folder) as mock:
+            try:
+                rows.extend(WORKLOADS[name](Bench(Path(folder), mock, arguments.rounds, profile)))
+            except Exception:  # The other workloads' figures are still worth having.
+                traceback.print_exc()
+                for log in Path(folder).glob("*/serve-*.log"):
+                    print(log.read_text(), file=sys.stderr)
+                rows.append(Row(name, "failed to run", "", met=False))
+                broken = True
+        print(f"{name}: {time.monotonic() - began:.0f} s", file=sys.stderr)
+    print(f"\n{table(rows)}\n\n{description}")
+    if profile:
+        profile.save(arguments.profile)
+        print(f"{profile.summary()}\n\nProfiling slows the server, so do not quote this table.")
+    return broken
+
+
+if __name__ == "__main__":
+    sys.exit(main())

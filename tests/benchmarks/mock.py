@@ -1,0 +1,92 @@
+"""An OpenAI-compatible server that costs next to nothing. Each prompt says what to stream (see `Shape`).
+
+It prints its port. `GET /status` describes its calls, and `GET /release` lets the held ones go on.
+"""
+
+import asyncio
+import json
+import random
+import re
+import time
+from contextlib import suppress
+
+INSTRUCTION = re.compile(rb"tokens=(\d+) gap=(\d+) held=(\d) stamped=(\d)")
+CONTENT_LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
+STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+JSON_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+
+
+def framed(data):
+    """One server-sent event in an HTTP chunk of its own, as providers send them."""
+    return b"%x\r\ndata: %s\n\n\r\n" % (len(data) + 8, data)
+
+
+def chunk(**rest):
+    envelope = {"id": "chatcmpl-mock", "object": "chat.completion.chunk", "created": 0, "model": "scripted"}
+    return json.dumps(envelope | rest).encode()
+
+
+def delta(finish_reason=None, **delta):
+    return chunk(choices=[{"index": 0, "delta": delta, "finish_reason": finish_reason}])
+
+
+OPENING = STREAM_HEAD + framed(delta(role="assistant", content=""))
+WORD = framed(delta(content="word "))
+STAMP = delta(content="%d ")
+
+
+def ending(tokens):
+    usage = {"prompt_tokens": 20, "completion_tokens": tokens, "total_tokens": 20 + tokens}
+    return framed(delta("stop")) + framed(chunk(choices=[], usage=usage)) + framed(b"[DONE]") + b"0\r\n\r\n"
+
+
+class Mock:
+    def __init__(self):
+        self.calls = 0
+        self.last_call_at = None
+        self.held = []
+        self.chance = random.Random(0)
+
+    async def serve(self, reader, writer):
+        with suppress(asyncio.IncompleteReadError, ConnectionError):
+            while True:
+                head = await reader.readuntil(b"\r\n\r\n")
+                if head.startswith(b"POST"):
+                    body = await reader.readexactly(int(CONTENT_LENGTH.search(head)[1]))
+                    await self.stream(writer, *map(int, INSTRUCTION.search(body).groups()))
+                    continue
+                if head.startswith(b"GET /release"):
+                    while self.held:
+                        self.held.pop().set()
+                status = json.dumps({"calls": self.calls, "held": len(self.held), "last_call_at": self.last_call_at})
+                writer.write(JSON_HEAD % len(status) + status.encode())
+        writer.close()
+
+    async def stream(self, writer, tokens, gap_ms, held, stamped):
+        self.calls += 1
+        self.last_call_at = time.monotonic()
+        writer.write(OPENING)
+        if held:
+            self.held.append(release := asyncio.Event())
+            await release.wait()
+        if not (gap_ms or stamped):
+            writer.write(WORD * tokens + ending(tokens))
+            return
+        # Real streams do not tick in unison, which would let a client take many tokens in one wake-up.
+        start = time.monotonic() + self.chance.random() * gap_ms / 1000
+        for number in range(tokens):
+            await asyncio.sleep(start + number * gap_ms / 1000 - time.monotonic())
+            if writer.is_closing():
+                return
+            writer.write(framed(STAMP % time.monotonic_ns()) if stamped else WORD)
+        writer.write(ending(tokens))
+
+
+async def main():
+    server = await asyncio.start_server(Mock().serve, "127.0.0.1", 0, backlog=2048)
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await server.serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

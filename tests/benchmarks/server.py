@@ -1,0 +1,71 @@
+"""The real `serve`, with its usual settings, and what can be measured of it from outside."""
+
+import asyncio
+import sqlite3
+import time
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import psutil
+
+from tests.benchmarks.shapes import QUESTION
+from tests.benchmarks.watcher import watch
+from tests.support.studio import Studio, until
+
+PATIENCE = 300
+AFTERMATH_SECONDS = 0.05
+
+
+def cpu_seconds(process):
+    """User and system time, over all threads."""
+    times = process.cpu_times()
+    return times.user + times.system
+
+
+@dataclass
+class Cost:
+    cpu: float = 0
+    seconds: float = 0
+
+
+class Server(Studio):
+    @property
+    def owner(self):
+        return self.user()
+
+    @property
+    def vitals(self):
+        return psutil.Process(self.process.pid)
+
+    def traces(self):
+        return list(self.home.glob("runs/*/*.json"))
+
+    def stored_bytes(self):
+        """The database's pages in use, and the trace files."""
+        with closing(sqlite3.connect(self.home / "studio.sqlite3")) as database:
+            query = "SELECT (page_count - freelist_count) * page_size"
+            [size] = database.execute(f"{query} FROM pragma_page_count, pragma_freelist_count, pragma_page_size")
+        return size[0] + sum(trace.stat().st_size for trace in self.traces())
+
+    @contextmanager
+    def costing(self, runs=1):
+        """What the block costs, up to when its runs have their trace files."""
+        cost, traces = Cost(), len(self.traces()) + runs
+        cpu, began = cpu_seconds(self.vitals), time.monotonic()
+        yield cost
+        until(lambda: len(self.traces()) >= traces, "the trace files", PATIENCE)
+        cost.seconds = time.monotonic() - began
+        time.sleep(AFTERMATH_SECONDS)  # A row is written after the file, and the sockets close.
+        cost.cpu = cpu_seconds(self.vitals) - cpu
+
+    def watched(self, ladder, runs=1, *, once_watching=None, **options):
+        """Start runs and follow each to its end with a websocket of its own. Gives what each watcher saw."""
+        started = [self.owner.start(ladder, QUESTION, **options) for _ in range(runs)]
+        return asyncio.run(asyncio.wait_for(watch(self.owner, started, once_watching), PATIENCE))
+
+    def cost_of(self, ladder, tokens, **options):
+        """The cost of one watched run, which must deliver that many tokens."""
+        with self.costing() as cost:
+            [seen] = self.watched(ladder, **options)
+        assert seen.token_count == tokens, f"The watcher saw {seen.token_count} tokens of {tokens}."
+        return cost

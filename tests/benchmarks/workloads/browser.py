@@ -1,0 +1,98 @@
+"""A run of 2,000 calls in Chromium, with an empty cache: opened, scrubbed, and followed while 20 nodes stream."""
+
+import shutil
+from statistics import median
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.benchmarks.shapes import Shape
+from tests.benchmarks.table import Row, under
+from tests.benchmarks.workloads.resume import paused_after_history
+from tests.support.browser import DESKTOP
+from tests.support.run_page import RunPage
+
+QUIET_MS = 500
+OBSERVE = """
+window.longTasks = [];
+new PerformanceObserver((list) => longTasks.push(...list.getEntries())).observe({ type: "longtask" });
+window.drawn = new Promise(function look(resolve) {
+  // A timer set in a frame fires once that frame is painted.
+  if (document.querySelector(".timeline .nodes button")) setTimeout(() => resolve(performance.now()));
+  else requestAnimationFrame(() => look(resolve));
+});
+"""
+
+
+def measure(bench):
+    executable, rounds = shutil.which("chromium"), bench.rounds(3)
+    assert executable, "Install Chromium (apt install chromium) to run this workload."
+    with bench.server() as server, sync_playwright() as playwright:
+        run = paused_after_history(server.owner, Shape(steps=len(rounds) + 2, nodes=20, tokens=100, gap_ms=25))
+        browser = playwright.chromium.launch(executable_path=executable)
+        with browser.new_context() as context:
+            context.request.get(server.sign_in_link(), max_redirects=0)
+            signed_in = context.storage_state()
+
+        def visit():
+            with browser.new_context(base_url=server.url, viewport=DESKTOP, storage_state=signed_in) as context:
+                context.add_init_script(OBSERVE)
+                view = RunPage(context.new_page(), run)
+                return seconds_until_usable(view.page), scrub(view), follow(view)
+
+        visit()
+        with bench.profiling(server):
+            opening, scrubbing, streaming = zip(*[visit() for _ in rounds], strict=True)
+    yield under(1, "s", f"A 2,000-call run in Chromium {browser.version.split('.')[0]}, until usable", median(opening))
+    yield longest_task_row("scrubbing it", median(scrubbing))
+    yield longest_task_row("20 nodes stream in it", median(streaming))
+
+
+def seconds_until_usable(page):
+    """From the navigation until the timeline is painted and the long tasks that follow are over."""
+    page.locator(".timeline .nodes button").first.wait_for()
+    return max([page.evaluate("drawn"), *(start + duration for start, duration in take_long_tasks(page))]) / 1000
+
+
+def scrub(view):
+    """Drag the slider from the end to the start, and most of the way back."""
+    page, slider = view.page, view.page.get_by_role("slider", name="Moment")
+    slider.scroll_into_view_if_needed()
+    box, end = slider.bounding_box(), slider.input_value()
+    middle = box["y"] + box["height"] / 2
+    page.mouse.move(box["x"] + box["width"] - 4, middle)
+    page.mouse.down()
+    for share in (0, 0.9):
+        page.mouse.move(box["x"] + box["width"] * share, middle, steps=40)
+    page.mouse.up()
+    expect(slider).not_to_have_value(end)
+    return longest_task(page)
+
+
+def follow(view):
+    view.press("Follow")
+    take_long_tasks(view.page)
+    paused = view.status.inner_text()
+    view.press("Resume")
+    # Playwright's own locators search the page in its main thread, and would be counted.
+    view.page.wait_for_function(
+        "(earlier) => { const now = document.getElementById('status').textContent;"
+        " return now.startsWith('Paused') && now !== earlier }",
+        arg=paused,
+        polling=250,
+    )
+    return longest_task(view.page)
+
+
+def take_long_tasks(page):
+    page.wait_for_timeout(QUIET_MS)
+    return page.evaluate("longTasks.splice(0).map((task) => [task.startTime, task.duration])")
+
+
+def longest_task(page):
+    return max((duration for _, duration in take_long_tasks(page)), default=0)
+
+
+def longest_task_row(during, ms):
+    """Chromium reports only the tasks of 50 ms or more."""
+    figure = f"{ms:.0f} ms" if ms else "under 50 ms"
+    return Row(f"Longest task while {during}", figure, "at most 100 ms", ms <= 100)
