@@ -24,9 +24,7 @@ from runtime.traces.reading import UnreadableError, first_fault
 from runtime.wire import Wire
 
 FORMAT, VERSION = "ladder-studio-run", 1
-# A small file can repeat a long text without end. The second limit is 5,000 calls with the largest input, twice over.
-MAX_EVENT_CHARACTERS = 2**27
-MAX_LOG_CHARACTERS = 20 * 2**30
+MAX_EVENT_CHARACTERS = 2**27  # A small file can repeat a long text without end.
 
 RunId = Annotated[str, Field(pattern=r"^run_[0-9a-f]{32}$")]
 
@@ -102,6 +100,13 @@ class Archive(Wire):
     texts: dict[str, str] = {}
     events: list[Any]
 
+    @property
+    def repeated_characters(self) -> int:
+        """What the long texts come to when every event is unpacked, which is what makes a file slow to check."""
+        packed = (event.get("packed") for event in self.events if isinstance(event, dict))
+        keys = (key for pieces in packed if isinstance(pieces, list) for key in pieces[1::2])
+        return sum(len(self.texts.get(str(key), "")) for key in keys)
+
     def checked_events(self, state: RunState, run_id: str) -> Iterator[ev.Event]:
         """The events, moved to `run_id` and folded into `state`. `UnreadableError` can come after any of them."""
         gatherer = CallGatherer(prompts=False)
@@ -119,7 +124,6 @@ class Archive(Wire):
 
     def _events(self) -> Iterator[ev.Event]:
         escaped = {key: to_json(text)[1:-1].decode() for key, text in self.texts.items()}
-        characters = 0
         for seq, entry in enumerate(self.events, 1):
             try:
                 envelope = _Envelope.model_validate(entry)
@@ -128,8 +132,6 @@ class Archive(Wire):
                 data = ev.Payload.kinds[envelope.type].model_validate_json(text)
             except ValidationError as error:
                 raise _damaged(f"in event {seq}, {first_fault(error)}") from None
-            if (characters := characters + len(text)) > MAX_LOG_CHARACTERS:
-                raise _damaged(f"its log unpacks to more than {MAX_LOG_CHARACTERS >> 30} GB")
             yield ev.Event(seq, envelope.run_id, envelope.instance_id, timestamp(envelope.at), data)
 
     def _check_envelope(self, envelope: _Envelope, seq: int) -> None:
@@ -193,6 +195,8 @@ def _check_place(state: RunState, event: ev.Event) -> None:
         fits &= bool(state.stack) or opens_run
     else:
         fits = event.instance_id == state.instance.id
+    if isinstance(data, ev.Bill):
+        fits &= min(data.cost_usd or 0, data.usage.prompt_tokens, data.usage.completion_tokens) >= 0
     if state.ending or not fits:
         raise ValueError
 

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import re
+import socket
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, timedelta
@@ -23,7 +24,11 @@ from studio.runs.models import ENDED, Run
 from studio.traces.models import Origin, TraceFile
 
 NAME_BYTES = 150
+WORKERS_QUEUE = "default"
 logger = logging.getLogger(__name__)
+
+_this_worker: str | None = None
+"""This process's name, if it is a worker."""
 
 
 def trace_text(run: Run) -> str:
@@ -37,26 +42,29 @@ def trace_text(run: Run) -> str:
     return _compose(run)
 
 
-def write_trace(run_id: str, task_queue: str | None = None, worker: str | None = None) -> None:
+def write_trace(run_id: str, worker: str | None = None) -> None:
     """Write the file if the run is still owed one. Two processes may do this at once."""
     run = Run.objects.select_related("user").filter(id=run_id, trace_file=None).first()
     if run is None:
         return
-    path = _publish(run, _compose(run, task_queue, worker))
+    path = _publish(run, _compose(run, worker))
     try:
         TraceFile.objects.get_or_create(run=run, defaults={"name": str(path.relative_to(settings.RUNS_DIR))})
     except IntegrityError:
         _remove(path)  # The run was deleted meanwhile.
 
 
-def on_run_ended(run_id: str, task_queue: str | None = None, worker: str | None = None, **_: object) -> None:
+def on_run_ended(run_id: str, **_: object) -> None:
     try:
-        write_trace(run_id, task_queue, worker)
+        write_trace(run_id, _this_worker)
     except OSError as error:
         logger.error("The trace file of %s waits for the studio's next start. Check STUDIO_RUNS_DIR: %s", run_id, error)
 
 
 def on_driver_started(**_: object) -> None:
+    global _this_worker
+    # With workers, no other process has a driver that takes runs.
+    _this_worker = f"{socket.gethostname()}:{os.getpid()}" if settings.RUNNER == "workers" else None
     owed = Run.objects.filter(status__in=ENDED, trace_file=None).exclude(model="")
     for run_id in list(owed.values_list("id", flat=True)):
         try:
@@ -72,14 +80,14 @@ def on_trace_file_deleted(instance: TraceFile, **_: object) -> None:
     transaction.on_commit(partial(_remove, instance.path))
 
 
-def _compose(run: Run, task_queue: str | None = None, worker: str | None = None) -> str:
+def _compose(run: Run, worker: str | None = None) -> str:
     started_by = Origin.objects.filter(run=run).values_list("user_name", flat=True).first()
     circumstances = Circumstances(
         trigger=run.trigger,
         user=started_by or run.user.username,
         started_at=run.created_at,
         eur_per_usd=settings.EUR_PER_USD,
-        task_queue=task_queue,
+        task_queue=worker and WORKERS_QUEUE,
         worker=worker,
     )
     return json.dumps(run_trace(read_outcomes(run.id), circumstances), ensure_ascii=False, indent=2) + "\n"

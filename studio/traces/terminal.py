@@ -21,6 +21,10 @@ from studio.templatetags.studio import duration, usd
 from studio.traces.models import Origin
 
 GLIMPSE = 60
+FIGURES = ("Node", "Attempts", "Time", "Cost")
+FREE_TEXT = ("Ladder", "Step", "Kind", "Worker", "Input", "Output")
+"""The columns that give way. An id must stay whole, to be copied."""
+ROOMY, LEAST_NEEDED = 110, ("Started (UTC)", "Input")
 STATUS_STYLES = {"completed": "green", "failed": "red", "aborted": "red", "paused": "yellow", "pruned": "yellow"}
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -128,22 +132,20 @@ def _print_table(stdout: OutputWrapper, headings: Sequence[str], rows: Iterable[
         for row in rows:
             stdout.write("\t".join(map(one_line, row)))
         return
+    console = _console(stdout)
+    shown = [name for name in headings if console.width >= ROOMY or name not in LEAST_NEEDED]
     columns = (
-        Column(name, justify="right" if name in ("Node", "Attempts", "Time", "Cost") else "left") for name in headings
+        Column(name, justify="right" if name in FIGURES else "left", no_wrap=name not in FREE_TEXT) for name in shown
     )
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.columns[0].no_wrap = True  # An id must stay whole, to be copied.
     for row in rows:
-        cells = (Text(one_line(cell), no_wrap=True, overflow="ellipsis") for cell in row)
-        table.add_row(
-            *(_coloured(cell) if name == "Status" else cell for name, cell in zip(headings, cells, strict=True))
-        )
-    _console(stdout).print(table)
+        table.add_row(*(_cell(name, text) for name, text in zip(headings, row, strict=True) if name in shown))
+    console.print(table)
 
 
-def _coloured(status: Text) -> Text:
-    status.stylize(STATUS_STYLES.get(status.plain, ""))
-    return status
+def _cell(heading: str, text: str) -> Text:
+    style = STATUS_STYLES.get(text, "") if heading == "Status" else ""
+    return Text(one_line(text), style, no_wrap=True, overflow="ellipsis")
 
 
 def _console(stdout: OutputWrapper) -> Console:

@@ -1,5 +1,6 @@
 """Taking in a file: a run trace, or the export of a whole run. One that is refused changes nothing."""
 
+import math
 from typing import NamedTuple
 
 from django.db import IntegrityError
@@ -8,7 +9,7 @@ from runtime.traces.archive import is_archive, read_archive
 from runtime.traces.cori import read_run_trace
 from runtime.traces.reading import UnreadableError, read_document
 from studio.accounts.models import User
-from studio.refusals import Conflict, Invalid
+from studio.refusals import Conflict, Invalid, TooLarge
 from studio.runs.models import Run
 from studio.traces.importing.archives import check_archive_is_known, import_archive
 from studio.traces.importing.identity import find_known
@@ -20,12 +21,14 @@ class Imported(NamedTuple):
     is_new: bool
 
 
-def import_file(user: User, content: bytes) -> Imported:
+def import_file(user: User, content: bytes, *, largest_log: float = math.inf) -> Imported:
     """The run becomes the user's own. If they have it already, that one is given back."""
     try:
         text, document = read_document(content)
         if is_archive(document):
             archive = read_archive(document)
+            if archive.repeated_characters > largest_log:
+                raise TooLarge(f"This run unpacks to over {largest_log // 2**20} MB. Import it with `runs import`.")
             if known := find_known(user, archive.run.id):
                 check_archive_is_known(known, archive)
             return Imported(known or import_archive(user, archive), is_new=not known)

@@ -6,12 +6,12 @@ from runtime import events as ev
 from runtime.engine import debugger, endings, loops, writes
 from runtime.engine.billing import close_attempts, rounded
 from runtime.engine.log import Log
-from runtime.engine.starting import lowest_ceilings
+from runtime.engine.starting import lowest_ceilings, models_of
 from runtime.engine.state import RunState
 from runtime.traces.archive import Archive, ArchivedRun, unless_it_misfits
 from studio.accounts.models import User
 from studio.ladders.library import maxima
-from studio.providers.catalog import catalog
+from studio.providers.catalog import catalog, check_offered
 from studio.refusals import Conflict
 from studio.runs.batches import summary
 from studio.runs.models import ENDED, Run
@@ -76,15 +76,18 @@ def _halt(state: RunState, header: ArchivedRun) -> list[ev.Event]:
         message = "This replay had not ended when it was exported, and a replay cannot pause."
         endings.end_early(log, ev.RunError(message=message, code="failed"))
         return log.take()
-    _keep_within_maxima(log)
+    _keep_within_limits(log)
     if not state.pause and loops.at_a_step(state.instance) and not writes.needs_slates(state):
         debugger.pause(log, "recovered")
     return log.take()
 
 
-def _keep_within_maxima(log: Log) -> None:
+def _keep_within_limits(log: Log) -> None:
     """It goes on under this studio's limits, whatever those were where it began."""
-    state, top = log.state, log.state.top
+    state, top, providers = log.state, log.state.top, catalog()
+    for model in () if state.options.dry_run else models_of(state.options):
+        if model.partition(":")[0] in providers.providers:
+            check_offered(providers.resolve(model))
     ceilings = lowest_ceilings(top.ladder, ev.Budget(**dict(state.ceilings)), maxima())
     if ceilings != state.ceilings:
         log.emit(ev.RunChanged(options=state.options, knobs=top.knobs, max_loops=top.max_loops, ceilings=ceilings))

@@ -1,5 +1,7 @@
 import json
+import os
 import re
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import Counter
 from collections.abc import Iterator
@@ -67,7 +69,14 @@ class Command(StudioCommand):
         prune.add_argument("--dry-run", action="store_true", help="only say how many would go")
 
     def handle(self, *, action: str, **options: Any) -> None:
-        if code := getattr(self, f"handle_{action}")(**options):
+        try:
+            code = getattr(self, f"handle_{action}")(**options)
+            self.stdout.flush()
+        except BrokenPipeError:
+            # The reader has had enough, as `head` soon does. Python would complain again when it flushes on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            code = 1
+        if code:
             raise SystemExit(code)
 
     def handle_list(self, *, limit: int, ladder: str | None, status: Status | None, **options: Any) -> None:
