@@ -5,8 +5,8 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Count, F, QuerySet, Window
-from django.db.models.functions import RowNumber
+from django.db.models import Count, F, QuerySet, Value, Window
+from django.db.models.functions import Concat, RowNumber
 from django.utils import timezone
 
 from studio.runs.driving.locks import Turn, break_off, transaction_of
@@ -15,6 +15,7 @@ from studio.runs.models import ACTIVE, Heartbeat, Run, Status
 
 FORGOTTEN_AFTER = timedelta(minutes=10)
 DEATHS_TO_PAUSE = 3
+RUN_PREFIX = "run_"
 
 
 def held_by(driver: str) -> QuerySet[Run]:
@@ -28,6 +29,7 @@ def hand_back(presence: Presence, run_ids: list[str]) -> None:
 
 
 def leave(presence: Presence) -> None:
+    presence.close()
     with transaction_of(presence.id):
         Heartbeat.objects.filter(driver=presence.id).delete()
         _release(held_by(presence.id), timezone.now(), died=False)
@@ -52,15 +54,35 @@ def claim_next(presence: Presence, choose: Callable[[list[str]], list[str]]) -> 
     if not _due():
         return []
     with transaction_of(presence.id, Turn.CLAIMS):
-        chosen = (_waiting() | _to_abort()).filter(id__in=choose(_due()))
-        runs = list(chosen.select_related("user").select_for_update(of=["self"]))
-        for run in runs:
-            run.driver, run.epoch, run.status = presence.id, run.epoch + 1, Status.RUNNING
-            if run.interrupted_at and _should_wait_for_a_person(run, run.interrupted_at):
-                run.stored_controls |= {"pauseRequest": "recovered"}
-            claimed = {name: getattr(run, name) for name in ("driver", "epoch", "status", "stored_controls")}
-            Run.objects.filter(id=run.id).update(**claimed, interrupted_at=None)
-        presence.beat()  # A run whose holder had no heartbeat would never be missed.
+        return _claim(presence, (_waiting() | _to_abort()).filter(id__in=choose(_due())))
+
+
+def reserve(run: Run) -> Presence:
+    """A paused run has no holder. A command keeps others off it with a second heartbeat, under the run's own name."""
+    reservation = Presence(is_command=True, id=run.id.removeprefix(RUN_PREFIX))
+    reservation.beat()
+    return reservation
+
+
+def claim_reserved(presence: Presence, reservation: Presence) -> list[Run]:
+    """The command's run, if it has been resumed."""
+    reservation.beat_if_due()
+    resumed = _unheld().filter(id=RUN_PREFIX + reservation.id)
+    if not resumed.exists():
+        return []
+    with transaction_of(presence.id):
+        return _claim(presence, resumed)
+
+
+def _claim(presence: Presence, free: QuerySet[Run]) -> list[Run]:
+    runs = list(free.select_related("user").select_for_update(of=["self"]))
+    for run in runs:
+        run.driver, run.epoch, run.status = presence.id, run.epoch + 1, Status.RUNNING
+        if run.interrupted_at and _should_wait_for_a_person(run, run.interrupted_at):
+            run.stored_controls |= {"pauseRequest": "recovered"}
+        claimed = {name: getattr(run, name) for name in ("driver", "epoch", "status", "stored_controls")}
+        Run.objects.filter(id=run.id).update(**claimed, interrupted_at=None)
+    presence.beat()  # A run whose holder had no heartbeat would never be missed.
     return runs
 
 
@@ -77,8 +99,12 @@ def _should_wait_for_a_person(run: Run, interrupted_at: datetime) -> bool:
     return run.deaths >= DEATHS_TO_PAUSE or timezone.now() - interrupted_at > FORGOTTEN_AFTER
 
 
-def _waiting() -> QuerySet[Run]:
+def _unheld() -> QuerySet[Run]:
     return Run.objects.filter(status__in=ACTIVE, driver="").order_by()
+
+
+def _waiting() -> QuerySet[Run]:
+    return _unheld().exclude(id__in=Heartbeat.objects.values(reserved=Concat(Value(RUN_PREFIX), "driver")))
 
 
 def _to_abort() -> QuerySet[Run]:

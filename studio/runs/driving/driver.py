@@ -43,6 +43,8 @@ class Driver:
 
     def __init__(self, *, is_command: bool = False) -> None:
         self._presence = Presence(is_command=is_command)
+        self._reservations: list[Presence] = []
+        self._signature: dict[str, str] = {}
         self._writer = Writer(self._presence.id)
         self._claiming = not is_command
         self._drives: dict[Drive, asyncio.Task[None]] = {}
@@ -60,30 +62,33 @@ class Driver:
     async def __aexit__(self, *exception: object) -> None:
         """Let the steps in progress end, for a while. What is left goes on from its log, in whichever process."""
         async with self._between_rounds:
-            self._claiming = False
+            serving, self._claiming = self._claiming, False
         for drive in self._drives:
             drive.drain()
         if tasks := list(self._drives.values()):
+            if serving:
+                logger.warning("Letting the steps in progress end, for up to %s s.", DRAIN_SECONDS)
             await asyncio.wait(tasks, timeout=DRAIN_SECONDS)
         feed().on_change.remove(self._wake.set)
         for task in (*tasks, *self._chores):
             task.cancel()
         await asyncio.gather(*tasks, *self._chores, return_exceptions=True)
         outages.give_up(self)
-        self._presence.close()
-        with suppress(*outages.OUTAGES):  # Then this process is found dead, as after a crash.
-            await in_writer(claims.leave, self._presence)
+        for presence in (self._presence, *self._reservations):
+            with suppress(*outages.OUTAGES):  # Then this process is found dead, as after a crash.
+                await in_writer(claims.leave, presence)
 
     async def drive(self, make_run: Callable[[str], Run]) -> Run:
         """Start driving the run that `make_run` stores under this driver's id."""
         async with self._between_rounds:
             await in_writer(self._presence.beat)
             run = await in_database(make_run, self._presence.id)
+            self._reservations.append(await in_writer.patiently(claims.reserve, run))
             self._start(run)
         return run
 
     def _start(self, run: Run) -> None:
-        drive = Drive(run, self._writer)
+        drive = Drive(run, self._writer, self._signature)
         self._drives[drive] = task = _spawn(drive.go())
         task.add_done_callback(lambda _: self._drives.pop(drive))
 
@@ -118,7 +123,7 @@ class Driver:
         if idle := [run_id for run_id, _ in held.keys() - driving]:
             claims.hand_back(presence, idle)
         if not self._claiming:
-            return held, []
+            return held, [run for each in self._reservations for run in claims.claim_reserved(presence, each)]
         claims.release_from_the_dead(presence)
         return held, claims.claim_next(presence, self._choose)
 

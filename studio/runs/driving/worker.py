@@ -5,7 +5,9 @@ stalled or doubled does no harm, and none is ever retried. Each round queues one
 """
 
 import asyncio
+import os
 import signal
+import socket
 from contextlib import suppress
 
 import procrastinate
@@ -19,7 +21,7 @@ from psycopg_pool import AsyncConnectionPool
 
 from studio.runs.driving.driver import Driver
 
-DRIVE = "drive_run"
+QUEUE, DRIVE = "runs", "drive_run"
 STALLED_SECONDS = 600
 RESTART_SECONDS = 1
 
@@ -27,6 +29,7 @@ RESTART_SECONDS = 1
 class Worker(Driver):
     def __init__(self) -> None:
         super().__init__()
+        self._signature = {"task_queue": QUEUE, "worker": f"{os.getpid()}@{socket.gethostname()}"}
         self._invited: dict[str, asyncio.Event] = {}
         self._considering: set[str] = set()
 
@@ -49,7 +52,7 @@ class Worker(Driver):
         provided = {*queued, *self._invited.copy()}
         for run_id in due:
             if run_id not in provided:
-                in_django.app.configure_task(DRIVE, queueing_lock=run_id).defer(run_id=run_id)
+                in_django.app.configure_task(DRIVE, queue=QUEUE, queueing_lock=run_id).defer(run_id=run_id)
         return [run_id for run_id in due if run_id in self._considering]
 
 

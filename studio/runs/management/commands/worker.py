@@ -2,6 +2,7 @@ import asyncio
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
 
 from studio.command import StudioCommand
 from studio.refusals import Refusal
@@ -21,4 +22,5 @@ class Command(StudioCommand):
         self.check(tags=["providers"])
         self.stdout.write("This worker is taking runs. Ctrl-C stops it, and hands them to the others.")
         self.stdout.flush()
+        connection.close()  # This thread has no more use for it, and the pool has.
         asyncio.run(work())

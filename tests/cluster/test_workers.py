@@ -1,0 +1,155 @@
+import json
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.midway import CALLS, LADDER, Midway
+from tests.support.studio import PATIENCE, until
+
+pytestmark = pytest.mark.timeout(240)
+
+
+def recoveries(caller, run):
+    return [event for event in caller.events(run, "pipeline_resumed") if event["data"]["reason"] == "recovered"]
+
+
+def test_a_run_started_on_one_server_streams_from_another(cluster, provider):
+    run = Midway(cluster.here, provider)
+    watched = cluster.there.watch(run.id)
+    live = [next(watched) for _ in run.shown]
+    assert live == run.shown
+    assert cluster.query("SELECT status FROM procrastinate_jobs WHERE queueing_lock = %s", run.id) == [("doing",)]
+    assert run.finish(repeats=0) == [*live, *watched]
+    until(lambda: not cluster.query("SELECT id FROM procrastinate_jobs"), "the job to go")
+    [trace] = (
+        path for worker in cluster.workers for path in worker.home.glob("runs/*/*.json") if run.id in path.read_text()
+    )
+    assert '"task_queue": "runs"' in trace.read_text()
+    assert [answer.json() for answer in cluster.health()] == [{"status": "ok", "workers": 2}] * 2
+
+
+def test_an_abort_reaches_the_worker(cluster, provider):
+    run = Midway(cluster.here, provider)
+    cluster.there.act(run.id, "abort")
+    assert cluster.here.settle(run.id)["status"] == "aborted"
+
+
+def test_the_limit_on_runs_at_once_is_for_all_workers_together(cluster, provider):
+    hold = provider.hold()
+    provider.on("FIRST", [hold, "first"])
+    ladder = cluster.here.save(LADDER)
+    runs = [caller.start(ladder) for caller in (cluster.here, cluster.there) * 4]
+    hold.wait_until_reached(3)
+    [(now,)] = cluster.query("SELECT now()")
+    until(lambda: not cluster.query("SELECT 1 FROM runs_heartbeat WHERE seen_at < %s", now), "another round")
+    assert [cluster.here.read(run)["waiting"] for run in runs] == [False] * 3 + [True] * 5
+    hold.release()
+    assert {cluster.here.settle(run)["status"] for run in runs} == {"completed"}
+    assert len(provider.prompts) == len(runs) * CALLS
+    files = cluster.here.get("/api/slates/files", params={"ladder": ladder}).json()["files"]
+    assert files[0]["revision"] == len(runs) * 2
+
+
+def test_a_crowd_of_requests_shares_a_few_connections(cluster):
+    def connections():
+        return cluster.query("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()")[0][0]
+
+    before = connections()
+    with cluster.postgres.connect(cluster.database, autocommit=False) as locker, ThreadPoolExecutor(40) as threads:
+        locker.execute("LOCK accounts_apikey")
+        answers = threads.map(cluster.here.get, ["/api/runs"] * 40)
+        allowed = int(cluster.environment["STUDIO_DATABASE_CONNECTIONS"])
+        until(lambda: len(cluster.query("SELECT 1 FROM pg_locks WHERE NOT granted")) >= allowed, "the pool to fill")
+        assert connections() <= before + allowed + 1
+        locker.commit()
+        assert {answer.status_code for answer in answers} == {200}
+
+
+def test_a_run_paused_on_one_worker_resumes_on_another(cluster, provider):
+    run = Midway(cluster.here, provider)
+    first = cluster.holder_of(run.id)
+    cluster.there.act(run.id, "pause")
+    run.hold.release()
+    assert cluster.here.settle(run.id)["position"]["stepId"] == "answer"
+    assert first.stop() == 0
+    cluster.here.act(run.id, "resume")
+    run.finish(repeats=0)
+
+
+def test_a_killed_workers_run_is_taken_over(cluster, provider):
+    run = Midway(cluster.here, provider)
+    cluster.holder_of(run.id).kill()
+    killed_at = datetime.now(UTC)
+    [recovery] = until(lambda: recoveries(cluster.here, run.id), "the takeover")
+    assert (datetime.fromisoformat(recovery["at"]) - killed_at).total_seconds() < 10
+    run.finish(repeats=1)
+
+
+def test_a_worker_that_froze_in_a_commit_is_replaced_and_writes_nothing_when_it_wakes(cluster, provider):
+    run = Midway(cluster.here, provider)
+    frozen = cluster.holder_of(run.id)
+    with cluster.postgres.connect(cluster.database, autocommit=False) as locker:
+        locker.execute("LOCK runs_event IN SHARE MODE")
+        run.hold.release()
+        waiting = "SELECT 1 FROM pg_stat_activity WHERE application_name = %s AND wait_event_type = 'Lock'"
+
+        def freeze_in_a_commit():
+            frozen.freeze()
+            return cluster.query(waiting, frozen.driver) or frozen.wake()
+
+        until(freeze_in_a_commit, "a commit")
+    events = run.finish(repeats=1)
+    frozen.wake()
+    until(lambda: f"Another process has taken {run.id} over" in frozen.log, "the worker to notice")
+    assert cluster.here.events(run.id) == events
+    assert len(provider.prompts) == CALLS + 1
+
+
+def test_runs_and_streams_do_without_redis_and_find_it_again(cluster, provider):
+    run = Midway(cluster.here, provider)
+    watched = cluster.there.watch(run.id)
+    live = [next(watched)]
+    listeners = cluster.redis.listeners()
+    cluster.redis.stop()
+    try:
+        assert run.finish(repeats=0) == [*live, *watched]
+        assert cluster.there.finish(run.ladder)["status"] == "completed"
+    finally:
+        cluster.redis.start()
+    until(lambda: cluster.redis.listeners() == listeners >= 3, "every process to listen again")
+
+
+def test_a_redis_that_hangs_holds_no_run_up(cluster, provider):
+    run = Midway(cluster.here, provider)
+    cluster.redis.process.send_signal(signal.SIGSTOP)
+    try:
+        run.finish(repeats=0)
+    finally:
+        cluster.redis.process.send_signal(signal.SIGCONT)
+
+
+def test_runs_wait_for_postgresql_to_come_back_and_repeat_nothing(cluster, provider):
+    run = Midway(cluster.here, provider)
+    holder = cluster.holder_of(run.id)
+    logged = len(holder.log)
+    with cluster.there.socket(run.id) as socket:
+        assert json.loads(socket.recv(PATIENCE))["events"]
+        cluster.postgres.stop()
+        try:
+            run.hold.release()
+            until(lambda: "Runs are on hold. The database is not answering." in holder.log[logged:], "the log")
+            with ThreadPoolExecutor() as threads:
+                health, refusal = threads.submit(cluster.health), cluster.here.get(f"/api/runs/{run.id}")
+            assert {answer.status_code for answer in (*health.result(), refusal)} == {503}
+            assert refusal.json()["detail"].startswith("The database is not answering.")
+            assert len(provider.prompts) == CALLS - 1
+        finally:
+            cluster.postgres.start()
+        until(lambda: all(answer.is_success for answer in cluster.health()), "the servers to reconnect")
+        events = run.finish(repeats=0)
+        while json.loads(socket.recv(PATIENCE))["events"][-1] != events[-1]:
+            pass
+    assert cluster.there.finish(run.ladder)["status"] == "completed"
+    assert [worker.process.poll() for worker in cluster.workers] == [None, None]
