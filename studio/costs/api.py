@@ -1,3 +1,72 @@
-from ninja import Router
+from datetime import date
+from decimal import Decimal
 
-router = Router()
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from ninja import Query, Router
+from pydantic import Field
+
+from runtime.providers.port import Usage
+from runtime.traces.cost import Breakdown, Cost, CostRow, cost_by
+from runtime.wire import Usd, Wire
+from studio.accounts.authentication import SignedInRequest
+from studio.costs.ledger import CostFilter, Dimension, bills, read_ledger
+from studio.costs.sheets import bills_sheet, breakdown_sheet
+from studio.runs.access import readable_run
+from studio.runs.allowance import allowance
+from studio.runs.logs import read_outcomes
+
+router = Router(tags=["Cost"], by_alias=True)
+router.add_router("", "studio.runs.compare_api.router")
+
+
+class RunCostOut(Wire):
+    rows: list[CostRow]
+    total: Cost
+    cost_eur: Decimal | None = Field(None, description="Only a run imported from a run trace, which has no rows.")
+
+
+class SpendOut(Wire):
+    since: date
+    until: date
+    rows: list[CostRow]
+    total: Cost
+    daily_limit_usd: Usd | None = Field(description="The caller's own.")
+    left_today_usd: Usd | None
+
+
+@router.get("/runs/{id}/cost", response=RunCostOut)
+def read_run_cost(request: SignedInRequest, id: str, by: Breakdown = "step") -> RunCostOut:
+    """A node's key is `step#number`, a model's `provider:model`, and a loop's its index from 0."""
+    run = readable_run(request.user, id)
+    if not run.model:
+        total = Cost(calls=run.calls, usage=Usage.of(run.prompt_tokens, run.completion_tokens), cost_usd=None)
+        return RunCostOut(rows=[], total=total, cost_eur=run.cost_eur)
+    rows = cost_by(read_outcomes(run.id), by)
+    return RunCostOut(rows=rows, total=Cost.total(rows))
+
+
+@router.get("/cost", response=SpendOut)
+def read_spend(request: SignedInRequest, wanted: Query[CostFilter], by: Dimension = "day") -> SpendOut:
+    """Your spend, or for an operator everyone's. That of deleted runs stays."""
+    ledger = read_ledger(request.user, wanted)
+    return SpendOut(
+        since=wanted.first_day,
+        until=wanted.last_day,
+        rows=ledger.by(by),
+        total=ledger.total,
+        daily_limit_usd=request.user.daily_spend_limit,
+        left_today_usd=allowance(request.user),
+    )
+
+
+@router.get("/cost/csv")
+def download_spend(
+    request: SignedInRequest, wanted: Query[CostFilter], by: Dimension | None = None
+) -> StreamingHttpResponse:
+    """One breakdown or, without `by`, a line for each attempt at a provider."""
+    user = request.user
+    sheet = breakdown_sheet(by, read_ledger(user, wanted).by(by)) if by else bills_sheet(bills(user, wanted))
+    name = f"cost-by-{by or 'call'}-{wanted.first_day}-to-{wanted.last_day}.csv"
+    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)}
+    return StreamingHttpResponse(sheet, content_type="text/csv; charset=utf-8", headers=headers)

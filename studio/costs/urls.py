@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from studio.costs import views
 
 app_name = "costs"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("cost", views.dashboard, name="dashboard")]

@@ -12,8 +12,16 @@ from studio.accounts.models import User
 from studio.refusals import Invalid
 from studio.runs.access import run_id_of
 from studio.runs.models import Run, Status
+from studio.runs.text_index import holding
 
-Moment = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1 < moment.year < 9999:  # At the calendar's ends, a change of zone overflows.
+        raise ValueError("give a year from 2 to 9998")
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
 
 
 class RunFilter(BaseModel):
@@ -37,40 +45,45 @@ class RunQuery(RunFilter):
 def matching_runs(user: User, wanted: RunFilter) -> QuerySet[Run]:
     columns = {
         "version_number": wanted.version,
-        "user__username": wanted.user,
         "status": wanted.status,
         "starred": wanted.starred,
         "created_at__gte": wanted.since,
         "created_at__lte": wanted.until,
     }
     runs = Run.objects.managed_by(user).filter(**{name: value for name, value in columns.items() if value is not None})
+    if wanted.user:
+        runs = runs.filter(user__username=User.normalize_username(wanted.user.strip()))
     if wanted.ladder:
         runs = runs.filter(_of_ladder(user, wanted.ladder))
     if text := (wanted.q or "").strip():
-        runs = runs.filter(Q(id=run_id_of(text)) | Q(input__text__icontains=text) | Q(output__icontains=text))
+        named = Q(id=run_id_of(text))
+        runs = runs.filter(named if Run.objects.managed_by(user).filter(named).exists() else holding(text))
     return runs
 
 
 def find_runs(user: User, query: RunQuery) -> tuple[list[Run], str | None]:
     """A page, and the cursor of the next."""
-    runs = matching_runs(user, query).select_related("user")
+    runs = matching_runs(user, query)
     if query.cursor:
         try:
             created_at, id = signing.loads(query.cursor, salt=__name__)
         except signing.BadSignature:
             raise Invalid("cursor: pass the `next` of the page before, unchanged.") from None
         runs = runs.filter(created_at__lte=created_at).exclude(created_at=created_at, id__gte=id)
-    page = list(runs[: query.limit + 1])
-    if len(page) <= query.limit:
+    # Ids first, so that only the page's rows are read whole.
+    found = list(runs.values_list("created_at", "id")[: query.limit + 1])
+    page = list(Run.objects.filter(id__in=[id for _, id in found[: query.limit]]).select_related("user"))
+    if len(found) <= query.limit:
         return page, None
-    last = page[query.limit - 1]
-    return page[: query.limit], signing.dumps([last.created_at.isoformat(), last.id], salt=__name__)
+    created_at, id = found[query.limit - 1]
+    return page, signing.dumps([created_at.isoformat(), id], salt=__name__)
 
 
 def _of_ladder(user: User, text: str) -> Q:
     try:
         ladder = LadderId.parse(text)
     except ValueError:
-        return Q(ladder_id=text)  # A file's path, or an imported workflow's id.
+        # A file's path, an imported workflow's id, or the bare name of one of the user's own.
+        return Q(ladder_id__in=[text, f"@{user.username}/{text.strip()}"])
     named = Q(ladder_id=f"@{ladder.author or user.username}/{ladder.name}")
     return named & Q(version_number=ladder.version) if ladder.version else named

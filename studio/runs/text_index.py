@@ -41,8 +41,8 @@ _SCHEMA = {
     ],
     "postgresql": [
         "CREATE EXTENSION IF NOT EXISTS pg_trgm",
-        f"CREATE INDEX run_input_text ON runs_runinput USING gin (text gin_trgm_ops) WHERE octet_length(text) <= {LONG}",
-        f"CREATE INDEX run_output_text ON runs_run USING gin (output gin_trgm_ops) WHERE octet_length(output) <= {LONG}",
+        f"CREATE INDEX run_input_text ON runs_runinput USING gin(text gin_trgm_ops) WHERE octet_length(text) <= {LONG}",
+        f"CREATE INDEX run_output_text ON runs_run USING gin(output gin_trgm_ops) WHERE octet_length(output) <= {LONG}",
         f"CREATE INDEX run_input_long ON runs_runinput (run_id) WHERE octet_length(text) > {LONG}",
         f"CREATE INDEX run_output_long ON runs_run (id) WHERE octet_length(output) > {LONG}",
     ],

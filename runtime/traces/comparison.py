@@ -1,0 +1,246 @@
+"""Two runs side by side: their calls paired by instance, loop, step, visit and node, and what differs in each pair."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from pydantic import JsonValue
+
+from runtime import events as ev
+from runtime.traces.calls import CallGatherer, CallRecord
+from runtime.traces.cost import Cost, cost_of
+from runtime.wire import as_text
+
+K = TypeVar("K")
+Difference = Literal["presence", "model", "prompt", "status", "output", "verdict"]
+StepState = Literal["inherited", "same", "different", "onlyRun", "onlyOther"]
+
+
+class Place(NamedTuple):
+    instance: int
+    """0 for the top instance, else the number in the child's id."""
+    loop_index: int
+    step_id: str
+    visit: int
+
+
+@dataclass(frozen=True, slots=True)
+class HandEdit:
+    kind: Literal["slate", "output", "verdict", "prompt", "resume"]
+    target: str
+    instance: int
+    loop_index: int
+    before: str
+    after: str
+    by: str | None
+
+
+class StepTotal(NamedTuple):
+    seq: int
+    """Of its `step_start`."""
+    cost: Cost
+    duration_ms: int
+    inherited: bool
+    """The cost and time are the parent's."""
+
+
+@dataclass
+class Side:
+    """What a comparison needs of one run's log."""
+
+    input: str = ""
+    source: str = ""
+    settings: dict[str, JsonValue] = field(default_factory=dict)
+    answer: str | None = None
+    edits: list[HandEdit] = field(default_factory=list)
+    steps: dict[Place, dict[int, CallRecord]] = field(default_factory=dict)
+    step_starts: dict[Place, int] = field(default_factory=dict)
+
+    def total(self, place: Place) -> StepTotal | None:
+        if not (calls := list(self.steps.get(place, {}).values())):
+            return None
+        cost = Cost.total(map(cost_of, calls))
+        return StepTotal(self.step_starts[place], cost, _time_spent(calls), calls[0].inherited)
+
+    @property
+    def inherited_calls(self) -> int:
+        return sum(call.inherited for nodes in self.steps.values() for call in nodes.values())
+
+    @property
+    def calling_ms(self) -> int:
+        """The time that its own calls took, without the pauses between them."""
+        own = (call for nodes in self.steps.values() for call in nodes.values() if not call.inherited)
+        return _time_spent(own)
+
+
+@dataclass(frozen=True)
+class CallPair:
+    node_number: int
+    run: CallRecord | None
+    other: CallRecord | None
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        run, other = self.run, self.other
+        if not run or not other:
+            return ["presence"]
+        differs: dict[Difference, bool] = {
+            "model": (run.provider, run.model) != (other.provider, other.model),
+            "prompt": run.prompt_pieces != other.prompt_pieces and run.prompt != other.prompt,
+            "status": run.status != other.status,
+            "output": run.output != other.output,
+            "verdict": run.pruned != other.pruned,
+        }
+        return [name for name, differs in differs.items() if differs]
+
+
+@dataclass(frozen=True)
+class StepPair:
+    place: Place
+    nodes: list[CallPair]
+    run: StepTotal | None
+    other: StepTotal | None
+
+    @property
+    def name(self) -> str:
+        return next(call.step_name for call in (self.nodes[0].run, self.nodes[0].other) if call)
+
+    @cached_property
+    def state(self) -> StepState:
+        if not self.other:
+            return "onlyRun"
+        if not self.run:
+            return "onlyOther"
+        if any(pair.differences for pair in self.nodes):
+            return "different"
+        return "inherited" if self.run.inherited or self.other.inherited else "same"
+
+
+class Setting(NamedTuple):
+    name: str
+    run: JsonValue
+    other: JsonValue
+
+
+@dataclass(frozen=True)
+class Comparison:
+    run: Side
+    other: Side
+    settings: list[Setting]
+    """Those that differ."""
+    steps: list[StepPair]
+
+    @cached_property
+    def first_difference(self) -> int | None:
+        """An index into `steps`."""
+        return next((index for index, step in enumerate(self.steps) if step.state not in ("same", "inherited")), None)
+
+
+def compare(run_events: Iterable[ev.Event], other_events: Iterable[ev.Event]) -> Comparison:
+    """Each log is read once, and its tokens may be left out."""
+    run, other = _read(run_events), _read(other_events)
+    chosen, other_chosen = dict(_flattened(run.settings)), dict(_flattened(other.settings))
+    settings = (Setting(name, chosen.get(name), other_chosen.get(name)) for name in chosen | other_chosen)
+    steps = [_pair(place, run, other) for place in _interleaved(run.steps, other.steps)]
+    return Comparison(run, other, [setting for setting in settings if setting.run != setting.other], steps)
+
+
+def _pair(place: Place, run: Side, other: Side) -> StepPair:
+    calls, other_calls = run.steps.get(place, {}), other.steps.get(place, {})
+    nodes = [CallPair(number, calls.get(number), other_calls.get(number)) for number in sorted({*calls, *other_calls})]
+    return StepPair(place, nodes, run.total(place), other.total(place))
+
+
+def _interleaved(run: Mapping[K, object], other: Mapping[K, object]) -> Iterator[K]:
+    """The run's keys in order, with those that only the other has placed after the shared key that they follow."""
+    following: dict[K | None, list[K]] = {}
+    shared = None
+    for key in other:
+        if key in run:
+            shared = key
+        else:
+            following.setdefault(shared, []).append(key)
+    yield from following.get(None, ())
+    for key in run:
+        yield key
+        yield from following.get(key, ())
+
+
+def _time_spent(calls: Iterable[CallRecord]) -> int:
+    """Calls that overlap count once."""
+    spans = sorted((call.started_at.timestamp(), call.ended_at.timestamp()) for call in calls if call.ended_at)
+    seconds = reached = 0.0
+    for start, end in spans:
+        seconds += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return round(seconds * 1000)
+
+
+def _read(events: Iterable[ev.Event]) -> Side:
+    side, gatherer, loops = Side(), CallGatherer(), {}
+    for event in events:
+        gatherer.add(event)
+        instance = _instance_number(event.instance_id)
+        match data := event.data:
+            case ev.PipelineStart(options=ev.RunOptions()) | ev.RunChanged():
+                _note_settings(side, data)
+            case ev.LoopStart():
+                loops[instance] = data.loop_index
+            case ev.StepStart():
+                side.step_starts[Place(instance, data.loop_index, data.step_id, data.visit)] = event.seq
+            case ev.EditApplied():
+                side.edits.append(_hand_edit(data, instance))
+            case ev.CursorMoved():
+                side.edits.append(HandEdit("resume", data.step_id, instance, loops[instance], "", "", None))
+            case ev.PipelineComplete() if event.ends_run:
+                side.answer = data.output
+    for call in gatherer.calls:
+        place = Place(_instance_number(call.instance_id), call.loop_index, call.step_id, call.visit)
+        side.steps.setdefault(place, {})[call.node_number] = call
+    return side
+
+
+def _note_settings(side: Side, data: ev.PipelineStart | ev.RunChanged) -> None:
+    if isinstance(data, ev.PipelineStart):
+        side.input, side.settings["inputs"] = data.inputs["context"], _given_inputs(data.inputs)
+    if data.program:
+        side.source = data.program.source
+        side.settings |= {"ladder": data.program.id, "version": data.program.version}
+    resolved = data.model_dump(mode="json", include={"options", "knobs", "max_loops", "ceilings"})
+    options = resolved.pop("options")
+    del options["budget"]  # The ceilings show what came of it.
+    side.settings |= options | resolved
+
+
+def _instance_number(instance_id: str) -> int:
+    return int(instance_id.partition(".")[2] or 0)
+
+
+def _given_inputs(inputs: Mapping[str, str]) -> JsonValue:
+    """The clock differs between any two runs. Where it matters, it shows in a prompt."""
+    return {name: text for name, text in inputs.items() if name not in ("context", "systemTime", "localTime")}
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, JsonValue]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def _hand_edit(data: ev.EditApplied, instance: int) -> HandEdit:
+    before = "" if data.replaced is None else as_text(data.replaced)
+    match edit := data.edit:
+        case ev.SlateEdit():
+            target = "/".join((edit.slate, edit.folder, edit.file)) + (f"#{edit.metatag}" if edit.metatag else "")
+            after = as_text(edit.value if edit.metatag else edit.content)
+        case ev.OutputEdit():
+            target, after = f"{edit.step_id}#{edit.node_number}", edit.output
+        case ev.VerdictEdit():
+            target = f"{edit.step_id}#{edit.node_number}"
+            before, after = ("survives" if survives else "pruned" for survives in (data.replaced, edit.survives))
+        case ev.PromptEdit():
+            target, after = edit.step_id, edit.system_prompt
+    return HandEdit(edit.kind, target, instance, data.loop_index, before, after, data.by)

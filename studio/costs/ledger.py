@@ -1,0 +1,122 @@
+"""What was spent over a period. It is read from the bills of calls, which outlive their runs and ladders."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Annotated, Literal, NamedTuple, Self
+
+from django.db.models import BigIntegerField, Count, F, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast, Left, Round
+from django.utils import timezone
+from pydantic import BaseModel, Field, model_validator
+
+from runtime.engine.billing import SMALLEST_AMOUNT
+from runtime.providers.port import Usage
+from runtime.traces.cost import Cost, CostRow, rows_of
+from studio.accounts.models import User
+from studio.runs.models import Call
+
+DEFAULT_DAYS = 30
+
+Dimension = Literal["day", "ladder", "user", "provider", "model"]
+Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2999, 12, 31))]
+
+
+class CostFilter(BaseModel):
+    since: Day | None = Field(None, description=f"The first day, in UTC. By default the period is {DEFAULT_DAYS} days.")
+    until: Day | None = Field(None, description="The last day, in UTC. By default today.")
+    user: str | None = None
+    ladder: str | None = Field(None, description="A key of the breakdown by ladder.")
+
+    @property
+    def last_day(self) -> date:
+        return self.until or timezone.now().date()
+
+    @property
+    def first_day(self) -> date:
+        return self.since or self.last_day - timedelta(DEFAULT_DAYS - 1)
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.first_day > self.last_day:
+            raise ValueError(f"the period starts on {self.first_day}, after its last day, {self.last_day}")
+        return self
+
+
+class Heading(NamedTuple):
+    day: str
+    ladder: str
+    user: str
+    provider: str
+    model: str
+
+
+_KEYS: dict[Dimension, Callable[[Heading], str]] = {
+    "day": lambda heading: heading.day,
+    "ladder": lambda heading: heading.ladder,
+    "user": lambda heading: heading.user,
+    "provider": lambda heading: heading.provider,
+    "model": lambda heading: f"{heading.provider}:{heading.model}",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Ledger:
+    """One reading of the bills, so that all its breakdowns have the same total while runs go on."""
+
+    entries: list[tuple[Heading, Cost]]
+
+    @property
+    def total(self) -> Cost:
+        return Cost.total(cost for _, cost in self.entries)
+
+    def by(self, dimension: Dimension) -> list[CostRow]:
+        """Days in order, and anything else from the dearest."""
+        rows = rows_of((_KEYS[dimension](heading), cost) for heading, cost in self.entries)
+        if dimension == "day":
+            return sorted(rows, key=lambda row: row.key)
+        return sorted(rows, key=lambda row: (-row.priced_usd, -row.calls, row.key))
+
+
+def bills(user: User, wanted: CostFilter) -> QuerySet[Call]:
+    """A user's own, or for an operator everyone's."""
+    start, end = (datetime.combine(day, time(), UTC) for day in (wanted.first_day, wanted.last_day + timedelta(1)))
+    calls = Call.objects.filter(at__gte=start, at__lt=end)
+    if not user.is_operator:
+        calls = calls.filter(user=user)
+    if wanted.user:
+        calls = calls.filter(user__username=wanted.user)
+    return calls.filter(ladder_id=wanted.ladder) if wanted.ladder else calls
+
+
+def read_ledger(user: User, wanted: CostFilter) -> Ledger:
+    # SQLite adds decimals as floats, so they are added as whole numbers of the smallest amount.
+    units = Cast(Round(F("cost_usd") * int(1 / SMALLEST_AMOUNT)), BigIntegerField())
+    # Stored times are in UTC. `TruncDate` would have SQLite call Python for each row.
+    day = Left(Cast("at", TextField()), len("2000-01-01"))
+    groups = (
+        bills(user, wanted)
+        .values_list(day, "ladder_id", "user__username", "provider", "model")
+        .annotate(
+            Count("id", filter=Q(attempt=1)),
+            Sum("prompt_tokens"),
+            Sum("completion_tokens"),
+            units=Sum(units, default=0),
+            unpriced=Count("id", filter=Q(cost_usd=None)),
+            estimates=Count("id", filter=Q(estimated=True)),
+        )
+    )
+    width = len(Heading._fields)
+    return Ledger([(Heading._make(group[:width]), _cost(*group[width:])) for group in groups])
+
+
+def _cost(calls: int, prompt: int, completion: int, units: int, unpriced: int, estimates: int) -> Cost:
+    priced = Decimal(units) * SMALLEST_AMOUNT
+    return Cost(
+        calls=calls,
+        usage=Usage.of(prompt, completion),
+        cost_usd=None if unpriced else priced,
+        priced_usd=priced,
+        estimated=estimates > 0,
+    )

@@ -1,0 +1,142 @@
+from typing import Literal, Self
+
+from ninja import Query, Router
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from runtime.providers.port import Usage
+from runtime.traces.comparison import CallPair, Difference, StepPair, StepState
+from runtime.traces.cost import Cost
+from runtime.wire import Usd, Wire
+from studio.accounts.authentication import SignedInRequest
+from studio.runs.access import readable_run
+from studio.runs.comparing import CallDiffer, compare_runs, text_diff
+from studio.runs.schemas import RunOut
+
+router = Router(tags=["Runs"], by_alias=True)
+
+
+class StepsQuery(BaseModel):
+    offset: int = Field(0, ge=0, description="An index into all the steps, such as `firstDifference`.")
+    limit: int = Field(50, ge=1, le=200)
+
+
+class FromAttributes(Wire):
+    model_config = ConfigDict(from_attributes=True)
+
+
+class DiffPart(FromAttributes):
+    """`old` is the other run's text and `new` this run's. A gap says how many characters of each are left out."""
+
+    kind: Literal["same", "changed", "gap"]
+    old: str
+    new: str
+    old_omitted: int
+    new_omitted: int
+
+
+class ComparedCall(FromAttributes):
+    seq: int = Field(description="Of its first `node_start`, which holds the whole prompt.")
+    provider: str
+    model: str
+    status: str
+    error: str | None
+    pruned: bool
+    pruned_reason: str | None
+    edited: list[str]
+    inherited: bool
+    reused: bool
+    usage: Usage
+    cost_usd: Usd | None
+    estimated: bool
+    duration_ms: int | None
+
+
+class ComparedNode(FromAttributes):
+    node_number: int
+    differences: list[Difference]
+    run: ComparedCall | None
+    other: ComparedCall | None
+    prompt: list[DiffPart] | None = None
+    output: list[DiffPart] | None = None
+
+    @classmethod
+    def of(cls, pair: CallPair, differ: CallDiffer) -> Self:
+        diffs = differ(pair) if pair.differences else None
+        texts = {"prompt": diffs.prompt, "output": diffs.output} if diffs else {}
+        described = {"node_number": pair.node_number, "differences": pair.differences}
+        return cls.model_validate(described | {"run": pair.run, "other": pair.other} | texts)
+
+
+class ComparedTotal(FromAttributes):
+    seq: int = Field(description="Of the step's `step_start`, where a fork can begin.")
+    cost: Cost
+    duration_ms: int
+    inherited: bool
+
+
+class ComparedStep(FromAttributes):
+    instance: int = Field(description="0 for the top instance, else the number in the child's id.")
+    loop_index: int
+    step_id: str
+    visit: int
+    name: str
+    state: StepState
+    run: ComparedTotal | None
+    other: ComparedTotal | None
+    nodes: list[ComparedNode]
+
+    @classmethod
+    def of(cls, step: StepPair, differ: CallDiffer) -> Self:
+        described = {name: getattr(step, name) for name in ("name", "state", "run", "other")}
+        nodes = [ComparedNode.of(pair, differ) for pair in step.nodes]
+        return cls.model_validate(step.place._asdict() | described | {"nodes": nodes})
+
+
+class ComparedSetting(FromAttributes):
+    name: str
+    run: JsonValue
+    other: JsonValue
+
+
+class ComparedEdit(FromAttributes):
+    kind: str
+    target: str
+    instance: int
+    loop_index: int
+    before: str
+    after: str
+    by: str | None
+
+
+class ComparisonOut(FromAttributes):
+    run: RunOut
+    other: RunOut
+    settings: list[ComparedSetting] = Field(description="Those that differ.")
+    run_edits: list[ComparedEdit]
+    other_edits: list[ComparedEdit]
+    input: list[DiffPart]
+    answer: list[DiffPart]
+    step_count: int
+    first_difference: int | None = Field(description="An index into all the steps; null if every call is alike.")
+    steps: list[ComparedStep]
+
+
+@router.get("/runs/{id}/compare/{other_id}", response=ComparisonOut)
+def read_comparison(request: SignedInRequest, id: str, other_id: str, query: Query[StepsQuery]) -> ComparisonOut:
+    """Two runs step by step, with word diffs for the calls that differ."""
+    run, other = readable_run(request.user, id), readable_run(request.user, other_id)
+    comparison, differ = compare_runs(run, other), CallDiffer()
+    return ComparisonOut.model_validate(
+        {
+            "run": RunOut.of(run),
+            "other": RunOut.of(other),
+            "settings": comparison.settings,
+            "run_edits": comparison.run.edits,
+            "other_edits": comparison.other.edits,
+            "input": text_diff(comparison.other.input, comparison.run.input),
+            "answer": text_diff(comparison.other.answer, comparison.run.answer),
+            "step_count": len(comparison.steps),
+            "first_difference": comparison.first_difference,
+            "steps": [ComparedStep.of(step, differ) for step in comparison.steps[query.offset :][: query.limit]],
+        }
+    )

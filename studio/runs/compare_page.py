@@ -1,0 +1,92 @@
+"""The page that compares two runs. Steps that are alike are folded, and the rest come a few dozen calls at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+from pydantic import BaseModel, Field
+
+from runtime.traces.comparison import CallPair, Comparison, HandEdit, Side, StepPair, StepState
+from studio.accounts.authentication import SignedInRequest
+from studio.ladders import diffs
+from studio.runs.access import readable_run
+from studio.runs.comparing import CallDiffer, CallDiffs, compare_runs, text_diff
+from studio.runs.models import ENDED
+from studio.runs.queries import read_query
+from studio.runs.word_diffs import Part
+
+CALLS_ON_A_PAGE = 40
+MOST_EDITS = 40
+
+
+class Start(BaseModel):
+    offset: int = Field(0, ge=0)
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """One step that differs, or several in a row that are alike or that only one run has."""
+
+    state: StepState
+    index: int
+    steps: list[StepPair]
+    calls: list[tuple[CallPair, CallDiffs]] = field(default_factory=list)
+
+
+@require_safe
+def compare_page(request: SignedInRequest, id: str, other_id: str) -> HttpResponse:
+    offset = read_query(request, Start).offset
+    # Whichever way round they are named, the page reads from the older run to the newer.
+    other, run = sorted((readable_run(request.user, each) for each in (other_id, id)), key=lambda run: run.created_at)
+    comparison = compare_runs(run, other)
+    stretches = list(_stretches(comparison, offset))
+    end = offset + sum(len(stretch.steps) for stretch in stretches)
+    first = comparison.first_difference
+    context: dict[str, Any] = {
+        "run": run,
+        "other": other,
+        "sides": [("A", other, comparison.other), ("B", run, comparison.run)],
+        "unfinished": [label for label, each in (("A", other), ("B", run)) if each.status not in ENDED],
+        "comparison": comparison,
+        "first": None if first is None else comparison.steps[first],
+        "differing": sum(step.state not in ("same", "inherited") for step in comparison.steps),
+        "stretches": stretches,
+        "offset": offset,
+        "next_offset": end if end < len(comparison.steps) else None,
+    }
+    return render(request, "runs/compare.html", context if offset else context | _overview(comparison))
+
+
+def _overview(comparison: Comparison) -> dict[str, Any]:
+    run, other = comparison.run, comparison.other
+    return {
+        "input": text_diff(other.input, run.input),
+        "answer": text_diff(other.answer, run.answer),
+        "source": diffs.compare(other.source, run.source),
+        "edits": [*_own_edits("A", other, run), *_own_edits("B", run, other)],
+    }
+
+
+def _own_edits(label: str, side: Side, opposite: Side) -> list[tuple[str, HandEdit, list[Part]]]:
+    """An edit that a fork inherited or a replay repeated is no difference."""
+    shared = set(opposite.edits)
+    own = [edit for edit in side.edits if edit not in shared]
+    return [
+        (label, edit, text_diff(edit.before, edit.after) if number < MOST_EDITS else [])
+        for number, edit in enumerate(own)
+    ]
+
+
+def _stretches(comparison: Comparison, index: int) -> Iterator[Stretch]:
+    differ, room = CallDiffer(), CALLS_ON_A_PAGE
+    for state, steps in groupby(comparison.steps[index:], lambda step: step.state):
+        for members in ([step] for step in steps) if state == "different" else [list(steps)]:
+            if room <= 0:
+                return
+            pairs = [pair for pair in members[0].nodes if pair.differences] if state == "different" else []
+            yield Stretch(state, index, members, [(pair, differ(pair)) for pair in pairs])
+            index, room = index + len(members), room - len(pairs)

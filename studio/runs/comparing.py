@@ -1,0 +1,41 @@
+"""Comparing two stored runs, for the page and the API."""
+
+from dataclasses import dataclass
+
+from runtime.traces.comparison import CallPair, Comparison, compare
+from studio.refusals import Conflict
+from studio.runs.logs import read_outcomes
+from studio.runs.models import Run
+from studio.runs.word_diffs import Part, word_diff
+
+
+def compare_runs(run: Run, other: Run) -> Comparison:
+    for each in (run, other):
+        if not each.model:
+            raise Conflict(f"{each.id} was imported from a run trace, which holds no prompts to compare.")
+    return compare(read_outcomes(run.id), read_outcomes(other.id))
+
+
+def text_diff(other: str | None, run: str | None) -> list[Part]:
+    """The other run's text is the old one."""
+    return word_diff([other] if other else [], [run] if run else [])
+
+
+@dataclass(frozen=True, slots=True)
+class CallDiffs:
+    prompt: list[Part]
+    output: list[Part]
+
+
+class CallDiffer:
+    """The nodes of a step often have one prompt, which is compared once."""
+
+    def __init__(self) -> None:
+        self._prompts: dict[tuple[tuple[str, ...], ...], list[Part]] = {}
+
+    def __call__(self, pair: CallPair) -> CallDiffs:
+        old, new = (call.prompt_pieces if call else () for call in (pair.other, pair.run))
+        if (old, new) not in self._prompts:
+            self._prompts[old, new] = word_diff(old, new)
+        outputs = (call.output if call else None for call in (pair.other, pair.run))
+        return CallDiffs(self._prompts[old, new], text_diff(*outputs))

@@ -1,0 +1,32 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.http import urlencode
+from django.views.decorators.http import require_safe
+
+from studio.accounts.authentication import SignedInRequest
+from studio.accounts.models import User
+from studio.ladders.models import Ladder
+from studio.runs.models import Run, Status
+from studio.runs.queries import read_query
+from studio.runs.search import RunFilter, RunQuery, find_runs
+
+MOST_SUGGESTIONS = 200
+
+
+@require_safe
+def run_list(request: SignedInRequest) -> HttpResponse:
+    user, query = request.user, read_query(request, RunQuery)
+    runs, cursor = find_runs(user, query)
+    filters = query.model_dump(mode="json", include=set(RunFilter.model_fields), exclude_none=True)
+    context = {
+        "runs": runs,
+        "cursor": cursor,
+        "query": query,
+        "filters": urlencode(filters),
+        "narrowed": filters.keys() - {"q", "status", "starred"},
+        "paused": Run.objects.managed_by(user).filter(status=Status.PAUSED).count(),
+        "statuses": Status,
+        "ladders": Ladder.objects.filter(owner=user).order_by("name").values_list("name", flat=True)[:MOST_SUGGESTIONS],
+        "users": User.objects.order_by("username").values_list("username", flat=True)[:MOST_SUGGESTIONS],
+    }
+    return render(request, "runs/list.html", context)
