@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic_core import to_json
+
 from runtime.traces.chat import Delta, Ending
 from runtime.wire import as_text
 from studio.runs.models import Run
@@ -35,7 +37,8 @@ class Chunks:
         if delta.reasoning:
             keys["reasoning_content"] = delta.reasoning
         event = f',"ladder":{delta.event}' if delta.event else ""
-        return f'{self._start},"choices":[{{"index":0,"delta":{as_text(keys)},"finish_reason":null}}]{event}}}\n\n'
+        choice = f'{{"index":0,"delta":{to_json(keys).decode()},"finish_reason":null}}'
+        return f'{self._start},"choices":[{choice}]{event}}}\n\n'
 
     def last(self, ending: Ending, *, include_usage: bool) -> str:
         finish = [{"index": 0, "delta": {}, "finish_reason": ending.finish_reason}]

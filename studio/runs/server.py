@@ -5,6 +5,7 @@ import signal
 import socket
 from contextlib import AsyncExitStack
 
+from channels.routing import get_default_application
 from daphne.server import twisted_loop
 from django.conf import settings
 from django.db import connection
@@ -28,7 +29,7 @@ class _ServerOnSocket(PatientServer):
 
 def serve(listener: socket.socket) -> None:
     """Returns after SIGTERM or Ctrl-C, once the runs in progress have been drained. A second signal does not wait."""
-    from studio.asgi import application
+    application = get_default_application()
 
     connection.close()  # This thread has no more use for it, and the pool has.
 
