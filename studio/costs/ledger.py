@@ -99,9 +99,9 @@ def read_ledger(user: User, wanted: CostFilter) -> Ledger:
         bills(user, wanted)
         .values_list(day, "ladder_id", "user__username", "provider", "model")
         .annotate(
-            Count("id", filter=Q(attempt=1)),
-            Sum("prompt_tokens"),
-            Sum("completion_tokens"),
+            calls=Count("id", filter=Q(attempt=1)),
+            prompt=Sum("prompt_tokens"),
+            completion=Sum("completion_tokens"),
             units=Sum(units, default=0),
             unpriced=Count("id", filter=Q(cost_usd=None)),
             estimates=Count("id", filter=Q(estimated=True)),
