@@ -16,7 +16,7 @@
  *   onkeydown?: (event: KeyboardEvent) => unknown, style?: Record<string, string>,
  *   [name: string]: Attribute | Record<string, string> | ((event: never) => unknown)}} Props
  */
-/** @typedef {{node: HTMLElement | Text, markup: Markup | string}} Drawn */
+/** @typedef {{node: Text, text: string} | {node: HTMLElement, markup: Markup, children: Map<string, Drawn>}} Drawn */
 
 const PROPERTIES = new Set(["value", "checked", "innerHTML"]);
 
@@ -29,61 +29,71 @@ export const h = (tag, props = {}, ...children) => ({ tag, props, children });
 /** @param {Element} parent @param {Child} content */
 export function draw(parent, content) {
   if (!drawnIn.has(parent)) parent.replaceChildren();
-  const before = drawnIn.get(parent) ?? new Map();
-  const wanted = new Map(named(content, ""));
-  for (const [name, { node }] of before) if (!wanted.has(name)) node.remove();
+  drawnIn.set(parent, drawChildren(parent, drawnIn.get(parent) ?? new Map(), content));
+}
 
+/** @param {Element} parent @param {Map<string, Drawn>} before @param {Child} content */
+function drawChildren(parent, before, content) {
   /** @type {Map<string, Drawn>} */
   const after = new Map();
+  eachNamed(content, "", (name, markup) => {
+    after.set(name, typeof markup === "string" ? text(before.get(name), markup) : element(before.get(name), markup));
+  });
+  for (const [name, { node }] of before) if (!after.has(name)) node.remove();
   let next = parent.firstChild;
-  for (const [name, markup] of wanted) {
-    const node = typeof markup === "string" ? text(before.get(name), markup) : element(before.get(name), markup);
+  for (const { node } of after.values()) {
     if (node === next) next = node.nextSibling;
     else parent.insertBefore(node, next);
-    after.set(name, { node, markup });
   }
-  drawnIn.set(parent, after);
+  return after;
 }
 
 /**
  * A child with no key is named by its place, gaps included, so that a sibling's coming and going leaves it alone.
- * @param {Child} child @param {string} place @returns {[string, Markup | string][]}
+ * @param {Child} child @param {string} place @param {(name: string, markup: Markup | string) => void} take
  */
-function named(child, place) {
-  if (!child) return [];
-  if (Array.isArray(child)) return child.flatMap((item, index) => named(item, `${place}.${index}`));
-  if (typeof child === "string") return [[place, child]];
-  return [[`${child.tag} ${child.props.key ?? place}`, child]];
+function eachNamed(child, place, take) {
+  if (!child) return;
+  if (typeof child === "string") take(place, child);
+  else if (!Array.isArray(child)) take(`${child.tag} ${child.props.key ?? place}`, child);
+  else for (let index = 0; index < child.length; index++) eachNamed(child[index], `${place}.${index}`, take);
 }
 
-/** @param {Drawn | undefined} old @param {string} content */
+/** @param {Drawn | undefined} old @param {string} content @returns {Drawn} */
 function text(old, content) {
-  if (!(old?.node instanceof Text) || typeof old.markup !== "string") return new Text(content);
-  if (content === old.markup) return old.node;
-  if (content.startsWith(old.markup)) old.node.appendData(content.slice(old.markup.length));
+  if (!old || !("text" in old)) return { node: new Text(content), text: content };
+  if (content === old.text) return old;
+  if (content.startsWith(old.text)) old.node.appendData(content.slice(old.text.length));
   else old.node.data = content;
-  return old.node;
+  return { node: old.node, text: content };
 }
 
-/** @param {Drawn | undefined} old @param {Markup} markup */
+/** @param {Drawn | undefined} old @param {Markup} markup @returns {Drawn} */
 function element(old, markup) {
-  const node = old?.node instanceof HTMLElement ? old.node : document.createElement(markup.tag);
-  const was = typeof old?.markup === "object" ? old.markup.props : {};
+  const was = old && "markup" in old ? old : undefined;
+  if (was?.markup === markup) return was;
+  const node = was?.node ?? document.createElement(markup.tag);
   // Children first: a select takes its value only once it has its options.
-  if (markup.children.length || drawnIn.has(node)) draw(node, markup.children);
-  for (const name in { ...was, ...markup.props }) {
-    const value = markup.props[name];
-    if (value === was[name] || name === "key") continue;
-    if (name === "style") {
-      for (const [property, setting] of Object.entries(markup.props.style ?? {})) {
-        if (setting !== was.style?.[property]) node.style.setProperty(property, setting);
-      }
-    } else if (name.startsWith("on") || PROPERTIES.has(name)) {
-      if (Reflect.get(node, name) !== value) Reflect.set(node, name, value ?? null);
-    } else if (value == null || (value === false && !name.startsWith("aria-"))) node.removeAttribute(name);
-    else node.setAttribute(name, value === true && !name.startsWith("aria-") ? "" : String(value));
-  }
-  return node;
+  const children = drawChildren(node, was?.children ?? new Map(), markup.children);
+  const { props } = markup;
+  const before = was?.markup.props ?? {};
+  for (const name in before) if (!(name in props)) setProp(node, name, props, before);
+  for (const name in props) if (props[name] !== before[name] && name !== "key") setProp(node, name, props, before);
+  return { node, markup, children };
+}
+
+/** @param {HTMLElement} node @param {string} name @param {Props} props @param {Props} before */
+function setProp(node, name, props, before) {
+  const value = props[name];
+  if (name === "style") {
+    for (const [property, setting] of Object.entries(props.style ?? {})) {
+      if (setting !== before.style?.[property]) node.style.setProperty(property, setting);
+    }
+  } else if (name.startsWith("on") || PROPERTIES.has(name)) {
+    if (Reflect.get(node, name) !== value) Reflect.set(node, name, value ?? null);
+  } else if (typeof value === "boolean" && !name.startsWith("aria-")) node.toggleAttribute(name, value);
+  else if (value === null || value === undefined) node.removeAttribute(name);
+  else node.setAttribute(name, String(value));
 }
 
 /**

@@ -1,60 +1,71 @@
 /** @import { Child } from "./markup.js" */
 
-import { draw, h } from "./markup.js";
+import { draw } from "./markup.js";
 
 /** Drawn beyond each edge, so that scrolling shows no gap and Tab finds the next control. */
-const MARGIN = 240;
+const MARGIN = 150;
 
-/** A scrolling box of which only the part on screen is drawn. */
+/** A scrolling box over a sheet of any size, of which only the part on screen is drawn. */
 export class Viewport {
-  #expected = { top: 0, left: 0 };
+  sheet = Object.assign(document.createElement("div"), { className: "sheet" });
+  /** Where the page last saw it or put it. Any other position is the user's doing. */
+  #known = { top: 0, left: 0 };
+  #firstRow = 0;
+  #keyOffset = 0;
 
   /** @param {HTMLElement} box @param {() => void} redraw @param {() => void} [onUserScroll] */
   constructor(box, redraw, onUserScroll) {
     this.box = box;
+    box.replaceChildren(this.sheet);
     new ResizeObserver(redraw).observe(box);
     box.addEventListener("scroll", () => {
-      const moved = Math.abs(box.scrollTop - this.#expected.top) + Math.abs(box.scrollLeft - this.#expected.left);
-      if (moved > 2) onUserScroll?.();
+      if (Math.abs(box.scrollTop - this.#known.top) + Math.abs(box.scrollLeft - this.#known.left) < 2) return;
+      onUserScroll?.();
       redraw();
     });
   }
 
-  /** The part to draw of content that is `height` tall; the box may be about to shrink to it. @param {number} height */
-  window(height) {
-    const { scrollTop, scrollLeft, clientWidth } = this.box;
-    const tall = Math.min(innerHeight, height);
-    const top = Math.min(scrollTop, Math.max(0, height - this.box.clientHeight));
+  /**
+   * Sizes the sheet, scrolls as little as shows `area`, and gives the part to draw.
+   * @param {{width?: number, height: number}} size
+   * @param {{x: number, y: number, width: number, height: number}} [area]
+   */
+  frame({ width, height }, area) {
+    const { box, sheet } = this;
+    sheet.style.width = width ? `${width}px` : "";
+    sheet.style.height = `${height}px`;
+    if (area) {
+      box.scrollTop = Math.min(area.y, Math.max(box.scrollTop, area.y + area.height - box.clientHeight));
+      box.scrollLeft = Math.min(area.x, Math.max(box.scrollLeft, area.x + area.width - box.clientWidth));
+    }
+    const { scrollTop: top, scrollLeft: left, clientWidth, clientHeight } = box;
+    this.#known = { top, left };
     return {
       top: top - MARGIN,
-      bottom: top + tall + MARGIN,
-      left: scrollLeft - MARGIN,
-      right: scrollLeft + clientWidth + MARGIN,
+      bottom: top + clientHeight + MARGIN,
+      left: left - MARGIN,
+      right: left + clientWidth + MARGIN,
     };
   }
 
   /**
    * Draws a list whose rows are all `rowHeight` tall.
    * @template T
-   * @param {T[]} items @param {number} rowHeight @param {(item: T) => Child} drawRow
+   * @param {T[]} items
+   * @param {(item: T, key: number) => Child} drawRow
+   * @param {{rowHeight: number, whenEmpty: Child, reveal?: number}} options `reveal` is the index of a row to show.
    */
-  list(items, rowHeight, drawRow) {
-    const height = items.length * rowHeight;
-    const { top, bottom } = this.window(height);
+  list(items, drawRow, { rowHeight, whenEmpty, reveal }) {
+    const area = reveal === undefined ? undefined : { x: 0, y: reveal * rowHeight, width: 0, height: rowHeight };
+    const { top, bottom } = this.frame({ height: items.length * rowHeight }, area);
     const first = Math.max(0, Math.floor(top / rowHeight));
-    const style = { height: `${height}px`, "padding-top": `${first * rowHeight}px`, "--row": `${rowHeight}px` };
-    draw(this.box, h("div", { class: "rows", style }, items.slice(first, Math.ceil(bottom / rowHeight)).map(drawRow)));
-  }
-
-  /** Scrolls as little as shows the area. @param {{x: number, y: number, width: number, height: number}} area */
-  reveal({ x, y, width, height }) {
-    const { box } = this;
-    box.scrollTop = Math.min(y, Math.max(box.scrollTop, y + height - box.clientHeight));
-    box.scrollLeft = Math.min(x, Math.max(box.scrollLeft, x + width - box.clientWidth));
-  }
-
-  /** After drawing: the position now is the page's doing, not the user's. */
-  settle() {
-    this.#expected = { top: this.box.scrollTop, left: this.box.scrollLeft };
+    const shown = items.slice(first, Math.ceil(bottom / rowHeight));
+    // After a leap no row is the same as before, so the new ones take over the old ones' elements.
+    if (Math.abs(first - this.#firstRow) >= shown.length) this.#keyOffset += this.#firstRow - first;
+    this.#firstRow = first;
+    this.sheet.style.paddingTop = `${first * rowHeight}px`;
+    this.sheet.style.setProperty("--row", `${rowHeight}px`);
+    const rows = shown.map((item, index) => drawRow(item, this.#keyOffset + first + index));
+    draw(this.sheet, items.length ? rows : whenEmpty);
   }
 }

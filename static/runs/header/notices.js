@@ -16,6 +16,8 @@ export function drawNotices(view) {
   const warnings = [...new Set(log.notes.map((note) => note.message))];
   return [
     connection(view),
+    run.onHold &&
+      notice("warning", h("strong", {}, `${run.onHold} `), "The run goes on by itself once that is mended."),
     view.loaded && [
       ending(view),
       trouble &&

@@ -35,6 +35,7 @@ export function status({ run, log, ending, pause, loaded, connection }) {
     return { look: "paused", text };
   }
   if (connection !== "open") return { look: "queued", text: "Running when last heard from" };
+  if (run.onHold) return { look: "queued", text: "On hold" };
   if (run.abortRequested) return { look: "running", text: "Aborting" };
   if (run.waiting) return { look: "queued", text: "Waiting for a free runner" };
   if (log.pause.last) return { look: "running", text: "Resuming" };

@@ -65,6 +65,7 @@ export class Row {
   reached = -1;
   /** The position of the first step still to come. */
   cursor = new Series(0);
+  #positions;
 
   /** @param {Instance} instance @param {number} seq @param {number} loopIndex @param {RowCause} cause */
   constructor(instance, seq, loopIndex, cause) {
@@ -73,11 +74,12 @@ export class Row {
     this.loopIndex = loopIndex;
     this.cause = cause;
     this.steps = instance.steps;
+    this.#positions = instance.positions;
   }
 
   /** A group's child has its group's position. @param {string} stepId */
   position(stepId) {
-    return this.steps.findIndex((step) => step.id === stepId || step.steps.some((child) => child.id === stepId));
+    return this.#positions.get(stepId) ?? -1;
   }
 
   /** @param {string} stepId */
@@ -115,6 +117,7 @@ export class Instance {
     this.setup = new Series(setup);
     /** A log with no ladder in it, such as another tool's, adds each step as it meets it. */
     this.steps = [...(setup.ladder?.steps ?? [])];
+    this.positions = positionsOf(this.steps);
     this.row = this.openRow(seq, 0, "loop");
   }
 
@@ -142,6 +145,7 @@ export class Instance {
     this.setup.set(seq, setup);
     if (sameLadder || !setup.ladder) return;
     this.steps = [...setup.ladder.steps];
+    this.positions = positionsOf(this.steps);
     const next = this.openRow(seq, row.loopIndex, "changed");
     next.cursor.set(seq, next.position(row.steps[row.reached]?.id) + 1);
   }
@@ -176,7 +180,14 @@ export class Instance {
   #learn({ stepId, groupId, name, stepType, timeline, heading, nodeHeading }) {
     /** @type {Step} */
     const step = { id: stepId, name, type: stepType, steps: [], timeline, checkpoint: { heading, nodeHeading } };
-    (groupId ? (this.row.step(groupId)?.steps ?? this.steps) : this.steps).push(step);
+    const group = groupId ? this.row.step(groupId) : undefined;
+    this.positions.set(stepId, group ? this.row.position(group.id) : this.steps.length);
+    (group?.steps ?? this.steps).push(step);
     return step;
   }
+}
+
+/** @param {Step[]} steps */
+function positionsOf(steps) {
+  return new Map(steps.flatMap((top, position) => [top, ...top.steps].map((step) => [step.id, position])));
 }

@@ -32,6 +32,7 @@ export interface Run extends Stops {
   starred: boolean;
   stepping: boolean;
   waiting: boolean;
+  onHold: string | null;
   pauseRequested: boolean;
   abortRequested: boolean;
 }

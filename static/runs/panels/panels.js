@@ -19,11 +19,13 @@ const withCount = (label, count) => (count ? `${label} (${count})` : label);
 /** @param {RunView} view */
 export function drawPanels(view) {
   const tab = view.inspectorTab || usualTab(view);
-  // Panes need the room, but a layout that changed with every step of stepping would be no use.
-  byId("panels").classList.toggle("wide", tab !== "node" && (Boolean(view.inspectorTab) || !view.run.stepping));
   drawInspector(view, tab);
-  drawSlates(view);
-  drawDebugger(view);
+  const beside = [drawSlates(view), drawDebugger(view)].filter(Boolean).length;
+  // Panes need the room, but a layout that changed with every step of stepping would be no use.
+  const wide = tab !== "node" && (Boolean(view.inspectorTab) || !view.run.stepping);
+  const columns = `${1 + (wide ? Math.min(beside, 1) : beside)}`;
+  const { dataset } = byId("panels");
+  if (dataset.columns !== columns) dataset.columns = columns;
 }
 
 /** @param {RunView} view */
@@ -48,25 +50,26 @@ function drawInspector(view, tab) {
   );
 }
 
-/** @param {RunView} view */
+/** @param {RunView} view @returns {boolean} whether the card is shown */
 function drawSlates(view) {
   const { slates } = view.log;
   byId("slates").hidden = !slates.files.size;
-  if (!slates.files.size) return;
+  if (!slates.files.size) return false;
   const labels = { slate: "Slate", changes: withCount("Changes", countBy(slates.changes, view.seq)) };
   const content = view.slateTab === "slate" ? drawSlate(view) : drawChanges(view);
   draw(
     byId("slates"),
     tabbed("Slate", labels, view.slateTab, (slateTab) => view.set({ slateTab }), content),
   );
+  return true;
 }
 
-/** @param {RunView} view */
+/** @param {RunView} view @returns {boolean} whether the card is shown */
 function drawDebugger(view) {
   const typing = view.drafts.unsaved.some(({ subject }) => subject.kind === "prompt");
   const card = byId("debugger");
   card.hidden = Boolean(view.ending) && !typing;
-  if (card.hidden) return;
+  if (card.hidden) return false;
   const tab = view.debuggerTab || (view.pause || view.run.stepping || typing ? "next" : "breakpoints");
   const labels = { next: "Next prompt", breakpoints: withCount("Breakpoints", view.run.breakpoints.length) };
   const content = tab === "next" ? drawNextPrompt(view) : drawBreakpoints(view);
@@ -74,4 +77,5 @@ function drawDebugger(view) {
     card,
     tabbed("Debugger", labels, tab, (debuggerTab) => view.set({ debuggerTab }), content),
   );
+  return true;
 }

@@ -44,7 +44,7 @@ function pane(view, node) {
   return h(
     "div",
     {
-      key: node.key,
+      key: `${node.visit.group ? node.visit.step.id : ""} ${node.number}`,
       class: `pane ${state}`,
       role: "group",
       "aria-label": name,

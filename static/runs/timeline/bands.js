@@ -30,7 +30,8 @@ export function drawSteps(scene, band, left, right) {
   const classes = `band steps${band.headed ? " headed" : ""}${indent ? " nested" : ""}`;
   return h(
     "div",
-    { key: `steps ${row.seq}`, class: classes, style: place(band) },
+    // An instance's newest row keeps its elements from loop to loop.
+    { key: `steps ${band.isLast ? row.instance.id : row.seq}`, class: classes, style: place(band) },
     band.headed && sections,
     shown.map((cell, index) => {
       const ends = `${cell === cells[0] ? " first" : ""}${cell === cells.at(-1) ? " last" : ""}`;

@@ -22,7 +22,7 @@ export function drawCell(scene, row, cell) {
         "div",
         { key: lane.step.id, class: `lane ${lane.step.type}`, "data-step": lane.step.id },
         stepName(scene, cell, lane),
-        nodes(scene, lane),
+        cell.passed ? h("span", { class: "passed-over" }) : nodes(scene, lane),
         caption(scene, row, cell, lane),
       ),
     ),
@@ -48,7 +48,7 @@ function stepName({ breakpoints, onToggle }, cell, { step, title }) {
   if (!onToggle) return h("div", { class: "step-name", title }, content);
   const props = {
     type: "button",
-    class: "step-name",
+    class: "step-name toggle",
     title: `${isolated(title)}: click to ${isSet ? "remove its" : "set a"} breakpoint`,
     "aria-label": `Breakpoint before ${title}`,
     "aria-pressed": isSet,
@@ -80,7 +80,7 @@ function nodeButton({ seq, selected, onSelect }, node, isTabStop) {
   const verdict = node.verdict.at(seq);
   const reason = verdict?.passed === false && !verdict.by ? verdict.reason : node.status.at(seq).reason;
   const props = {
-    key: node.key,
+    key: node.number,
     type: "button",
     class: nodeClass(node, seq),
     title: `${isolated(node.label)}: ${condition(node, seq)}${reason ? `\n${reason}` : ""}`,
@@ -101,7 +101,8 @@ function caption(scene, row, cell, lane) {
   const notes = stop && [step.id, cell.step.id].includes(stop.stepId ?? "") ? [...own, stop] : own;
   const note = notes.findLast((candidate) => candidate.fatal) ?? notes.at(-1);
 
-  let first = cell.passed ? "not run" : nature(row, lane, seq);
+  const ranInAnEarlierRow = row.cause !== "loop" && row.position(step.id) < row.cursor.at(row.seq);
+  let first = cell.passed ? !ranInAnEarlierRow && "not run" : nature(row, lane, seq);
   if (visit) first = figures(scene, visit);
   else if (cell.paused) first = dotted("next", preview && cell.lanes[0] === lane && atMost(preview.worstCaseUsd));
   const second = visit ? outcome(visit, seq) : !cell.passed && routes(row, lane);

@@ -4,7 +4,7 @@
 /** @import { Step } from "../log/ladder.js" */
 /** @import { Scene } from "./timeline.js" */
 
-import { allBy, countBy, ifBy } from "../log/series.js";
+import { allBy, ifBy } from "../log/series.js";
 
 /**
  * @typedef {object} Lane One step in one row.
@@ -17,7 +17,7 @@ import { allBy, countBy, ifBy } from "../log/series.js";
 /** @typedef {{step: Step, lanes: Lane[], heading: string, passed: boolean, paused: boolean}} Cell `passed`: jumped over. */
 /** @typedef {{y: number, height: number, indent: number}} Place */
 /** @typedef {Place & {kind: "label", of: Row | Instance, open: boolean}} LabelBand */
-/** @typedef {Place & {kind: "steps", row: Row, cells: Cell[], cellWidth: number, headed: boolean}} StepsBand */
+/** @typedef {Place & {kind: "steps", row: Row, cells: Cell[], cellWidth: number, headed: boolean, isLast: boolean}} StepsBand */
 
 // These agree with timeline.css.
 const LABEL = 30;
@@ -27,7 +27,7 @@ const AROUND_NODES = 68;
 const AROUND_LANE_NODES = 46;
 const INDENT = 14;
 const NARROWEST_CELL = 140;
-const NARROWEST_GROUP = 190;
+const NARROWEST_GROUP = 172;
 export const NODES_IN_LINE = 5;
 
 export class Layout {
@@ -50,6 +50,21 @@ export class Layout {
       this.#path.add(visit.row).add(visit.instance);
     }
     this.#addInstance(scene.top, 0);
+  }
+
+  /** A step's cell with the label above it and a glimpse of the next. @param {Row} row @param {string} stepId */
+  areaOf(row, stepId) {
+    const index = this.bands.findIndex((band) => band.kind === "steps" && band.row === row);
+    const band = this.bands[index];
+    if (band?.kind !== "steps") return undefined;
+    const position = row.position(stepId);
+    const column = Math.max(
+      0,
+      band.cells.findLastIndex((cell) => row.position(cell.step.id) <= position),
+    );
+    const above = this.bands[index - 1]?.height ?? 0;
+    const x = band.indent + column * band.cellWidth;
+    return { x, y: band.y - above, width: band.cellWidth * 1.5, height: band.height + above };
   }
 
   /** @param {Instance} instance @param {number} indent */
@@ -84,7 +99,7 @@ export class Layout {
     const narrowest = cells.some((cell) => cell.step.type === "group") ? NARROWEST_GROUP : NARROWEST_CELL;
     const cellWidth = Math.max(narrowest, Math.floor((this.#room - indent) / (cells.length || 1)));
     const height = Math.max(0, ...cells.map(cellHeight)) + (headed ? HEADING : 8);
-    this.bands.push({ kind: "steps", row, cells, cellWidth, headed, indent, y: this.height, height });
+    this.bands.push({ kind: "steps", row, cells, cellWidth, headed, isLast, indent, y: this.height, height });
     this.height += height;
     this.width = Math.max(this.width, indent + cells.length * cellWidth);
   }
@@ -102,30 +117,39 @@ export class Layout {
     /** @type {Cell[]} */
     const cells = [];
     let heading = "";
-    for (const [position, top] of row.steps.entries()) {
+    for (let position = 0; position < row.steps.length; position++) {
+      const top = row.steps[position];
       const isGroup = top.type === "group";
-      heading = [top, ...top.steps].find((step) => step.checkpoint.heading)?.checkpoint.heading ?? heading;
+      heading = top.checkpoint.heading ?? top.steps.find(hasHeading)?.checkpoint.heading ?? heading;
       const paused = position === pausedAt;
-      const lanes = (isGroup ? top.steps : [top]).flatMap((step) => {
+      const passed = !ifBy(row.visits.get(top.id), seq) && (position < cursor || !isLast);
+      /** @type {Lane[]} */
+      const lanes = [];
+      for (const step of isGroup ? top.steps : [top]) {
         const visit = ifBy(row.visits.get(step.id), seq);
         const planned = paused ? preview?.planned.find((plan) => plan.stepId === step.id)?.nodeNumbers : undefined;
-        const begun = visit && (countBy(visit.nodes, seq) > 0 || ifBy(visit.end, seq));
-        const numbers = begun
-          ? allBy(visit.nodes, seq).map((node) => node.number)
-          : (planned ?? expected(step, row, earlier, seq));
+        const numbers = numbersRun(visit, seq) ?? planned ?? (passed ? null : expected(step, row, earlier, seq));
         const hidden = marksAny && !isMarked(step) && !top.timeline;
         const lane = { step, visit, numbers, hidden, title: isGroup ? `${top.name} / ${step.name}` : step.name };
         earlier.set(step.id, lane);
         if (hidden) this.hiddenSteps.add(step);
-        const wanted = paused || (visit && visit === selected?.visit) || [step.id, top.id].includes(stop?.stepId ?? "");
-        return !hidden || showHidden || wanted || (visit && hasFailed(visit, seq)) ? [lane] : [];
-      });
-      if (!lanes.length) continue;
-      const passed = !ifBy(row.visits.get(top.id), seq) && (position < cursor || !isLast);
-      cells[top.timeline === "init" ? "unshift" : "push"]({ step: top, lanes, heading, passed, paused });
+        const wanted = paused || (visit && visit === selected?.visit) || stop?.stepId === top.id;
+        if (!hidden || showHidden || wanted || (visit && hasFailed(visit, seq))) lanes.push(lane);
+      }
+      if (lanes.length)
+        cells[top.timeline === "init" ? "unshift" : "push"]({ step: top, lanes, heading, passed, paused });
     }
     return cells;
   }
+}
+
+/** @param {Step} step */
+const hasHeading = (step) => step.checkpoint.heading;
+
+/** Undefined until the step has settled its nodes. @param {Visit | undefined} visit @param {number} seq */
+function numbersRun(visit, seq) {
+  if (!visit || !(ifBy(visit.nodes[0], seq) || ifBy(visit.end, seq))) return undefined;
+  return allBy(visit.nodes, seq).map((node) => node.number);
 }
 
 /** @param {Step} step */
@@ -161,9 +185,7 @@ function expected(step, row, earlier, seq) {
   return source.visit.nodes.filter((node) => node.stateAt(seq) === "done").map((node) => node.number);
 }
 
-const MOST_NODES = 20;
+const NODE_NUMBERS = Array.from({ length: 20 }, (_, index) => index + 1);
 
-/** @param {number} count */
-function upTo(count) {
-  return Array.from({ length: Math.min(count, MOST_NODES) }, (_, index) => index + 1);
-}
+/** A step runs no more nodes than there are numbers here. @param {number} count */
+const upTo = (count) => NODE_NUMBERS.slice(0, count);

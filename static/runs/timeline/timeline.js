@@ -2,7 +2,7 @@
 /** @import { Pause, RunLog } from "../log/log.js" */
 /** @import { RunNode } from "../log/nodes.js" */
 
-import { draw, h } from "../draw/markup.js";
+import { draw } from "../draw/markup.js";
 import { Viewport } from "../draw/viewport.js";
 import { drawLabel, drawSteps } from "./bands.js";
 import { Layout } from "./layout.js";
@@ -39,19 +39,19 @@ export class Timeline {
 
   /** @param {Scene} scene */
   draw(scene) {
-    const { box } = this.#viewport;
-    const layout = new Layout(scene, box.clientWidth);
-    this.#tallest = Math.max(this.#tallest, layout.height);
-    box.style.setProperty("--tallest", `${this.#tallest}px`);
-    this.#paint(scene, layout);
-    if (this.#reveal(scene, layout)) this.#paint(scene, layout);
-    this.#viewport.settle();
-    return layout;
-  }
+    const { box, sheet } = this.#viewport;
+    const room = box.clientWidth;
+    const layout = new Layout(scene, room);
+    if (layout.height > this.#tallest) {
+      this.#tallest = layout.height;
+      box.style.minHeight = `min(${layout.height}px, var(--view-height, 0px))`;
+    }
+    const { focus } = scene;
+    const focusName = focus ? `${focus.row.seq} ${focus.stepId} ${room}` : "";
+    const area = focus && focusName !== this.#revealed ? layout.areaOf(focus.row, focus.stepId) : undefined;
+    this.#revealed = focusName;
 
-  /** @param {Scene} scene @param {Layout} layout */
-  #paint(scene, layout) {
-    const { top, bottom, left, right } = this.#viewport.window(layout.height);
+    const { top, bottom, left, right } = this.#viewport.frame(layout, area);
     const bands = layout.bands
       .filter((band) => band.y < bottom && band.y + band.height > top)
       .map((band) => {
@@ -61,26 +61,7 @@ export class Timeline {
           this.#redraw();
         });
       });
-    const style = { width: `${layout.width}px`, height: `${layout.height}px` };
-    draw(this.#viewport.box, h("div", { class: "canvas", style }, bands));
-  }
-
-  /** @param {Scene} scene @param {Layout} layout */
-  #reveal({ focus }, layout) {
-    const name = focus ? `${focus.row.seq} ${focus.stepId}` : "";
-    if (name === this.#revealed) return false;
-    this.#revealed = name;
-    const band = layout.bands.find((candidate) => candidate.kind === "steps" && candidate.row === focus?.row);
-    if (!focus || band?.kind !== "steps") return false;
-    const position = focus.row.position(focus.stepId);
-    const reached = new Set(focus.row.steps.slice(0, position + 1));
-    const index = Math.max(
-      0,
-      band.cells.findLastIndex((cell) => reached.has(cell.step)),
-    );
-    const above = layout.bands[layout.bands.indexOf(band) - 1]?.height ?? 0;
-    const x = band.indent + index * band.cellWidth;
-    this.#viewport.reveal({ x, y: band.y - above, width: band.cellWidth * 1.5, height: band.height + above });
-    return true;
+    draw(sheet, bands);
+    return layout;
   }
 }

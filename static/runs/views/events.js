@@ -50,15 +50,12 @@ export class EventList {
     const { log, seq } = view;
     this.#sift(log.events);
     draw(this.#parts.filters, this.#filters(view));
-    const paint = () => this.#viewport.list(this.#matches, ROW, (event) => row(view, event));
-    if (!this.#matches.length) draw(this.#parts.box, empty("No event matches", "Loosen the filters to see more."));
-    else paint();
-    if (this.#matches.length && seq !== this.#revealed && !view.scrolled) {
-      this.#viewport.reveal({ x: 0, y: (countBy(this.#matches, seq) - 1) * ROW, width: 0, height: ROW });
-      paint();
-    }
+    this.#viewport.list(this.#matches, (event, key) => row(view, event, key), {
+      rowHeight: ROW,
+      whenEmpty: empty("No event matches", "Loosen the filters to see more."),
+      reveal: seq === this.#revealed || view.scrolled ? undefined : countBy(this.#matches, seq) - 1,
+    });
     this.#revealed = seq;
-    this.#viewport.settle();
     const json = JSON.stringify(log.events[seq - 1], null, 2);
     draw(this.#parts.detail, block(clipped(view, `event ${seq}`, json), { dir: "ltr" }));
   }
@@ -121,17 +118,17 @@ function holds(value, words) {
   return typeof value === "object" && value !== null && Object.values(value).some((inner) => holds(inner, words));
 }
 
-/** @param {RunView} view @param {RunEvent} event */
-function row(view, { seq, type, data, instanceId }) {
+/** @param {RunView} view @param {RunEvent} event @param {number} key */
+function row(view, { seq, type, data, instanceId }, key) {
   /** @type {Map<string, unknown>} */
   const values = new Map(
     Object.entries(type === "edit_applied" ? { ...data.edit, action: `${data.edit.kind} by ${data.by}` } : data),
   );
-  const text = (/** @type {string} */ key) => `${values.get(key) ?? ""}`.slice(0, 200);
+  const text = (/** @type {string} */ name) => `${values.get(name) ?? ""}`.slice(0, 200);
   const depth = view.log.instances.get(instanceId)?.depth;
   const place = dotted(text("stepId"), text("nodeNumber"), depth && `depth ${depth}`);
   const props = {
-    key: seq,
+    key,
     type: "button",
     class: seq > view.seq ? "event later" : "event",
     "aria-current": seq === view.seq,

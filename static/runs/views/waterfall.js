@@ -35,14 +35,15 @@ export class Waterfall {
       h("span", { class: "ticks" }, ticks),
       h("span", {}, "Time and cost"),
     ]);
-    const attempts = allBy(log.attempts, seq);
-    if (attempts.length) this.#viewport.list(attempts, ROW, (attempt) => row(view, attempt, now, span));
-    else draw(this.#viewport.box, empty("No calls yet", "Each call to a model appears here as a bar."));
+    this.#viewport.list(allBy(log.attempts, seq), (attempt, key) => row(view, attempt, key, { now, span }), {
+      rowHeight: ROW,
+      whenEmpty: empty("No calls yet", "Each call to a model appears here as a bar."),
+    });
   }
 }
 
-/** @param {RunView} view @param {Attempt} attempt @param {number} now @param {number} span */
-function row(view, attempt, now, span) {
+/** @param {RunView} view @param {Attempt} attempt @param {number} key @param {{now: number, span: number}} clock */
+function row(view, attempt, key, { now, span }) {
   const { log, seq } = view;
   const { node, request } = attempt;
   const end = ifBy(attempt.end, seq);
@@ -67,7 +68,7 @@ function row(view, attempt, now, span) {
   return h(
     "button",
     {
-      key: attempt.seq,
+      key,
       type: "button",
       class: "call",
       "aria-current": node === view.selected,
