@@ -42,7 +42,7 @@ api = NinjaAPI(
     auth=[BearerKey(), BrowserSession()],
     parser=StorableJson(),
     renderer=Renderer(),
-    docs=Swagger(settings={"validatorUrl": None}),
+    docs=Swagger(settings={"validatorUrl": None, "defaultModelsExpandDepth": 0}),
 )
 api.add_router("", "studio.accounts.api.router")
 api.add_router("", "studio.ladders.api.router")
@@ -50,6 +50,7 @@ api.add_router("", "studio.slates.api.router")
 api.add_router("", "studio.costs.api.router")
 api.add_router("", "studio.traces.api.router")
 api.add_router("", "studio.runs.api.router")
+api.add_router("", "studio.runs.compare_api.router")
 
 
 @api.exception_handler(Refusal)

@@ -99,7 +99,6 @@ INSTALLED_APPS = [
     "studio.ladders",
     "studio.slates",
     "studio.runs",
-    "studio.gateway",
     "studio.costs",
     "studio.traces",
     "django.contrib.auth",

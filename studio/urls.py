@@ -15,7 +15,6 @@ urlpatterns = [
     path("", include("studio.costs.urls")),
     path("", include("studio.traces.urls")),
     path("", include("studio.runs.urls")),
-    path("", include("studio.gateway.urls")),
 ]
 
 handler400 = views.bad_request

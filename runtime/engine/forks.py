@@ -7,7 +7,7 @@ from runtime.engine.knobs import count_loops, set_knobs
 from runtime.engine.log import Log
 from runtime.engine.starting import RefusedError, check_targets, lowest_ceilings, models_of
 from runtime.engine.state import RunState
-from runtime.events import Event, Forked, Program, RunChanged, RunOptions, StepStart
+from runtime.events import Budget, Event, Forked, Program, RunChanged, RunOptions, StepStart
 from runtime.ladder import MAXIMA, Ceilings, Ladder
 
 
@@ -49,6 +49,10 @@ def fork(
         ceilings = lowest_ceilings(ladder, options.budget, maxima)
         change(log, RunChanged(options=options, knobs=knobs, max_loops=max_loops, ceilings=ceilings, program=program))
         log.emit(*knob_notes, *loop_notes)
+    elif (ceilings := lowest_ceilings(state.top.ladder, Budget(**dict(state.ceilings)), maxima)) != state.ceilings:
+        change(
+            log, RunChanged(options=options, knobs=state.top.knobs, max_loops=state.top.max_loops, ceilings=ceilings)
+        )
     debugger.pause(log, "fork")
 
 

@@ -1,6 +1,7 @@
 """How a caller proved who they are. Streams outlive that moment, so they keep the credential and ask it again."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -10,6 +11,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from studio.accounts.models import ApiKey, User, digest
+from studio.outages import OUTAGES
 
 # Noting every use would make each read a write.
 LAST_USED_PRECISION = timedelta(minutes=1)
@@ -34,7 +36,8 @@ def from_bearer(header_value: str | None) -> Credential | None:
         return None
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:
-        ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
+        with suppress(*OUTAGES):  # A full disk should not stop anyone reading.
+            ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
     return Credential(key.user, keys.exists)
 
 

@@ -17,7 +17,6 @@ from studio.runs.allowance import allowance
 from studio.runs.logs import read_outcomes
 
 router = Router(tags=["Cost"], by_alias=True)
-router.add_router("", "studio.runs.compare_api.router")
 
 
 class RunCostOut(Wire):

@@ -32,7 +32,7 @@ class Line:
 
 def compare(old: str, new: str) -> list[Line]:
     """The changed lines with a few around them, and their changed words. Empty if no line differs."""
-    stretches = list(_stretches(old.removeprefix("\ufeff").splitlines(), new.removeprefix("\ufeff").splitlines()))
+    stretches = list(stretches_of(old.removeprefix("\ufeff").splitlines(), new.removeprefix("\ufeff").splitlines()))
     if not any(changed for changed, _, _ in stretches):
         return []
     lines = list(islice(_lines(stretches), MOST_LINES + 1))
@@ -41,7 +41,7 @@ def compare(old: str, new: str) -> list[Line]:
     return lines
 
 
-def _stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[_Stretch]:
+def stretches_of(old: Sequence[str], new: Sequence[str]) -> Iterator[_Stretch]:
     start = _shared_start(old, new)
     shared_end = _shared_start(old[start:][::-1], new[start:][::-1])
     before, after = old[start : len(old) - shared_end], new[start : len(new) - shared_end]
@@ -85,7 +85,7 @@ def _context(texts: Sequence[str], *, after_change: bool, before_change: bool) -
 
 
 def _changed_words(old: str, new: str) -> tuple[list[Piece], list[Piece]]:
-    stretches = list(_stretches(_WORD.findall(old), _WORD.findall(new)))
+    stretches = list(stretches_of(_WORD.findall(old), _WORD.findall(new)))
     return (
         [Piece("".join(words), changed) for changed, words, _ in stretches if words],
         [Piece("".join(words), changed) for changed, _, words in stretches if words],

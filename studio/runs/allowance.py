@@ -1,4 +1,4 @@
-"""A user's daily spend limit. The day is UTC's."""
+"""What operators allow a paid run: the models on offer, and a user's spend in a day, which is UTC's."""
 
 from decimal import Decimal
 
@@ -7,10 +7,19 @@ from django.utils import timezone
 
 from runtime.engine.billing import rounded
 from runtime.engine.budget import dollars
+from runtime.engine.starting import models_of
+from runtime.events import RunOptions
 from runtime.ladder import Ceilings
+from runtime.providers.catalog import Catalog
 from studio.accounts.models import User
 from studio.ladders.library import maxima
+from studio.providers.catalog import check_offered
 from studio.refusals import OverLimit
+
+
+def check_models(providers: Catalog, *options: RunOptions) -> None:
+    for model in {model for each in options for model in models_of(each)}:
+        check_offered(providers.resolve(model))
 
 
 def allowance(user: User) -> Decimal | None:

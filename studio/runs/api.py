@@ -18,6 +18,7 @@ _NO_DESTINATION, _SAME_VERSION = schemas.ResumeRequest(), schemas.ReplayRequest(
 
 @router.post("/runs", response={201: RunOut})
 def start_run(request: SignedInRequest, body: schemas.RunRequest) -> Status[RunOut]:
+    """Answers at once. Follow the run on the websocket, or read it again."""
     trigger = Trigger.API if "Authorization" in request.headers else Trigger.STUDIO
     return Status(201, RunOut.of(starting.start_run(request.user, body, trigger)))
 
@@ -31,6 +32,7 @@ def list_runs(request: SignedInRequest, query: Query[search.RunQuery]) -> schema
 
 @router.get("/runs/{id}", response=RunOut)
 def read_run(request: SignedInRequest, id: str) -> RunOut:
+    """A child instance's id finds its run."""
     return RunOut.of(readable_run(request.user, id))
 
 
@@ -49,6 +51,7 @@ def delete_run(request: SignedInRequest, id: str) -> Status[None]:
 
 @router.get("/runs/{id}/events", response=schemas.EventsOut)
 def read_events(request: SignedInRequest, id: str, query: Query[schemas.EventsQuery]) -> HttpResponse:
+    """The events that follow the seq `after`. A page of large events is shorter than `limit`."""
     run = readable_run(request.user, id)
     entries = logs.read_entries(run.id, query.after, query.limit, PAGE_CHARACTERS)
     more = "true" if entries and entries[-1].seq < run.last_seq else "false"
@@ -78,6 +81,7 @@ def pause_run(request: SignedInRequest, id: str) -> RunOut:
 
 @router.post("/runs/{id}/resume", response=RunOut)
 def resume_run(request: SignedInRequest, id: str, body: schemas.ResumeRequest = _NO_DESTINATION) -> RunOut:
+    """Go on to the next breakpoint or to the end."""
     return RunOut.of(controls.resume(controlled_run(request.user, id), request.user, at=body.at))
 
 
@@ -89,6 +93,7 @@ def step_run(request: SignedInRequest, id: str, body: schemas.ResumeRequest = _N
 
 @router.post("/runs/{id}/abort", response=RunOut)
 def abort_run(request: SignedInRequest, id: str) -> RunOut:
+    """At any time. Calls in flight are closed within a second."""
     return RunOut.of(controls.abort(controlled_run(request.user, id), request.user))
 
 

@@ -15,7 +15,7 @@ from studio.accounts.models import User
 from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Invalid, NotFound
 from studio.runs.access import runtime_refusals
-from studio.runs.allowance import check_allowance
+from studio.runs.allowance import check_allowance, check_models
 from studio.runs.batches import Batch, declaration, shelf_of, summary
 from studio.runs.live.notices import announce_on_commit
 from studio.runs.logs import load_state
@@ -39,6 +39,7 @@ def resume(run: Run, user: User, *, at: str | None = None, stepping: bool = Fals
     log = _paused_log(run)
     if not run.is_free:
         check_allowance(run.user)
+        check_models(catalog(), log.state.options)
     debugger.resume(log, at, user.username)
     with _locked(run, unchanged=True) as run:
         action = Control.Action.STEP if stepping else Control.Action.RESUME

@@ -27,7 +27,9 @@ class Request(Wire):
 
 
 class RunRequest(Request, RunOptions):
-    ladder: str = Field(examples=["local/first-ladder"])
+    model_config = ConfigDict(json_schema_extra={"examples": [{"ladder": "local/first-ladder", "input": "Why rain?"}]})
+
+    ladder: str
     input: str = ""
     inputs: dict[str, JsonValue] = {}
     breakpoints: Breakpoints = []

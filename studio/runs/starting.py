@@ -13,15 +13,14 @@ from runtime.engine.ports import Controls
 from runtime.engine.preview import preview
 from runtime.engine.replay import Recording
 from runtime.ladder.limits import MAX_STEPS
-from runtime.providers.catalog import Catalog
 from studio.accounts.models import User
 from studio.ladders.library import find_version, maxima
 from studio.ladders.models import LadderVersion
-from studio.providers.catalog import catalog, check_offered
+from studio.providers.catalog import catalog
 from studio.refusals import Conflict
 from studio.runs import logs
 from studio.runs.access import runtime_refusals
-from studio.runs.allowance import maxima_for
+from studio.runs.allowance import check_models, maxima_for
 from studio.runs.batches import Batch, insert_rows, summary
 from studio.runs.live.notices import announce_on_commit
 from studio.runs.models import ENDED, Run, RunInput, SharedText, Status, Trigger
@@ -42,7 +41,7 @@ def start_run(
     options = starting.name_models(request.options, program.ladder, providers)
     debugger.check_breakpoints(program.ladder, request.breakpoints)
     if not options.dry_run:
-        _check_offered(providers, options)
+        check_models(providers, options)
     log = starting.begin(program, inputs, options, maxima() if options.dry_run else maxima_for(user))
     return create_run(user, log, request.controls, trigger=trigger, version=version, driver=driver)
 
@@ -87,7 +86,7 @@ def replay_run(
     recording = Recording(logs.read_outcomes(parent.id), live=live)
     log = recording.begin(program, maxima_for(user) if pays else maxima())
     if pays:
-        _check_offered(catalog(), *recording.options)
+        check_models(catalog(), *recording.options)
     columns = {"trigger": Trigger.REPLAY, "version": version, "parent": parent, "live": live, "driver": driver}
     return create_run(user, log, Controls(), **columns)
 
@@ -118,11 +117,6 @@ def _stored(user: User, ladder: str) -> tuple[LadderVersion, ev.Program]:
     return version, version.program
 
 
-def _check_offered(providers: Catalog, *options: ev.RunOptions) -> None:
-    for model in {model for each in options for model in starting.models_of(each)}:
-        check_offered(providers.resolve(model))
-
-
 def _check_has_ladder(run: Run) -> None:
     if not run.model:
         raise Conflict("This run was imported from a run trace, which holds no ladder to fork or replay.")
@@ -145,7 +139,7 @@ def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[logs.Row]
         log.state.options, request.model and str(providers.resolve(request.model)), request.knobs
     )
     if not options.dry_run:
-        _check_offered(providers, options)
+        check_models(providers, options)
     forks.fork(log, parent.id, options=options, program=program, maxima=maxima(), by=user.username)
     return rows, log, version
 

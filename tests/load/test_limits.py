@@ -117,7 +117,6 @@ def test_a_model_that_is_not_on_offer_cannot_be_reached(studio, operator, provid
         operator.offer()
 
 
-@pytest.mark.xfail(strict=True, reason="Resuming does not check the offer.")
 def test_a_paused_run_cannot_go_on_with_a_withdrawn_model(studio, operator, provider):
     alice = studio.user("alice")
     paused = alice.finish(alice.save(THREE_STEPS), model="scripted-large", stepping=True)["id"]

@@ -2,8 +2,12 @@ import asyncio
 
 import pytest
 
+from runtime.engine import forks
+from runtime.engine.fold import fold
+from runtime.engine.log import Log
 from runtime.engine.starting import RefusedError
 from runtime.events import OutputEdit, PromptEdit, SlateEdit, VerdictEdit
+from runtime.ladder import Ceilings
 from tests.support.engine import REFUSED, contents, data, ending, finished, program, seq_of, started
 
 LADDER = """
@@ -215,3 +219,10 @@ async def test_a_dry_run_passes_every_gate_and_takes_no_backward_jump(model):
     assert (model.calls, started(run), ending(run).cost_usd) == ([], ["count", "fan", "do", "end"], 0)
     assert [start["worstCaseUsd"] for start in data(run, "node_start")] == [0.05] * 4
     assert ending(run).output == "[dry run: end, node 1]"
+
+
+async def test_a_fork_keeps_within_the_hosts_maxima_whatever_its_parent_had(model):
+    parent = await model.play(LADDER)
+    log = Log(fold(parent.log[: seq_of(parent, "end") - 1]))
+    forks.fork(log, "parent", maxima=Ceilings(max_hops=9))
+    assert (log.state.ceilings.max_hops, log.state.pause.step_id) == (9, "end")
