@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: run install test test-postgres faults bench lint lock
 
@@ -32,8 +32,8 @@ lint: .venv/dev.installed node_modules/.package-lock.json
 	npx biome ci
 	npx tsc
 
-# Needs uv. Run it after changing requirements.txt or requirements/*.txt.
-lock:
+# Run it after changing requirements.txt or requirements/*.txt.
+lock: .venv/dev.installed
 	$(LOCK) requirements.txt requirements/builtin.txt requirements/cluster.txt requirements/dev.txt -o requirements/dev.lock
 	$(LOCK) requirements.txt requirements/builtin.txt --constraint requirements/dev.lock -o requirements/run.lock
 	$(LOCK) requirements/bench.txt --constraint requirements/dev.lock -o requirements/bench.lock

@@ -91,3 +91,15 @@ def test_the_api_documentation_needs_nothing_from_another_site(page):
     page.goto("/api/docs")
     page.get_by_text("Start Run").click()
     assert page.get_by_role("button", name="Try it out").is_enabled()
+
+
+def test_the_first_ladder_is_clean_and_can_be_called(fresh_studio, execute):
+    [source] = examples("first-ladder", "yaml")
+    assert fresh_studio.user().put("/api/ladders/taglines", json={"source": source}).json()["problems"] == []
+    assert execute("python", *examples("first-ladder", "python")).startswith("reply with the one tagline")
+
+
+def test_every_link_between_the_pages_leads_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -45,6 +45,8 @@ def body_of(response):
 class Studio:
     """Keyword arguments are extra environment variables. Commands need no server; `with` starts one and ends it."""
 
+    program = (sys.executable, ROOT / "manage.py")
+
     def __init__(self, home, provider=None, **environment):
         self.home = Path(home)
         self.port = free_port()
@@ -87,11 +89,11 @@ class Studio:
 
     def spawn(self, *words, **options):
         """Start a command and leave it running. The options are `Popen`'s."""
-        return subprocess.Popen(_command_line(words), env=self.environment, text=True, **options)
+        return subprocess.Popen(self._command_line(words), env=self.environment, text=True, **options)
 
     def command(self, *words, stdin=""):
         return subprocess.run(
-            _command_line(words), env=self.environment, input=stdin, capture_output=True, text=True, timeout=90
+            self._command_line(words), env=self.environment, input=stdin, capture_output=True, text=True, timeout=90
         )
 
     def output_of(self, *words):
@@ -130,14 +132,13 @@ class Studio:
     def sign_in_link(self, name="owner"):
         return self.output_of("signin", name, "--port", self.port)
 
+    def _command_line(self, words):
+        return [*self.program, *map(str, words)]
+
     def _is_up(self):
         assert self.process.poll() is None, self.log
         with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self.port)):
             return True
-
-
-def _command_line(words):
-    return [sys.executable, ROOT / "manage.py", *map(str, words)]
 
 
 class Caller(httpx.Client):
