@@ -11,7 +11,7 @@ MOST_COLUMNS = 92
 MOST_LABELS = 4
 MOST_BARS = 8
 LEAST_VISIBLE = 1.0
-_ROUND_NUMBERS = (1, 2, 3, 4, 5, 6, 8, 10)
+_ROUND_NUMBERS = tuple(map(Decimal, ["1", "1.2", "1.6", "2", "3", "4", "5", "6", "8", "10"]))
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,11 @@ steps:
   - { id: draft, name: Draft, systemPrompt: Write a short draft }
   - { id: answer, name: Answer, fields: [{ name: D, type: ingest, from: { stepId: draft } }], systemPrompt: ANSWER }
 """
-WIDE = "{ name: Wide, exit: a, steps: [{ id: a, nodes: 10, fields: [{ name: Q, type: text, from: input.context }] }] }"
+WIDE = """
+name: Wide
+exit: a
+steps: [{ id: a, type: sequential, nodes: 10, fields: [{ name: Q, type: text, from: input.context }] }]
+"""
 
 
 def test_a_fork_is_compared_with_its_parent(page, studio, provider):

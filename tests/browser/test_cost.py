@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import assert_accessible, assert_fits_a_phone
 
-LADDER = "{ name: Spender, exit: a, steps: [{ id: a, nodes: 3, systemPrompt: ONLY }] }"
+LADDER = "{ name: Spender, exit: a, steps: [{ id: a, type: sequential, nodes: 3, systemPrompt: ONLY }] }"
 
 
 def test_the_dashboard_shows_spend_and_downloads_it(open_page, studio, provider):
