@@ -43,7 +43,7 @@ def database(default: dict[str, Any]) -> dict[str, Any]:
     config = env.db_url_config(url)
     # Under ASGI every request has a thread, and without a pool would have a connection.
     size = read("STUDIO_DATABASE_CONNECTIONS", Annotated[int, Field(ge=4)], 10)
-    pool = {"min_size": 1, "max_size": size, "timeout": 5, "reconnect_timeout": 2}
+    pool = {"min_size": 1, "max_size": size, "timeout": 5, "reconnect_timeout": 5}
     # A server that is cut off says nothing, and TCP alone would wait for it a quarter of an hour.
     patience = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
     return {**config, "CONN_HEALTH_CHECKS": True, "OPTIONS": patience | config.get("OPTIONS", {}) | {"pool": pool}}

@@ -46,7 +46,10 @@ class DatabaseThreads:
         try:
             return work()
         except Error:
-            connection.close()  # The next call connects again, in case the server has restarted.
+            # In case the server has restarted. Left to itself, the pool waits ever longer after each dead connection.
+            connection.close()
+            if pool := getattr(connection, "pool", None):
+                pool.check()
             raise
         finally:
             if self._shares_the_pool and connection.vendor == "postgresql":

@@ -51,7 +51,7 @@ class Presence:
         if now - self._looked_at > SILENCE.total_seconds() / 2:
             self._watching_since = now
         self._looked_at = now
-        trust_silence = now - self._watching_since > 2 * BEAT_SECONDS
+        trust_silence = now - self._watching_since > SILENCE.total_seconds()
         return [beat for beat in beats if _is_dead(beat, silent=trust_silence and beat.silent)]
 
 

@@ -5,10 +5,10 @@ stalled or doubled does no harm, and none is ever retried. Each round queues one
 """
 
 import asyncio
+import logging
 import os
 import signal
 import socket
-from contextlib import suppress
 
 import procrastinate
 from django.conf import settings
@@ -24,6 +24,7 @@ from studio.runs.driving.driver import Driver
 QUEUE, DRIVE = "runs", "drive_run"
 STALLED_SECONDS = 600
 RESTART_SECONDS = 1
+logger = logging.getLogger(__name__)
 
 
 class Worker(Driver):
@@ -74,7 +75,7 @@ async def work() -> None:
 async def _take_jobs(app: procrastinate.App, stop: asyncio.Event) -> None:
     """Procrastinate's worker ends, with or without an error, whenever it loses the database."""
     while not stop.is_set():
-        with suppress(ConnectorException):
+        try:
             await app.run_worker_async(
                 concurrency=2 * settings.RUNS_AT_ONCE,  # Every run, with room for doubles and for the sweep.
                 delete_jobs="always",
@@ -83,6 +84,10 @@ async def _take_jobs(app: procrastinate.App, stop: asyncio.Event) -> None:
                 shutdown_graceful_timeout=0,
                 install_signal_handlers=False,
             )
+        except ConnectorException:
+            pass  # The driver reports a lost database.
+        except Exception:
+            logger.exception("The worker could not take jobs; it will try again.")
         await asyncio.sleep(RESTART_SECONDS)
 
 
@@ -111,6 +116,6 @@ def _pool() -> AsyncConnectionPool:
         min_size=1,
         max_size=2,
         timeout=5,
-        reconnect_timeout=2,
+        reconnect_timeout=5,
         open=False,
     )
