@@ -14,7 +14,7 @@ test: .venv/dev.installed
 
 # The model and service tests again, on a PostgreSQL server of their own.
 test-postgres: .venv/dev.installed
-	$(BIN)/pytest --numprocesses 2 --ds tests.settings_postgres --reuse-db tests/studio $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --ds tests.settings_postgres --reuse-db --only-orm tests/studio $(ARGS)
 
 # 200 random kills, which take about a quarter of an hour.
 faults: .venv/dev.installed

@@ -12,10 +12,13 @@ settings.load_profile("repeatable")
 
 def pytest_addoption(parser):
     parser.addoption("--forbid-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption("--only-orm", action="store_true", help="run only the tests that use the database in this process")
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("only_orm"):
+        items[:] = [item for item in items if "db" in item.fixturenames or item.get_closest_marker("django_db")]
     # Once started, Playwright keeps an event loop running in this thread, which async tests and the ORM cannot share.
     items.sort(key=lambda item: "browser" in getattr(item, "fixturenames", ()))
 
