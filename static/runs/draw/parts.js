@@ -25,7 +25,7 @@ export const empty = (heading, advice, ...actions) =>
   h("div", { class: "empty" }, h("strong", {}, heading), h("p", {}, advice), actions);
 
 /** @param {string} text */
-export const waiting = (text) => h("p", { class: "row muted" }, h("span", { class: "spinner" }), text);
+export const waiting = (text) => h("p", { class: "pending muted" }, h("span", { class: "spinner" }), text);
 
 /** Someone's text inside a sentence of ours. @param {string | null | undefined} text */
 export const quoted = (text) => h("bdi", {}, text);

@@ -57,9 +57,11 @@ export function drawMeters({ run, log, seq }) {
   const calls = spend.calls + spend.inherited;
   const hops = countBy(log.hops, seq);
   const inherited = spend.inherited ? ` (${whole(spend.inherited)} inherited)` : "";
+  // Until the first bill, nothing says that the model has a price at all.
+  const unbilled = spend.calls ? "pending" : usd(0);
   const cap = spend.unpriced && !spend.usd ? "" : ` of ${usd(ceilings.maxSpend)}`;
   return [
-    meter("Spend", spend.calls ? spent(spend) : usd(0), cap, spend.usd / ceilings.maxSpend),
+    meter("Spend", spend.billed ? spent(spend) : unbilled, cap, spend.usd / ceilings.maxSpend),
     meter("Calls", whole(calls), ` of ${whole(ceilings.maxLlmCalls)}${inherited}`, calls / ceilings.maxLlmCalls),
     meter("Hops", whole(hops), ` of ${whole(ceilings.maxHops)}`, hops / ceilings.maxHops),
   ];

@@ -55,7 +55,8 @@ function pane(view, node) {
       { type: "button", class: "pane-name", title: "Show this node's prompt and details", onclick: open },
       h("span", { class: nodeClass(node, seq), "aria-hidden": true }, state === "failed" ? "!" : `${node.number}`),
       h("b", { class: "truncate", dir: "auto" }, name),
-      h("span", { class: "push muted small" }, thinking ? "thinking" : condition(node, seq)),
+      h("span", { class: "visually-hidden" }, condition(node, seq)),
+      thinking && h("span", { class: "push muted small" }, "thinking"),
     ),
     verdict(view, node),
     text
