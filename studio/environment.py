@@ -46,7 +46,7 @@ def database(default: dict[str, Any]) -> dict[str, Any]:
     pool = {"min_size": 1, "max_size": size, "timeout": 5, "reconnect_timeout": 5}
     # A server that is cut off says nothing, and TCP alone would wait for it a quarter of an hour.
     patience = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
-    return {**config, "CONN_HEALTH_CHECKS": True, "OPTIONS": patience | config.get("OPTIONS", {}) | {"pool": pool}}
+    return {**config, "ENGINE": "studio.postgresql", "OPTIONS": patience | config.get("OPTIONS", {}) | {"pool": pool}}
 
 
 def runner() -> str:

@@ -46,10 +46,7 @@ class DatabaseThreads:
         try:
             return work()
         except Error:
-            # In case the server has restarted. Left to itself, the pool waits ever longer after each dead connection.
-            connection.close()
-            if pool := getattr(connection, "pool", None):
-                pool.check()
+            connection.close()  # The next call connects again, in case the server has restarted.
             raise
         finally:
             if self._shares_the_pool and connection.vendor == "postgresql":

@@ -20,13 +20,13 @@ def test_a_run_started_on_one_server_streams_from_another(cluster, provider):
     watched = cluster.there.watch(run.id)
     live = [next(watched) for _ in run.shown]
     assert live == run.shown
-    assert cluster.query("SELECT status FROM procrastinate_jobs WHERE queueing_lock = %s", run.id) == [("doing",)]
+    assert ("doing",) in cluster.query("SELECT status FROM procrastinate_jobs WHERE queueing_lock = %s", run.id)
     assert run.finish(repeats=0) == [*live, *watched]
     until(lambda: not cluster.query("SELECT id FROM procrastinate_jobs"), "the job to go")
     [trace] = (
         path for worker in cluster.workers for path in worker.home.glob("runs/*/*.json") if run.id in path.read_text()
     )
-    assert '"task_queue": "runs"' in trace.read_text()
+    assert '"task_queue": "default"' in trace.read_text()
     assert [answer.json() for answer in cluster.health()] == [{"status": "ok", "workers": 2}] * 2
 
 
@@ -52,7 +52,7 @@ def test_the_limit_on_runs_at_once_is_for_all_workers_together(cluster, provider
     assert files[0]["revision"] == len(runs) * 2
 
 
-def test_a_crowd_of_requests_shares_a_few_connections(cluster):
+def test_a_crowd_of_requests_shares_a_few_connections_which_may_all_die(cluster):
     def connections():
         return cluster.query("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()")[0][0]
 
@@ -65,6 +65,10 @@ def test_a_crowd_of_requests_shares_a_few_connections(cluster):
         assert connections() <= before + allowed + 1
         locker.commit()
         assert {answer.status_code for answer in answers} == {200}
+
+    others = "datname = current_database() AND pid <> pg_backend_pid()"
+    cluster.query(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
+    assert cluster.here.get("/api/runs").status_code == 200
 
 
 def test_a_run_paused_on_one_worker_resumes_on_another(cluster, provider):

@@ -30,9 +30,8 @@ logger = logging.getLogger(__name__)
 
 
 class Drive:
-    def __init__(self, run: Run, writer: Writer, signature: dict[str, str]) -> None:
-        """`signature` tells the receivers of `run_ended` who drove the run."""
-        self.run, self._writer, self._signature = run, writer, signature
+    def __init__(self, run: Run, writer: Writer) -> None:
+        self.run, self._writer = run, writer
         self.journal = DatabaseJournal(run, writer)
         self._runner: Runner | None = None
         self._draining = False
@@ -75,11 +74,11 @@ class Drive:
             runner.drain()
         await runner.drive()
         if state.ending:
-            await in_database(run_ended.send_robust, Run, run_id=run.id, **self._signature)
+            await in_database(run_ended.send_robust, Run, run_id=run.id)
 
     async def _fail(self) -> None:
         """End the run from its stored log."""
-        await Drive(await self._as_stored(), self._writer, self._signature)._drive(FAULT)
+        await Drive(await self._as_stored(), self._writer)._drive(FAULT)
 
     async def _fail_unread(self) -> None:
         """End the run from its row alone, which leaves its open steps unclosed."""

@@ -44,7 +44,6 @@ class Driver:
     def __init__(self, *, is_command: bool = False) -> None:
         self._presence = Presence(is_command=is_command)
         self._reservations: list[Presence] = []
-        self._signature: dict[str, str] = {}
         self._writer = Writer(self._presence.id)
         self._claiming = not is_command
         self._drives: dict[Drive, asyncio.Task[None]] = {}
@@ -88,7 +87,7 @@ class Driver:
         return run
 
     def _start(self, run: Run) -> None:
-        drive = Drive(run, self._writer, self._signature)
+        drive = Drive(run, self._writer)
         self._drives[drive] = task = _spawn(drive.go())
         task.add_done_callback(lambda _: self._drives.pop(drive))
 

@@ -6,9 +6,7 @@ stalled or doubled does no harm, and none is ever retried. Each round queues one
 
 import asyncio
 import logging
-import os
 import signal
-import socket
 
 import procrastinate
 from django.conf import settings
@@ -21,7 +19,7 @@ from psycopg_pool import AsyncConnectionPool
 
 from studio.runs.driving.driver import Driver
 
-QUEUE, DRIVE = "runs", "drive_run"
+DRIVE = "drive_run"
 STALLED_SECONDS = 600
 RESTART_SECONDS = 1
 logger = logging.getLogger(__name__)
@@ -30,17 +28,21 @@ logger = logging.getLogger(__name__)
 class Worker(Driver):
     def __init__(self) -> None:
         super().__init__()
-        self._signature = {"task_queue": QUEUE, "worker": f"{os.getpid()}@{socket.gethostname()}"}
         self._invited: dict[str, asyncio.Event] = {}
         self._considering: set[str] = set()
 
     async def job(self, run_id: str) -> None:
         """Lasts until the run pauses or ends. The run is the driver's, so it goes on if the job is cancelled."""
-        considered = self._invited.setdefault(run_id, asyncio.Event())
+        if run_id in self._invited or self._tasks_of(run_id):
+            return  # A double.
+        considered = self._invited[run_id] = asyncio.Event()
         self._wake.set()
         await considered.wait()
-        if tasks := [task for drive, task in self._drives.items() if drive.run.id == run_id]:
+        if tasks := self._tasks_of(run_id):
             await asyncio.wait(tasks)
+
+    def _tasks_of(self, run_id: str) -> list[asyncio.Task[None]]:
+        return [task for drive, task in self._drives.items() if drive.run.id == run_id]
 
     async def _round(self) -> None:
         self._considering = set(self._invited)
@@ -53,7 +55,7 @@ class Worker(Driver):
         provided = {*queued, *self._invited.copy()}
         for run_id in due:
             if run_id not in provided:
-                in_django.app.configure_task(DRIVE, queue=QUEUE, queueing_lock=run_id).defer(run_id=run_id)
+                in_django.app.configure_task(DRIVE, queueing_lock=run_id).defer(run_id=run_id)
         return [run_id for run_id in due if run_id in self._considering]
 
 
