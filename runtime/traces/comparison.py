@@ -106,13 +106,18 @@ class StepPair:
     def name(self) -> str:
         return next(call.step_name for call in (self.nodes[0].run, self.nodes[0].other) if call)
 
+    @property
+    def differing(self) -> list[CallPair]:
+        """Empty for a step that only one run has."""
+        return [pair for pair in self.nodes if pair.differences] if self.run and self.other else []
+
     @cached_property
     def state(self) -> StepState:
         if not self.other:
             return "onlyRun"
         if not self.run:
             return "onlyOther"
-        if any(pair.differences for pair in self.nodes):
+        if self.differing:
             return "different"
         return "inherited" if self.run.inherited or self.other.inherited else "same"
 

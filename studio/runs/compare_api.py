@@ -9,7 +9,7 @@ from runtime.traces.cost import Cost
 from runtime.wire import Usd, Wire
 from studio.accounts.authentication import SignedInRequest
 from studio.runs.access import readable_run
-from studio.runs.comparing import CallDiffer, compare_runs, text_diff
+from studio.runs.comparing import CallDiffer, CallDiffs, compare_runs, page_of, text_diff
 from studio.runs.schemas import RunOut
 
 router = Router(tags=["Runs"], by_alias=True)
@@ -17,7 +17,7 @@ router = Router(tags=["Runs"], by_alias=True)
 
 class StepsQuery(BaseModel):
     offset: int = Field(0, ge=0, description="An index into all the steps, such as `firstDifference`.")
-    limit: int = Field(50, ge=1, le=200)
+    limit: int = Field(50, ge=1, le=200, description="Fewer steps come if many of their calls differ.")
 
 
 class FromAttributes(Wire):
@@ -60,8 +60,7 @@ class ComparedNode(FromAttributes):
     output: list[DiffPart] | None = None
 
     @classmethod
-    def of(cls, pair: CallPair, differ: CallDiffer) -> Self:
-        diffs = differ(pair) if pair.differences else None
+    def of(cls, pair: CallPair, diffs: CallDiffs | None) -> Self:
         texts = {"prompt": diffs.prompt, "output": diffs.output} if diffs else {}
         described = {"node_number": pair.node_number, "differences": pair.differences}
         return cls.model_validate(described | {"run": pair.run, "other": pair.other} | texts)
@@ -88,7 +87,8 @@ class ComparedStep(FromAttributes):
     @classmethod
     def of(cls, step: StepPair, differ: CallDiffer) -> Self:
         described = {name: getattr(step, name) for name in ("name", "state", "run", "other")}
-        nodes = [ComparedNode.of(pair, differ) for pair in step.nodes]
+        diffs = {pair.node_number: differ(pair) for pair in step.differing}
+        nodes = [ComparedNode.of(pair, diffs.get(pair.node_number)) for pair in step.nodes]
         return cls.model_validate(step.place._asdict() | described | {"nodes": nodes})
 
 
@@ -119,6 +119,7 @@ class ComparisonOut(FromAttributes):
     step_count: int
     first_difference: int | None = Field(description="An index into all the steps; null if every call is alike.")
     steps: list[ComparedStep]
+    next_offset: int | None
 
 
 @router.get("/runs/{id}/compare/{other_id}", response=ComparisonOut)
@@ -126,6 +127,8 @@ def read_comparison(request: SignedInRequest, id: str, other_id: str, query: Que
     """Two runs step by step, with word diffs for the calls that differ."""
     run, other = readable_run(request.user, id), readable_run(request.user, other_id)
     comparison, differ = compare_runs(run, other), CallDiffer()
+    steps = page_of(comparison.steps[query.offset :][: query.limit])
+    end = query.offset + len(steps)
     return ComparisonOut.model_validate(
         {
             "run": RunOut.of(run),
@@ -137,6 +140,7 @@ def read_comparison(request: SignedInRequest, id: str, other_id: str, query: Que
             "answer": text_diff(comparison.other.answer, comparison.run.answer),
             "step_count": len(comparison.steps),
             "first_difference": comparison.first_difference,
-            "steps": [ComparedStep.of(step, differ) for step in comparison.steps[query.offset :][: query.limit]],
+            "steps": [ComparedStep.of(step, differ) for step in steps],
+            "next_offset": end if end < len(comparison.steps) else None,
         }
     )

@@ -1,7 +1,7 @@
 """The page that compares two runs. Steps that are alike are folded, and the rest come a few dozen calls at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -14,12 +14,11 @@ from runtime.traces.comparison import CallPair, Comparison, HandEdit, Side, Step
 from studio.accounts.authentication import SignedInRequest
 from studio.ladders import diffs
 from studio.runs.access import readable_run
-from studio.runs.comparing import CallDiffer, CallDiffs, compare_runs, text_diff
+from studio.runs.comparing import CallDiffer, CallDiffs, compare_runs, page_of, text_diff
 from studio.runs.models import ENDED
 from studio.runs.queries import read_query
 from studio.runs.word_diffs import Part
 
-CALLS_ON_A_PAGE = 40
 MOST_EDITS = 40
 
 
@@ -34,7 +33,7 @@ class Stretch:
     state: StepState
     index: int
     steps: list[StepPair]
-    calls: list[tuple[CallPair, CallDiffs]] = field(default_factory=list)
+    calls: list[tuple[CallPair, CallDiffs]]
 
 
 @require_safe
@@ -43,8 +42,8 @@ def compare_page(request: SignedInRequest, id: str, other_id: str) -> HttpRespon
     # Whichever way round they are named, the page reads from the older run to the newer.
     other, run = sorted((readable_run(request.user, each) for each in (other_id, id)), key=lambda run: run.created_at)
     comparison = compare_runs(run, other)
-    stretches = list(_stretches(comparison, offset))
-    end = offset + sum(len(stretch.steps) for stretch in stretches)
+    steps = page_of(comparison.steps[offset:])
+    end = offset + len(steps)
     first = comparison.first_difference
     context: dict[str, Any] = {
         "run": run,
@@ -54,7 +53,7 @@ def compare_page(request: SignedInRequest, id: str, other_id: str) -> HttpRespon
         "comparison": comparison,
         "first": None if first is None else comparison.steps[first],
         "differing": sum(step.state not in ("same", "inherited") for step in comparison.steps),
-        "stretches": stretches,
+        "stretches": list(_stretches(steps, offset)),
         "offset": offset,
         "next_offset": end if end < len(comparison.steps) else None,
     }
@@ -81,12 +80,9 @@ def _own_edits(label: str, side: Side, opposite: Side) -> list[tuple[str, HandEd
     ]
 
 
-def _stretches(comparison: Comparison, index: int) -> Iterator[Stretch]:
-    differ, room = CallDiffer(), CALLS_ON_A_PAGE
-    for state, steps in groupby(comparison.steps[index:], lambda step: step.state):
-        for members in ([step] for step in steps) if state == "different" else [list(steps)]:
-            if room <= 0:
-                return
-            pairs = [pair for pair in members[0].nodes if pair.differences] if state == "different" else []
-            yield Stretch(state, index, members, [(pair, differ(pair)) for pair in pairs])
-            index, room = index + len(members), room - len(pairs)
+def _stretches(steps: list[StepPair], index: int) -> Iterator[Stretch]:
+    differ = CallDiffer()
+    for state, alike in groupby(steps, lambda step: step.state):
+        for members in ([step] for step in alike) if state == "different" else [list(alike)]:
+            yield Stretch(state, index, members, [(pair, differ(pair)) for pair in members[0].differing])
+            index += len(members)

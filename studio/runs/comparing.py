@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
-from runtime.traces.comparison import CallPair, Comparison, compare
+from runtime.traces.comparison import CallPair, Comparison, StepPair, compare
 from studio.refusals import Conflict
 from studio.runs.logs import read_outcomes
 from studio.runs.models import Run
 from studio.runs.word_diffs import Part, word_diff
+
+CALLS_ON_A_PAGE = 40
 
 
 def compare_runs(run: Run, other: Run) -> Comparison:
@@ -14,6 +16,16 @@ def compare_runs(run: Run, other: Run) -> Comparison:
         if not each.model:
             raise Conflict(f"{each.id} was imported from a run trace, which holds no prompts to compare.")
     return compare(read_outcomes(run.id), read_outcomes(other.id))
+
+
+def page_of(steps: list[StepPair]) -> list[StepPair]:
+    """The first steps, up to a few dozen calls that differ, since each of those takes two diffs."""
+    room = CALLS_ON_A_PAGE
+    for index, step in enumerate(steps):
+        if room <= 0:
+            return steps[:index]
+        room -= len(step.differing)
+    return steps
 
 
 def text_diff(other: str | None, run: str | None) -> list[Part]:

@@ -27,6 +27,7 @@ def test_the_api_gives_the_first_difference_with_its_words(alice, provider):
         1,
     )
     [step] = alice.read(new, f"/compare/{old}", offset=1, limit=1)["steps"]
+    assert (comparison["nextOffset"], alice.read(new, f"/compare/{old}", limit=1)["nextOffset"]) == (None, 1)
     [node] = step["nodes"]
     assert [(part["old"], part["new"]) for part in node["prompt"] if part["kind"] == "changed"] == [("red", "brown")]
     assert (node["differences"], step["run"]["cost"]["costUsd"]) == (["prompt"], 0.00002)
