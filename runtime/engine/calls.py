@@ -9,7 +9,7 @@ from runtime.engine.attempts import NodeCall
 from runtime.engine.billing import Route, route_of
 from runtime.engine.budget import Purse, call_ceiling, overrun
 from runtime.engine.endings import CeilingHit
-from runtime.engine.prompts import MissingValueError, Prompt, Skip, next_prompts
+from runtime.engine.prompts import NoPromptError, Prompt, Skip, next_prompts
 from runtime.engine.recorder import Recorder
 from runtime.engine.replay import RecordedCall, Recording
 from runtime.engine.state import Node, Visit
@@ -56,7 +56,7 @@ class StepCalls:
                 await together([self._call_node(visit, visit.nodes[n], route, prompt) for n, prompt in prompts.items()])
                 if any(visit.nodes[number].status in ("waiting", "streaming") for number in prompts):
                     return
-        except MissingValueError as missing:
+        except NoPromptError as missing:
             self.missing[visit.step.id] = str(missing)
 
     async def _call_node(self, visit: Visit, node: Node, route: Route, prompt: Prompt | Skip) -> None:

@@ -6,7 +6,7 @@ from runtime.engine import closing, debugger, endings, loops, opening
 from runtime.engine.billing import route_of
 from runtime.engine.budget import call_ceiling
 from runtime.engine.log import Log
-from runtime.engine.prompts import MissingValueError, Prompt, next_prompts
+from runtime.engine.prompts import NoPromptError, Prompt, next_prompts
 from runtime.engine.state import RunState, Visit
 from runtime.events import FieldSpan, Message, NodeSkipped
 from runtime.providers.catalog import Catalog
@@ -50,7 +50,7 @@ def preview(state: RunState, catalog: Catalog) -> Preview:
     for member in visit.members:
         try:
             own = [] if member.starved else _next_calls(log, member, catalog)
-        except MissingValueError as missing:
+        except NoPromptError as missing:
             problem, own = str(missing), []
         problem = problem or member.refusal or (call_ceiling(state, member.step.id).what if member.starved else None)
         repeats = len(member.having("waiting")) if member.step.type == "sequential" else 1

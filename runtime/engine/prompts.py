@@ -1,5 +1,6 @@
 """From a step's fields to the one message that a node sends."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from runtime.engine.sources import Reader
@@ -16,13 +17,14 @@ from runtime.ladder import (
     Source,
     TextField,
 )
+from runtime.ladder.limits import MAX_PROMPT_CHARACTERS
 from runtime.wire import as_text
 
 EMPTY = Value(text="")
 
 
-class MissingValueError(Exception):
-    """A field found nothing and has no fallback, which fails the step."""
+class NoPromptError(Exception):
+    """A field found nothing and has no fallback, or the fields hold too much. It fails the step."""
 
 
 class _PartnerLostError(Exception):
@@ -57,12 +59,27 @@ def next_prompts(state: RunState, visit: Visit) -> dict[int, Prompt | Skip]:
 def _prompt(reader: Reader) -> Prompt | Skip:
     step = reader.visit.step
     try:
-        fields = [(field.name, _read(reader, field)) for field in step.fields]
+        fields = list(_read_fields(reader))
     except _PartnerLostError as lost:
         return Skip(str(lost))
     return _render(
         fields, reader.state.instructions.get((reader.state.instance.program.id, step.id), step.system_prompt)
     )
+
+
+def _read_fields(reader: Reader) -> Iterator[tuple[str, Value | list[Value]]]:
+    """Stops at the field that overfills the prompt, before the rest are read and joined."""
+    step, whole = reader.visit.step, reader.state.instance.open or reader.visit
+    room = share = MAX_PROMPT_CHARACTERS // max(1, sum(len(member.nodes) for member in whole.members))
+    for field in step.fields:
+        read = _read(reader, field)
+        room -= sum(len(field.name) + len(value.text) for value in ([read] if isinstance(read, Value) else read))
+        if room < 0:
+            raise NoPromptError(
+                f'Step "{step.id}": field "{field.name}" takes the prompt past {share:,} characters, its share of the '
+                f"limit of {MAX_PROMPT_CHARACTERS:,} for a step. Use fewer fields or nodes, or shorter texts."
+            )
+        yield field.name, read
 
 
 def _render(fields: list[tuple[str, Value | list[Value]]], instruction: str | None) -> Prompt:
@@ -126,7 +143,7 @@ def _ingest(reader: Reader, field: IngestField) -> Value:
     if partner := reader.lost_partner(ref):
         fate = {"done": "was pruned", "failed": "failed"}.get(partner.status, "was skipped")
         raise _PartnerLostError(f'Field "{field.name}" reads node {partner.number} of "{ref.step_id}", which {fate}.')
-    raise MissingValueError(
+    raise NoPromptError(
         f'Step "{reader.visit.step.id}": field "{field.name}" reads "{ref.step_id}", which has no surviving output '
         f"for node {reader.number} here. Give the field a fallback, or make sure that the step runs first."
     )

@@ -14,6 +14,11 @@ MAX_STEPS = 1000
 MAX_NODES = 20
 MAX_DYNAMIC_NODES = 5
 MAX_LOOPS = 50
+MAX_DYNAMIC_VALUES = 5_000
+MAX_SCHEMA_EXPANSION = 10_000
+MAX_SCHEMA_CHECKS = 100_000
+MAX_PROMPT_CHARACTERS = 100_000_000
+"""Shared evenly by the nodes of a step, or of a group."""
 
 
 class Ceilings(Part):

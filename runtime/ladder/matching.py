@@ -8,6 +8,8 @@ from typing import Any
 import jsonschema_rs
 import re2
 
+from runtime.ladder.limits import MAX_SCHEMA_CHECKS
+from runtime.ladder.schema_checks import References
 from runtime.ladder.wording import shorten
 
 JsonSchema = dict[str, Any] | bool
@@ -41,10 +43,17 @@ def _compile_schema(text: str) -> jsonschema_rs.Draft202012Validator:
     )
 
 
+@lru_cache(maxsize=256)
+def _references(text: str) -> References:
+    return References(json.loads(text))
+
+
 def schema_flaw(schema: JsonSchema) -> str | None:
     """Why this is not a JSON Schema that can be used here, or None when it is one."""
+    if flaw := _references(text := json.dumps(schema)).flaw():
+        return flaw
     try:
-        _compile_schema(json.dumps(schema))
+        _compile_schema(text)
     except jsonschema_rs.ValidationError as error:
         return _explain(error)
     except (ValueError, jsonschema_rs.ReferencingError) as error:
@@ -54,8 +63,10 @@ def schema_flaw(schema: JsonSchema) -> str | None:
 
 def schema_misfit(schema: JsonSchema, value: Any) -> str | None:
     """The first way in which a value breaks the schema, or None when it satisfies it."""
+    if _references(text := json.dumps(schema)).overwhelmed_by(value):
+        return f"following the schema's $refs through this JSON would pass the limit of {MAX_SCHEMA_CHECKS:,} checks"
     try:
-        _compile_schema(json.dumps(schema)).validate(value)
+        _compile_schema(text).validate(value)
     except jsonschema_rs.ValidationError as error:
         return _explain(error)
     return None
@@ -63,7 +74,9 @@ def schema_misfit(schema: JsonSchema, value: Any) -> str | None:
 
 def misfit_items(schema: JsonSchema, items: list[Any]) -> set[int]:
     """The indexes of the items that break the schema, which describes the whole array."""
-    errors = _compile_schema(json.dumps(schema)).iter_errors(items)
+    if _references(text := json.dumps(schema)).overwhelmed_by(items):
+        return set(range(len(items)))
+    errors = _compile_schema(text).iter_errors(items)
     return {int(error.instance_path[0]) for error in errors if error.instance_path}
 
 

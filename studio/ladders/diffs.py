@@ -9,6 +9,8 @@ from typing import Literal
 
 CONTEXT_LINES = 3
 MOST_LINES = 2000
+MOST_MARKED_CHARACTERS = 50_000
+"""Once the changed lines hold this much, their changed words are no longer picked out."""
 MOST_PAIRS = 2_000_000
 """Matching takes time in proportion to the product of the lengths. Past this, a stretch counts as replaced whole."""
 
@@ -62,10 +64,11 @@ def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
 
 
 def _lines(stretches: list[_Stretch]) -> Iterator[Line]:
+    room = MOST_MARKED_CHARACTERS
     for index, (changed, old, new) in enumerate(stretches):
         if not changed:
             yield from _context(old, after_change=index > 0, before_change=index < len(stretches) - 1)
-        elif len(old) == len(new) <= MOST_LINES:
+        elif len(old) == len(new) <= MOST_LINES and (room := room - sum(map(len, [*old, *new]))) >= 0:
             pairs = [_changed_words(*pair) for pair in zip(old, new, strict=True)]
             yield from (Line("removed", pieces) for pieces, _ in pairs)
             yield from (Line("added", pieces) for _, pieces in pairs)

@@ -1,7 +1,7 @@
 """A dynamic step, configured from a model's JSON."""
 
 from runtime.ladder.gates import JumpAction
-from runtime.ladder.limits import MAX_DYNAMIC_NODES, MAX_SOURCE_BYTES
+from runtime.ladder.limits import MAX_DYNAMIC_NODES, MAX_DYNAMIC_VALUES, MAX_SOURCE_BYTES
 from runtime.ladder.model import Ladder
 from runtime.ladder.reading.completion import complete_step
 from runtime.ladder.reading.document import from_json
@@ -11,6 +11,7 @@ from runtime.ladder.reading.shapes import keys_of
 from runtime.ladder.reading.shorthands import TOOL_KEYS
 from runtime.ladder.reading.step_checks import StepChecks
 from runtime.ladder.reading.structure import StructureReader
+from runtime.ladder.schema_checks import exceeds, parts_of
 from runtime.ladder.steps import Step
 from runtime.ladder.wording import quote
 from runtime.wire import as_text
@@ -26,6 +27,8 @@ def read_dynamic_step(ladder: Ladder, step: Step, config: object) -> Step:
     report = Report()
     configured = None
     try:
+        if exceeds(parts_of(config), MAX_DYNAMIC_VALUES):
+            raise Unreadable(Place(), f"The JSON holds more than the limit of {MAX_DYNAMIC_VALUES:,} values.")
         element = from_json(config, Place(), report)
         if len(as_text(config).encode(errors="replace")) > MAX_SOURCE_BYTES:
             raise Unreadable(Place(), "The JSON is larger than the limit of 1 MB.")
