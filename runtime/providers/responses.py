@@ -52,6 +52,7 @@ async def read_completion(response: httpx.Response, reader: ChunkReader, watchdo
 
 async def _read_stream(response: httpx.Response, reader: ChunkReader, watchdog: Watchdog) -> None:
     assert isinstance(response.stream, httpx.AsyncByteStream)
+    response.encoding = "utf-8-sig"  # An event stream is UTF-8, whatever its header claims.
     stream = response.stream = _WatchedStream(response.stream, watchdog)
     async with aclosing(EventSource(response).aiter_sse()) as events:
         async for event in events:

@@ -24,9 +24,13 @@ def maxima() -> Ceilings:
     return MAXIMA.model_copy(update=settings.MAXIMA)
 
 
-def check_source(source: str) -> Reading:
+def check_size(source: str) -> None:
     if len(source.encode()) > MAX_SOURCE_BYTES:
         raise TooLarge("A ladder may be 1 MB at most. Move long texts into a run's inputs or a slate.")
+
+
+def check_source(source: str) -> Reading:
+    check_size(source)
     return read_ladder(source, maxima())
 
 

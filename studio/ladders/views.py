@@ -123,7 +123,8 @@ def show_versions(request: SignedInRequest, ladder_id: str) -> HttpResponse:
 def compare_draft(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     """What saving the editor's text would change in the latest version."""
     version = library.find_version(request.user, ladder_id)
-    diff = diffs.compare(version.source, request.POST.get("source", ""))
+    library.check_size(draft := request.POST.get("source", ""))
+    diff = diffs.compare(version.source, draft)
     return render(request, "ladders/_diff.html", {"diff": diff, "label": "Changes in your draft"})
 
 

@@ -5,7 +5,7 @@ from django.forms import BaseForm
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from runtime.providers import PRESETS
 from runtime.providers.builtin import DEFAULT_MODEL
@@ -24,6 +24,7 @@ def overview(request: SignedInRequest) -> HttpResponse:
     return _overview(request)
 
 
+@require_http_methods(["GET", "HEAD", "POST"])
 @sensitive_post_parameters("api_key")
 def add(request: SignedInRequest, preset: str) -> HttpResponse:
     require_operator(request.user)
@@ -33,6 +34,7 @@ def add(request: SignedInRequest, preset: str) -> HttpResponse:
     return _edit(request, blank)
 
 
+@require_http_methods(["GET", "HEAD", "POST"])
 @sensitive_post_parameters("api_key")
 def edit(request: SignedInRequest, name: str) -> HttpResponse:
     require_operator(request.user)

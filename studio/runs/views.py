@@ -1,11 +1,13 @@
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
 
 from studio.accounts.authentication import SignedInRequest
 from studio.runs.access import can_control, readable_run
 from studio.runs.schemas import RunOut
 
 
+@require_safe
 def run_page(request: SignedInRequest, id: str) -> HttpResponse:
     run = readable_run(request.user, id)
     if run.id != id:

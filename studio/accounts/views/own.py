@@ -5,7 +5,7 @@ from django.contrib.auth import update_session_auth_hash
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from studio.accounts.authentication import SignedInRequest
 from studio.accounts.forms import ChangePasswordForm, KeyForm, NewPasswordForm
@@ -13,10 +13,12 @@ from studio.accounts.keys import create_key, revoke_key
 from studio.accounts.views.signin import CAME_BY_LINK
 
 
+@require_safe
 def first_page(request: SignedInRequest) -> HttpResponse:
     return redirect("/settings/providers" if request.user.is_operator else "accounts:keys")
 
 
+@require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 def keys(request: SignedInRequest) -> HttpResponse:
     form, secret = KeyForm(request.POST or None), None
@@ -34,6 +36,7 @@ def revoke(request: SignedInRequest, key_id: int) -> HttpResponse:
     return redirect("accounts:keys")
 
 
+@require_http_methods(["GET", "HEAD", "POST"])
 def password(request: SignedInRequest) -> HttpResponse:
     # A sign-in link is also how a lost password is replaced.
     knows_password = request.user.has_usable_password() and not request.session.get(CAME_BY_LINK)

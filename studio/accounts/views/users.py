@@ -5,7 +5,7 @@ from django.contrib.auth import update_session_auth_hash
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_http_methods, require_POST
 
 from studio.accounts.authentication import SignedInRequest, require_operator
 from studio.accounts.forms import AccessForm, NewPasswordForm, NewUserForm
@@ -15,6 +15,7 @@ from studio.accounts.users import admit, save_access
 from studio.refusals import Conflict
 
 
+@require_http_methods(["GET", "HEAD", "POST"])
 def index(request: SignedInRequest) -> HttpResponse:
     require_operator(request.user)
     form = NewUserForm(request.POST or None)
@@ -25,6 +26,7 @@ def index(request: SignedInRequest) -> HttpResponse:
     return redirect("accounts:user", account.username)
 
 
+@require_http_methods(["GET", "HEAD", "POST"])
 def detail(request: SignedInRequest, name: str) -> HttpResponse:
     account = _account(request, name)
     if request.method != "POST":
