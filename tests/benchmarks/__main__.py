@@ -33,7 +33,7 @@ OPEN_FILES = 4096
 def read_arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(WORKLOADS)} (default: all but search)")
-    parser.add_argument("--rounds", type=int, metavar="N", help="how often to repeat each (default: 3 to 7)")
+    parser.add_argument("--rounds", type=int, metavar="N", help="how often to repeat each (default: up to 7)")
     parser.add_argument("--profile", type=Path, metavar="FILE", help="write the server's folded stacks, by py-spy")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.workloads if name not in WORKLOADS]:
@@ -62,14 +62,16 @@ def main():
         began = time.monotonic()
         with TemporaryDirectory(prefix="ladder-studio-bench-") as folder, running_mock(folder) as mock:
             try:
-                rows.extend(WORKLOADS[name](Bench(Path(folder), mock, arguments.rounds, profile)))
+                for row in WORKLOADS[name](Bench(Path(folder), mock, arguments.rounds, profile)):
+                    print(f"{row.what}: {row.figure}", file=sys.stderr)
+                    rows.append(row)
             except Exception:  # The other workloads' figures are still worth having.
                 traceback.print_exc()
                 for log in Path(folder).glob("*/serve-*.log"):
                     print(log.read_text(), file=sys.stderr)
                 rows.append(Row(name, "failed to run", "", met=False))
                 broken = True
-        print(f"{name}: {time.monotonic() - began:.0f} s", file=sys.stderr)
+        print(f"({name} took {time.monotonic() - began:.0f} s)", file=sys.stderr)
     print(f"\n{table(rows)}\n\n{description}")
     if profile:
         profile.save(arguments.profile)

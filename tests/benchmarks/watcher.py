@@ -29,7 +29,10 @@ async def watch(caller, runs, once_watching):
         followers = []
         for run in runs:
             address = f"ws{caller.url.removeprefix('http')}/ws/runs/{run}"
-            opening = connect(address, additional_headers=caller.authorization, proxy=None, open_timeout=None)
+            # Like a browser, it sends no pings, and so does not give up on a busy server.
+            opening = connect(
+                address, additional_headers=caller.authorization, proxy=None, open_timeout=None, ping_interval=None
+            )
             followers.append(asyncio.create_task(follow(await stack.enter_async_context(opening))))
         if once_watching:
             await asyncio.to_thread(once_watching)

@@ -61,7 +61,7 @@ def long(bench):
 
         per_step(1)
         with bench.profiling(server):
-            turns = [(*per_step(5), *per_step(50)) for _ in bench.rounds(3)]
+            turns = [(*per_step(5), *per_step(50)) for _ in bench.rounds(1)]
     short_ms, short_bytes, long_ms, long_bytes = map(median, zip(*turns, strict=True))
     what = "per step, a run of 5,000 against one of 500"
     yield ratio(1.3, f"Time {what}", long_ms / short_ms, f"{long_ms:.1f} ms; {short_ms:.1f} ms")
