@@ -4,6 +4,7 @@ A check is one subschema tried on one part of a value. The count errs high: it t
 """
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain, islice
 from typing import Any
 from urllib.parse import unquote
@@ -14,6 +15,8 @@ _REFERENCES = ("$ref", "$dynamicRef")
 _ON_THE_VALUE = {"allOf", "anyOf", "oneOf", "not", "if", "then", "else"}
 _ON_EACH_ITEM = {"items", "contains", "unevaluatedItems"}
 _ON_EACH_PROPERTY = {"additionalProperties", "unevaluatedProperties"}
+_OTHERS = {"dependentSchemas", "dependencies", "prefixItems", "properties", "patternProperties", "propertyNames"}
+_APPLICATORS = {*_REFERENCES, *_ON_THE_VALUE, *_ON_EACH_ITEM, *_ON_EACH_PROPERTY, *_OTHERS}
 
 _Check = tuple[Any, Any, tuple[int, ...]]
 """A subschema, a value, and the subschemas that references have led to on this same value."""
@@ -28,6 +31,7 @@ class References:
         for part in self._objects:
             for name in {_text(part, "$anchor"), _text(part, "$dynamicAnchor")} - {""}:
                 self._anchors.setdefault(name, []).append(part)
+        self._targets = cache(self._resolve)
 
     def flaw(self) -> str | None:
         """What is wrong with them whatever the value."""
@@ -50,12 +54,13 @@ class References:
             else:
                 pending.pop()
 
-    def _following(self, schema: object, value: object, entered: tuple[int, ...]) -> Iterator[_Check]:
+    def _following(self, schema: Any, value: object, entered: tuple[int, ...]) -> Iterator[_Check]:
         properties, items = value if isinstance(value, dict) else {}, value if isinstance(value, list) else []
-        for keyword, inner in schema.items() if isinstance(schema, dict) else ():
+        for keyword in schema.keys() & _APPLICATORS if isinstance(schema, dict) else ():
+            inner = schema[keyword]
             listed, named = inner if isinstance(inner, list) else [inner], inner if isinstance(inner, dict) else {}
-            if keyword in _REFERENCES:
-                targets = (target for target in self._targets(str(inner)) if id(target) not in entered)
+            if keyword in _REFERENCES and isinstance(inner, str):
+                targets = (target for target in self._targets(inner) if id(target) not in entered)
                 yield from ((target, value, (*entered, id(target))) for target in targets)
             elif keyword in _ON_THE_VALUE:
                 yield from ((each, value, entered) for each in listed)
@@ -70,11 +75,11 @@ class References:
             elif keyword == "properties":
                 yield from ((named.get(name), item, ()) for name, item in properties.items())
             elif keyword == "patternProperties":
-                yield from ((each, item, ()) for each in named.values() for item in properties.values())
+                yield from ((each, item, ()) for item in properties.values() for each in named.values())
             elif keyword == "propertyNames":
                 yield from ((inner, name, ()) for name in properties)
 
-    def _targets(self, reference: str) -> list[object]:
+    def _resolve(self, reference: str) -> list[object]:
         fragment = unquote(reference.partition("#")[2])
         if fragment and not fragment.startswith("/"):
             return self._anchors.get(fragment, [])
