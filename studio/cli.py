@@ -1,5 +1,6 @@
 """The `ladder-studio` command, which is also `manage.py`."""
 
+import gc
 import os
 import sys
 
@@ -10,11 +11,16 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studio.settings")
+    # Imports make many objects that last, and searching them for garbage again and again is a fifth of the start-up.
+    gc.disable()
     try:
         django.setup()
     except ImproperlyConfigured as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+    gc.freeze()
+    gc.set_threshold(10_000)
+    gc.enable()
     if sys.argv[1:] in ([], ["--help"], ["-h"], ["help"]):
         print(overview())
     else:

@@ -7,7 +7,7 @@ from django.core.management import BaseCommand, call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from studio import home
+from studio import home, outages
 from studio.refusals import Refusal
 
 MIGRATION_LOCK = int.from_bytes(b"ladder")
@@ -29,6 +29,9 @@ class StudioCommand(BaseCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             self.stderr.write(refusal.detail)
+            raise SystemExit(2) from None
+        except outages.OUTAGES as error:
+            self.stderr.write(f"{outages.cause(error)} ({error})")
             raise SystemExit(2) from None
 
 

@@ -70,7 +70,7 @@ _public = public_address()
 STUDIO_URL: str = str(_public).rstrip("/") if _public else ""
 ALLOWED_HOSTS: list[str] = ["localhost", "127.0.0.1", "[::1]", *([str(_public.host)] if _public else [])]
 CSRF_TRUSTED_ORIGINS = [STUDIO_URL] if STUDIO_URL else []
-CSRF_FAILURE_VIEW = "studio.views.csrf_failure"
+CSRF_FAILURE_VIEW = "studio.web.errors.csrf_failure"
 
 if STUDIO_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
@@ -115,7 +115,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "studio.middleware.ContentSecurityPolicy",
+    "studio.web.middleware.ContentSecurityPolicy",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -123,8 +123,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "studio.middleware.SignInRequired",
-    "studio.middleware.RefusalPages",
+    "studio.web.middleware.SignInRequired",
+    "studio.web.middleware.RefusalPages",
 ]
 
 ROOT_URLCONF = "studio.urls"
@@ -139,6 +139,7 @@ _package = Path(__file__).parent
 _checkout = [] if (_package / "templates").is_dir() else [_package.parent]
 
 STATIC_URL = "/static/"
+STORAGES = {"staticfiles": {"BACKEND": "studio.staticfiles.EditionStorage"}}
 STATICFILES_DIRS = [root / "static" for root in _checkout]
 TEMPLATES = [
     {
@@ -154,7 +155,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "studio.forms.Renderer"
+FORM_RENDERER = "studio.web.forms.Renderer"
 
 LOGGING = {
     "version": 1,

@@ -1,35 +1,73 @@
 """Serves /static/ from where the files lie, so there is no collectstatic step.
 
+Pages link to /static/EDITION/..., where the edition is a digest of the studio's own files. A module's relative imports
+inherit it, so browsers can keep every file for good and still see an upgrade.
+
 WhiteNoise finds the files and answers conditional requests. Its WSGI side is left out: through asgiref's adapter, one
 request's executor leaks into the next on the same Daphne connection, which then fails.
 """
 
-import asyncio
+import hashlib
+from functools import cache, lru_cache
+from importlib.metadata import version
 from io import BytesIO
+from pathlib import Path
 
 from django.conf import settings
 from django.contrib.staticfiles.finders import get_finders
+from django.core.files.storage import FileSystemStorage
 from whitenoise import WhiteNoise
 
-from studio.doorway import Receive, Scope, Send, header
+from studio.web.protocol import Receive, Scope, Send, header
+
+PACKAGES_WITH_FILES = ("django-ace", "django-htmx", "django-ninja")
+
+
+@cache
+def own_files() -> dict[str, Path]:
+    root = Path(next(iter(settings.STATICFILES_DIRS), Path(__file__).with_name("static")))
+    return {path.relative_to(root).as_posix(): path for path in sorted(root.rglob("*.*"))}
+
+
+@cache
+def edition_url() -> str:
+    contents = [
+        *(path.read_bytes() for path in own_files().values()),
+        *map(str.encode, map(version, PACKAGES_WITH_FILES)),
+    ]
+    return f"{settings.STATIC_URL}{hashlib.sha256(b''.join(contents)).hexdigest()[:10]}/"
+
+
+class EditionStorage(FileSystemStorage):
+    """What `{% static %}` asks for an address."""
+
+    def __init__(self) -> None:
+        super().__init__(base_url=edition_url())
 
 
 class StaticFiles:
     def __init__(self) -> None:
-        # File names carry no hash, so browsers must ask again each time (max_age=0) to see an upgrade.
-        self.files = WhiteNoise(None, autorefresh=True, max_age=0, allow_all_origins=False)
+        files = WhiteNoise(
+            None,
+            autorefresh=True,  # Otherwise it would visit each of Ace's many hundred files at start-up.
+            max_age=0,
+            allow_all_origins=False,
+            immutable_file_test=lambda path, url: url.startswith(edition_url()),
+        )
         for finder in get_finders():
             for storage in finder.storages.values():  # type: ignore[attr-defined]
-                self.files.add_files(storage.location, prefix=settings.STATIC_URL)
+                for prefix in (settings.STATIC_URL, edition_url()):
+                    files.add_files(storage.location, prefix=prefix)
+        self._find = lru_cache(maxsize=1024)(files.find_file)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        status, headers, body = await asyncio.to_thread(self._answer, scope)
+        status, headers, body = self._answer(scope)
         encoded = [(name.encode(), value.encode()) for name, value in [*headers, ("X-Content-Type-Options", "nosniff")]]
         await send({"type": "http.response.start", "status": status, "headers": encoded})
         await send({"type": "http.response.body", "body": body})
 
     def _answer(self, scope: Scope) -> tuple[int, list[tuple[str, str]], bytes]:
-        found = self.files.find_file(scope["path"])
+        found = self._find(scope["path"])
         if found is None:
             return 404, [("Content-Type", "text/plain")], b"There is no such file."
         etag = header(scope, "if-none-match")

@@ -1,6 +1,7 @@
 """When a running engine's events are committed: at once where it matters, otherwise on a 50 ms beat."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,8 @@ from runtime.events import CallProgress, Event, Payload, Token
 from runtime.providers.port import Channel
 
 BEAT_SECONDS = 0.05
+SHARING_SECONDS = 0.015
+"""How long an event may wait for another to share its commit."""
 
 
 class Recorder(Log):
@@ -23,19 +26,21 @@ class Recorder(Log):
         self._unsent: list[Stream] = []
         self._committing = asyncio.Lock()
         self._due = asyncio.Event()
-        self._beat: asyncio.TimerHandle | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_at = math.inf
+        self._hurried_at = -math.inf
 
     def emit(self, *payloads: Payload) -> None:
         self._emit_tokens()
         super().emit(*payloads)
-        self._commit_on_the_beat()
+        self._commit_on_the_beat(after=SHARING_SECONDS)
 
     def take(self) -> list[Event]:
         self._emit_tokens()
         self._due.clear()
-        if self._beat:
-            self._beat.cancel()
-            self._beat = None
+        if self._timer:
+            self._timer.cancel()
+            self._timer, self._timer_at = None, math.inf
         return super().take()
 
     def hold(self, stream: "Stream") -> None:
@@ -46,6 +51,13 @@ class Recorder(Log):
     def commit_soon(self) -> None:
         self._due.set()
 
+    def show_first_token(self) -> None:
+        """At once, unless it comes on the heels of the step's start or of another node's, and can share a commit."""
+        now = asyncio.get_running_loop().time()
+        if self._timer_at > self._hurried_at:
+            self._hurried_at = max(now, self._hurried_at + SHARING_SECONDS)
+            self._commit_by(self._hurried_at)
+
     async def commit(self, opening: Sequence[Payload] = ()) -> None:
         """Store what is pending. `opening` happens only if the journal takes it; see `Journal.commit`."""
         seen = self._journal.controls
@@ -54,6 +66,7 @@ class Recorder(Log):
             if (events or opened) and await self._journal.commit(self.state, events, opened):
                 for event in opened:
                     apply(self.state, event)
+                    self._hurried_at = asyncio.get_running_loop().time()
 
     async def keep_committing(self) -> None:
         while await self._due.wait():
@@ -64,11 +77,16 @@ class Recorder(Log):
         for stream in streams:
             super().emit(*stream.take())
 
-    def _commit_on_the_beat(self) -> None:
-        if self._beat is None:
+    def _commit_on_the_beat(self, after: float = 0) -> None:
+        if self._timer is None:
             # Every run keeps the same beat, so that one transaction can serve them all.
-            loop = asyncio.get_running_loop()
-            self._beat = loop.call_at((loop.time() // BEAT_SECONDS + 1) * BEAT_SECONDS, self._due.set)
+            self._commit_by(((asyncio.get_running_loop().time() + after) // BEAT_SECONDS + 1) * BEAT_SECONDS)
+
+    def _commit_by(self, moment: float) -> None:
+        if moment < self._timer_at:
+            if self._timer:
+                self._timer.cancel()
+            self._timer, self._timer_at = asyncio.get_running_loop().call_at(moment, self._due.set), moment
 
 
 class Stream:
@@ -94,7 +112,7 @@ class Stream:
             self._output.append(text)
         if self.first_token_at is None:
             self.first_token_at = asyncio.get_running_loop().time()
-            self._recorder.commit_soon()
+            self._recorder.show_first_token()
 
     def progress(self, message: str) -> None:
         self._recorder.emit(CallProgress(**self._place, message=message))

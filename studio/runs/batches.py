@@ -4,53 +4,47 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from django.db import connection
-
 from runtime import events as ev
 from runtime.engine.slates import declared_files
 from runtime.engine.state import RunState
 from runtime.events.packing import pack
 from runtime.ladder import Folder
+from studio.runs import statements
 from studio.runs.logs import Entry, Row, entry_of
 from studio.runs.models import Call, Event, Run, SharedText, Status
 from studio.slates.store import Author, Shelf
 
-_INSERT = f"INSERT INTO {Event._meta.db_table} (run_id, {', '.join(Row._fields)}) VALUES (%s, %s, %s, %s, %s, %s)"
-
 
 def insert_rows(run_id: str, rows: Iterable[Row]) -> None:
-    # In SQL, since a fork copies many thousands and `bulk_create` takes ten times as long over them.
-    with connection.cursor() as cursor:
-        cursor.executemany(_INSERT, [(run_id, *row) for row in rows])
+    statements.insert(Event, ("run", *Row._fields), ((run_id, *row) for row in rows))
 
 
 class Batch:
     """Events made ready to store. It takes all it needs from `state` at once, so the engine may go on meanwhile."""
 
-    def __init__(self, run: Run, state: RunState, events: Sequence[ev.Event], *, billed: bool = True) -> None:
+    def __init__(self, run: Run, state: RunState, events: Sequence[ev.Event]) -> None:
         self.run_id = run.id
         self.entries: list[Entry] = []
         self._rows: list[Row] = []
         self._texts: dict[str, str] = {}
-        self._calls: list[Call] = []
+        self._calls: list[dict[str, Any]] = []
         self._slate_writes: list[Callable[[], None]] = []
         for event in events:
             self._add(event)
             match event.data:
-                case ev.Bill() as bill if billed and not run.is_free and not getattr(bill, "reused", False):
+                case ev.Bill() as bill if not run.is_free and not getattr(bill, "reused", False):
                     self._calls.append(_call(run, event, bill))
-                case ev.SlateWritten(operation=ev.Operation() as operation) as write if (
-                    billed and run.writes_stored_slates
-                ):
+                case ev.SlateWritten(operation=ev.Operation() as operation) as write if run.writes_stored_slates:
                     self._slate_writes.append(_stored_write(run, state, write, operation))
 
     def store(self) -> None:
-        insert_rows(self.run_id, self._rows)
+        if self._rows:
+            insert_rows(self.run_id, self._rows)
         if self._texts:
             texts = [SharedText(run_id=self.run_id, digest=digest, text=text) for digest, text in self._texts.items()]
             SharedText.objects.bulk_create(texts, ignore_conflicts=True)
         if self._calls:
-            Call.objects.bulk_create(self._calls)
+            statements.insert(Call, list(self._calls[0]), (statements.prepared(Call, call) for call in self._calls))
         for write in self._slate_writes:
             write()
 
@@ -110,17 +104,17 @@ def _stored_write(run: Run, state: RunState, write: ev.SlateWritten, operation: 
     return partial(shelf_of(run, state, write.ladder_id).apply, initial, folder, operation, by)
 
 
-def _call(run: Run, event: ev.Event, bill: ev.Bill) -> Call:
-    return Call(
-        run_id=run.id,
-        user_id=run.user_id,
-        ladder_id=run.ladder_id,
-        at=event.time,
-        provider=bill.provider,
-        model=bill.model,
-        attempt=bill.attempts,
-        prompt_tokens=bill.usage.prompt_tokens,
-        completion_tokens=bill.usage.completion_tokens,
-        cost_usd=bill.cost_usd,
-        estimated=bill.estimated,
-    )
+def _call(run: Run, event: ev.Event, bill: ev.Bill) -> dict[str, Any]:
+    return {
+        "run": run.id,
+        "user": run.user_id,
+        "ladder_id": run.ladder_id,
+        "at": event.time,
+        "provider": bill.provider,
+        "model": bill.model,
+        "attempt": bill.attempts,
+        "prompt_tokens": bill.usage.prompt_tokens,
+        "completion_tokens": bill.usage.completion_tokens,
+        "cost_usd": bill.cost_usd,
+        "estimated": bill.estimated,
+    }

@@ -5,7 +5,10 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from django import template
 from django.template import RequestContext
-from django.utils.html import format_html
+from django.templatetags.static import static
+from django.utils.html import format_html, format_html_join
+
+from studio.staticfiles import own_files
 
 register = template.Library()
 
@@ -50,3 +53,10 @@ def nav_link(context: RequestContext, path: str, label: str) -> str:
     if f"{context.request.path}/".startswith(f"{path}/"):
         return format_html('<a href="{}" aria-current="page">{}</a>', path, label)
     return format_html('<a href="{}">{}</a>', path, label)
+
+
+@register.simple_tag
+def preload_modules(*folders: str) -> str:
+    """Without this, a browser learns of each module only from the one that imports it."""
+    modules = (name for name in own_files() if name.endswith(".js") and name.partition("/")[0] in folders)
+    return format_html_join("", '<link rel="modulepreload" href="{}">', ([static(name)] for name in modules))

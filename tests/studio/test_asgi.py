@@ -1,6 +1,7 @@
 """What only a real server shows: Host, size limits and static files."""
 
 import http.client
+import re
 
 import httpx
 import pytest
@@ -26,6 +27,12 @@ def test_a_large_body_is_refused_with_the_limit(studio, body):
     refused = studio.user().post("/api/keys", content=body)
     assert refused.status_code == 413
     assert "over 16 MB" in refused.json()["detail"]
+
+
+def test_the_files_that_pages_link_to_may_be_kept_for_good(studio):
+    address = re.search(r'"(/static/\w+/studio/page.js)"', get(studio, "/signin").text)[1]
+    assert "immutable" in get(studio, address).headers["cache-control"]
+    assert "max-age=0" in get(studio, "/static/studio/page.js").headers["cache-control"]
 
 
 @pytest.mark.parametrize("path", ["/api/keys/%00", "/api/keys?q=a%00", "/static/%00"])

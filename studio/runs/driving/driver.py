@@ -21,6 +21,8 @@ from studio.runs.threads import in_database, in_writer
 from studio.runs.waiting import set_within
 
 ROUND_SECONDS = 0.4
+ROUNDS_PER_SEARCH = 3
+"""Unless a notice wakes it, a driver looks for new work less often than it looks after what it has."""
 DRAIN_SECONDS = 8
 logger = logging.getLogger(__name__)
 
@@ -49,6 +51,7 @@ class Driver:
         self._drives: dict[Drive, asyncio.Task[None]] = {}
         self._wake = asyncio.Event()
         self._between_rounds = asyncio.Lock()
+        self._quiet_rounds = 0
         self._chores: list[asyncio.Task[Any]] = []
 
     async def __aenter__(self) -> Self:
@@ -99,7 +102,8 @@ class Driver:
                         await self._round()
             except Exception:
                 logger.exception("The driver's round failed; it will try again.")
-            await set_within(self._wake, ROUND_SECONDS)
+            woken = await set_within(self._wake, ROUND_SECONDS)
+            self._quiet_rounds = 0 if woken else self._quiet_rounds + 1
 
     async def _round(self) -> None:
         drives = {(drive.run.id, drive.run.epoch): drive for drive in self._drives}
@@ -123,6 +127,8 @@ class Driver:
             claims.hand_back(presence, idle)
         if not self._claiming:
             return held, [run for each in self._reservations for run in claims.claim_reserved(presence, each)]
+        if self._quiet_rounds % ROUNDS_PER_SEARCH:
+            return held, []
         claims.release_from_the_dead(presence)
         return held, claims.claim_next(presence, self._choose)
 

@@ -9,6 +9,7 @@ from studio.runs.batches import Batch
 from studio.runs.driving.locks import Turn, transaction_of
 from studio.runs.live.notices import announce
 from studio.runs.models import Run
+from studio.runs.statements import update
 from studio.runs.threads import in_writer
 
 
@@ -83,18 +84,19 @@ class Writer:
 
 
 def _store(commit: Commit) -> Outcome:
-    ours = Run.objects.filter(id=commit.run_id, epoch=commit.epoch)
-    as_left = ours.filter(last_seq=commit.after)
+    as_left: dict[str, int | str] = {"id": commit.run_id, "epoch": commit.epoch, "last_seq": commit.after}
     through = commit.columns["last_seq"]
     opened = through + len(commit.opening.entries)
-    if as_left.filter(controls_version=commit.controls_version).update(**commit.columns | {"last_seq": opened}):
+    if update(Run, commit.columns | {"last_seq": opened}, **as_left, controls_version=commit.controls_version):
         commit.events.store()
         commit.opening.store()
         return None
-    if as_left.update(**commit.columns):
+    if update(Run, commit.columns, **as_left):
         commit.events.store()
     # Otherwise the run was taken, or else an earlier try got through and only its answer was lost.
-    match ours.values_list("last_seq", *ControlsRow._fields).first():
+    match (
+        Run.objects.filter(id=commit.run_id, epoch=commit.epoch).values_list("last_seq", *ControlsRow._fields).first()
+    ):
         case (last_seq, *controls) if last_seq == through:
             return ControlsRow._make(controls)
         case (last_seq, *_) if last_seq == opened:

@@ -4,7 +4,9 @@ import asyncio
 import json
 from collections import deque
 from contextlib import suppress
+from typing import Any
 
+from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.db import Error
 from django.http import QueryDict
@@ -35,6 +37,10 @@ class RunConsumer(AsyncWebsocketConsumer):
         self._unacknowledged: deque[tuple[int, int]] = deque()
         self._behind = 0
         self._acknowledged = asyncio.Event()
+
+    async def dispatch(self, message: Any) -> None:
+        # Channels would visit a thread before each acknowledgement, to tidy connections that this class never opens.
+        await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
         credential = self.scope.get("credential")

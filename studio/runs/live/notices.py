@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
+from django.conf import settings
 from django.db import transaction
 
 from studio.runs.logs import Entry
@@ -34,7 +35,7 @@ async def announce(notices: Mapping[str, Notice]) -> None:
     layer = get_channel_layer()
     assert layer is not None
     try:
-        async with asyncio.timeout(SEND_SECONDS):
+        async with asyncio.timeout(SEND_SECONDS if settings.REDIS_URL else None):
             await layer.group_send(GROUP, {"type": "runs.changed", "runs": runs})
     except Exception as error:
         logger.warning("The channel layer is not reachable, so pages will lag a little: %r", error)

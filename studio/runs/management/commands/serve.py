@@ -1,3 +1,4 @@
+import asyncio
 import errno
 import os
 import socket
@@ -6,6 +7,7 @@ import webbrowser
 from argparse import ArgumentParser
 from typing import Any
 
+import uvloop
 from django.conf import settings
 
 from studio.accounts.links import sign_in_link
@@ -26,6 +28,7 @@ class Command(StudioCommand):
         parser.add_argument("--no-browser", action="store_true", help="do not open the link")
 
     def handle(self, *, host: str, port: int, no_browser: bool, **options: Any) -> None:
+        asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
         from studio.runs.server import serve  # Importing Daphne installs its reactor, which no other command wants.
 
         self.check(tags=["providers"])
