@@ -13,16 +13,13 @@ from ninja.responses import NinjaJSONEncoder
 
 from studio import outages
 from studio.accounts.authentication import BearerKey, BrowserSession
-from studio.inputs import describe_faults, read_json
 from studio.refusals import Invalid, NotFound, Refusal
+from studio.web.inputs import describe_faults, read_json_object
 
 
 class StorableJson(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
-        body = read_json(request.body)
-        if not isinstance(body, dict):
-            raise Invalid("The body should be a JSON object.")
-        return body
+        return read_json_object(request.body)
 
 
 class MoneyAsNumbers(NinjaJSONEncoder):

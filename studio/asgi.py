@@ -12,10 +12,10 @@ django_application = get_asgi_application()
 
 # These import models, so they wait for Django to be set up.
 from studio.accounts.sockets import with_credential  # noqa: E402
-from studio.doorway import doorway, no_such_socket  # noqa: E402
 from studio.gateway.routing import http_urlpatterns  # noqa: E402
 from studio.runs.routing import websocket_urlpatterns  # noqa: E402
 from studio.staticfiles import StaticFiles  # noqa: E402
+from studio.web.screening import no_such_socket, screened  # noqa: E402
 
 
 def route(pattern: str, inner: Any) -> Any:
@@ -26,4 +26,4 @@ def route(pattern: str, inner: Any) -> Any:
 http = URLRouter([route("^static/", StaticFiles()), *http_urlpatterns, route("", django_application)])
 websocket = URLRouter([*websocket_urlpatterns, route("", no_such_socket)])  # type: ignore[list-item]
 
-application = doorway(ProtocolTypeRouter({"http": http, "websocket": with_credential(websocket)}))
+application = screened(ProtocolTypeRouter({"http": http, "websocket": with_credential(websocket)}))

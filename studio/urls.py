@@ -1,12 +1,13 @@
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from studio import views
 from studio.api import api
+from studio.health import health
+from studio.web import errors
 
 urlpatterns = [
     path("", RedirectView.as_view(url="/ladders"), name="home"),
-    path("healthz", views.health, name="health"),
+    path("healthz", health, name="health"),
     path("api/", api.urls),
     path("", include("studio.accounts.urls")),
     path("", include("studio.providers.urls")),
@@ -17,7 +18,7 @@ urlpatterns = [
     path("", include("studio.runs.urls")),
 ]
 
-handler400 = views.bad_request
-handler403 = views.forbidden
-handler404 = views.not_found
-handler500 = views.server_error
+handler400 = errors.bad_request
+handler403 = errors.forbidden
+handler404 = errors.not_found
+handler500 = errors.server_error

@@ -3,7 +3,7 @@ from django.conf import settings
 from django.http import parse_cookie
 
 from studio.accounts.credentials import Credential, from_bearer, from_session
-from studio.doorway import Application, Receive, Scope, Send, header
+from studio.web.protocol import Application, Receive, Scope, Send, header
 
 
 def with_credential(inner: Application) -> Application:

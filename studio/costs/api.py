@@ -2,7 +2,6 @@ from datetime import date
 from decimal import Decimal
 
 from django.http import StreamingHttpResponse
-from django.utils.http import content_disposition_header
 from ninja import Query, Router
 from pydantic import Field
 
@@ -15,6 +14,7 @@ from studio.costs.sheets import bills_sheet, breakdown_sheet
 from studio.runs.access import readable_run
 from studio.runs.allowance import allowance
 from studio.runs.logs import read_outcomes
+from studio.web.downloads import download
 
 router = Router(tags=["Cost"], by_alias=True)
 
@@ -67,5 +67,4 @@ def download_spend(
     user = request.user
     sheet = breakdown_sheet(by, read_ledger(user, wanted).by(by)) if by else bills_sheet(bills(user, wanted))
     name = f"cost-by-{by or 'call'}-{wanted.first_day}-to-{wanted.last_day}.csv"
-    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)}
-    return StreamingHttpResponse(sheet, content_type="text/csv; charset=utf-8", headers=headers)
+    return download(sheet, name, "text/csv; charset=utf-8")

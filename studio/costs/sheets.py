@@ -1,8 +1,8 @@
-"""Cost as CSV. The writers are asynchronous, since under ASGI Django gathers any other kind in memory first."""
+"""Cost as CSV, a piece at a time."""
 
 import csv
 import io
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
 
@@ -30,7 +30,7 @@ _BILL_COLUMNS = {
 }
 
 
-async def breakdown_sheet(dimension: str, rows: Iterable[CostRow]) -> AsyncIterator[str]:
+def breakdown_sheet(dimension: str, rows: Iterable[CostRow]) -> Iterator[str]:
     header = (dimension, "calls", "prompt_tokens", "completion_tokens", "estimated", "priced_usd", "cost_usd")
     yield BYTE_ORDER_MARK + _lines([header])
     for row in rows:
@@ -38,11 +38,11 @@ async def breakdown_sheet(dimension: str, rows: Iterable[CostRow]) -> AsyncItera
         yield _lines([(row.key, row.calls, *tokens, row.estimated, row.priced_usd, _amount(row.cost_usd))])
 
 
-async def bills_sheet(bills: QuerySet[Call]) -> AsyncIterator[str]:
+def bills_sheet(bills: QuerySet[Call]) -> Iterator[str]:
     """A line for each attempt, a page at a time, with no cursor held open in between."""
     yield BYTE_ORDER_MARK + _lines([list(_BILL_COLUMNS)])
     rest = rows = bills.order_by("at", "id").values_list("id", *_BILL_COLUMNS.values())
-    while page := [row async for row in rest[:PAGE]]:
+    while page := list(rest[:PAGE]):
         yield _lines((*cells, _amount(cost)) for _, *cells, cost in page)
         id, at, *_ = page[-1]
         rest = rows.filter(at__gte=at).exclude(at=at, id__lte=id)

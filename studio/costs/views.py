@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from studio.accounts.authentication import SignedInRequest
 from studio.costs.charts import bars, day_chart
 from studio.costs.ledger import CostFilter, Dimension, read_ledger
-from studio.runs.queries import read_query
+from studio.web.inputs import read_query
 
 
 @require_safe

@@ -1,15 +1,14 @@
 """From OpenAI's request to a run's."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, StrictBool, ValidationError, field_validator, model_validator
 
 from runtime.events.options import MaxTokens, ModelName
 from studio.gateway.errors import OpenAIError
-from studio.inputs import describe_faults, read_json
 from studio.runs.schemas import RunRequest
+from studio.web.inputs import Shape, describe_faults, field_at_fault, read_json_object
 
-M = TypeVar("M", bound=BaseModel)
 EndUser = Annotated[str, Field(max_length=200)]
 
 # Like the API, this takes `dry_run` for `dryRun`: to ignore it would be costly.
@@ -103,10 +102,7 @@ class ChatRequest(BaseModel):
 
 def read_request(body: bytes, ladder: str | None) -> tuple[ChatRequest, RunRequest]:
     """With no `ladder` in the address, `model` names it."""
-    given = read_json(body)
-    if not isinstance(given, dict):
-        raise OpenAIError(400, "The body should be a JSON object.")
-    given = {key: value for key, value in given.items() if value is not None}
+    given = {key: value for key, value in read_json_object(body).items() if value is not None}
     chat = _validated(ChatRequest, given)
     if not (ladder or chat.model):
         raise OpenAIError(400, '"model" is required: the id of a ladder, as GET /v1/models lists.', param="model")
@@ -129,10 +125,9 @@ def read_request(body: bytes, ladder: str | None) -> tuple[ChatRequest, RunReque
     return chat, request
 
 
-def _validated(shape: type[M], value: dict[str, Any]) -> M:
+def _validated(shape: type[Shape], value: dict[str, Any]) -> Shape:
     try:
         return shape.model_validate(value)
     except ValidationError as error:
         faults = error.errors()
-        param = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in faults[0]["loc"])
-        raise OpenAIError(400, describe_faults(faults), param=param.lstrip(".")) from None
+        raise OpenAIError(400, describe_faults(faults), param=field_at_fault(faults[0])) from None

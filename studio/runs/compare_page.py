@@ -16,8 +16,8 @@ from studio.ladders import diffs
 from studio.runs.access import readable_run
 from studio.runs.comparing import CallDiffer, CallDiffs, compare_runs, page_of, text_diff
 from studio.runs.models import ENDED
-from studio.runs.queries import read_query
 from studio.runs.word_diffs import Part
+from studio.web.inputs import read_query
 
 MOST_EDITS = 40
 

@@ -5,9 +5,9 @@ from django import forms
 from pydantic import JsonValue
 
 from runtime.ladder import Metatag
-from studio.inputs import read_json
 from studio.refusals import Invalid
 from studio.slates.cabinet import Entry
+from studio.web.inputs import read_json
 
 JSON_HINTS = {
     "string[]": 'A JSON list of texts, such as ["one", "two"].',

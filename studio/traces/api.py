@@ -8,10 +8,10 @@ from studio.accounts.authentication import SignedInRequest
 from studio.runs.access import readable_run
 from studio.runs.schemas import RunOut
 from studio.runs.search import RunFilter, matching_runs
-from studio.traces.downloads import download
 from studio.traces.exports import Per, export_run, training_lines
 from studio.traces.files import trace_text
 from studio.traces.importing import import_file
+from studio.web.downloads import download
 
 router = Router(tags=["Traces"], by_alias=True)
 

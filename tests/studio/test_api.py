@@ -7,8 +7,8 @@ from django.test import Client
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studio.inputs import read_json
 from studio.refusals import Invalid
+from studio.web.inputs import read_json
 
 
 def test_a_stranger_is_told_how_to_get_in(db):

@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 
 from studio.command import StudioCommand
-from studio.copying import copy_home_database
+from studio.postgresql.copying import copy_home_database
 
 
 class Command(StudioCommand):

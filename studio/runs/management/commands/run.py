@@ -3,14 +3,11 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from runtime.engine.starting import MAX_INPUT_BYTES
 from runtime.events import Program
 from runtime.ladder import LadderId
 from studio.accounts.users import owner
 from studio.command import StudioCommand
-from studio.inputs import describe_faults
 from studio.refusals import Invalid, TooLarge
 from studio.runs.models import Trigger
 from studio.runs.schemas import RunOut, RunRequest
@@ -18,6 +15,7 @@ from studio.runs.starting import start_run
 from studio.runs.terminal.files import read_program
 from studio.runs.terminal.foreground import drive_in_foreground, exit_code
 from studio.runs.terminal.text import write_result
+from studio.web.inputs import validated
 
 FILE_ENDINGS = (".yaml", ".yml", ".ladr", ".json")
 
@@ -41,12 +39,8 @@ class Command(StudioCommand):
     def handle(self, *, ladder: str, input: str | None, knob: list[tuple[str, float]], **options: Any) -> None:
         program = _program(ladder)
         text = _checked(self._read_stdin() if input is None else input.encode(errors="surrogateescape"))
-        try:
-            request = RunRequest(
-                ladder=ladder, input=text, knobs=dict(knob), model=options["model"], dry_run=options["dry_run"]
-            )
-        except ValidationError as error:
-            raise Invalid(describe_faults(error.errors())) from None
+        choices = {"knobs": dict(knob), "model": options["model"], "dry_run": options["dry_run"]}
+        request = validated(RunRequest, {"ladder": ladder, "input": text, **choices})
         run = drive_in_foreground(lambda id: start_run(owner(), request, Trigger.CLI, program=program, driver=id))
         if options["json"]:
             write_result(self.stdout, RunOut.of(run).model_dump_json(indent=2))

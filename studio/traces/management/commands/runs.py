@@ -10,11 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from django.template.defaultfilters import pluralize
-from pydantic import ValidationError
 
 from studio.accounts.users import owner
 from studio.command import StudioCommand
-from studio.inputs import describe_faults
 from studio.refusals import Invalid, NotFound, Refusal
 from studio.runs.access import run_id_of
 from studio.runs.models import Run, Status
@@ -29,6 +27,7 @@ from studio.traces.exports import export_run
 from studio.traces.files import trace_text
 from studio.traces.importing import import_file
 from studio.traces.importing.identity import find_known
+from studio.web.inputs import validated
 
 UNITS = {"h": "hours", "d": "days", "": "days", "w": "weeks"}
 
@@ -80,10 +79,7 @@ class Command(StudioCommand):
             raise SystemExit(code)
 
     def handle_list(self, *, limit: int, ladder: str | None, status: Status | None, **options: Any) -> None:
-        try:
-            query = RunQuery(limit=limit, ladder=ladder, status=status, q=options["search"])
-        except ValidationError as error:
-            raise Invalid(describe_faults(error.errors())) from None
+        query = validated(RunQuery, {"limit": limit, "ladder": ladder, "status": status, "q": options["search"]})
         runs, _ = find_runs(owner(), query)
         if options["json"]:
             objects = [RunOut.of(run).model_dump(mode="json") for run in runs]

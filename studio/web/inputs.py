@@ -2,14 +2,18 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
+from django.http import HttpRequest
+from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from studio.refusals import Invalid
 
 NUL_REFUSAL = "The request holds a NUL character (U+0000), which cannot be stored. Remove it."
 FAULTS_SHOWN = 5
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def read_json(body: bytes) -> Any:
@@ -22,6 +26,29 @@ def read_json(body: bytes) -> Any:
     return value
 
 
+def read_json_object(body: bytes) -> dict[str, Any]:
+    if not isinstance(value := read_json(body), dict):
+        raise Invalid("The body should be a JSON object.")
+    return value
+
+
+def read_query(request: HttpRequest, shape: type[Shape]) -> Shape:
+    """A page takes the same query as its API route. A form sends its empty fields too, which count as absent."""
+    return validated(shape, {name: value for name, value in request.GET.dict().items() if value})
+
+
+def validated(shape: type[Shape], values: Mapping[str, Any]) -> Shape:
+    try:
+        return shape.model_validate(values)
+    except ValidationError as error:
+        raise Invalid(describe_faults(error.errors())) from None
+
+
+def field_at_fault(fault: Mapping[str, Any]) -> str:
+    """Such as `messages[0].role`. Empty for the whole body."""
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in fault["loc"]).lstrip(".")
+
+
 def describe_faults(faults: Sequence[Mapping[str, Any]]) -> str:
     """Pydantic's errors as one sentence that names each field."""
     clauses = list(dict.fromkeys(map(_clause, faults)))
@@ -32,7 +59,7 @@ def describe_faults(faults: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _clause(fault: Mapping[str, Any]) -> str:
-    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in fault["loc"]).lstrip(".")
+    path = field_at_fault(fault)
     subject = f'"{path}"' if path else "the body"
     message = fault["msg"].removeprefix("Value error, ").rstrip(".")
     match fault["type"]:

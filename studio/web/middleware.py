@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpRespons
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
-from studio.inputs import NUL_REFUSAL
 from studio.refusals import Invalid, Refusal
-from studio.views import is_api, show_refusal
+from studio.web.errors import is_api, show_refusal
+from studio.web.inputs import NUL_REFUSAL
 
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; "

@@ -1,27 +1,16 @@
 """What every request and websocket passes first, whether or not Django serves it: its Host, address and size."""
 
 import json
-from collections.abc import Awaitable, Callable
-from typing import Any
 
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from studio.inputs import NUL_REFUSAL
 from studio.refusals import Invalid, Refusal, TooLarge
-
-Scope = dict[str, Any]
-Message = dict[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
-Application = Callable[..., Awaitable[None]]
+from studio.web.inputs import NUL_REFUSAL
+from studio.web.protocol import Application, Message, Receive, Scope, Send, header
 
 
-def header(scope: Scope, name: str) -> str:
-    return next((value.decode("latin-1") for key, value in scope["headers"] if key == name.encode()), "")
-
-
-def doorway(inner: Application) -> Application:
+def screened(inner: Application) -> Application:
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
         if refusal := _objection(scope):
             await _refuse(scope, send, refusal)

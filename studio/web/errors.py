@@ -1,35 +1,16 @@
-"""The health check, and the answers for when things go wrong: JSON under /api, a page anywhere else."""
+"""The answers for when things go wrong: JSON under /api, a page anywhere else."""
 
 import sys
 
-from django.conf import settings
-from django.contrib.auth.decorators import login_not_required
-from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
-from django.views.decorators.http import require_safe
 
 from studio import outages
 from studio.refusals import Forbidden, NotFound, Refusal
-from studio.runs.driving.presence import live_workers
 
 HEADINGS = {403: "Not allowed", 404: "Not found", 409: "That has changed", 413: "Too large", 429: "Over a limit"}
 SERVER_ERROR = "The studio met an error of its own. Try again; if it persists, the server's log has the details."
-
-
-@login_not_required
-@require_safe
-def health(request: HttpRequest) -> HttpResponse:
-    if cause := outages.current():
-        return JsonResponse({"detail": f"{cause} Runs are on hold."}, status=503)
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
-        workers = {"workers": live_workers()} if settings.RUNNER == "workers" else {}
-    except Error as error:
-        return JsonResponse({"detail": outages.cause(error)}, status=503)
-    return JsonResponse({"status": "ok", **workers})
 
 
 def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
