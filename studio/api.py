@@ -47,7 +47,7 @@ api.add_router("", "studio.slates.api.router")
 api.add_router("", "studio.costs.api.router")
 api.add_router("", "studio.traces.api.router")
 api.add_router("", "studio.runs.api.router")
-api.add_router("", "studio.runs.compare_api.router")
+api.add_router("", "studio.runs.comparison.api.router")
 
 
 @api.exception_handler(Refusal)

@@ -12,7 +12,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from runtime.ladder import MAX_SOURCE_BYTES, read_ladder
 from studio.accounts.authentication import SignedInRequest
-from studio.ladders import diffs, gallery, library
+from studio.diffs.lines import line_diff
+from studio.ladders import gallery, library
 from studio.ladders.models import LadderVersion
 from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Forbidden, Invalid, NotFound
@@ -114,7 +115,7 @@ def show_versions(request: SignedInRequest, ladder_id: str) -> HttpResponse:
         "versions": Paginator(versions, VERSIONS_PER_PAGE).get_page(request.GET.get("page", own_page)),
         "other": other,
         "other_numbers": versions.exclude(number=version.number).values_list("number", flat=True),
-        "diff": diffs.compare(other.source, version.source) if other else None,
+        "diff": line_diff(other.source, version.source) if other else None,
     }
     return render(request, "ladders/versions.html", context)
 
@@ -124,7 +125,7 @@ def compare_draft(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     """What saving the editor's text would change in the latest version."""
     version = library.find_version(request.user, ladder_id)
     library.check_size(draft := request.POST.get("source", ""))
-    diff = diffs.compare(version.source, draft)
+    diff = line_diff(version.source, draft)
     return render(request, "ladders/_diff.html", {"diff": diff, "label": "Changes in your draft"})
 
 

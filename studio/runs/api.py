@@ -4,11 +4,12 @@ from ninja import Query, Router, Status
 from runtime.engine.preview import preview
 from studio.accounts.authentication import SignedInRequest
 from studio.providers.catalog import catalog
-from studio.runs import controls, logs, schemas, search, starting
+from studio.runs import controls, logs, schemas, starting
 from studio.runs.access import controlled_run, readable_run
 from studio.runs.answers import render_answer
 from studio.runs.models import Trigger
 from studio.runs.schemas import RunOut
+from studio.runs.search.queries import RunQuery, find_runs
 
 router = Router(tags=["Runs"], by_alias=True)
 
@@ -24,9 +25,9 @@ def start_run(request: SignedInRequest, body: schemas.RunRequest) -> Status[RunO
 
 
 @router.get("/runs", response=schemas.RunsOut)
-def list_runs(request: SignedInRequest, query: Query[search.RunQuery]) -> schemas.RunsOut:
+def list_runs(request: SignedInRequest, query: Query[RunQuery]) -> schemas.RunsOut:
     """Newest first. An operator sees every user's."""
-    runs, cursor = search.find_runs(request.user, query)
+    runs, cursor = find_runs(request.user, query)
     return schemas.RunsOut(runs=[RunOut.of(run) for run in runs], next=cursor)
 
 

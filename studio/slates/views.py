@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from pydantic import JsonValue
 
 from studio.accounts.authentication import SignedInRequest
-from studio.ladders import diffs
+from studio.diffs.lines import line_diff
 from studio.ladders.library import latest_versions
 from studio.refusals import Conflict, Invalid
 from studio.slates.cabinet import Cabinet, Entry, stored_shelves
@@ -64,7 +64,7 @@ def show_files(request: SignedInRequest) -> HttpResponse:
             # Their text stays, over the file as it is now: to save again is a choice made with both in sight.
             entry, status = cabinet.entry(entry.file.path), 409
             form = FileForm(entry, request.POST.dict() | {"base": entry.revision})
-            context["overwrites"] = diffs.compare(
+            context["overwrites"] = line_diff(
                 _as_text(entry.file.content, entry.file.metatags), _as_text(*_typed(form, entry))
             )
         else:
@@ -132,7 +132,7 @@ def _history(request: SignedInRequest, cabinet: Cabinet, entry: Entry) -> dict[s
     moments = cabinet.history(entry.file.path, before=page[0] + 1, limit=len(page) + 1) if page else []
     earlier: list[dict[str, JsonValue]] = [*(moment.revision.metatags for moment in moments[1:]), {}]
     history = [
-        (each.revision, diffs.compare(_as_text(each.before, metatags), _as_text(each.content, each.revision.metatags)))
+        (each.revision, line_diff(_as_text(each.before, metatags), _as_text(each.content, each.revision.metatags)))
         for each, metatags in zip(moments[: len(page)], earlier, strict=False)
     ]
     return {"page": page, "history": history}

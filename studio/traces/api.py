@@ -7,7 +7,7 @@ from pydantic import Field
 from studio.accounts.authentication import SignedInRequest
 from studio.runs.access import readable_run
 from studio.runs.schemas import RunOut
-from studio.runs.search import RunFilter, matching_runs
+from studio.runs.search.queries import RunFilter, matching_runs
 from studio.traces.exports import Per, export_run, training_lines
 from studio.traces.files import trace_text
 from studio.traces.importing import import_file

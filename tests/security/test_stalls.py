@@ -5,7 +5,7 @@ import json
 import pytest
 
 from runtime.ladder import InvalidLadder, load_ladder, read_dynamic_step, read_ladder
-from studio.ladders.diffs import compare
+from studio.diffs.lines import line_diff
 from studio.refusals import TooLarge
 from studio.runs.answers import render_answer
 from tests.support.engine import FakeProvider, data, ending
@@ -93,4 +93,4 @@ def test_markdown_is_bounded_in_what_it_takes_and_gives():
 
 def test_a_large_difference_is_shown_by_lines_and_not_by_words():
     old, new = ("\n".join(f"{n} {word} {'same ' * 100}" for n in range(500)) for word in ("old", "new"))
-    assert [len(line.pieces) for line in compare(old, new)] == [1] * 1000
+    assert [len(line.pieces) for line in line_diff(old, new)] == [1] * 1000

@@ -5,7 +5,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-from studio.runs import text_index
+from studio.runs.search import text_index
 
 
 class Migration(migrations.Migration):

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from studio.runs.models import Run, RunInput
-from studio.runs.text_index import LONG, MOST_CANDIDATES
+from studio.runs.search.text_index import LONG, MOST_CANDIDATES
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 

@@ -17,7 +17,7 @@ from studio.refusals import Invalid, NotFound, Refusal
 from studio.runs.access import run_id_of
 from studio.runs.models import Run, Status
 from studio.runs.schemas import RunOut
-from studio.runs.search import RunQuery, find_runs
+from studio.runs.search.queries import RunQuery, find_runs
 from studio.runs.starting import replay_run
 from studio.runs.terminal.files import read_program
 from studio.runs.terminal.foreground import drive_in_foreground, exit_code

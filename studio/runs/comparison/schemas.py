@@ -1,18 +1,15 @@
+"""What the comparison route takes and gives."""
+
 from typing import Literal, Self
 
-from ninja import Query, Router
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from runtime.providers.port import Usage
 from runtime.traces.comparison import CallPair, Difference, StepPair, StepState
 from runtime.traces.cost import Cost
 from runtime.wire import Usd, Wire
-from studio.accounts.authentication import SignedInRequest
-from studio.runs.access import readable_run
-from studio.runs.comparing import CallDiffer, CallDiffs, compare_runs, page_of, text_diff
+from studio.runs.comparison.differences import CallDiffer, CallDiffs
 from studio.runs.schemas import RunOut
-
-router = Router(tags=["Runs"], by_alias=True)
 
 
 class StepsQuery(BaseModel):
@@ -120,27 +117,3 @@ class ComparisonOut(FromAttributes):
     first_difference: int | None = Field(description="An index into all the steps; null if every call is alike.")
     steps: list[ComparedStep]
     next_offset: int | None
-
-
-@router.get("/runs/{id}/compare/{other_id}", response=ComparisonOut)
-def read_comparison(request: SignedInRequest, id: str, other_id: str, query: Query[StepsQuery]) -> ComparisonOut:
-    """Two runs step by step, with word diffs for the calls that differ."""
-    run, other = readable_run(request.user, id), readable_run(request.user, other_id)
-    comparison, differ = compare_runs(run, other), CallDiffer()
-    steps = page_of(comparison.steps[query.offset :][: query.limit])
-    end = query.offset + len(steps)
-    return ComparisonOut.model_validate(
-        {
-            "run": RunOut.of(run),
-            "other": RunOut.of(other),
-            "settings": comparison.settings,
-            "run_edits": comparison.run.edits,
-            "other_edits": comparison.other.edits,
-            "input": text_diff(comparison.other.input, comparison.run.input),
-            "answer": text_diff(comparison.other.answer, comparison.run.answer),
-            "step_count": len(comparison.steps),
-            "first_difference": comparison.first_difference,
-            "steps": [ComparedStep.of(step, differ) for step in steps],
-            "next_offset": end if end < len(comparison.steps) else None,
-        }
-    )

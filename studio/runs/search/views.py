@@ -7,7 +7,7 @@ from studio.accounts.authentication import SignedInRequest
 from studio.accounts.models import User
 from studio.ladders.models import Ladder
 from studio.runs.models import Run, Status
-from studio.runs.search import RunFilter, RunQuery, find_runs
+from studio.runs.search.queries import RunFilter, RunQuery, find_runs
 from studio.web.inputs import read_query
 
 MOST_SUGGESTIONS = 200

@@ -1,23 +1,19 @@
-"""What changed between two texts, ready for templates/ladders/_diff.html."""
+"""The lines that differ between two texts, ready for templates/ladders/_diff.html."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import islice
 from typing import Literal
+
+from studio.diffs.stretches import Stretch, stretches_of
 
 CONTEXT_LINES = 3
 MOST_LINES = 2000
 MOST_MARKED_CHARACTERS = 50_000
 """Once the changed lines hold this much, their changed words are no longer picked out."""
-MOST_PAIRS = 2_000_000
-"""Matching takes time in proportion to the product of the lengths. Past this, a stretch counts as replaced whole."""
 
 _WORD = re.compile(r"\s+|\w+|.")
-
-_Stretch = tuple[bool, Sequence[str], Sequence[str]]
-"""Whether it changed, the old items and the new."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +28,7 @@ class Line:
     pieces: list[Piece]
 
 
-def compare(old: str, new: str) -> list[Line]:
+def line_diff(old: str, new: str) -> list[Line]:
     """The changed lines with a few around them, and their changed words. Empty if no line differs."""
     stretches = list(stretches_of(old.removeprefix("\ufeff").splitlines(), new.removeprefix("\ufeff").splitlines()))
     if not any(changed for changed, _, _ in stretches):
@@ -43,27 +39,7 @@ def compare(old: str, new: str) -> list[Line]:
     return lines
 
 
-def stretches_of(old: Sequence[str], new: Sequence[str]) -> Iterator[_Stretch]:
-    start = _shared_start(old, new)
-    shared_end = _shared_start(old[start:][::-1], new[start:][::-1])
-    before, after = old[start : len(old) - shared_end], new[start : len(new) - shared_end]
-    if start:
-        yield False, old[:start], new[:start]
-    if len(before) * len(after) > MOST_PAIRS:
-        yield True, before, after
-    else:
-        for tag, old_from, old_to, new_from, new_to in SequenceMatcher(None, before, after).get_opcodes():
-            yield tag != "equal", before[old_from:old_to], after[new_from:new_to]
-    if shared_end:
-        yield False, old[-shared_end:], new[-shared_end:]
-
-
-def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
-    differences = (index for index, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
-    return next(differences, min(len(old), len(new)))
-
-
-def _lines(stretches: list[_Stretch]) -> Iterator[Line]:
+def _lines(stretches: list[Stretch]) -> Iterator[Line]:
     room = MOST_MARKED_CHARACTERS
     for index, (changed, old, new) in enumerate(stretches):
         if not changed:

@@ -12,11 +12,11 @@ from pydantic import BaseModel, Field
 
 from runtime.traces.comparison import CallPair, Comparison, HandEdit, Side, StepPair, StepState
 from studio.accounts.authentication import SignedInRequest
-from studio.ladders import diffs
+from studio.diffs.lines import line_diff
+from studio.diffs.words import Part
 from studio.runs.access import readable_run
-from studio.runs.comparing import CallDiffer, CallDiffs, compare_runs, page_of, text_diff
+from studio.runs.comparison.differences import CallDiffer, CallDiffs, compare_runs, page_of, text_diff
 from studio.runs.models import ENDED
-from studio.runs.word_diffs import Part
 from studio.web.inputs import read_query
 
 MOST_EDITS = 40
@@ -65,7 +65,7 @@ def _overview(comparison: Comparison) -> dict[str, Any]:
     return {
         "input": text_diff(other.input, run.input),
         "answer": text_diff(other.answer, run.answer),
-        "source": diffs.compare(other.source, run.source),
+        "source": line_diff(other.source, run.source),
         "edits": [*_own_edits("A", other, run), *_own_edits("B", run, other)],
     }
 

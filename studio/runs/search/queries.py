@@ -12,7 +12,7 @@ from studio.accounts.models import User
 from studio.refusals import Invalid
 from studio.runs.access import run_id_of
 from studio.runs.models import Run, Status
-from studio.runs.text_index import holding
+from studio.runs.search.text_index import holding
 
 
 def _in_utc(moment: datetime) -> datetime:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from studio.ladders.diffs import stretches_of
+from studio.diffs.stretches import stretches_of
 
 CONTEXT = 240
 LONGEST_CHANGE = 4000

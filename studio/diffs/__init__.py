@@ -1,0 +1,1 @@
+"""What changed between two texts: by line for a ladder or a slate, by word for a prompt or an answer."""

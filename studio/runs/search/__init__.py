@@ -1,0 +1,1 @@
+"""Finding runs, and the page that lists them."""
