@@ -2,7 +2,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from studio.api import api
-from studio.health import health
+from studio.server.health import health
 from studio.web import errors
 
 urlpatterns = [

@@ -11,8 +11,8 @@ from django.conf import settings
 from django.db import connection
 from twisted.internet import reactor
 
-from studio.runs.backpressure import PatientServer
 from studio.runs.driving.driver import Driver
+from studio.server.backpressure import PatientServer
 
 
 class _ServerOnSocket(PatientServer):

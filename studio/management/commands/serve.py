@@ -29,7 +29,7 @@ class Command(StudioCommand):
 
     def handle(self, *, host: str, port: int, no_browser: bool, **options: Any) -> None:
         asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
-        from studio.runs.server import serve  # Importing Daphne installs its reactor, which no other command wants.
+        from studio.server.serving import serve  # Importing Daphne installs its reactor, which no other command wants.
 
         self.check(tags=["providers"])
         listener = _listen(host, port)
