@@ -150,5 +150,5 @@ class PriceForm(forms.Form):
         ModelPrice.objects.update_or_create(provider=target.provider.name, model=target.model, defaults=rates)
 
 
-class TrialForm(forms.Form):
+class ConnectionTestForm(forms.Form):
     model = forms.CharField(required=False, max_length=MAX_MODEL_NAME)

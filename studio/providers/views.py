@@ -12,9 +12,9 @@ from runtime.providers.builtin import DEFAULT_MODEL
 from studio.accounts.authentication import SignedInRequest, require_operator
 from studio.providers import environment
 from studio.providers.catalog import builtin, catalog, known_models, setups
-from studio.providers.forms import OfferForm, PriceForm, ProviderForm, TrialForm
+from studio.providers.connection_test import test_connection
+from studio.providers.forms import ConnectionTestForm, OfferForm, PriceForm, ProviderForm
 from studio.providers.models import Listing, ModelPrice, Offer, StoredProvider
-from studio.providers.trial import try_out
 from studio.refusals import Invalid
 
 
@@ -53,10 +53,10 @@ def test(request: SignedInRequest, name: str) -> HttpResponse:
     require_operator(request.user)
     if (setup := next((setup for setup in setups() if setup.name == name), None)) is None:
         raise Http404
-    if not (form := TrialForm(request.POST)).is_valid():
+    if not (form := ConnectionTestForm(request.POST)).is_valid():
         raise Invalid("That is too long to be a model's name.")
-    trial = try_out(setup, form.cleaned_data["model"])
-    context = {"setup": setup, "trial": trial, "listing": Listing.objects.filter(provider=name).first()}
+    outcome = test_connection(setup, form.cleaned_data["model"])
+    context = {"setup": setup, "trial": outcome, "listing": Listing.objects.filter(provider=name).first()}
     return render(request, "providers/_trial.html", context | {"offer": Offer.current()})
 
 

@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from runtime.ladder import Metatag
 from studio.refusals import Invalid
-from studio.slates.cabinet import Entry
+from studio.slates.editing import ShelfFile
 from studio.web.inputs import read_json
 
 JSON_HINTS = {
@@ -68,7 +68,7 @@ class RestoreForm(ChangeForm):
 class FileForm(ChangeForm):
     content = MultilineField(rows=12)
 
-    def __init__(self, entry: Entry, data: Any = None) -> None:
+    def __init__(self, entry: ShelfFile, data: Any = None) -> None:
         super().__init__(data, initial={"base": entry.revision, "content": entry.file.content})
         # Numbered, since a metatag may have any name, "content" included.
         self._metatags = {f"metatag-{index}": metatag for index, metatag in enumerate(entry.declared_metatags)}

@@ -20,7 +20,7 @@ from studio.slates.models import Revision, StoredFile
 
 FILE_LADDER = "file:"
 
-Path = tuple[str, str, str]
+FilePath = tuple[str, str, str]
 """A slate's title, a folder's name and a file's name."""
 
 
@@ -69,7 +69,7 @@ class Shelf:
     def rows(self) -> QuerySet[StoredFile]:
         return StoredFile.objects.filter(user_id=self.user_id, ladder_key=self.ladder_id, scope=self.scope)
 
-    def row(self, path: Path) -> StoredFile | None:
+    def row(self, path: FilePath) -> StoredFile | None:
         return StoredFile.objects.filter(address=self._address(path)).first()
 
     @contextmanager
@@ -90,7 +90,7 @@ class Shelf:
             )
             yield row, row.as_slate_file() if row.modified else initial
 
-    def _address(self, path: Path) -> str:
+    def _address(self, path: FilePath) -> str:
         return hashlib.sha256(json.dumps([self.user_id, self.ladder_id, self.scope, *path]).encode()).hexdigest()
 
     def _ladder(self) -> Ladder | None:

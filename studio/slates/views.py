@@ -14,9 +14,9 @@ from studio.accounts.authentication import SignedInRequest
 from studio.diffs.lines import line_diff
 from studio.ladders.library import latest_versions
 from studio.refusals import Conflict, Invalid
-from studio.slates.cabinet import Cabinet, Entry, stored_shelves
+from studio.slates.editing import ShelfEditor, ShelfFile, stored_shelves
 from studio.slates.forms import ChangeForm, FileForm, RestoreForm
-from studio.slates.store import Path
+from studio.slates.store import FilePath
 
 SHELVES_PER_PAGE = 50
 SCOPES_OFFERED = 200
@@ -41,76 +41,76 @@ def show_shelves(request: SignedInRequest) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def show_files(request: SignedInRequest) -> HttpResponse:
     """A shelf's files, with one of them open. A refused edit comes back in the form, so that nothing typed is lost."""
-    cabinet = _cabinet(request)
-    entries = cabinet.entries()
-    scopes = request.user.stored_files.filter(ladder_key=cabinet.shelf.ladder_id).exclude(scope="")
+    editor = _editor(request)
+    entries = editor.entries()
+    scopes = request.user.stored_files.filter(ladder_key=editor.shelf.ladder_id).exclude(scope="")
     context: dict[str, Any] = {
-        "shelf": cabinet.shelf,
-        "version": cabinet.version,
+        "shelf": editor.shelf,
+        "version": editor.version,
         "entries": entries,
         "any_written": any(entry.file.modified for entry in entries),
         "scopes": scopes.order_by("scope").values_list("scope", flat=True).distinct()[:SCOPES_OFFERED],
     }
     if not entries:
         return render(request, "slates/files.html", context)
-    entry = cabinet.entry(_path(request)) if "file" in request.GET else entries[0]
+    entry = editor.entry(_path(request)) if "file" in request.GET else entries[0]
     form, status = FileForm(entry, request.POST if request.method == "POST" else None), 200
     if form.is_valid():
         try:
-            cabinet.edit(entry.file.path, form.cleaned_data["base"], *form.changes())
+            editor.edit(entry.file.path, form.cleaned_data["base"], *form.changes())
         except Invalid as refusal:
             form.add_error(None, refusal.detail)
         except Conflict:
             # Their text stays, over the file as it is now: to save again is a choice made with both in sight.
-            entry, status = cabinet.entry(entry.file.path), 409
+            entry, status = editor.entry(entry.file.path), 409
             form = FileForm(entry, request.POST.dict() | {"base": entry.revision})
             context["overwrites"] = line_diff(
                 _as_text(entry.file.content, entry.file.metatags), _as_text(*_typed(form, entry))
             )
         else:
             messages.success(request, f"Saved {entry.file.file}. The next run starts from it.")
-            return _back_to(cabinet, entry.file.path)
-    context |= {"entry": entry, "form": form, "overtaken": status == 409, **_history(request, cabinet, entry)}
+            return _back_to(editor, entry.file.path)
+    context |= {"entry": entry, "form": form, "overtaken": status == 409, **_history(request, editor, entry)}
     return render(request, "slates/files.html", context, status=422 if status == 200 and form.errors else status)
 
 
 @require_POST
 def restore(request: SignedInRequest) -> HttpResponse:
-    cabinet, path, asked = _cabinet(request), _path(request), _checked(RestoreForm(request.POST)).cleaned_data
+    editor, path, asked = _editor(request), _path(request), _checked(RestoreForm(request.POST)).cleaned_data
     try:
-        cabinet.restore(path, asked["base"], asked["revision"])
+        editor.restore(path, asked["base"], asked["revision"])
     except (Conflict, Invalid) as refusal:
         messages.error(request, refusal.detail)
     else:
         messages.success(request, f"Restored revision {asked['revision']} of {path[2]}.")
-    return _back_to(cabinet, path)
+    return _back_to(editor, path)
 
 
 @require_POST
 def reset_file(request: SignedInRequest) -> HttpResponse:
-    cabinet, path = _cabinet(request), _path(request)
+    editor, path = _editor(request), _path(request)
     try:
-        cabinet.reset(path, _checked(ChangeForm(request.POST)).cleaned_data["base"])
+        editor.reset(path, _checked(ChangeForm(request.POST)).cleaned_data["base"])
     except Conflict as refusal:
         messages.error(request, refusal.detail)
     else:
         messages.success(request, f"Reset {path[2]}. What it held is still in its history.")
-    return _back_to(cabinet, path)
+    return _back_to(editor, path)
 
 
 @require_POST
 def reset_all(request: SignedInRequest) -> HttpResponse:
-    cabinet = _cabinet(request)
-    cabinet.reset_all()
+    editor = _editor(request)
+    editor.reset_all()
     messages.success(request, "Reset every file in this scope. What they held is still in their histories.")
-    return _back_to(cabinet)
+    return _back_to(editor)
 
 
-def _cabinet(request: SignedInRequest) -> Cabinet:
-    return Cabinet.open(request.user, request.GET.get("ladder", ""), request.GET.get("scope", ""))
+def _editor(request: SignedInRequest) -> ShelfEditor:
+    return ShelfEditor.open(request.user, request.GET.get("ladder", ""), request.GET.get("scope", ""))
 
 
-def _path(request: SignedInRequest) -> Path:
+def _path(request: SignedInRequest) -> FilePath:
     return request.GET.get("slate", ""), request.GET.get("folder", ""), request.GET.get("file", "")
 
 
@@ -120,25 +120,25 @@ def _checked(form: _Form) -> _Form:
     return form
 
 
-def _back_to(cabinet: Cabinet, path: Path | None = None) -> HttpResponse:
-    query = {"ladder": cabinet.shelf.ladder_id, "scope": cabinet.shelf.scope}
+def _back_to(editor: ShelfEditor, path: FilePath | None = None) -> HttpResponse:
+    query = {"ladder": editor.shelf.ladder_id, "scope": editor.shelf.scope}
     query |= zip(("slate", "folder", "file"), path or (), strict=False)
     return redirect(f"{reverse('slates:files')}?{urlencode(query)}")
 
 
-def _history(request: SignedInRequest, cabinet: Cabinet, entry: Entry) -> dict[str, Any]:
+def _history(request: SignedInRequest, editor: ShelfEditor, entry: ShelfFile) -> dict[str, Any]:
     page = Paginator(range(entry.revision, 0, -1), REVISIONS_PER_PAGE).get_page(request.GET.get("page"))
     # One more than is shown, for the metatags that the oldest one changed.
-    moments = cabinet.history(entry.file.path, before=page[0] + 1, limit=len(page) + 1) if page else []
-    earlier: list[dict[str, JsonValue]] = [*(moment.revision.metatags for moment in moments[1:]), {}]
+    snapshots = editor.history(entry.file.path, before=page[0] + 1, limit=len(page) + 1) if page else []
+    earlier: list[dict[str, JsonValue]] = [*(snapshot.revision.metatags for snapshot in snapshots[1:]), {}]
     history = [
         (each.revision, line_diff(_as_text(each.before, metatags), _as_text(each.content, each.revision.metatags)))
-        for each, metatags in zip(moments[: len(page)], earlier, strict=False)
+        for each, metatags in zip(snapshots[: len(page)], earlier, strict=False)
     ]
     return {"page": page, "history": history}
 
 
-def _typed(form: FileForm, entry: Entry) -> tuple[str, dict[str, JsonValue]]:
+def _typed(form: FileForm, entry: ShelfFile) -> tuple[str, dict[str, JsonValue]]:
     """What the file would hold if the form were saved."""
     content, metatags = form.changes() if form.is_valid() else (form["content"].value(), {})
     return entry.file.content if content is None else content, entry.file.metatags | metatags

@@ -19,7 +19,7 @@ _MAX_LISTED = 2000
 
 
 @dataclass
-class Trial:
+class ConnectionTest:
     """The outcome of a test, and the listener of its call."""
 
     model: str
@@ -33,30 +33,30 @@ class Trial:
             self.output += text
 
     def progress(self, message: str) -> None:
-        """A trial has a connection of its own, and never waits for a turn."""
+        """A test has a connection of its own, and never waits for a turn."""
 
 
-def try_out(setup: Setup, model: str) -> Trial:
+def test_connection(setup: Setup, model: str) -> ConnectionTest:
     """Make one short call to `model`. With none, ask for the provider's models, and keep them for suggestions."""
-    trial = async_to_sync(_contact)(setup, model)
-    if not model and not trial.problem:
-        names = [name for name in trial.models if len(name) <= MAX_MODEL_NAME][:_MAX_LISTED]
+    outcome = async_to_sync(_contact)(setup, model)
+    if not model and not outcome.problem:
+        names = [name for name in outcome.models if len(name) <= MAX_MODEL_NAME][:_MAX_LISTED]
         Listing.objects.update_or_create(provider=setup.name, defaults={"names": names})
-    return trial
+    return outcome
 
 
-async def _contact(setup: Setup, model: str) -> Trial:
-    trial, start = Trial(model), time.monotonic()
+async def _contact(setup: Setup, model: str) -> ConnectionTest:
+    outcome, start = ConnectionTest(model), time.monotonic()
     try:
         # Not the runs' own provider object, whose connections may belong to another event loop.
         async with aclosing(setup.connect()) as provider, asyncio.timeout(_PATIENCE):
             if model:
-                await provider.complete(Call(model, PROMPT, _MAX_TOKENS), trial)
+                await provider.complete(Call(model, PROMPT, _MAX_TOKENS), outcome)
             else:
-                trial.models = await provider.list_models()
+                outcome.models = await provider.list_models()
     except ProviderError as error:
-        trial.problem = str(error)
+        outcome.problem = str(error)
     except TimeoutError:
-        trial.problem = f"No answer came within {_PATIENCE} s. If the model is still loading, try again."
-    trial.milliseconds = 1000 * (time.monotonic() - start)
-    return trial
+        outcome.problem = f"No answer came within {_PATIENCE} s. If the model is still loading, try again."
+    outcome.milliseconds = 1000 * (time.monotonic() - start)
+    return outcome

@@ -21,13 +21,13 @@ from studio.ladders.library import find_version
 from studio.ladders.models import LadderVersion
 from studio.refusals import Conflict, Invalid, NotFound
 from studio.slates.models import MAX_SCOPE_LENGTH, Revision, StoredFile
-from studio.slates.store import FILE_LADDER, Author, Path, Shelf, record
+from studio.slates.store import FILE_LADDER, Author, FilePath, Shelf, record
 
 REVISIONS_PER_QUERY = 100
 
 
 @dataclass(frozen=True)
-class Entry:
+class ShelfFile:
     """A file that the ladder declares, or that is stored, or both."""
 
     file: SlateFile
@@ -53,7 +53,7 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class Snapshot:
     """A revision, with the file's content after it and before it."""
 
     revision: Revision
@@ -69,7 +69,7 @@ def stored_shelves(user: User) -> QuerySet[StoredFile, dict[str, Any]]:
 
 
 @dataclass(frozen=True)
-class Cabinet:
+class ShelfEditor:
     """A shelf in the hands of its user."""
 
     user: User
@@ -78,7 +78,7 @@ class Cabinet:
     """The ladder's latest. None if it was run from a file or is no longer shared: what is stored is still theirs."""
 
     @classmethod
-    def open(cls, user: User, ladder_id: str, scope: str) -> "Cabinet":
+    def open(cls, user: User, ladder_id: str, scope: str) -> "ShelfEditor":
         if len(scope) > MAX_SCOPE_LENGTH or "\0" in scope + ladder_id:
             raise Invalid(f"A scope is text of up to {MAX_SCOPE_LENGTH} characters, and neither it nor an id has NUL.")
         try:
@@ -91,25 +91,25 @@ class Cabinet:
             return cls(user, Shelf(user.pk, ladder_id, scope), None)
         return cls(user, Shelf(user.pk, ladder.ladder_id, scope), ladder.versions.first())
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ShelfFile]:
         """The declared files in the ladder's order, then those that are only stored."""
         rows = {row.path: row for row in self.shelf.rows()}
         return [self._entry(path, rows.get(path)) for path in {**self._declared, **rows}]
 
-    def entry(self, path: Path) -> Entry:
+    def entry(self, path: FilePath) -> ShelfFile:
         row = self.shelf.row(path)
         if row is None and path not in self._declared:
             raise NotFound(f"{self.shelf.ladder_id} has no slate file {quote('/'.join(path))}.")
         return self._entry(path, row)
 
-    def history(self, path: Path, *, before: int | None = None, limit: int) -> list[Moment]:
+    def history(self, path: FilePath, *, before: int | None = None, limit: int) -> list[Snapshot]:
         """Newest first."""
         self.entry(path)
         row = self.shelf.row(path)
-        moments = _walk_back(row) if row else ()
-        return list(islice((each for each in moments if before is None or each.revision.number < before), limit))
+        snapshots = _walk_back(row) if row else ()
+        return list(islice((each for each in snapshots if before is None or each.revision.number < before), limit))
 
-    def edit(self, path: Path, base: int, content: str | None, metatags: Mapping[str, JsonValue]) -> None:
+    def edit(self, path: FilePath, base: int, content: str | None, metatags: Mapping[str, JsonValue]) -> None:
         """Change the content, if given, and the metatags named. A metatag given as None is removed."""
         entry = self.entry(path)
         with self._changing(entry, base) as (row, current):
@@ -122,17 +122,17 @@ class Cabinet:
                     edited = set_by_hand(edited, entry.folder, "", metatag=name, value=value)
             self._record(row, current, edited, Revision.Kind.EDIT)
 
-    def restore(self, path: Path, base: int, number: int) -> None:
+    def restore(self, path: FilePath, base: int, number: int) -> None:
         """Bring back a revision's content and metatags, as a new revision."""
         entry = self.entry(path)
         with self._changing(entry, base) as (row, current):
-            if not (moment := next((each for each in _walk_back(row) if each.revision.number == number), None)):
+            if not (snapshot := next((each for each in _walk_back(row) if each.revision.number == number), None)):
                 raise NotFound(f"{entry.file.file} has no revision {number}.")
-            restored = _with_content(current, entry, moment.content)
-            restored = restored.model_copy(update={"metatags": moment.revision.metatags})
+            restored = _with_content(current, entry, snapshot.content)
+            restored = restored.model_copy(update={"metatags": snapshot.revision.metatags})
             self._record(row, current, restored, Revision.Kind.RESTORE)
 
-    def reset(self, path: Path, base: int | None = None) -> None:
+    def reset(self, path: FilePath, base: int | None = None) -> None:
         """Make the file follow the ladder's `init` again. Its revisions stay."""
         entry = self.entry(path)
         if entry.file.modified:
@@ -145,24 +145,24 @@ class Cabinet:
             self.reset(entry.file.path)
 
     @cached_property
-    def _declared(self) -> dict[Path, tuple[SlateFile, Folder]]:
+    def _declared(self) -> dict[FilePath, tuple[SlateFile, Folder]]:
         if self.version is None:
             return {}
         ladder = self.version.program.ladder
         folders = {(slate.title, folder.name): folder for slate in ladder.slates for folder in slate.folders}
         return {file.path: (file, folders[file.slate, file.folder]) for file in declared_files(ladder)}
 
-    def _entry(self, path: Path, row: StoredFile | None) -> Entry:
+    def _entry(self, path: FilePath, row: StoredFile | None) -> ShelfFile:
         slate, folder_name, name = path
         initial, folder = self._declared.get(path) or (
             SlateFile(slate=slate, folder=folder_name, file=name, content=""),
             Folder(name=folder_name),
         )
         file = row.as_slate_file() if row and row.modified else initial
-        return Entry(file, row.revision if row else 0, initial, folder, declared=path in self._declared)
+        return ShelfFile(file, row.revision if row else 0, initial, folder, declared=path in self._declared)
 
     @contextmanager
-    def _changing(self, entry: Entry, base: int | None) -> Iterator[tuple[StoredFile, SlateFile]]:
+    def _changing(self, entry: ShelfFile, base: int | None) -> Iterator[tuple[StoredFile, SlateFile]]:
         with self.shelf.locked(entry.initial) as (row, current):
             if base not in (None, row.revision):
                 raise Conflict(
@@ -182,15 +182,15 @@ class Cabinet:
             record(row, old, new, kind, Author(self.user.username))
 
 
-def _with_content(file: SlateFile, entry: Entry, content: str | None) -> SlateFile:
+def _with_content(file: SlateFile, entry: ShelfFile, content: str | None) -> SlateFile:
     """Content that is not changing is not checked, as the limit may have been lowered since it was written."""
     return file if content in (None, file.content) else set_by_hand(file, entry.folder, "", content=content)
 
 
-def _walk_back(row: StoredFile) -> Iterator[Moment]:
+def _walk_back(row: StoredFile) -> Iterator[Snapshot]:
     content = row.content
     for newest in range(row.revision, 0, -REVISIONS_PER_QUERY):
         for revision in row.revisions.filter(number__lte=newest)[:REVISIONS_PER_QUERY]:
             before = apply_patch(content, revision.undo)
-            yield Moment(revision, content, before)
+            yield Snapshot(revision, content, before)
             content = before

@@ -1,0 +1,126 @@
+"""What the slates API takes and gives."""
+
+from datetime import datetime
+from typing import Self
+
+from pydantic import ConfigDict, Field, JsonValue
+
+from runtime.wire import Wire
+from studio.accounts.models import User
+from studio.slates.editing import ShelfEditor, ShelfFile, Snapshot
+from studio.slates.models import Revision
+from studio.slates.store import FilePath
+
+
+class ShelfAddress(Wire):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    ladder: str = Field(description="The ladder's id. Its versions share their slates.")
+    scope: str = Field("", description="The `slateScope` of the runs. Empty for runs that give none.")
+
+    def editor(self, user: User) -> ShelfEditor:
+        return ShelfEditor.open(user, self.ladder, self.scope)
+
+
+class FileAddress(ShelfAddress):
+    slate: str
+    folder: str
+    file: str
+
+    @property
+    def path(self) -> FilePath:
+        return self.slate, self.folder, self.file
+
+
+class FileChange(FileAddress):
+    base_revision: int = Field(ge=0, description="The file's `revision` when you read it. 409 if it has moved on.")
+
+
+class FileEdit(FileChange):
+    content: str | None = Field(None, description="Left as it is when absent.")
+    metatags: dict[str, JsonValue] = Field({}, description="Only those named change. Null removes one.")
+
+
+class FileRestore(FileChange):
+    revision: int
+
+
+class StoredSlateFile(Wire):
+    slate: str
+    folder: str
+    file: str
+    content: str
+    metatags: dict[str, JsonValue]
+    created: str | None
+    modified: str | None = Field(description="Null for a file that follows its `init`.")
+    revision: int
+    declared: bool = Field(description="Whether the ladder's latest version has this file.")
+    tokens: int
+    token_limit: int | None
+
+    @classmethod
+    def of(cls, entry: ShelfFile) -> Self:
+        return cls(
+            **dict(entry.file),
+            revision=entry.revision,
+            declared=entry.declared,
+            tokens=entry.tokens,
+            token_limit=entry.folder.token_limit,
+        )
+
+
+class ShelfContents(Wire):
+    ladder: str
+    scope: str
+    files: list[StoredSlateFile]
+
+    @classmethod
+    def of(cls, editor: ShelfEditor) -> Self:
+        files = [StoredSlateFile.of(entry) for entry in editor.entries()]
+        return cls(ladder=editor.shelf.ladder_id, scope=editor.shelf.scope, files=files)
+
+
+class ShelfSummary(Wire):
+    ladder: str
+    scope: str
+    files: int
+    changed_at: datetime
+
+
+class ShelfList(Wire):
+    slates: list[ShelfSummary]
+    more: bool
+
+
+class FileRevision(Wire):
+    revision: int
+    kind: Revision.Kind
+    at: datetime
+    content: str
+    metatags: dict[str, JsonValue]
+    user: str | None
+    run_id: str | None
+    step_id: str | None
+    node_number: int | None
+    loop_index: int | None
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        revision = snapshot.revision
+        return cls(
+            revision=revision.number,
+            kind=Revision.Kind(revision.kind),
+            at=revision.created_at,
+            content=snapshot.content,
+            metatags=revision.metatags,
+            user=revision.user_name or None,
+            run_id=revision.run_id or None,
+            step_id=revision.step_id or None,
+            node_number=revision.node_number,
+            loop_index=revision.loop_index,
+        )
+
+
+class RevisionList(Wire):
+    revisions: list[FileRevision]
+    more: bool
