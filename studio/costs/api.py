@@ -5,7 +5,6 @@ from django.http import StreamingHttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
-from runtime.providers.port import Usage
 from runtime.traces.cost import Breakdown, Cost, CostRow, cost_by
 from runtime.wire import Usd, Wire
 from studio.accounts.authentication import SignedInRequest
@@ -38,8 +37,8 @@ class SpendOut(Wire):
 def read_run_cost(request: SignedInRequest, id: str, by: Breakdown = "step") -> RunCostOut:
     """A node's key is `step#number`, a model's `provider:model`, and a loop's its index from 0."""
     run = readable_run(request.user, id)
-    if not run.model:
-        total = Cost(calls=run.calls, usage=Usage.of(run.prompt_tokens, run.completion_tokens), cost_usd=None)
+    if run.is_imported_trace:
+        total = Cost(calls=run.calls, usage=run.usage, cost_usd=None)
         return RunCostOut(rows=[], total=total, cost_eur=run.cost_eur)
     rows = cost_by(read_outcomes(run.id), by)
     return RunCostOut(rows=rows, total=Cost.total(rows))

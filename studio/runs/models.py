@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Self
 
 from django.conf import settings
@@ -7,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from runtime.engine.ports import Controls
+from runtime.providers.port import Usage
 from studio.accounts.models import User
 from studio.ladders.models import LadderVersion
 
@@ -40,6 +42,13 @@ class RunQuerySet(models.QuerySet["Run"]):
     def readable_by(self, user: User) -> Self:
         """Those, and the ones that their owners have shared with whoever has the id."""
         return self if user.is_operator else self.filter(Q(user=user) | Q(shared=True))
+
+    def without_imported_traces(self) -> Self:
+        return self.exclude(model="")
+
+    def listed_after(self, created_at: datetime | str, id: str) -> Self:
+        """The runs that follow that one in a list, newest first."""
+        return self.filter(created_at__lte=created_at).exclude(created_at=created_at, id__gte=id)
 
 
 def _newest_first(*within: str) -> list[str]:
@@ -126,6 +135,15 @@ class Run(models.Model):
     @property
     def duration_ms(self) -> int | None:
         return round((self.ended_at - self.created_at).total_seconds() * 1000) if self.ended_at else None
+
+    @property
+    def usage(self) -> Usage:
+        return Usage.of(self.prompt_tokens, self.completion_tokens)
+
+    @property
+    def is_imported_trace(self) -> bool:
+        """It came as a run trace, which holds no model, ladder or prompts."""
+        return not self.model
 
     @property
     def is_free(self) -> bool:

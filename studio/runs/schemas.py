@@ -148,7 +148,6 @@ class RunOut(Wire):
             "waiting": active and not run.driver,
             "on_hold": outages.current() if active else None,
             "input": run.input_start,
-            "usage": Usage.of(run.prompt_tokens, run.completion_tokens),
             "pause_requested": active and controls.pause_request is not None,
             **{name: getattr(run, name) or None for name in ("model", "ceiling", "error", "pause_reason")},
             **{name: value for name, value in controls if name in cls.model_fields},

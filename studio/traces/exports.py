@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterator
 from typing import Literal
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from runtime import events as ev
 from runtime.traces import training
 from runtime.traces.archive import ArchivedLadder, ArchivedRun, write_archive
 from studio.runs import logs
-from studio.runs.models import Run, Status
+from studio.runs.models import Run, RunQuerySet, Status
 from studio.traces.files import trace_text
-from studio.traces.models import Origin
+from studio.traces.models import started_by
 
 Per = Literal["run", "call"]
 EVENTS_AT_ONCE = 200
@@ -21,12 +21,11 @@ RUNS_AT_ONCE = 500
 
 def export_run(run: Run) -> Iterator[str]:
     """The log as far as `run.last_seq`. A run that came as a run trace goes as it came."""
-    if not run.model:
+    if run.is_imported_trace:
         return iter([trace_text(run)])
-    started_by = Origin.objects.filter(run=run).values_list("user_name", flat=True).first()
     header = ArchivedRun.model_validate(
         {name: getattr(run, name) for name in ("id", "trigger", "live", "created_at", "controls", "last_seq")}
-        | {"user": started_by or run.user.username, "parent": run.parent_id}
+        | {"user": started_by(run), "parent": run.parent_id}
     )
     start = next(logs.read_events(run.id, Q(seq=1))).data
     assert isinstance(start, ev.PipelineStart)
@@ -36,9 +35,9 @@ def export_run(run: Run) -> Iterator[str]:
     return write_archive(header, ArchivedLadder.of(start.program), _texts(run), events)
 
 
-def training_lines(runs: QuerySet[Run], per: Per) -> Iterator[str]:
+def training_lines(runs: RunQuerySet, per: Per) -> Iterator[str]:
     """JSON Lines, newest run first. A dry run has only placeholders, and an imported trace has no prompts."""
-    runs = runs.filter(dry_run=False).exclude(model="")
+    runs = runs.filter(dry_run=False).without_imported_traces()
     for run_id in _ids(runs.filter(status=Status.COMPLETED) if per == "run" else runs):
         if per == "run":
             examples = training.run_examples(logs.read_events(run_id, Q(type__in=training.RUN_EVENTS)))
@@ -57,10 +56,9 @@ def _texts(run: Run) -> Iterator[tuple[str, str]]:
         yield found
 
 
-def _ids(runs: QuerySet[Run]) -> Iterator[str]:
+def _ids(runs: RunQuerySet) -> Iterator[str]:
     """In pages, so that a slow download holds no cursor open."""
-    keys = rest = runs.order_by("-created_at", "-id").values_list("created_at", "id")
-    while page := list(rest[:RUNS_AT_ONCE]):
+    rest = runs
+    while page := list(rest.order_by("-created_at", "-id").values_list("created_at", "id")[:RUNS_AT_ONCE]):
         yield from (id for _, id in page)
-        created_at, id = page[-1]
-        rest = keys.filter(created_at__lte=created_at).exclude(created_at=created_at, id__gte=id)
+        rest = runs.listed_after(*page[-1])

@@ -21,7 +21,7 @@ from runtime.traces.run_trace import Circumstances, run_trace, source_path
 from studio.refusals import Conflict
 from studio.runs.logs import read_outcomes
 from studio.runs.models import ENDED, Run
-from studio.traces.models import Origin, TraceFile
+from studio.traces.models import Origin, TraceFile, started_by
 
 NAME_BYTES = 150
 WORKERS_QUEUE = "default"
@@ -35,7 +35,7 @@ def trace_text(run: Run) -> str:
     """As it was imported, or as it was written; if its file is not on this machine, made anew."""
     if run.status not in ENDED:
         raise Conflict(f"This run is {run.status}. It has a run trace once it ends; until then, export it whole.")
-    if not run.model:
+    if run.is_imported_trace:
         return Origin.objects.get(run=run).trace
     with suppress(TraceFile.DoesNotExist, OSError, UnicodeError):
         return TraceFile.objects.get(run=run).path.read_text("utf-8")
@@ -65,7 +65,7 @@ def on_driver_started(**_: object) -> None:
     global _this_worker
     # With workers, no other process has a driver that takes runs.
     _this_worker = f"{socket.gethostname()}:{os.getpid()}" if settings.RUNNER == "workers" else None
-    owed = Run.objects.filter(status__in=ENDED, trace_file=None).exclude(model="")
+    owed = Run.objects.filter(status__in=ENDED, trace_file=None).without_imported_traces()
     for run_id in list(owed.values_list("id", flat=True)):
         try:
             write_trace(run_id)
@@ -81,10 +81,9 @@ def on_trace_file_deleted(instance: TraceFile, **_: object) -> None:
 
 
 def _compose(run: Run, worker: str | None = None) -> str:
-    started_by = Origin.objects.filter(run=run).values_list("user_name", flat=True).first()
     circumstances = Circumstances(
         trigger=run.trigger,
-        user=started_by or run.user.username,
+        user=started_by(run),
         started_at=run.created_at,
         eur_per_usd=settings.EUR_PER_USD,
         task_queue=worker and WORKERS_QUEUE,

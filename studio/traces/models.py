@@ -36,3 +36,8 @@ class Origin(models.Model):
     @property
     def run_trace(self) -> RunTrace:
         return RunTrace.model_validate(json.loads(self.trace))
+
+
+def started_by(run: Run) -> str:
+    """An imported run belongs to whoever imported it, but keeps the name of the user who started it."""
+    return Origin.objects.filter(run=run).values_list("user_name", flat=True).first() or run.user.username

@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from typing import TextIO, cast
 
 from django.core.management.base import OutputWrapper
@@ -14,10 +13,10 @@ from rich.text import Text
 from runtime.events import Divergence
 from runtime.traces.calls import CallRecord, calls_of
 from runtime.traces.cori import Activity
+from studio.figures import duration, eur, usd
 from studio.runs.logs import read_outcomes
 from studio.runs.models import Run
 from studio.runs.terminal.text import one_line, printable
-from studio.templatetags.studio import duration, usd
 from studio.traces.models import Origin
 
 GLIMPSE = 60
@@ -57,13 +56,13 @@ def print_run(stdout: OutputWrapper, run: Run) -> None:
         if value:
             stdout.write(f"{name + ':':9}{one_line(value)}")
     stdout.write()
-    if run.model:
-        calls = calls_of(read_outcomes(run.id), prompts=False)
-        _print_table(stdout, ("Step", "Node", "Status", "Attempts", "Time", "Cost", "Output"), map(_call_row, calls))
-    else:
+    if run.is_imported_trace:
         activities = Origin.objects.get(run=run).run_trace.activities
         headings = ("Step", "Kind", "Status", "Attempts", "Time", "Cost", "Worker", "Output")
         _print_table(stdout, headings, map(_activity_row, activities))
+    else:
+        calls = calls_of(read_outcomes(run.id), prompts=False)
+        _print_table(stdout, ("Step", "Node", "Status", "Attempts", "Time", "Cost", "Output"), map(_call_row, calls))
     if run.output:
         stdout.write(f"\n{printable(run.output)}")
 
@@ -113,18 +112,14 @@ def _activity_row(activity: Activity) -> Sequence[str]:
         activity.status,
         str(activity.attempts),
         duration((activity.end - activity.started_at).total_seconds() * 1000),
-        _euros(activity.cost_eur),
+        eur(activity.cost_eur),
         activity.worker_identity or "–",
         (activity.error or activity.text)[:GLIMPSE],
     )
 
 
 def _cost(run: Run) -> str:
-    return "≈" * run.estimated + usd(run.cost_usd) if run.model else _euros(run.cost_eur)
-
-
-def _euros(amount: Decimal | None) -> str:
-    return "–" if amount is None else usd(amount).replace("$", "€")
+    return eur(run.cost_eur) if run.is_imported_trace else "≈" * run.estimated + usd(run.cost_usd)
 
 
 def _print_table(stdout: OutputWrapper, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -7,8 +7,8 @@ from django.utils.html import format_html
 
 from runtime.traces.calls import CallRecord
 from runtime.traces.cost import Cost
+from studio.figures import eur, usd
 from studio.runs.models import Run
-from studio.templatetags.studio import usd
 
 register = template.Library()
 
@@ -23,7 +23,7 @@ def amount(cost: Cost | CallRecord) -> str:
 @register.filter
 def run_amount(run: Run) -> str:
     """An imported run stays in euros."""
-    return _marked(run.cost_usd, run.estimated) if run.cost_eur is None else usd(run.cost_eur).replace("$", "€")
+    return _marked(run.cost_usd, run.estimated) if run.cost_eur is None else eur(run.cost_eur)
 
 
 def _marked(dollars: Decimal | None, estimated: bool) -> str:

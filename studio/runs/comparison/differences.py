@@ -13,7 +13,7 @@ CALLS_ON_A_PAGE = 40
 
 def compare_runs(run: Run, other: Run) -> Comparison:
     for each in (run, other):
-        if not each.model:
+        if each.is_imported_trace:
             raise Conflict(f"{each.id} was imported from a run trace, which holds no prompts to compare.")
     return compare(read_outcomes(run.id), read_outcomes(other.id))
 

@@ -4,14 +4,14 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 from django.core import signing
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from pydantic import AfterValidator, BaseModel, Field
 
 from runtime.ladder import LadderId
 from studio.accounts.models import User
 from studio.refusals import Invalid
 from studio.runs.access import run_id_of
-from studio.runs.models import Run, Status
+from studio.runs.models import Run, RunQuerySet, Status
 from studio.runs.search.text_index import holding
 
 
@@ -42,7 +42,7 @@ class RunQuery(RunFilter):
     cursor: str | None = None
 
 
-def matching_runs(user: User, wanted: RunFilter) -> QuerySet[Run]:
+def matching_runs(user: User, wanted: RunFilter) -> RunQuerySet:
     columns = {
         "version_number": wanted.version,
         "status": wanted.status,
@@ -69,7 +69,7 @@ def find_runs(user: User, query: RunQuery) -> tuple[list[Run], str | None]:
             created_at, id = signing.loads(query.cursor, salt=__name__)
         except signing.BadSignature:
             raise Invalid("cursor: pass the `next` of the page before, unchanged.") from None
-        runs = runs.filter(created_at__lte=created_at).exclude(created_at=created_at, id__gte=id)
+        runs = runs.listed_after(created_at, id)
     # Ids first, so that only the page's rows are read whole.
     found = list(runs.values_list("created_at", "id")[: query.limit + 1])
     page = list(Run.objects.filter(id__in=[id for _, id in found[: query.limit]]).select_related("user"))

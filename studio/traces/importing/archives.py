@@ -60,8 +60,8 @@ def import_archive(user: User, archive: Archive) -> Run:
 def check_archive_is_known(known: Run, archive: Archive) -> None:
     """The run that is here must hold all that the file does, and a damaged file is named even so."""
     deque(archive.checked_events(RunState(""), archive.run.id), maxlen=0)
-    if not known.model or known.last_seq < archive.run.last_seq:
-        what = "an earlier export" if known.model else "the run trace"
+    if known.is_imported_trace or known.last_seq < archive.run.last_seq:
+        what = "the run trace" if known.is_imported_trace else "an earlier export"
         raise Conflict(f"Only {what} of this run is here, as {known.id}. Delete that run to import this file.")
 
 

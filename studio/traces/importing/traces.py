@@ -36,5 +36,5 @@ def import_trace(user: User, trace: RunTrace, text: str) -> Run:
 
 def check_trace_is_known(known: Run, trace: RunTrace) -> None:
     """A whole run holds all that its trace does. Another trace under the same id does not."""
-    if not known.model and Origin.objects.get(run=known).run_trace != trace:
+    if known.is_imported_trace and Origin.objects.get(run=known).run_trace != trace:
         raise Conflict(f"A different run trace with this id is here already, as {known.id}. Delete that run first.")

@@ -1,0 +1,33 @@
+"""Money and durations as people read them, on a page or a terminal. static/studio/format.js writes them alike."""
+
+from decimal import ROUND_HALF_UP, Decimal
+
+
+def usd(amount: Decimal | float | None) -> str:
+    """Dollars to the cent, and small amounts to two significant digits. An unknown cost is never shown as $0."""
+    if amount is None or amount == "":
+        return "unpriced"
+    dollars = Decimal(str(amount))
+    if not dollars:
+        return "$0"
+    places = max(2, 1 - dollars.adjusted())
+    whole, _, fraction = f"{dollars.quantize(Decimal(10) ** -places, ROUND_HALF_UP):,f}".partition(".")
+    return f"${whole}.{fraction.rstrip('0'):0<2}"
+
+
+def eur(amount: Decimal | None) -> str:
+    return "–" if amount is None else usd(amount).replace("$", "€")
+
+
+def duration(milliseconds: float | None) -> str:
+    """310 ms, 6.4 s, 12 s, 3 min 20 s, 2 h 5 min."""
+    if milliseconds is None or milliseconds == "":  # type: ignore[comparison-overlap]
+        return "–"
+    if milliseconds < 999.5:
+        return f"{milliseconds:.0f} ms"
+    if milliseconds < 9950:
+        return f"{milliseconds / 1000:.1f} s"
+    minutes, seconds = divmod(int(milliseconds / 1000 + 0.5), 60)
+    if minutes < 60:
+        return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+    return f"{minutes // 60} h {minutes % 60} min"
