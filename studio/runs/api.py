@@ -6,7 +6,7 @@ from studio.accounts.authentication import SignedInRequest
 from studio.providers.catalog import catalog
 from studio.runs import controls, logs, schemas, starting
 from studio.runs.access import controlled_run, readable_run
-from studio.runs.answers import render_answer
+from studio.runs.markdown import render_answer
 from studio.runs.models import Trigger
 from studio.runs.schemas import RunOut
 from studio.runs.search.queries import RunQuery, find_runs

@@ -17,11 +17,12 @@ from runtime.ladder import Folder, Metatag
 from runtime.ladder.wording import quote
 from runtime.wire import as_text
 from studio.accounts.models import User
+from studio.ladders.files import FILE_LADDER
 from studio.ladders.library import find_version
 from studio.ladders.models import LadderVersion
 from studio.refusals import Conflict, Invalid, NotFound
 from studio.slates.models import MAX_SCOPE_LENGTH, Revision, StoredFile
-from studio.slates.store import FILE_LADDER, Author, FilePath, Shelf, record
+from studio.slates.store import Author, FilePath, Shelf, record
 
 REVISIONS_PER_QUERY = 100
 

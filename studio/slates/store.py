@@ -14,11 +14,10 @@ from django.utils import timezone
 from runtime.engine.slates import WriteRefusedError, make_patch, set_by_hand, write
 from runtime.events import Operation, SlateEdit, SlateFile
 from runtime.ladder import Folder
+from studio.ladders.files import FILE_LADDER
 from studio.ladders.models import Ladder
 from studio.refusals import Conflict, Invalid, NotFound
 from studio.slates.models import Revision, StoredFile
-
-FILE_LADDER = "file:"
 
 FilePath = tuple[str, str, str]
 """A slate's title, a folder's name and a file's name."""

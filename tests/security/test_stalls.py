@@ -7,7 +7,7 @@ import pytest
 from runtime.ladder import InvalidLadder, load_ladder, read_dynamic_step, read_ladder
 from studio.diffs.lines import line_diff
 from studio.refusals import TooLarge
-from studio.runs.answers import render_answer
+from studio.runs.markdown import render_answer
 from tests.support.engine import FakeProvider, data, ending
 
 SLATES = [{"title": "M", "folders": [{"name": "f", "files": [{"name": "a.md"}]}]}]

@@ -12,7 +12,7 @@ from runtime import events as ev
 from runtime.engine.budget import dollars
 from runtime.engine.fold import apply
 from runtime.engine.state import RunState, Visit
-from studio.runs.terminal.text import one_line
+from studio.terminal_text import one_line
 
 LATEST_CHARACTERS = 300
 _MARKS = {"waiting": ("·", "dim"), "done": ("✓", "green"), "failed": ("✗", "red"), "skipped": ("–", "dim")}

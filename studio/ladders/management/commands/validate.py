@@ -1,10 +1,11 @@
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any
 
-from runtime.ladder import MAX_SOURCE_BYTES, read_ladder
+from runtime.ladder import read_ladder
 from studio.command import StudioCommand
+from studio.ladders.files import read_source
 from studio.ladders.library import maxima
+from studio.refusals import Invalid
 
 
 class Command(StudioCommand):
@@ -21,11 +22,9 @@ class Command(StudioCommand):
 
     def check_file(self, name: str) -> bool:
         try:
-            with Path(name).open("rb") as file:
-                # One byte too many is enough to be refused, however large the file is.
-                reading = read_ladder(file.read(MAX_SOURCE_BYTES + 1), maxima())
-        except OSError as error:
-            self.say(f"{name}: error: Cannot read this file. {error.strerror}.")
+            reading = read_ladder(read_source(name), maxima())
+        except Invalid as unreadable:
+            self.say(unreadable.detail)
             return False
         for problem in reading.problems:
             self.say(f"{name}:{problem}")

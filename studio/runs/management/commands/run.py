@@ -8,13 +8,13 @@ from runtime.events import Program
 from runtime.ladder import LadderId
 from studio.accounts.users import owner
 from studio.command import StudioCommand
+from studio.ladders.files import read_program
 from studio.refusals import Invalid, TooLarge
 from studio.runs.models import Trigger
 from studio.runs.schemas import RunOut, RunRequest
 from studio.runs.starting import start_run
-from studio.runs.terminal.files import read_program
 from studio.runs.terminal.foreground import drive_in_foreground, exit_code
-from studio.runs.terminal.text import write_result
+from studio.terminal_text import write_result
 from studio.web.inputs import validated
 
 FILE_ENDINGS = (".yaml", ".yml", ".ladr", ".json")

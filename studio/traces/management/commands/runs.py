@@ -13,16 +13,16 @@ from django.template.defaultfilters import pluralize
 
 from studio.accounts.users import owner
 from studio.command import StudioCommand
+from studio.ladders.files import read_program
 from studio.refusals import Invalid, NotFound, Refusal
 from studio.runs.access import run_id_of
 from studio.runs.models import Run, Status
 from studio.runs.schemas import RunOut
 from studio.runs.search.queries import RunQuery, find_runs
 from studio.runs.starting import replay_run
-from studio.runs.terminal.files import read_program
 from studio.runs.terminal.foreground import drive_in_foreground, exit_code
-from studio.runs.terminal.text import one_line, printable, write_result
-from studio.traces import pruning, terminal
+from studio.terminal_text import one_line, printable, write_result
+from studio.traces import pruning, replay_report, tables
 from studio.traces.exports import export_run
 from studio.traces.files import trace_text
 from studio.traces.importing import import_file
@@ -85,7 +85,7 @@ class Command(StudioCommand):
             objects = [RunOut.of(run).model_dump(mode="json") for run in runs]
             write_result(self.stdout, json.dumps(objects, ensure_ascii=False, indent=2))
         elif runs:
-            terminal.print_runs(self.stdout, runs)
+            tables.print_runs(self.stdout, runs)
         else:
             self.stderr.write("No runs found.", style_func=str)
 
@@ -93,7 +93,7 @@ class Command(StudioCommand):
         if options["json"]:
             write_result(self.stdout, trace_text(_find(id)))
         else:
-            terminal.print_run(self.stdout, _find(id))
+            tables.print_run(self.stdout, _find(id))
 
     def handle_export(self, *, id: str, **_: Any) -> None:
         for piece in export_run(_find(id)):
@@ -119,8 +119,8 @@ class Command(StudioCommand):
     def handle_replay(self, *, id: str, ladder: str | None, live: bool, **_: Any) -> int:
         user, recorded, program = owner(), _find(id), read_program(ladder) if ladder else None
         run = drive_in_foreground(lambda driver: replay_run(user, recorded, program=program, live=live, driver=driver))
-        if not live and (difference := terminal.difference(recorded, run)):
-            terminal.print_difference(self.stdout, difference)
+        if not live and (difference := replay_report.difference(recorded, run)):
+            replay_report.print_difference(self.stdout, difference)
             return 1
         if run.output is not None:
             write_result(self.stdout, run.output)

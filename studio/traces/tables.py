@@ -1,22 +1,18 @@
 """Runs as the `runs` command prints them: tables on a terminal, and tab-separated lines in a pipe."""
 
-import difflib
 from collections.abc import Iterable, Sequence
-from typing import TextIO, cast
 
 from django.core.management.base import OutputWrapper
 from rich import box
-from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from runtime.events import Divergence
 from runtime.traces.calls import CallRecord, calls_of
 from runtime.traces.cori import Activity
 from studio.figures import duration, eur, usd
 from studio.runs.logs import read_outcomes
 from studio.runs.models import Run
-from studio.runs.terminal.text import one_line, printable
+from studio.terminal_text import console_on, one_line, printable
 from studio.traces.models import Origin
 
 GLIMPSE = 60
@@ -25,7 +21,6 @@ FREE_TEXT = ("Ladder", "Step", "Kind", "Worker", "Input", "Output")
 """The columns that give way. An id must stay whole, to be copied."""
 ROOMY, LEAST_NEEDED = 110, ("Started (UTC)", "Input")
 STATUS_STYLES = {"completed": "green", "failed": "red", "aborted": "red", "paused": "yellow", "pruned": "yellow"}
-DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def print_runs(stdout: OutputWrapper, runs: Iterable[Run]) -> None:
@@ -67,30 +62,6 @@ def print_run(stdout: OutputWrapper, run: Run) -> None:
         stdout.write(f"\n{printable(run.output)}")
 
 
-def difference(recorded: Run, replay: Run) -> list[str]:
-    """How a replay went otherwise than its recording, as a unified diff; nothing if it did not."""
-    if replay.divergence and replay.divergence != recorded.divergence:
-        diverged = Divergence.model_validate(replay.divergence)
-        where = f'Node {diverged.node_number} of step "{diverged.step_id}"'
-        what = "was never recorded. Its prompt:" if diverged.recorded is None else "has another prompt:"
-        return [f"{where} {what}", *_diff(diverged.recorded or "", diverged.actual)]
-    if replay.status != recorded.status:
-        return [f"The recorded run {recorded.status}, and the replay {replay.status}. {replay.error}".strip()]
-    if replay.output != recorded.output:
-        return ["The replay has another answer:", *_diff(recorded.output or "", replay.output or "")]
-    return []
-
-
-def print_difference(stdout: OutputWrapper, lines: Iterable[str]) -> None:
-    console = _console(stdout)
-    for line in lines:
-        console.print(Text(printable(line), DIFF_STYLES.get(line[:1], "")), soft_wrap=True)
-
-
-def _diff(recorded: str, actual: str) -> Iterable[str]:
-    return difflib.unified_diff(recorded.split("\n"), actual.split("\n"), "recorded", "replay", lineterm="")
-
-
 def _call_row(call: CallRecord) -> Sequence[str]:
     places = (call.loop_index and f"loop {call.loop_index + 1}", call.depth and f"depth {call.depth}")
     cost = "inherited" if call.inherited else "reused" if call.reused else "≈" * call.estimated + usd(call.cost_usd)
@@ -127,7 +98,7 @@ def _print_table(stdout: OutputWrapper, headings: Sequence[str], rows: Iterable[
         for row in rows:
             stdout.write("\t".join(map(one_line, row)))
         return
-    console = _console(stdout)
+    console = console_on(stdout)
     shown = [name for name in headings if console.width >= ROOMY or name not in LEAST_NEEDED]
     columns = (
         Column(name, justify="right" if name in FIGURES else "left", no_wrap=name not in FREE_TEXT) for name in shown
@@ -141,7 +112,3 @@ def _print_table(stdout: OutputWrapper, headings: Sequence[str], rows: Iterable[
 def _cell(heading: str, text: str) -> Text:
     style = STATUS_STYLES.get(text, "") if heading == "Status" else ""
     return Text(one_line(text), style, no_wrap=True, overflow="ellipsis")
-
-
-def _console(stdout: OutputWrapper) -> Console:
-    return Console(file=cast(TextIO, stdout._out))

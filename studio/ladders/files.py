@@ -1,0 +1,29 @@
+"""A ladder in a file, for commands that check or run one without saving it."""
+
+from pathlib import Path
+
+from runtime.events import Program
+from runtime.ladder import MAX_SOURCE_BYTES, read_ladder
+from studio.ladders.library import maxima
+from studio.refusals import Invalid
+from studio.terminal_text import printable
+
+FILE_LADDER = "file:"
+"""With the file's absolute path, such a ladder's id."""
+
+
+def read_source(name: str) -> bytes:
+    try:
+        with Path(name).open("rb") as file:
+            return file.read(MAX_SOURCE_BYTES + 1)  # One byte too many is enough to be refused, however large it is.
+    except OSError as error:
+        raise Invalid(printable(f"{name}: error: Cannot read this file. {error.strerror}.")) from None
+
+
+def read_program(name: str) -> Program:
+    """Refuses with every error, in the form that `validate` prints."""
+    source = read_source(name)
+    reading = read_ladder(source, maxima())
+    if reading.ladder is None:
+        raise Invalid(printable("\n".join(f"{name}:{problem}" for problem in reading.errors)))
+    return Program(id=f"{FILE_LADDER}{Path(name).absolute()}", source=source.decode("utf-8-sig"), ladder=reading.ladder)
