@@ -23,6 +23,12 @@ class Wire(BaseModel):
     )
 
 
+class StrictWire(Wire):
+    """For what a person writes. A mistyped key is refused: ignoring `maxToken` would be costly."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
 def as_text(value: object) -> str:
     """Text as it is, anything else as compact JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -2,14 +2,12 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, JsonValue
+from pydantic import Field, JsonValue
 
-from runtime.wire import Wire
+from runtime.wire import StrictWire
 
 
-class SlateEdit(Wire):
-    model_config = ConfigDict(extra="forbid")
-
+class SlateEdit(StrictWire):
     kind: Literal["slate"] = "slate"
     slate: str
     folder: str
@@ -20,27 +18,21 @@ class SlateEdit(Wire):
     persist: bool = False
 
 
-class OutputEdit(Wire):
-    model_config = ConfigDict(extra="forbid")
-
+class OutputEdit(StrictWire):
     kind: Literal["output"] = "output"
     step_id: str
     node_number: int
     output: str
 
 
-class VerdictEdit(Wire):
-    model_config = ConfigDict(extra="forbid")
-
+class VerdictEdit(StrictWire):
     kind: Literal["verdict"] = "verdict"
     step_id: str
     node_number: int
     survives: bool
 
 
-class PromptEdit(Wire):
-    model_config = ConfigDict(extra="forbid")
-
+class PromptEdit(StrictWire):
     kind: Literal["prompt"] = "prompt"
     step_id: str
     system_prompt: str

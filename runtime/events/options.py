@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import ConfigDict, Field, FiniteFloat
+from pydantic import Field, FiniteFloat
 
 from runtime.ladder import Ladder, load_ladder
-from runtime.wire import Usd, Wire
+from runtime.wire import StrictWire, Usd, Wire
 
 MaxTokens = Annotated[int, Field(ge=1, le=1_000_000)]
 Temperature = Annotated[FiniteFloat, Field(ge=0, le=2)]
@@ -26,18 +26,14 @@ class Program(Wire):
         return cls(id=id, source=source, ladder=load_ladder(source))
 
 
-class Override(Wire):
-    model_config = ConfigDict(extra="forbid")
-
+class Override(StrictWire):
     model: ModelName | None = None
     temperature: Temperature | None = None
     max_tokens: MaxTokens | None = None
 
 
-class Budget(Wire):
+class Budget(StrictWire):
     """Ceilings that the caller lowers."""
-
-    model_config = ConfigDict(extra="forbid")
 
     max_spend: Annotated[Usd, Field(ge=0)] | None = None
     max_hops: Annotated[int, Field(ge=1)] | None = None

@@ -1,22 +1,21 @@
 from datetime import datetime
 
-from ninja import Router, Schema, Status
+from ninja import Router, Status
 from pydantic import ConfigDict
-from pydantic.alias_generators import to_camel
 
+from runtime.wire import Wire
 from studio.accounts import keys
 from studio.accounts.authentication import SignedInRequest
-from studio.accounts.models import ApiKey
 
 router = Router(tags=["API keys"], by_alias=True)
 
 
-class KeyRequest(Schema):
+class KeyRequest(Wire):
     name: str = ""
 
 
-class Key(Schema):
-    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
+class Key(Wire):
+    model_config = ConfigDict(from_attributes=True)
 
     id: int
     name: str
@@ -29,20 +28,20 @@ class NewKey(Key):
     key: str
 
 
-class Keys(Schema):
+class Keys(Wire):
     keys: list[Key]
 
 
 @router.get("/keys", response=Keys)
-def list_keys(request: SignedInRequest) -> dict[str, list[ApiKey]]:
-    return {"keys": list(request.user.api_keys.all())}
+def list_keys(request: SignedInRequest) -> Keys:
+    return Keys(keys=[Key.model_validate(key) for key in request.user.api_keys.all()])
 
 
 @router.post("/keys", response={201: NewKey})
-def create_key(request: SignedInRequest, body: KeyRequest) -> Status[dict[str, object]]:
+def create_key(request: SignedInRequest, body: KeyRequest) -> Status[NewKey]:
     """Only this answer holds the key itself."""
     key, secret = keys.create_key(request.user, body.name)
-    return Status(201, {**Key.from_orm(key).dict(), "key": secret})
+    return Status(201, NewKey(**dict(Key.model_validate(key)), key=secret))
 
 
 @router.delete("/keys/{key_id}", response={204: None})

@@ -2,10 +2,10 @@ from datetime import datetime
 from typing import Any, Self
 
 from ninja import Router, Status
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from runtime.ladder import Problem, ladder_schema
-from runtime.wire import Wire
+from runtime.wire import StrictWire, Wire
 from studio.accounts.authentication import SignedInRequest
 from studio.ladders import library
 from studio.ladders.models import LadderVersion
@@ -13,9 +13,7 @@ from studio.ladders.models import LadderVersion
 router = Router(tags=["Ladders"], by_alias=True)
 
 
-class LadderSource(Wire):
-    model_config = ConfigDict(extra="forbid")
-
+class LadderSource(StrictWire):
     source: str = Field(description="The ladder, as YAML or JSON text.")
 
 
@@ -26,9 +24,7 @@ class LadderToSave(LadderSource):
     )
 
 
-class LadderSharing(Wire):
-    model_config = ConfigDict(extra="forbid")
-
+class LadderSharing(StrictWire):
     shared: bool
 
 

@@ -11,7 +11,7 @@ from runtime.engine.preview import Preview
 from runtime.events import Divergence, Edit, RunOptions, SlateFile
 from runtime.events.options import ModelName
 from runtime.providers.port import Usage
-from runtime.wire import Usd, Wire
+from runtime.wire import StrictWire, Usd, Wire
 from studio import outages
 from studio.runs.models import ACTIVE, Run, Status
 
@@ -20,13 +20,7 @@ Breakpoints = Annotated[list[Breakpoint], Field(max_length=1000)]
 Threshold = Annotated[Decimal, Field(ge=0, le=1_000_000)]
 
 
-class Request(Wire):
-    """A mistyped key is refused: ignoring `maxToken` would be costly."""
-
-    model_config = ConfigDict(extra="forbid")
-
-
-class RunRequest(Request, RunOptions):
+class RunRequest(StrictWire, RunOptions):
     model_config = ConfigDict(json_schema_extra={"examples": [{"ladder": "local/first-ladder", "input": "Why rain?"}]})
 
     ladder: str
@@ -51,34 +45,34 @@ class RunRequest(Request, RunOptions):
         return Controls(**{name: value for name, value in self if name in Controls.model_fields})
 
 
-class ResumeRequest(Request):
+class ResumeRequest(StrictWire):
     at: str | None = Field(None, description="Another step of the current instance to go on from.")
 
 
-class BreakpointsRequest(Request):
+class BreakpointsRequest(StrictWire):
     breakpoints: Breakpoints
     pause_above_usd: Threshold | None = None
     pause_on_trouble: bool = False
 
 
-class EditsRequest(Request):
+class EditsRequest(StrictWire):
     if_seq: Seq = Field(description="The run's `lastSeq` as you saw it.")
     edits: list[Edit] = Field(max_length=1000)
 
 
-class ForkRequest(Request):
+class ForkRequest(StrictWire):
     at: Seq = Field(description="The seq of a `step_start` event.")
     ladder: str | None = None
     model: ModelName | None = None
     knobs: dict[str, FiniteFloat] = {}
 
 
-class ReplayRequest(Request):
+class ReplayRequest(StrictWire):
     ladder: str | None = None
     live: bool = False
 
 
-class MarksRequest(Request):
+class MarksRequest(StrictWire):
     shared: bool | None = None
     starred: bool | None = None
 

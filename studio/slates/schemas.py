@@ -5,15 +5,15 @@ from typing import Self
 
 from pydantic import ConfigDict, Field, JsonValue
 
-from runtime.wire import Wire
+from runtime.wire import StrictWire, Wire
 from studio.accounts.models import User
 from studio.slates.editing import ShelfEditor, ShelfFile, Snapshot
 from studio.slates.models import Revision
 from studio.slates.store import FilePath
 
 
-class ShelfAddress(Wire):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+class ShelfAddress(StrictWire):
+    model_config = ConfigDict(allow_inf_nan=False)
 
     ladder: str = Field(description="The ladder's id. Its versions share their slates.")
     scope: str = Field("", description="The `slateScope` of the runs. Empty for runs that give none.")

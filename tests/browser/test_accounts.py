@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.studio.test_pages import AMOUNTS, DURATIONS
+from tests.studio.test_figures import AMOUNTS, DURATIONS
 from tests.support.browser import assert_accessible, assert_fits_a_phone, expect_console_errors, expect_refusal
 
 
