@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import Any
 
 from runtime.engine.billing import Route, cut_attempt, rounded
+from runtime.engine.live_log import LiveLog, Stream
 from runtime.engine.prompts import Prompt
-from runtime.engine.recorder import Recorder, Stream
 from runtime.engine.state import Attempt, Node, Visit
 from runtime.events import Divergence, NodeComplete, NodeFailed, NodeStart, Token
 from runtime.providers.port import ProviderError, Reply, Usage
@@ -17,7 +17,7 @@ FIRST_BACKOFF_SECONDS = 0.5
 
 
 class NodeCall:
-    def __init__(self, log: Recorder, visit: Visit, node: Node, route: Route, prompt: Prompt) -> None:
+    def __init__(self, log: LiveLog, visit: Visit, node: Node, route: Route, prompt: Prompt) -> None:
         self._log, self._node, self._prompt = log, node, prompt
         self.visit, self.route = visit, route
         self.worst_case = route.worst_case(prompt.text)

@@ -9,8 +9,8 @@ from runtime.engine.attempts import NodeCall
 from runtime.engine.billing import Route, route_of
 from runtime.engine.budget import Purse, call_ceiling, overrun
 from runtime.engine.endings import CeilingHit
+from runtime.engine.live_log import LiveLog
 from runtime.engine.prompts import NoPromptError, Prompt, Skip, next_prompts
-from runtime.engine.recorder import Recorder
 from runtime.engine.replay import RecordedCall, Recording
 from runtime.engine.state import Node, Visit
 from runtime.events import Divergence, NodeComplete, NodeSkipped, RunError
@@ -30,7 +30,7 @@ async def together(work: list[Coroutine[Any, Any, None]]) -> None:
 class StepCalls:
     """Makes the calls that the open step still owes. Afterwards its attributes say what, if anything, stopped them."""
 
-    def __init__(self, log: Recorder, catalog: Catalog, recording: Recording | None) -> None:
+    def __init__(self, log: LiveLog, catalog: Catalog, recording: Recording | None) -> None:
         self._log, self._state, self._catalog, self._recording = log, log.state, catalog, recording
         self._purse = Purse(log.state)
         self._starved: CeilingHit | None = None

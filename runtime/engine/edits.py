@@ -32,8 +32,7 @@ def apply_edit(log: Log, edit: Edit, by: str | None = None, recorded_seq: int | 
                 )
             replaced = node.survives
         case PromptEdit():
-            step = _step(state, edit.step_id)
-            replaced = state.instructions.get((state.instance.program.id, step.id), step.system_prompt)
+            replaced = state.instruction(_step(state, edit.step_id))
     log.emit(
         EditApplied(
             loop_index=state.instance.loop,

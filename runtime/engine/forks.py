@@ -49,11 +49,16 @@ def fork(
         ceilings = lowest_ceilings(ladder, options.budget, maxima)
         change(log, RunChanged(options=options, knobs=knobs, max_loops=max_loops, ceilings=ceilings, program=program))
         log.emit(*knob_notes, *loop_notes)
-    elif (ceilings := lowest_ceilings(state.top.ladder, Budget(**dict(state.ceilings)), maxima)) != state.ceilings:
-        change(
-            log, RunChanged(options=options, knobs=state.top.knobs, max_loops=state.top.max_loops, ceilings=ceilings)
-        )
+    keep_within(log, maxima)
     debugger.pause(log, "fork")
+
+
+def keep_within(log: Log, maxima: Ceilings) -> None:
+    """Lower the ceilings of a run that began where, or when, the maxima were higher."""
+    state, top = log.state, log.state.top
+    ceilings = lowest_ceilings(top.ladder, Budget(**dict(state.ceilings)), maxima)
+    if ceilings != state.ceilings:
+        log.emit(RunChanged(options=state.options, knobs=top.knobs, max_loops=top.max_loops, ceilings=ceilings))
 
 
 def change(log: Log, changed: RunChanged) -> None:

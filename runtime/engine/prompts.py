@@ -62,9 +62,7 @@ def _prompt(reader: Reader) -> Prompt | Skip:
         fields = list(_read_fields(reader))
     except _PartnerLostError as lost:
         return Skip(str(lost))
-    return _render(
-        fields, reader.state.instructions.get((reader.state.instance.program.id, step.id), step.system_prompt)
-    )
+    return _render(fields, reader.state.instruction(step))
 
 
 def _read_fields(reader: Reader) -> Iterator[tuple[str, Value | list[Value]]]:

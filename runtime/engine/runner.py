@@ -14,8 +14,8 @@ from contextlib import suppress
 from runtime.engine import closing, debugger, endings, instances, loops, opening, replay, writes
 from runtime.engine.billing import close_attempts
 from runtime.engine.calls import StepCalls
+from runtime.engine.live_log import LiveLog
 from runtime.engine.ports import Journal, Library, MissingLadderError
-from runtime.engine.recorder import Recorder
 from runtime.engine.state import RunState, Visit
 from runtime.providers.catalog import Catalog
 
@@ -31,7 +31,7 @@ class Runner:
         catalog: Catalog,
         recording: replay.Recording | None = None,
     ) -> None:
-        self.log = Recorder(state, journal)
+        self.log = LiveLog(state, journal)
         self._state, self._journal, self._library = state, journal, library
         self._catalog, self._recording = catalog, recording
         self._calls_deadline: asyncio.Timeout | None = None

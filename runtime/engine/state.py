@@ -203,6 +203,10 @@ class RunState:
     def recursions(self) -> int:
         return sum(instance.recursion_depth > 0 for instance in self.stack)
 
+    def instruction(self, step: Step) -> str | None:
+        """The step's `systemPrompt`, or what a person has put in its place."""
+        return self.instructions.get((self.instance.program.id, step.id), step.system_prompt)
+
     @property
     def files(self) -> list[SlateFile]:
         """The slate files that the running instance's ladder declares."""

@@ -12,7 +12,7 @@ from studio.costs.ledger import CostFilter, Dimension, bills, read_ledger
 from studio.costs.sheets import bills_sheet, breakdown_sheet
 from studio.runs.access import readable_run
 from studio.runs.allowance import allowance
-from studio.runs.logs import read_outcomes
+from studio.runs.storage.reading import read_outcomes
 from studio.web.downloads import download
 
 router = Router(tags=["Cost"], by_alias=True)

@@ -15,7 +15,7 @@ from runtime.engine.billing import SMALLEST_AMOUNT
 from runtime.providers.port import Usage
 from runtime.traces.cost import Cost, CostRow, rows_of
 from studio.accounts.models import User
-from studio.runs.models import Call
+from studio.runs.models import Bill
 
 DEFAULT_DAYS = 30
 
@@ -79,10 +79,10 @@ class Ledger:
         return sorted(rows, key=lambda row: (-row.priced_usd, -row.calls, row.key))
 
 
-def bills(user: User, wanted: CostFilter) -> QuerySet[Call]:
+def bills(user: User, wanted: CostFilter) -> QuerySet[Bill]:
     """A user's own, or for an operator everyone's."""
     start, end = (datetime.combine(day, time(), UTC) for day in (wanted.first_day, wanted.last_day + timedelta(1)))
-    calls = Call.objects.filter(at__gte=start, at__lt=end)
+    calls = Bill.objects.filter(at__gte=start, at__lt=end)
     if not user.is_operator:
         calls = calls.filter(user=user)
     if wanted.user:

@@ -9,7 +9,7 @@ from decimal import Decimal
 from django.db.models import QuerySet
 
 from runtime.traces.cost import CostRow
-from studio.runs.models import Call
+from studio.runs.models import Bill
 
 PAGE = 2000
 BYTE_ORDER_MARK = "\ufeff"  # Without it, Excel reads the file in the system's old code page.
@@ -38,7 +38,7 @@ def breakdown_sheet(dimension: str, rows: Iterable[CostRow]) -> Iterator[str]:
         yield _lines([(row.key, row.calls, *tokens, row.estimated, row.priced_usd, _amount(row.cost_usd))])
 
 
-def bills_sheet(bills: QuerySet[Call]) -> Iterator[str]:
+def bills_sheet(bills: QuerySet[Bill]) -> Iterator[str]:
     """A line for each attempt, a page at a time, with no cursor held open in between."""
     yield BYTE_ORDER_MARK + _lines([list(_BILL_COLUMNS)])
     rest = rows = bills.order_by("at", "id").values_list("id", *_BILL_COLUMNS.values())

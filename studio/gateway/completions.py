@@ -21,7 +21,7 @@ from studio.runs.live.guard import first_objection
 from studio.runs.live.tail import RunDeletedError
 from studio.runs.models import ACTIVE, Run, Trigger
 from studio.runs.starting import start_run
-from studio.runs.threads import in_database
+from studio.runs.storage.threads import in_database
 
 KEEP_ALIVE_SECONDS = 5
 WRITE_CHARACTERS = 32_768

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from studio.accounts.credentials import Credential, from_bearer
 from studio.gateway.errors import OpenAIError, bad_key
 from studio.refusals import Refusal
-from studio.runs.threads import in_database
+from studio.runs.storage.threads import in_database
 from studio.web.protocol import Application, Receive, Scope, Send, header
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from studio.ladders.library import find_version, latest_versions
 from studio.ladders.models import LadderVersion
 from studio.providers.catalog import offered_models
 from studio.refusals import Invalid, NotFound
-from studio.runs.threads import in_database
+from studio.runs.storage.threads import in_database
 
 Model = dict[str, Any]
 

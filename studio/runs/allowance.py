@@ -27,7 +27,7 @@ def allowance(user: User) -> Decimal | None:
     if user.daily_spend_limit is None:
         return None
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    spent = user.calls.filter(at__gte=midnight).aggregate(spent=Sum("cost_usd", default=0))["spent"]
+    spent = user.bills.filter(at__gte=midnight).aggregate(spent=Sum("cost_usd", default=0))["spent"]
     return max(user.daily_spend_limit - rounded(spent), Decimal(0))
 
 

@@ -4,12 +4,13 @@ from ninja import Query, Router, Status
 from runtime.engine.preview import preview
 from studio.accounts.authentication import SignedInRequest
 from studio.providers.catalog import catalog
-from studio.runs import controls, logs, schemas, starting
+from studio.runs import controls, schemas, starting
 from studio.runs.access import controlled_run, readable_run
 from studio.runs.markdown import render_answer
 from studio.runs.models import Trigger
 from studio.runs.schemas import RunOut
 from studio.runs.search.queries import RunQuery, find_runs
+from studio.runs.storage import reading
 
 router = Router(tags=["Runs"], by_alias=True)
 
@@ -54,7 +55,7 @@ def delete_run(request: SignedInRequest, id: str) -> Status[None]:
 def read_events(request: SignedInRequest, id: str, query: Query[schemas.EventsQuery]) -> HttpResponse:
     """The events that follow the seq `after`. A page of large events is shorter than `limit`."""
     run = readable_run(request.user, id)
-    entries = logs.read_entries(run.id, query.after, query.limit, PAGE_CHARACTERS)
+    entries = reading.read_entries(run.id, query.after, query.limit, PAGE_CHARACTERS)
     more = "true" if entries and entries[-1].seq < run.last_seq else "false"
     body = f'{{"events":[{",".join(entry.json for entry in entries)}],"more":{more}}}'
     return HttpResponse(body, content_type="application/json")
@@ -63,7 +64,7 @@ def read_events(request: SignedInRequest, id: str, query: Query[schemas.EventsQu
 @router.get("/runs/{id}/state", response=schemas.StateOut)
 def read_state(request: SignedInRequest, id: str, query: Query[schemas.StateQuery]) -> schemas.StateOut:
     """The slates at a moment and, if the run was paused then, the calls that come next."""
-    state = logs.load_state(readable_run(request.user, id), query.at)
+    state = reading.load_state(readable_run(request.user, id), query.at)
     seq, files = state.seq, state.files if state.stack else []
     return schemas.StateOut(seq=seq, slates=files, **dict(preview(state, catalog())))
 

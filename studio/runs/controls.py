@@ -16,12 +16,13 @@ from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Invalid, NotFound
 from studio.runs.access import runtime_refusals
 from studio.runs.allowance import check_allowance, check_models
-from studio.runs.batches import Batch, declaration, shelf_of, summary
 from studio.runs.live.notices import announce_on_commit
-from studio.runs.logs import load_state
 from studio.runs.models import ACTIVE, ENDED, Control, Run, Status, Trigger
 from studio.runs.schemas import BreakpointsRequest
 from studio.runs.signals import run_ended
+from studio.runs.storage.reading import load_state
+from studio.runs.storage.slates import declaration, shelf_of
+from studio.runs.storage.writing import Batch, summary
 from studio.slates.store import Author
 
 

@@ -212,11 +212,11 @@ class Control(models.Model):
         return f"{self.action} by {self.user}"
 
 
-class Call(models.Model):
+class Bill(models.Model):
     """The bill of one attempt at a provider. It outlives its run, so that totals never shrink."""
 
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="bills")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="calls", db_index=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="bills", db_index=False)
     ladder_id = models.TextField()
     at = models.DateTimeField(db_index=True)
     provider = models.TextField()
@@ -228,7 +228,7 @@ class Call(models.Model):
     estimated = models.BooleanField()
 
     class Meta:
-        indexes = [models.Index(fields=["user", "at"], name="call_of_user")]
+        indexes = [models.Index(fields=["user", "at"], name="bill_of_user")]
 
     def __str__(self) -> str:
         return f"{self.provider}:{self.model} at {self.at}"

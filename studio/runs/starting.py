@@ -18,13 +18,13 @@ from studio.ladders.library import find_version, maxima
 from studio.ladders.models import LadderVersion
 from studio.providers.catalog import catalog
 from studio.refusals import Conflict
-from studio.runs import logs
 from studio.runs.access import runtime_refusals
 from studio.runs.allowance import check_models, maxima_for
-from studio.runs.batches import Batch, insert_rows, summary
 from studio.runs.live.notices import announce_on_commit
 from studio.runs.models import ENDED, Run, RunInput, SharedText, Status, Trigger
 from studio.runs.schemas import ForkPreview, ForkRequest, RunRequest
+from studio.runs.storage import reading
+from studio.runs.storage.writing import Batch, insert_rows, summary
 
 INPUT_START = 300
 _ABOUT_CHILDREN = {kind.type for kind in (ev.RecursionStart, ev.RecursionComplete, ev.HandoffStart, ev.HandoffComplete)}
@@ -83,7 +83,7 @@ def replay_run(
     if ladder:
         version, program = _stored(user, ladder)
     pays = live and not parent.dry_run
-    recording = Recording(logs.read_outcomes(parent.id), live=live)
+    recording = Recording(reading.read_outcomes(parent.id), live=live)
     log = recording.begin(program, maxima_for(user) if pays else maxima())
     if pays:
         check_models(catalog(), *recording.options)
@@ -118,19 +118,19 @@ def _stored(user: User, ladder: str) -> tuple[LadderVersion, ev.Program]:
 
 
 def _check_has_ladder(run: Run) -> None:
-    if not run.model:
+    if run.is_imported_trace:
         raise Conflict("This run was imported from a run trace, which holds no ladder to fork or replay.")
 
 
-def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[logs.Row], Log, LadderVersion | None]:
+def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[reading.Row], Log, LadderVersion | None]:
     """The inherited rows, and the fork's own first events."""
     _check_has_ladder(parent)
     near = Q(type=ev.StepStart.type, seq__range=(request.at - MAX_STEPS, request.at))
-    at = forks.fork_point(logs.read_events(parent.id, near), request.at)
+    at = forks.fork_point(reading.read_events(parent.id, near), request.at)
     run_id = starting.new_run_id()
-    rows = [_moved(row, parent.id, run_id) for row in logs.packed_rows(parent.events.filter(seq__lt=at))]
-    outcomes = logs.unpacked(parent.id, (row for row in rows if row.type != ev.Token.type))
-    log = Log(fold(logs.event_of(run_id, row) for row in outcomes))
+    rows = [_moved(row, parent.id, run_id) for row in reading.packed_rows(parent.events.filter(seq__lt=at))]
+    outcomes = reading.unpacked(parent.id, (row for row in rows if row.type != ev.Token.type))
+    log = Log(fold(reading.event_of(run_id, row) for row in outcomes))
     log.state.seq = at - 1
 
     version, program = _stored(user, request.ladder) if request.ladder else (parent.version, None)
@@ -144,7 +144,7 @@ def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[logs.Row]
     return rows, log, version
 
 
-def _moved(row: logs.Row, parent_id: str, run_id: str) -> logs.Row:
+def _moved(row: reading.Row, parent_id: str, run_id: str) -> reading.Row:
     if row.type not in _ABOUT_CHILDREN:
         return row
-    return row._replace(data=logs.event_of(parent_id, row).moved_to(run_id).data.model_dump_json())
+    return row._replace(data=reading.event_of(parent_id, row).moved_to(run_id).data.model_dump_json())

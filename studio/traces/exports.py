@@ -9,8 +9,8 @@ from django.db.models import Q
 from runtime import events as ev
 from runtime.traces import training
 from runtime.traces.archive import ArchivedLadder, ArchivedRun, write_archive
-from studio.runs import logs
 from studio.runs.models import Run, RunQuerySet, Status
+from studio.runs.storage import reading
 from studio.traces.files import trace_text
 from studio.traces.models import started_by
 
@@ -27,11 +27,11 @@ def export_run(run: Run) -> Iterator[str]:
         {name: getattr(run, name) for name in ("id", "trigger", "live", "created_at", "controls", "last_seq")}
         | {"user": started_by(run), "parent": run.parent_id}
     )
-    start = next(logs.read_events(run.id, Q(seq=1))).data
+    start = next(reading.read_events(run.id, Q(seq=1))).data
     assert isinstance(start, ev.PipelineStart)
     assert start.program is not None
-    rows = logs.packed_rows(run.events.filter(seq__lte=run.last_seq), page=EVENTS_AT_ONCE)
-    events = ((row.seq, logs.instance_id(run.id, row.instance), row.type, row.at, row.data) for row in rows)
+    rows = reading.packed_rows(run.events.filter(seq__lte=run.last_seq), page=EVENTS_AT_ONCE)
+    events = ((row.seq, reading.instance_id(run.id, row.instance), row.type, row.at, row.data) for row in rows)
     return write_archive(header, ArchivedLadder.of(start.program), _texts(run), events)
 
 
@@ -40,9 +40,9 @@ def training_lines(runs: RunQuerySet, per: Per) -> Iterator[str]:
     runs = runs.filter(dry_run=False).without_imported_traces()
     for run_id in _ids(runs.filter(status=Status.COMPLETED) if per == "run" else runs):
         if per == "run":
-            examples = training.run_examples(logs.read_events(run_id, Q(type__in=training.RUN_EVENTS)))
+            examples = training.run_examples(reading.read_events(run_id, Q(type__in=training.RUN_EVENTS)))
         else:
-            examples = training.call_examples(logs.read_outcomes(run_id), run_id)
+            examples = training.call_examples(reading.read_outcomes(run_id), run_id)
         # In ASCII, since some readers of lines also break at U+2028.
         yield from (json.dumps(example) + "\n" for example in examples)
 

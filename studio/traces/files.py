@@ -19,8 +19,8 @@ from django.db import IntegrityError, transaction
 
 from runtime.traces.run_trace import Circumstances, run_trace, source_path
 from studio.refusals import Conflict
-from studio.runs.logs import read_outcomes
 from studio.runs.models import ENDED, Run
+from studio.runs.storage.reading import read_outcomes
 from studio.traces.models import Origin, TraceFile, started_by
 
 NAME_BYTES = 150

@@ -10,8 +10,8 @@ from rich.text import Text
 from runtime.traces.calls import CallRecord, calls_of
 from runtime.traces.cori import Activity
 from studio.figures import duration, eur, usd
-from studio.runs.logs import read_outcomes
 from studio.runs.models import Run
+from studio.runs.storage.reading import read_outcomes
 from studio.terminal_text import console_on, one_line, printable
 from studio.traces.models import Origin
 

@@ -9,8 +9,8 @@ from runtime.engine.log import Log
 from runtime.events import RunError
 from studio.runs.driving.ports import DatabaseJournal
 from studio.runs.driving.writer import RunLostError, Writer
-from studio.runs.logs import load_state
 from studio.runs.models import Run
+from studio.runs.storage.reading import load_state
 from tests.support.midway import LADDER
 
 pytestmark = pytest.mark.django_db(transaction=True)

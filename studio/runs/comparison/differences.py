@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from runtime.traces.comparison import CallPair, Comparison, StepPair, compare
 from studio.diffs.words import Part, word_diff
 from studio.refusals import Conflict
-from studio.runs.logs import read_outcomes
 from studio.runs.models import Run
+from studio.runs.storage.reading import read_outcomes
 
 CALLS_ON_A_PAGE = 40
 

@@ -1,24 +1,23 @@
 """A process's part in running runs: the server's embedded runner, a worker, or the `run` command."""
 
 import asyncio
-import contextvars
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple, Self
 
 from studio import outages
 from studio.runs.driving import claims
-from studio.runs.driving.drive import Drive
+from studio.runs.driving.held_run import HeldRun
 from studio.runs.driving.presence import Presence
 from studio.runs.driving.writer import Writer
 from studio.runs.live.feed import feed
 from studio.runs.live.notices import announce
 from studio.runs.models import Run
 from studio.runs.signals import driver_started
-from studio.runs.threads import in_database, in_writer
-from studio.runs.waiting import set_within
+from studio.runs.storage.threads import in_database, in_writer
+from studio.runs.waiting import set_within, spawn
 
 ROUND_SECONDS = 0.4
 ROUNDS_PER_SEARCH = 3
@@ -48,7 +47,7 @@ class Driver:
         self._reservations: list[Presence] = []
         self._writer = Writer(self._presence.id)
         self._claiming = not is_command
-        self._drives: dict[Drive, asyncio.Task[None]] = {}
+        self._held: dict[HeldRun, asyncio.Task[None]] = {}
         self._wake = asyncio.Event()
         self._between_rounds = asyncio.Lock()
         self._quiet_rounds = 0
@@ -56,18 +55,18 @@ class Driver:
 
     async def __aenter__(self) -> Self:
         feed().on_change.append(self._wake.set)
-        self._chores = [_spawn(self._writer.run()), _spawn(self._make_rounds())]
+        self._chores = [spawn(self._writer.run()), spawn(self._make_rounds())]
         if self._claiming:
-            self._chores.append(_spawn(in_database(driver_started.send_robust, Driver)))
+            self._chores.append(spawn(in_database(driver_started.send_robust, Driver)))
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         """Let the steps in progress end, for a while. What is left goes on from its log, in whichever process."""
         async with self._between_rounds:
             serving, self._claiming = self._claiming, False
-        for drive in self._drives:
-            drive.drain()
-        if tasks := list(self._drives.values()):
+        for held_run in self._held:
+            held_run.drain()
+        if tasks := list(self._held.values()):
             if serving:
                 logger.warning("Letting the steps in progress end, for up to %s s.", DRAIN_SECONDS)
             await asyncio.wait(tasks, timeout=DRAIN_SECONDS)
@@ -90,9 +89,9 @@ class Driver:
         return run
 
     def _start(self, run: Run) -> None:
-        drive = Drive(run, self._writer)
-        self._drives[drive] = task = _spawn(drive.go())
-        task.add_done_callback(lambda _: self._drives.pop(drive))
+        held_run = HeldRun(run, self._writer)
+        self._held[held_run] = task = spawn(held_run.go())
+        task.add_done_callback(lambda _: self._held.pop(held_run))
 
     async def _make_rounds(self) -> None:
         while True:
@@ -106,12 +105,12 @@ class Driver:
             self._quiet_rounds = 0 if woken else self._quiet_rounds + 1
 
     async def _round(self) -> None:
-        drives = {(drive.run.id, drive.run.epoch): drive for drive in self._drives}
-        held, claimed = await in_writer(self._take_stock, set(drives))
-        for claim in drives.keys() & held:
-            drives[claim].run.user.daily_spend_limit = held[claim].daily_spend_limit
+        driving = {(held_run.run.id, held_run.run.epoch): held_run for held_run in self._held}
+        held, claimed = await in_writer(self._take_stock, set(driving))
+        for claim in driving.keys() & held:
+            driving[claim].run.user.daily_spend_limit = held[claim].daily_spend_limit
             if held[claim].abort:
-                drives[claim].journal.aborted.set()
+                driving[claim].journal.aborted.set()
         for run in claimed:
             self._start(run)
         if claimed:
@@ -135,8 +134,3 @@ class Driver:
     def _choose(self, due: list[str]) -> list[str]:
         """Which of the runs that are due to claim. It is called in the claim's transaction."""
         return due
-
-
-def _spawn(job: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
-    """Runs live outside requests, so their tasks inherit no request's context."""
-    return asyncio.create_task(job, context=contextvars.Context())

@@ -10,10 +10,11 @@ from runtime.ladder import LadderId
 from studio.ladders.library import find_version
 from studio.refusals import Refusal
 from studio.runs.allowance import why_spent
-from studio.runs.batches import Batch, shelf_of, summary
 from studio.runs.driving.writer import Commit, ControlsRow, Writer
 from studio.runs.models import Run
-from studio.runs.threads import in_database
+from studio.runs.storage.slates import shelf_of
+from studio.runs.storage.threads import in_database
+from studio.runs.storage.writing import Batch, summary
 
 
 class DatabaseJournal:

@@ -42,7 +42,7 @@ class Worker(Driver):
             await asyncio.wait(tasks)
 
     def _tasks_of(self, run_id: str) -> list[asyncio.Task[None]]:
-        return [task for drive, task in self._drives.items() if drive.run.id == run_id]
+        return [task for held_run, task in self._held.items() if held_run.run.id == run_id]
 
     async def _round(self) -> None:
         self._considering = set(self._invited)

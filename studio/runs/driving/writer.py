@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from runtime.events import SlateWritten
-from studio.runs.batches import Batch
 from studio.runs.driving.locks import Turn, transaction_of
 from studio.runs.live.notices import announce
 from studio.runs.models import Run
-from studio.runs.statements import update
-from studio.runs.threads import in_writer
+from studio.runs.storage.statements import update
+from studio.runs.storage.threads import in_writer
+from studio.runs.storage.writing import Batch
 
 
 class RunLostError(Exception):

@@ -22,7 +22,7 @@ from studio.runs.live.guard import RUN_GONE, first_objection
 from studio.runs.live.tail import RunDeletedError
 from studio.runs.models import Run
 from studio.runs.schemas import RunOut
-from studio.runs.threads import in_database
+from studio.runs.storage.threads import in_database
 
 UNACKNOWLEDGED_BYTES = 4_000_000
 

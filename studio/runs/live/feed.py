@@ -1,7 +1,6 @@
 """One listener for the whole process, which hands each notice to the readers of that run."""
 
 import asyncio
-import contextvars
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -14,10 +13,10 @@ from django.db import Error
 from studio import outages
 from studio.runs.live.notices import GROUP
 from studio.runs.live.tail import Standing, Tail
-from studio.runs.logs import Entry
 from studio.runs.models import Run
-from studio.runs.threads import in_database
-from studio.runs.waiting import set_within
+from studio.runs.storage.reading import Entry
+from studio.runs.storage.threads import in_database
+from studio.runs.waiting import set_within, spawn
 
 POLL_SECONDS = 0.25
 REJOIN_SECONDS = 3600
@@ -32,10 +31,7 @@ class Feed:
         self._look_now = asyncio.Event()
         self.on_change: list[Callable[[], None]] = []
         """Called when any run's status or controls may have changed."""
-        # A fresh context: the request that happens to start these tasks must not lend them its executor.
-        self._tasks = [
-            asyncio.create_task(job, context=contextvars.Context()) for job in (self._listen(), self._poll())
-        ]
+        self._tasks = [spawn(self._listen()), spawn(self._poll())]
 
     @contextmanager
     def follow(self, run_id: str, after: int = 0) -> Iterator[Tail]:

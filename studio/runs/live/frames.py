@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from runtime.wire import as_text
-from studio.runs.logs import Entry
+from studio.runs.storage.reading import Entry
 
 FRAME_BYTES = 1_000_000
 

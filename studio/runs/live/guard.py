@@ -10,7 +10,7 @@ from studio.accounts.models import User
 from studio.refusals import NotFound
 from studio.runs.access import readable_run
 from studio.runs.models import Run
-from studio.runs.threads import in_database
+from studio.runs.storage.threads import in_database
 
 RECHECK_SECONDS = 2
 SIGNED_OUT, RUN_GONE = 4401, 4404

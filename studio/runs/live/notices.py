@@ -10,7 +10,7 @@ from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import transaction
 
-from studio.runs.logs import Entry
+from studio.runs.storage.reading import Entry
 
 GROUP = "runs"
 LARGEST_NOTICE = 256 * 1024

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from django.db import Error
 
-from studio.runs.logs import Entry, read_entries
 from studio.runs.models import ENDED
-from studio.runs.threads import in_database
+from studio.runs.storage.reading import Entry, read_entries
+from studio.runs.storage.threads import in_database
 
 PAGE_EVENTS = 2000
 PAGE_CHARACTERS = 900_000

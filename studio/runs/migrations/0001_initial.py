@@ -207,7 +207,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Call",
+            name="Bill",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("ladder_id", models.TextField()),
@@ -224,7 +224,7 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="calls",
+                        related_name="bills",
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
@@ -303,8 +303,8 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
-            model_name="call",
-            index=models.Index(fields=["user", "at"], name="call_of_user"),
+            model_name="bill",
+            index=models.Index(fields=["user", "at"], name="bill_of_user"),
         ),
         migrations.RunPython(text_index.create_index),
     ]

@@ -16,8 +16,8 @@ from studio.runs.driving.driver import Driver
 from studio.runs.live.feed import feed
 from studio.runs.live.tail import RunDeletedError
 from studio.runs.models import Run, Status
+from studio.runs.storage.threads import in_database
 from studio.runs.terminal.progress import Progress
-from studio.runs.threads import in_database
 
 FRAME_SECONDS = 0.1
 

@@ -3,19 +3,19 @@
 from collections import deque
 
 from runtime import events as ev
-from runtime.engine import debugger, endings, loops, writes
+from runtime.engine import debugger, endings, forks, loops, writes
 from runtime.engine.billing import close_attempts, rounded
 from runtime.engine.log import Log
-from runtime.engine.starting import lowest_ceilings, models_of
+from runtime.engine.starting import models_of
 from runtime.engine.state import RunState
 from runtime.traces.archive import Archive, ArchivedRun, unless_it_misfits
 from studio.accounts.models import User
 from studio.ladders.library import maxima
 from studio.providers.catalog import catalog, check_offered
 from studio.refusals import Conflict
-from studio.runs.batches import summary
 from studio.runs.models import ENDED, Run
 from studio.runs.signals import run_ended
+from studio.runs.storage.writing import summary
 from studio.traces.importing.identity import id_for
 from studio.traces.importing.rows import ImportedLog
 from studio.traces.models import Origin
@@ -84,10 +84,8 @@ def _halt(state: RunState, header: ArchivedRun) -> list[ev.Event]:
 
 def _keep_within_limits(log: Log) -> None:
     """It goes on under this studio's limits, whatever those were where it began."""
-    state, top, providers = log.state, log.state.top, catalog()
+    state, providers = log.state, catalog()
     for model in () if state.options.dry_run else models_of(state.options):
         if model.partition(":")[0] in providers.providers:
             check_offered(providers.resolve(model))
-    ceilings = lowest_ceilings(top.ladder, ev.Budget(**dict(state.ceilings)), maxima())
-    if ceilings != state.ceilings:
-        log.emit(ev.RunChanged(options=state.options, knobs=top.knobs, max_loops=top.max_loops, ceilings=ceilings))
+    forks.keep_within(log, maxima())

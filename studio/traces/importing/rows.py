@@ -9,10 +9,10 @@ from django.db import transaction
 from runtime import events as ev
 from runtime.events.packing import pack
 from runtime.traces.reading import UnreadableError
-from studio.runs.batches import insert_rows
-from studio.runs.logs import PAGE, Row
 from studio.runs.models import Run, RunInput, SharedText
 from studio.runs.starting import INPUT_START
+from studio.runs.storage.reading import PAGE, Row
+from studio.runs.storage.writing import insert_rows, row_of
 from studio.traces.models import Origin
 
 _FOREIGN_TEXTS = ("trigger", "ladder_id", "title", "model", "error", "output")
@@ -34,9 +34,9 @@ class ImportedLog:
 
     def extend(self, events: Iterable[ev.Event]) -> None:
         for event in events:
-            data, texts = pack(event.data, event.data.model_dump_json())
-            instance = int(event.instance_id.partition(".")[2] or 0)
-            self._rows.append(Row(event.seq, instance, event.type, event.at, data))
+            row = row_of(event)
+            data, texts = pack(event.data, row.data)
+            self._rows.append(row._replace(data=data))
             self._texts |= texts
             self.last = event
 

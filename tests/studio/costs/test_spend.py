@@ -8,7 +8,7 @@ from asgiref.sync import async_to_sync
 from django.utils import timezone
 
 from studio.costs.sheets import PAGE
-from studio.runs.models import Call, Run
+from studio.runs.models import Bill, Run
 
 DIMENSIONS = ["day", "ladder", "user", "provider", "model"]
 
@@ -18,7 +18,7 @@ def bill(owner):
     def bill(cost="0.1", times=1, **columns):
         usual = {"user": owner, "ladder_id": "@alice/one", "at": timezone.now(), "provider": "p", "model": "m"}
         usual |= {"attempt": 1, "prompt_tokens": 10, "completion_tokens": 5, "estimated": False}
-        Call.objects.bulk_create(Call(cost_usd=cost and Decimal(cost), **usual | columns) for _ in range(times))
+        Bill.objects.bulk_create(Bill(cost_usd=cost and Decimal(cost), **usual | columns) for _ in range(times))
 
     return bill
 

@@ -5,9 +5,9 @@ from django.db.models.functions import Length
 
 from runtime.events import Program
 from runtime.run import Run as RunInMemory
-from studio.runs import logs
-from studio.runs.batches import Batch
 from studio.runs.models import Run
+from studio.runs.storage import reading
+from studio.runs.storage.writing import Batch
 from tests.studio.runs.ladders import REVIEW
 from tests.support.engine import FakeProvider, finished
 
@@ -19,4 +19,4 @@ def test_a_long_input_in_twenty_prompts_is_stored_once_and_reads_back_whole(owne
     Batch(run, played.state, played.log).store()
     stored = run.events.aggregate(size=Sum(Length("data")))["size"] + sum(len(text.text) for text in run.texts.all())
     assert stored < 600_000
-    assert [event.to_json() for event in logs.read_events(run.id)] == [event.to_json() for event in played.log]
+    assert [event.to_json() for event in reading.read_events(run.id)] == [event.to_json() for event in played.log]

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from django.db.models import Sum
 from django.utils import timezone
 
-from studio.runs.models import Call, Run
+from studio.runs.models import Bill, Run
 from studio.runs.signals import driver_started, run_ended
 from studio.traces.models import TraceFile
 
@@ -99,12 +99,12 @@ def test_pruning_spares_young_unended_and_starred_runs_and_the_totals(
     young = store_run(owner, created_at=long_ago)
     paused = store_run(owner, choices={"stepping": True}, created_at=long_ago)
     driver_started.send(None)
-    spent = Call.objects.aggregate(Sum("cost_usd"))
+    spent = Bill.objects.aggregate(Sum("cost_usd"))
 
     assert prune("30d", "--dry-run").startswith("Would delete 1 run.")
     assert prune("30d") == "Deleted 1 run.\nLeft out 1 starred run; see --include-starred.\n"
     assert prune("4w", "--include-starred") == "Deleted 1 run.\n"
     assert set(Run.objects.all()) == {young, paused}
-    assert (len(files(runs_dir)), Call.objects.aggregate(Sum("cost_usd"))) == (1, spent)
+    assert (len(files(runs_dir)), Bill.objects.aggregate(Sum("cost_usd"))) == (1, spent)
     with pytest.raises(CommandError, match="such as 12h"):
         prune("1m")

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 
 from studio.providers.models import Offer
 from studio.refusals import Invalid, Refusal
-from studio.runs.logs import load_state, read_events
-from studio.runs.models import Call, Run
+from studio.runs.models import Bill, Run
 from studio.runs.schemas import RunOut
+from studio.runs.storage.reading import load_state, read_events
 from studio.slates.store import Shelf
 from studio.traces.exports import export_run, training_lines
 from studio.traces.files import trace_text
@@ -26,7 +26,7 @@ def taken_out(run):
     """The run's export, from a studio that no longer has it."""
     document = exported(run)
     run.delete()
-    Call.objects.all().delete()
+    Bill.objects.all().delete()
     return document
 
 
@@ -45,7 +45,7 @@ def test_a_trace_is_a_run_in_euros_that_comes_back_as_it_came(api_as, owner):
     assert client.get(f"{path}/trace").content == as_file(trace) == "".join(export_run(Run.objects.get())).encode()
     assert client.get(f"{path}/state").status_code == 200
     assert [client.post(f"{path}/fork", {"at": 4}).status_code, client.post(f"{path}/replay").status_code] == [409] * 2
-    assert not Call.objects.exists()
+    assert not Bill.objects.exists()
     assert upload(client, trace | {"error": "another"}).status_code == 409
 
 
@@ -82,7 +82,7 @@ def test_an_export_comes_back_the_same_and_is_no_new_spend(store_run, owner, oth
     run = Run.objects.get()
     assert (RunOut.of(run).model_dump(exclude={"user"}), list(read_events(run.id))) == before[:2]
     assert json.loads(trace_text(run)) == json.loads(before[2])
-    assert not Call.objects.exists()
+    assert not Bill.objects.exists()
     assert not Shelf(other_user.pk, run.ladder_id, "").files()
 
 
@@ -90,7 +90,7 @@ def test_a_run_that_was_still_going_waits_wherever_it_was(store_run, owner):
     for through in range(1, store_run(owner).last_seq, 2):
         run, _ = import_file(owner, as_file(taken_out(store_run(owner, through))))
         assert run.status == "paused" or (run.status, run.controls.pause_request) == ("queued", "recovered")
-        assert (load_state(run).seq, Call.objects.count()) == (run.last_seq, 0)
+        assert (load_state(run).seq, Bill.objects.count()) == (run.last_seq, 0)
 
 
 def test_a_paused_run_goes_on_under_this_studios_limits(store_run, owner, settings):

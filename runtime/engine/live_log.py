@@ -17,7 +17,7 @@ SHARING_SECONDS = 0.015
 """How long an event may wait for another to share its commit."""
 
 
-class Recorder(Log):
+class LiveLog(Log):
     """Commits happen only while the engine awaits, so what it emits between awaits is stored whole or not at all."""
 
     def __init__(self, state: RunState, journal: Journal) -> None:
@@ -90,10 +90,10 @@ class Recorder(Log):
 
 
 class Stream:
-    """Listens to one attempt for the recorder."""
+    """Listens to one attempt for the log."""
 
-    def __init__(self, recorder: Recorder, place: dict[str, Any], attempt: int) -> None:
-        self._recorder, self._place, self._attempt = recorder, place, attempt
+    def __init__(self, log: LiveLog, place: dict[str, Any], attempt: int) -> None:
+        self._log, self._place, self._attempt = log, place, attempt
         self._unsent: dict[Channel, list[str]] = {}
         self._output: list[str] = []
         self.characters = 0
@@ -105,17 +105,17 @@ class Stream:
 
     def text(self, text: str, channel: Channel) -> None:
         if not self._unsent:
-            self._recorder.hold(self)
+            self._log.hold(self)
         self._unsent.setdefault(channel, []).append(text)
         self.characters += len(text)
         if channel == "output":
             self._output.append(text)
         if self.first_token_at is None:
             self.first_token_at = asyncio.get_running_loop().time()
-            self._recorder.show_first_token()
+            self._log.show_first_token()
 
     def progress(self, message: str) -> None:
-        self._recorder.emit(CallProgress(**self._place, message=message))
+        self._log.emit(CallProgress(**self._place, message=message))
 
     def take(self) -> list[Token]:
         unsent, self._unsent = self._unsent, {}

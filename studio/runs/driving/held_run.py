@@ -11,15 +11,14 @@ from runtime.engine.state import RunState
 from runtime.events import Event, PipelineComplete, RunError
 from runtime.events.envelope import timestamp
 from runtime.providers.catalog import Catalog
-from runtime.providers.port import Usage
 from studio.providers.catalog import catalog
 from studio.runs.driving.claims import held_by
 from studio.runs.driving.ports import DatabaseJournal, DatabaseLibrary
 from studio.runs.driving.writer import RunLostError, Writer
-from studio.runs.logs import load_state, read_outcomes
 from studio.runs.models import Run, Trigger
 from studio.runs.signals import run_ended
-from studio.runs.threads import in_database, in_writer
+from studio.runs.storage.reading import load_state, read_outcomes
+from studio.runs.storage.threads import in_database, in_writer
 
 DEATHS_TO_GIVE_UP = 10
 """Pausing a run takes reading its log, and that may be what kills the process."""
@@ -29,7 +28,7 @@ UNREADABLE = "The studio cannot read this run's log; the server's log may have t
 logger = logging.getLogger(__name__)
 
 
-class Drive:
+class HeldRun:
     def __init__(self, run: Run, writer: Writer) -> None:
         self.run, self._writer = run, writer
         self.journal = DatabaseJournal(run, writer)
@@ -78,13 +77,14 @@ class Drive:
 
     async def _fail(self) -> None:
         """End the run from its stored log."""
-        await Drive(await self._as_stored(), self._writer)._drive(FAULT)
+        await HeldRun(await self._as_stored(), self._writer)._drive(FAULT)
 
     async def _fail_unread(self) -> None:
         """End the run from its row alone, which leaves its open steps unclosed."""
         run = await self._as_stored()
-        usage = Usage.of(run.prompt_tokens, run.completion_tokens)
-        ending = PipelineComplete(status="failed", output=None, usage=usage, cost_usd=run.cost_usd, error=UNREADABLE)
+        ending = PipelineComplete(
+            status="failed", output=None, usage=run.usage, cost_usd=run.cost_usd, error=UNREADABLE
+        )
         payloads = enumerate([RunError(message=UNREADABLE, code="failed"), ending], run.last_seq + 1)
         events = [Event(seq, run.id, run.id, timestamp(), data) for seq, data in payloads]
         await DatabaseJournal(run, self._writer).commit(RunState(run.id, events[-1].seq, ending=ending), events, ())

@@ -1,18 +1,21 @@
 """Writing a log: events, and all that must change in the same transaction."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from typing import Any
 
 from runtime import events as ev
-from runtime.engine.slates import declared_files
 from runtime.engine.state import RunState
 from runtime.events.packing import pack
-from runtime.ladder import Folder
-from studio.runs import statements
-from studio.runs.logs import Entry, Row, entry_of
-from studio.runs.models import Call, Event, Run, SharedText, Status
-from studio.slates.store import Author, Shelf
+from studio.runs.models import Bill, Event, Run, SharedText, Status
+from studio.runs.storage import statements
+from studio.runs.storage.reading import Entry, Row, entry_of
+from studio.runs.storage.slates import stored_write
+
+
+def row_of(event: ev.Event) -> Row:
+    """Not packed yet."""
+    instance = int(event.instance_id.removeprefix(event.run_id).removeprefix(".") or 0)
+    return Row(event.seq, instance, event.type, event.at, event.data.model_dump_json())
 
 
 def insert_rows(run_id: str, rows: Iterable[Row]) -> None:
@@ -27,15 +30,15 @@ class Batch:
         self.entries: list[Entry] = []
         self._rows: list[Row] = []
         self._texts: dict[str, str] = {}
-        self._calls: list[dict[str, Any]] = []
+        self._bills: list[dict[str, Any]] = []
         self._slate_writes: list[Callable[[], None]] = []
         for event in events:
             self._add(event)
             match event.data:
                 case ev.Bill() as bill if not run.is_free and not getattr(bill, "reused", False):
-                    self._calls.append(_call(run, event, bill))
+                    self._bills.append(_bill_row(run, event, bill))
                 case ev.SlateWritten(operation=ev.Operation() as operation) as write if run.writes_stored_slates:
-                    self._slate_writes.append(_stored_write(run, state, write, operation))
+                    self._slate_writes.append(stored_write(run, state, write, operation))
 
     def store(self) -> None:
         if self._rows:
@@ -43,14 +46,13 @@ class Batch:
         if self._texts:
             texts = [SharedText(run_id=self.run_id, digest=digest, text=text) for digest, text in self._texts.items()]
             SharedText.objects.bulk_create(texts, ignore_conflicts=True)
-        if self._calls:
-            statements.insert(Call, list(self._calls[0]), (statements.prepared(Call, call) for call in self._calls))
+        if self._bills:
+            statements.insert(Bill, list(self._bills[0]), (statements.prepared(Bill, bill) for bill in self._bills))
         for write in self._slate_writes:
             write()
 
     def _add(self, event: ev.Event) -> None:
-        instance = int(event.instance_id.removeprefix(event.run_id).removeprefix(".") or 0)
-        row = Row(event.seq, instance, event.type, event.at, event.data.model_dump_json())
+        row = row_of(event)
         packed, texts = pack(event.data, row.data)
         self.entries.append(entry_of(self.run_id, row))
         self._rows.append(row._replace(data=packed) if texts else row)
@@ -83,28 +85,7 @@ def summary(state: RunState, events: Sequence[ev.Event]) -> dict[str, Any]:
     return columns
 
 
-def shelf_of(run: Run, state: RunState, ladder_id: str) -> Shelf:
-    return Shelf(run.user_id, ladder_id, state.options.slate_scope or "")
-
-
-def declaration(state: RunState, ladder_id: str, path: tuple[str, str, str]) -> tuple[ev.SlateFile, Folder]:
-    """A file as it begins, and its folder, in the latest version of that ladder that the run has met."""
-    return next(
-        (file, folder)
-        for program in reversed(state.programs.values())
-        if program.id == ladder_id and (folder := program.ladder.folder(*path[:2]))
-        for file in declared_files(program.ladder)
-        if file.path == path
-    )
-
-
-def _stored_write(run: Run, state: RunState, write: ev.SlateWritten, operation: ev.Operation) -> Callable[[], None]:
-    initial, folder = declaration(state, write.ladder_id, (write.slate, write.folder, write.file))
-    by = Author(run_id=run.id, step_id=write.step_id, node_number=write.node_number, loop_index=write.loop_index)
-    return partial(shelf_of(run, state, write.ladder_id).apply, initial, folder, operation, by)
-
-
-def _call(run: Run, event: ev.Event, bill: ev.Bill) -> dict[str, Any]:
+def _bill_row(run: Run, event: ev.Event, bill: ev.Bill) -> dict[str, Any]:
     return {
         "run": run.id,
         "user": run.user_id,

@@ -1,0 +1,1 @@
+"""The stored log: reading it, writing it, and the threads that do so."""
