@@ -11,11 +11,11 @@ from runtime.ladder.fields import (
     SlateReadField,
     TextField,
 )
-from runtime.ladder.gates import Action, Gate, Jump, JumpAction, PassField, WriteAction
+from runtime.ladder.gates import Action, Jump, JumpAction, WriteAction
 from runtime.ladder.ids import NAME_PATTERN, LadderId
-from runtime.ladder.knobs import Knob, SliderStep
+from runtime.ladder.knobs import Knob
 from runtime.ladder.limits import MAX_LOOPS, MAX_NODES, MAX_SOURCE_BYTES, MAXIMA, Ceilings
-from runtime.ladder.model import AllowedTargets, Ladder, Trace
+from runtime.ladder.model import Ladder, Trace
 from runtime.ladder.outputs import Found, find_json, whole_integer
 from runtime.ladder.reading.dynamic import read_dynamic_step
 from runtime.ladder.reading.editor_schema import ladder_schema
@@ -23,9 +23,9 @@ from runtime.ladder.reading.problems import InvalidLadder, Problem
 from runtime.ladder.reading.reader import Reading, load_ladder, read_ladder
 from runtime.ladder.slates import File, Folder, Metatag, Slate
 from runtime.ladder.sources import NodeNumber, SlateRef, Source, StepRef
-from runtime.ladder.steps import Checkpoint, KnobCount, NodeCount, OutputCount, Recursion, Step, StepCount
+from runtime.ladder.steps import KnobCount, OutputCount, Recursion, Step, StepCount
 from runtime.ladder.wording import suggest
-from runtime.ladder.writes import Selected, SlateWrite, Write, WritePolicy
+from runtime.ladder.writes import SlateWrite, Write, WritePolicy
 
 __all__ = [
     "MAXIMA",
@@ -34,14 +34,11 @@ __all__ = [
     "MAX_SOURCE_BYTES",
     "NAME_PATTERN",
     "Action",
-    "AllowedTargets",
     "Ceilings",
-    "Checkpoint",
     "Condition",
     "File",
     "Folder",
     "Found",
-    "Gate",
     "IngestField",
     "InvalidLadder",
     "Jump",
@@ -54,21 +51,17 @@ __all__ = [
     "ManifestField",
     "Metatag",
     "MultiIngestField",
-    "NodeCount",
     "NodeInfoField",
     "NodeNumber",
     "OutputCount",
-    "PassField",
     "Problem",
     "PromptField",
     "Reading",
     "Recursion",
-    "Selected",
     "Slate",
     "SlateReadField",
     "SlateRef",
     "SlateWrite",
-    "SliderStep",
     "Source",
     "Step",
     "StepCount",

@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-from runtime.wire import Wire
+from runtime.wire import StrictWire
 
 Name = Annotated[str, Field(min_length=1)]
 
 
-class Part(Wire):
-    model_config = ConfigDict(extra="forbid")
+class Part(StrictWire):
+    pass

@@ -1,0 +1,1 @@
+"""Functions of a run's log."""

@@ -19,8 +19,8 @@ from runtime.engine.state import RunState
 from runtime.events.envelope import event_json, timestamp
 from runtime.events.packing import REFERENCE
 from runtime.traces.calls import CallGatherer
-from runtime.traces.cori import Moment
-from runtime.traces.reading import UnreadableError, first_fault
+from runtime.traces.documents import UnreadableError, first_fault
+from runtime.traces.run_trace.reading import Moment
 from runtime.wire import Wire
 
 FORMAT, VERSION = "ladder-studio-run", 1

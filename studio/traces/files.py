@@ -17,7 +17,7 @@ from tempfile import NamedTemporaryFile
 from django.conf import settings
 from django.db import IntegrityError, transaction
 
-from runtime.traces.run_trace import Circumstances, run_trace, source_path
+from runtime.traces.run_trace.writing import Circumstances, run_trace, source_path
 from studio.refusals import Conflict
 from studio.runs.models import ENDED, Run
 from studio.runs.storage.reading import read_outcomes

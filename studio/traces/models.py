@@ -4,7 +4,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import models
 
-from runtime.traces.cori import RunTrace
+from runtime.traces.run_trace.reading import RunTrace
 from studio.runs.models import Run
 
 

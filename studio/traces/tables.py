@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from runtime.traces.calls import CallRecord, calls_of
-from runtime.traces.cori import Activity
+from runtime.traces.run_trace.reading import Activity
 from studio.figures import duration, eur, usd
 from studio.runs.models import Run
 from studio.runs.storage.reading import read_outcomes

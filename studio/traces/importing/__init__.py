@@ -6,8 +6,8 @@ from typing import NamedTuple
 from django.db import IntegrityError
 
 from runtime.traces.archive import is_archive, read_archive
-from runtime.traces.cori import read_run_trace
-from runtime.traces.reading import UnreadableError, read_document
+from runtime.traces.documents import UnreadableError, read_document
+from runtime.traces.run_trace.reading import read_run_trace
 from studio.accounts.models import User
 from studio.refusals import Conflict, Invalid, TooLarge
 from studio.runs.models import Run

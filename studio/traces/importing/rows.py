@@ -8,7 +8,7 @@ from django.db import transaction
 
 from runtime import events as ev
 from runtime.events.packing import pack
-from runtime.traces.reading import UnreadableError
+from runtime.traces.documents import UnreadableError
 from studio.runs.models import Run, RunInput, SharedText
 from studio.runs.starting import INPUT_START
 from studio.runs.storage.reading import PAGE, Row

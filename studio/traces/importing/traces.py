@@ -1,8 +1,8 @@
 """A run trace becomes a run with no model, which cannot be forked or replayed, and whose cost stays in euros."""
 
 from runtime.engine.billing import rounded
-from runtime.traces.cori import Cost, RunTrace
-from runtime.traces.cori_log import log_of
+from runtime.traces.run_trace.as_log import log_of
+from runtime.traces.run_trace.reading import Cost, RunTrace
 from studio.accounts.models import User
 from studio.refusals import Conflict
 from studio.runs.models import Run

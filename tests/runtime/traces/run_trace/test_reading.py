@@ -6,9 +6,9 @@ from hypothesis import given, settings
 
 from runtime.engine.fold import fold
 from runtime.traces.calls import calls_of
-from runtime.traces.cori import read_run_trace
-from runtime.traces.cori_log import log_of
-from runtime.traces.reading import UnreadableError, read_document
+from runtime.traces.documents import UnreadableError, read_document
+from runtime.traces.run_trace.as_log import log_of
+from runtime.traces.run_trace.reading import read_run_trace
 from tests.support.cori import activity, as_file, cori_trace
 from tests.support.damage import damaged
 

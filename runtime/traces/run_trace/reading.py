@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from runtime.providers.port import Usage
-from runtime.traces.reading import UnreadableError, first_fault
-from runtime.traces.run_trace import GAVE_THE_ANSWER
+from runtime.traces.documents import UnreadableError, first_fault
+from runtime.traces.run_trace.writing import GAVE_THE_ANSWER
 from runtime.wire import as_text
 
 _TEN_YEARS_MS = 10 * 365 * 24 * 3600 * 1000

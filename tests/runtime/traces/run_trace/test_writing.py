@@ -11,9 +11,9 @@ from runtime.engine.memory import MemoryLibrary
 from runtime.events import OutputEdit
 from runtime.run import Run
 from runtime.traces.calls import calls_of
-from runtime.traces.cori import read_run_trace
-from runtime.traces.cori_log import log_of
-from runtime.traces.run_trace import Circumstances, run_trace
+from runtime.traces.run_trace.as_log import log_of
+from runtime.traces.run_trace.reading import read_run_trace
+from runtime.traces.run_trace.writing import Circumstances, run_trace
 from tests.support.engine import FakeProvider, ending, finished, seq_of
 from tests.support.ladders import EXPERT, programs, steady_provider
 

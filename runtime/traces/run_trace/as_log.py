@@ -12,7 +12,7 @@ from runtime import events as ev
 from runtime.events.envelope import timestamp
 from runtime.ladder import Ceilings, Ladder, Step
 from runtime.providers.port import Usage
-from runtime.traces.cori import Activity, Cost, RunTrace, shown
+from runtime.traces.run_trace.reading import Activity, Cost, RunTrace, shown
 
 _Timed = tuple[datetime, ev.Payload]
 
