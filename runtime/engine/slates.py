@@ -44,7 +44,8 @@ def declared_files(ladder: Ladder, stored: Iterable[SlateFile] = ()) -> list[Sla
 def write(file: SlateFile, folder: Folder, operation: Operation, at: str) -> Written:
     """A ladder's write, evicting as the folder says."""
     if operation.metatag:
-        value = _combine_metatag(file.metatags.get(operation.metatag), operation, _is_list(file, folder, operation))
+        declared = folder.metatag(file.file, operation.metatag)
+        value = _combine_metatag(file.metatags.get(operation.metatag), operation, declared.type if declared else None)
         return Written(set_by_hand(file, folder, at, metatag=operation.metatag, value=value))
     content, evicted = _fit(_combine(file.content, operation), folder)
     return Written(changed(file, at, content=content), evicted)
@@ -107,16 +108,22 @@ def _combine(content: str, operation: Operation) -> str:
     return content.rstrip("\n") + "\n\n" + text if text else content
 
 
-def _is_list(file: SlateFile, folder: Folder, operation: Operation) -> bool:
-    declared = folder.metatag(file.file, operation.metatag or "")
-    return declared is not None and declared.type == "string[]"
+def _as_type(value: JsonValue, type: str | None) -> JsonValue:
+    """A `write` action has only text to give, so text is read as the JSON that the metatag wants."""
+    if type == "string":
+        return as_text(value)
+    if not isinstance(value, str):
+        return value
+    if type == "string[]":
+        return value if (items := _array(value)) is None else items
+    return found.value if (found := find_json(value)) else value
 
 
-def _combine_metatag(old: JsonValue, operation: Operation, is_list: bool) -> JsonValue:
-    value = operation.value
+def _combine_metatag(old: JsonValue, operation: Operation, type: str | None) -> JsonValue:
     if operation.on == "mergeByKey":
         return _merge(old if isinstance(old, list) else [], operation)
-    if is_list:
+    value = _as_type(operation.value, type)
+    if type == "string[]":
         items: list[JsonValue] = value if isinstance(value, list) else [value]
         return [*old, *items] if operation.on == "append" and isinstance(old, list) else items
     if operation.on == "append" and old and isinstance(old, str) and isinstance(value, str):

@@ -84,6 +84,34 @@ async def test_a_refused_write_leaves_the_file_and_the_run_goes_on(model, rule, 
     assert (contents(run)["a"], ending(run).status, len(data(run, "error", nonFatal=True))) == (init, "completed", 1)
 
 
+@pytest.mark.parametrize(
+    ("type", "output", "stored"),
+    [
+        ("number", "4.5\n", {"m": 4.5}),
+        ("number", "Score: 4", {}),
+        ("boolean", "true", {"m": True}),
+        ("object", 'Here: {"a": 1}', {"m": {"a": 1}}),
+        ("string", "4", {"m": "4"}),
+        ("string[]", '["a", "b"]', {"m": ["a", "b"]}),
+        ("string[]", "see [1]", {"m": ["see [1]"]}),
+    ],
+)
+async def test_text_written_to_a_metatag_is_read_as_its_type(model, type, output, stored):
+    model.on("GO", output)
+    run = await model.play(f"""
+        exit: go
+        slates: [{{ title: M, folders: [{{ name: f, files: [{{ name: a, metatags: [{{ name: m, type: "{type}" }}] }}] }}] }}]
+        steps: [{{ id: go, systemPrompt: GO, then: {{ write: {{ to: {{ slate: M, folder: f, metatag: m }}, from: output }} }} }}]
+    """)
+    assert run.state.files[0].metatags == stored
+
+
+async def test_json_written_to_a_string_metatag_becomes_text(model):
+    model.on("GO", fact({"k": 7}))
+    source = writing(FACT.replace("folder: f", "folder: f, metatag: n")).replace("type: number", "type: string")
+    assert (await model.play(source)).state.files[0].metatags == {"n": '{"k":7}'}
+
+
 async def test_metatags_take_values_of_their_type(model):
     model.on("GO", fact(["a", "b"]), fact("c"), fact(7))
     run = await model.play(writing(FACT.replace("folder: f", "folder: f, metatag: tags"), init="text", nodes=3))
