@@ -54,8 +54,8 @@ def rounded(amount: Decimal) -> Decimal:
 
 def route_of(state: RunState, visit: Visit, catalog: Catalog) -> Route:
     options = state.options
-    own_ladder = state.instance.program.id == state.top.program.id
-    override = options.overrides.get(visit.step.id, NO_OVERRIDE) if own_ladder else NO_OVERRIDE
+    overrides = options.overrides if state.instance.program.id == state.top.program.id else {}
+    override = overrides.get(visit.step.id) or overrides.get(visit.group_id or "", NO_OVERRIDE)
     name, _, model = (override.model or options.model or "").partition(":")
     provider = catalog.providers.get(name)
     limit = override.max_tokens or options.max_tokens or (provider.output_limit if provider else DEFAULT_OUTPUT_LIMIT)

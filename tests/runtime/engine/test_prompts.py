@@ -196,6 +196,12 @@ async def test_overrides_reach_their_step_alone(model):
     assert settings == [("cheap", 1, 5), ("dear", 0, 7)]
 
 
+async def test_a_groups_override_reaches_the_children_that_have_none(model):
+    source = "exit: a\nsteps: [{ id: g, type: group, steps: [{ id: a }, { id: b }] }]"
+    await model.play(source, overrides={"g": {"maxTokens": 7}, "b": {"maxTokens": 9}})
+    assert [call.max_tokens for call in model.calls] == [7, 9]
+
+
 def test_a_model_outside_the_allowed_targets_is_refused(model):
     source = (
         "exit: a\nsteps: [{ id: a }]\nallowedTargets: { strategy: constrained, providers: [fake], models: [cheap] }"
