@@ -53,8 +53,10 @@ def resume(log: Log, at: str | None = None, by: str | None = None) -> None:
 
 
 def move(log: Log, step_id: str, recorded_seq: int | None = None) -> None:
-    _check_destination(log.state.instance.ladder, step_id)
-    log.emit(CursorMoved(step_id=step_id, recorded_seq=recorded_seq))
+    instance = log.state.instance
+    _check_destination(instance.ladder, step_id)
+    visit = instance.visits[instance.loop, step_id] + 1
+    log.emit(CursorMoved(loop_index=instance.loop, step_id=step_id, visit=visit, recorded_seq=recorded_seq))
 
 
 def recover(log: Log, catalog: Catalog, *, going_on: bool = True) -> None:

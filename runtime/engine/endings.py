@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from runtime.engine.log import Log
-from runtime.engine.state import RunState
+from runtime.engine.state import Instance, RunState
 from runtime.events import (
     CallsEnded,
     Ceiling,
@@ -78,7 +78,6 @@ def end_early(log: Log, error: RunError, divergence: Divergence | None = None) -
 def hit_ceiling(log: Log, hit: CeilingHit) -> None:
     """End the whole run with the best output so far."""
     _keep_finished_nodes(log)
-    instance = log.state.instance
     step_id, output = _best_output(log.state)
     outcome = (
         f'The answer is the best output so far, from step "{step_id}".'
@@ -86,7 +85,7 @@ def hit_ceiling(log: Log, hit: CeilingHit) -> None:
         else f"There is no output yet. {hit.mend}"
     )
     error = RunError(
-        **instance.open.place if instance.open else {"step_id": instance.cursor, "loop_index": instance.loop},
+        **_stopping_place(log.state.instance),
         message=f"{hit.what} {outcome}",
         code="ceiling",
         ceiling_exceeded=True,
@@ -100,6 +99,14 @@ def hit_ceiling(log: Log, hit: CeilingHit) -> None:
             end_instance(log, "failed", None, ceiling=hit.ceiling, error=error.message)
         else:
             end_instance(log, "completed", output, ceiling=hit.ceiling)
+
+
+def _stopping_place(instance: Instance) -> dict[str, Any]:
+    """The step that is open or handing off, or else the one that cannot start."""
+    if visit := instance.last if instance.handing_off else instance.open:
+        return visit.place
+    number = instance.visits[instance.loop, instance.cursor or ""] + 1
+    return {"loop_index": instance.loop, "step_id": instance.cursor, "visit": number}
 
 
 def _best_output(state: RunState) -> tuple[str, str] | tuple[None, None]:

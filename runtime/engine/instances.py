@@ -42,10 +42,8 @@ def hand_off(log: Log, target: Program) -> None:
     shared = {key: value for key, value in parent.knobs.items() if key in target.ladder.knobs}
     knobs, knob_notes = set_knobs(target.ladder, shared)
     max_loops, loop_notes = count_loops(target.ladder, knobs, None)
-    child_id = state.next_instance_id
-    log.emit(
-        HandoffStart(child_instance_id=child_id, from_step_id=visit.step.id, target_ladder_id=target.id, jump=jump)
-    )
+    origin = {"loop_index": visit.loop, "from_step_id": visit.step.id, "visit": visit.number}
+    log.emit(HandoffStart(**origin, child_instance_id=state.next_instance_id, target_ladder_id=target.id, jump=jump))
     _start_child(log, target, visit, knobs=knobs, max_loops=max_loops, entry_step_id=jump.step_id, passed=parent.passed)
     return log.emit(*knob_notes, *loop_notes)
 

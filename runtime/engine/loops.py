@@ -24,7 +24,9 @@ def turn(log: Log) -> None:
             f'The run ended without an answer: the exit step "{instance.ladder.exit}" has no surviving output. '
             "Check that no jump passes over it and that its nodes are not all pruned or skipped."
         )
-        endings.end_early(log, RunError(step_id=instance.ladder.exit, message=message, code="failed"))
+        place = {"loop_index": instance.loop, "step_id": instance.ladder.exit}
+        visit = instance.visits[instance.loop, instance.ladder.exit] or 1
+        endings.end_early(log, RunError(**place, visit=visit, message=message, code="failed"))
 
 
 def _return(log: Log, answer: str) -> None:

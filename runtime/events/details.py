@@ -180,7 +180,9 @@ class CursorMoved(Intervention):
     """The run was resumed at another step."""
 
     type = "cursor_moved"
+    loop_index: int
     step_id: str
+    visit: int
 
 
 class RunChanged(Intervention):

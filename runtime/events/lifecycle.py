@@ -117,7 +117,9 @@ class RecursionComplete(_AboutRecursion):
 
 class HandoffStart(_AboutChild):
     type = "handoff_start"
+    loop_index: int
     from_step_id: str = Field(alias="from")
+    visit: int
     target_ladder_id: str
     jump: Jump
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from runtime import events as ev
+from runtime.engine.instances import pending_handoff
 from runtime.engine.state import RunState
 from runtime.events.envelope import event_json
 
@@ -20,7 +21,7 @@ _ALLOWED: dict[type[ev.Payload], tuple[str, ...]] = {
     ev.PipelineResumed: (*_STEP, "reason"),
     ev.RecursionStart: _CHILD,
     ev.RecursionComplete: _CHILD,
-    ev.HandoffStart: ("child_instance_id", "from_step_id", "target_ladder_id"),
+    ev.HandoffStart: (*_STEP, "child_instance_id", "from_step_id", "target_ladder_id"),
     ev.HandoffComplete: ("child_instance_id", "target_ladder_id"),
     ev.NodeCountResolved: (*_STEP, "requested", "resolved", "clamped", "limit", "accepted", "reason"),
     ev.NodeSurvivors: (
@@ -87,6 +88,9 @@ class Disclosure:
                 return f'Dynamic step "{error.step_id}" was given no valid configuration. {_SEE_STUDIO}'
             case "slate":
                 return f'A slate refused a write by step "{error.step_id}". {_SEE_STUDIO}'
+            case "handoff":  # The full message may list the author's other ladders.
+                _, jump = pending_handoff(self._state)
+                return f'Step "{error.step_id}" cannot hand off to {jump.ladder_id}. {_SEE_STUDIO}'
             case "gate" if quotes:
                 return f'Step "{error.step_id}" aborted the run. {_SEE_STUDIO}'
             case "failed" if quotes:

@@ -124,3 +124,15 @@ async def test_a_ladder_that_hands_off_to_itself_ends_at_the_hop_ceiling(model):
     source = "exit: a\nexecutionBudget: { maxHops: 2400, maxLlmCalls: 5000 }\nsteps: [{ id: a, systemPrompt: A, then: { jump: { ladderId: local/me } } }]"
     run = await model.play(source, others={"local/me": source})
     assert (len(model.calls), ending(run).ceiling, ending(run).output) == (1200, "maxHops", "a")
+
+
+@pytest.mark.parametrize(("hops", "place"), [(1, ("a", 2)), (2, ("a", 2)), (3, ("there", 1))])
+async def test_the_hop_ceiling_says_which_visit_it_stopped(model, hops, place):
+    model.on("A", "again", "leave")
+    gate = "{ equals: again, then: { jump: { stepId: a } }, else: { jump: { ladderId: local/other, stepId: there } } }"
+    others = {"local/other": "exit: there\nsteps: [{ id: there }]"}
+    source = f"exit: a\nsteps: [{{ id: a, systemPrompt: A, if: {gate} }}]"
+    run = await model.play(source, others=others, budget={"maxHops": hops})
+    [error] = data(run, "error")
+    assert (error["stepId"], error["visit"]) == place
+    assert [(start["from"], start["visit"]) for start in data(run, "handoff_start")] == [("a", 2)] * (hops == 3)

@@ -55,6 +55,13 @@ async def test_headings_count_loops_and_depth(model):
     assert headings == ["## A (loop 1)", "## A (depth 1)", "## A (loop 2)", "## A (depth 1)"]
 
 
+async def test_a_failed_handoff_names_its_target_and_says_nothing_of_the_library(model):
+    source = "exit: z\nsteps: [{ id: z, systemPrompt: Z, then: { jump: { ladderId: local/other } } }]"
+    heard = hear((await model.play(source)).log)
+    assert "local/other" in heard.outcome.message
+    assert "library" not in str([heard.outcome, heard.events()])
+
+
 async def test_a_handoffs_child_is_traced_and_answers_at_the_end(model):
     other = "exit: e\nsteps: [{ id: h, systemPrompt: HUSH }, { id: e, timeline: circle, systemPrompt: E }]"
     source = "exit: z\nsteps: [{ id: z, systemPrompt: Z, then: { jump: { ladderId: local/other } } }]"
