@@ -169,12 +169,12 @@ class StructureReader:
         unknown = [key for key in mapping.values if key not in known]
         for key in unknown:
             place = mapping.keys[key]
-            if SPELLINGS.get(key, key) in unsupported:
-                self.report.error(place, f"{quote(key)} is a tool loop, and those are not supported. Remove it.")
-            else:
+            if SPELLINGS.get(key, key) not in unsupported:
                 self.report.error(place, f"unknown key {quote(key)}.{self._mend_for(key, mapping, known)}")
                 if (meant := nearest(key, known, likeness=0.75)) and meant not in mapping.values:
                     mapping.rename(key, meant)
+            elif mapping.get(key):
+                self.report.error(place, f"{quote(key)} is a tool loop, and those are not supported. Remove it.")
             mapping.pop(key)
         return not unknown
 

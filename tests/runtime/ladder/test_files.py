@@ -54,6 +54,10 @@ def test_a_schema_keeps_its_nulls_and_words_and_gains_json_types():
     assert schema.condition.json_matches == expected
 
 
+def test_an_unsupported_key_with_no_value_is_absent():
+    assert step("files: , codeExecution: null") == step("name: a")
+
+
 def test_relik_is_slate_in_keywords_only():
     source = """
         name: relik
