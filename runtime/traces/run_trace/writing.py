@@ -48,7 +48,7 @@ def run_trace(events: Iterable[ev.Event], circumstances: Circumstances) -> dict[
             case ev.PipelineStart() if event.seq == 1:
                 inputs = data.inputs
             case ev.Forked():
-                lineage = {"forked_from": data.parent_run_id, "inherited_calls": data.inherited_calls}
+                lineage = {"forkedFrom": data.parent_run_id, "inheritedCalls": data.inherited_calls}
             case ev.RunError(output_step_id=str()):
                 best_step = data.output_step_id
     ending, program = state.ending, state.top.program
@@ -78,7 +78,7 @@ def run_trace(events: Iterable[ev.Event], circumstances: Circumstances) -> dict[
 
 def _params(state: RunState, inputs: dict[str, str]) -> dict[str, Any]:
     others = {key: text for key, text in inputs.items() if key not in ("context", *_CLOCK_INPUTS)}
-    choices = state.options.model_dump(mode="json", by_alias=False, exclude_defaults=True, exclude={"knobs", "dry_run"})
+    choices = state.options.model_dump(mode="json", exclude_defaults=True, exclude={"knobs", "dry_run"})
     return {
         "input": inputs["context"],
         "knobs": state.top.knobs,

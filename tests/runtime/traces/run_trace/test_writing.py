@@ -32,7 +32,7 @@ def trace_of(run):
 
 
 async def test_notes_say_which_call_answered_and_what_was_pruned_or_edited():
-    run = await FakeProvider().play(LADDER, breakpoints=[{"stepId": "answer"}], temperature=0.5)
+    run = await FakeProvider().play(LADDER, breakpoints=[{"stepId": "answer"}], maxTokens=9)
     run.edit(OutputEdit(step_id="draft", node_number=1, output="x" * 5000))
     run.resume()
     trace = trace_of(await finished(run))
@@ -42,7 +42,7 @@ async def test_notes_say_which_call_answered_and_what_was_pruned_or_edited():
     assert (pruned["activity_id"], pruned["output"]["node"], pruned["output"]["heading"]) == ("activity-002", 2, "Go")
     assert pruned["notes"].startswith("Was pruned: ")
     assert (answer["notes"], after["notes"], answer["route"]) == ("Gave the answer.", None, "fake:cheap")
-    assert trace["params"] == {"input": "hello", "knobs": {}, "model": "fake:cheap", "temperature": 0.5}
+    assert trace["params"] == {"input": "hello", "knobs": {}, "model": "fake:cheap", "maxTokens": 9}
     assert trace["cost"] == {
         "total_eur": 0.00004,
         "input_tokens": 40,
@@ -68,7 +68,7 @@ async def test_an_aborted_run_failed_and_a_fork_counts_only_its_own_calls():
     fork.abort()
     trace = trace_of(await finished(fork))
     assert (trace["status"], trace["error"]) == ("failed", "The run was aborted on request.")
-    assert (trace["activities"], trace["cost"]["total_eur"], trace["params"]["inherited_calls"]) == ([], 0, 2)
+    assert (trace["activities"], trace["cost"]["total_eur"], trace["params"]["inheritedCalls"]) == ([], 0, 2)
 
 
 @settings(max_examples=40)
