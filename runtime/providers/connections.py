@@ -1,68 +1,80 @@
 """Kept-alive connections to one server.
 
-One httpx pool scans all its connections for each request, which is quadratic in the calls at once.
-So each call borrows a client of its own.
+httpx sends through aiohttp's transport. Its own parses HTTP in Python, which is most of the cost of a token, and scans
+every connection for each request, which is quadratic in the calls at once.
 """
 
 import asyncio
 import ssl
-import time
-from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from functools import cache
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
 KEEP_ALIVE = 30.0
-# Reads have no timeout here, as httpx would set a timer for every chunk. The watchdog covers them.
+# Reads have no timeout here, as that would set a timer for every chunk. The watchdog covers them.
 _TIMEOUT = httpx.Timeout(None, connect=10)
 
 
 class Connections:
-    def __init__(self, auth: tuple[str, str] | None = None) -> None:
-        self._auth = auth
-        self._idle: deque[tuple[httpx.AsyncClient, float]] = deque()
-        self._sweep: asyncio.TimerHandle | None = None
-        self._sweeping: asyncio.Task[None] | None = None
+    """They close by themselves when idle, so a provider that is replaced needs no closing."""
+
+    def __init__(self, url: httpx.URL) -> None:
+        self._url = url
+        self._client: httpx.AsyncClient | None = None
+        self._in_flight = 0
+        self._idle_timer: asyncio.TimerHandle | None = None
+        self._closing: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def send(self, request: httpx.Request) -> AsyncIterator[httpx.Response]:
         """The response, with its body still to be read."""
-        client = self._idle.pop()[0] if self._idle else self._new_client()
+        # Imported here, since most commands call no model and this takes a fifth of a second.
+        from aiohttp import ClientError
+        from aiohttp.http import HttpProcessingError
+
+        self._stop_idling()
+        client = self._client = self._client or self._new_client()
+        self._in_flight += 1
         try:
             async with aclosing(await client.send(request, stream=True)) as response:
                 yield response
-        except BaseException:
-            await client.aclose()
-            raise
-        self._idle.append((client, time.monotonic()))
-        self._sweep_later()
+        except (ClientError, HttpProcessingError) as error:
+            raise httpx.RemoteProtocolError("its answer is not valid HTTP") from error
+        finally:
+            self._in_flight -= 1
+            if not self._in_flight:
+                self._idle_timer = asyncio.get_running_loop().call_later(KEEP_ALIVE, self._close)
 
     async def aclose(self) -> None:
-        if self._sweep:
-            self._sweep.cancel()
-            self._sweep = None
-        while self._idle:
-            await self._idle.pop()[0].aclose()
+        self._close()
+        if closing := self._closing:
+            self._closing = None
+            await closing
 
-    def _sweep_later(self) -> None:
-        """Idle connections close by themselves, so a provider that is replaced needs no closing."""
+    def _close(self) -> None:
+        self._stop_idling()
+        if client := self._client:
+            self._client, self._closing = None, asyncio.create_task(client.aclose())
 
-        def start() -> None:
-            self._sweep, self._sweeping = None, asyncio.create_task(self._close_stale())
-
-        if self._idle and not self._sweep:
-            self._sweep = asyncio.get_running_loop().call_later(KEEP_ALIVE, start)
-
-    async def _close_stale(self) -> None:
-        while self._idle and time.monotonic() - self._idle[0][1] > KEEP_ALIVE:
-            await self._idle.popleft()[0].aclose()
-        self._sweep_later()
+    def _stop_idling(self) -> None:
+        if self._idle_timer:
+            self._idle_timer.cancel()
 
     def _new_client(self) -> httpx.AsyncClient:
-        limits = httpx.Limits(keepalive_expiry=KEEP_ALIVE)
-        return httpx.AsyncClient(auth=self._auth, verify=_ssl_context(), timeout=_TIMEOUT, limits=limits)
+        from httpx_aiohttp import AiohttpTransport
+
+        url, proxies = self._url, getproxies()
+        proxy = None if proxy_bypass(url.netloc.decode()) else proxies.get(url.scheme) or proxies.get("all")
+        transport = AiohttpTransport(
+            verify=_ssl_context(),
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE),
+            proxy=httpx.Proxy(proxy if "://" in proxy else f"http://{proxy}") if proxy else None,
+        )
+        auth = (url.username, url.password) if url.userinfo else None
+        return httpx.AsyncClient(auth=auth, timeout=_TIMEOUT, transport=transport)
 
 
 @cache

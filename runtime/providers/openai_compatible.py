@@ -77,7 +77,7 @@ class OpenAICompatible:
 
         url, key = parse_base_url(base_url), parse_api_key(api_key or "")
         self._secrets = [secret for secret in (key, url.password) if secret]
-        self._connections = Connections((url.username, url.password) if url.userinfo else None)
+        self._connections = Connections(url)
         url = url.copy_with(userinfo=b"")  # httpx logs each request's URL.
         self._address = str(url.copy_with(query=None))
         self._chat_url = url.copy_with(path=f"{url.path.rstrip('/')}/chat/completions")

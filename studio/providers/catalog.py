@@ -36,6 +36,11 @@ def catalog() -> Catalog:
     return everything
 
 
+async def close_connections() -> None:
+    for provider in list(_connected.values()):
+        await provider.aclose()
+
+
 def setups() -> list[Setup]:
     """A stored provider takes the place of the environment's one of the same name."""
     stored = (provider.setup() for provider in StoredProvider.objects.all())

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple, Self
 
 from studio import outages
+from studio.providers.catalog import close_connections
 from studio.runs.driving import claims
 from studio.runs.driving.held_run import HeldRun
 from studio.runs.driving.presence import Presence
@@ -74,6 +75,7 @@ class Driver:
         for task in (*tasks, *self._chores):
             task.cancel()
         await asyncio.gather(*tasks, *self._chores, return_exceptions=True)
+        await close_connections()
         outages.give_up(self)
         for presence in (self._presence, *self._reservations):
             with suppress(*outages.OUTAGES):  # Then this process is found dead, as after a crash.

@@ -4,11 +4,13 @@ import asyncio
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from django.db import transaction
+
 from runtime.events import SlateWritten
 from studio.runs.driving.locks import Turn, transaction_of
 from studio.runs.live.notices import announce
 from studio.runs.models import Run
-from studio.runs.storage.statements import update
+from studio.runs.storage.statements import advance, update
 from studio.runs.storage.threads import in_writer
 from studio.runs.storage.writing import Batch
 
@@ -23,7 +25,7 @@ class ControlsRow(NamedTuple):
     abort_requested: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Commit:
     run_id: str
     epoch: int
@@ -33,6 +35,15 @@ class Commit:
     columns: dict[str, Any]
     events: Batch
     opening: Batch
+
+    @property
+    def batches(self) -> list[Batch]:
+        return [self.events, self.opening]
+
+    @property
+    def opened(self) -> int:
+        """The seq that the log ends at with the opening."""
+        return self.after + len(self.events.entries) + len(self.opening.entries)
 
 
 Outcome = ControlsRow | Exception | None
@@ -80,25 +91,41 @@ class Writer:
     def _store_all(self, commits: list[Commit]) -> list[Outcome]:
         writes_slates = any(entry.type == SlateWritten.type for commit in commits for entry in commit.events.entries)
         with transaction_of(self._driver, Turn.SLATES if writes_slates else None):
-            return [_store(commit) for commit in commits]
+            only_streaming = [commit for commit in commits if commit.columns.keys() == {"last_seq"}]
+            fenced = _fence_together(only_streaming) if len(only_streaming) > 1 else set()
+            batches: list[Batch] = []
+            outcomes: list[Outcome] = []
+            for commit in commits:
+                outcome, accepted = (None, commit.batches) if commit in fenced else _fence(commit)
+                outcomes.append(outcome)
+                batches += accepted
+            if batches:
+                Batch.store(*batches)
+            return outcomes
 
 
-def _store(commit: Commit) -> Outcome:
+def _fence_together(commits: list[Commit]) -> set[Commit]:
+    """The usual case of `_fence` for many runs at once: all of them, or none if any has changed."""
+    rows = [(c.opened, c.run_id, c.epoch, c.after, c.controls_version) for c in commits]
+    with transaction.atomic():
+        if advance(Run, "last_seq", ("id", "epoch", "last_seq", "controls_version"), rows) == len(rows):
+            return set(commits)
+        transaction.set_rollback(True)
+    return set()
+
+
+def _fence(commit: Commit) -> tuple[Outcome, list[Batch]]:
+    """Move the run's row on if it is still as this process left it, and say which batches may then be stored."""
     as_left: dict[str, int | str] = {"id": commit.run_id, "epoch": commit.epoch, "last_seq": commit.after}
-    through = commit.columns["last_seq"]
-    opened = through + len(commit.opening.entries)
-    if update(Run, commit.columns | {"last_seq": opened}, **as_left, controls_version=commit.controls_version):
-        commit.events.store()
-        commit.opening.store()
-        return None
-    if update(Run, commit.columns, **as_left):
-        commit.events.store()
-    # Otherwise the run was taken, or else an earlier try got through and only its answer was lost.
+    if update(Run, commit.columns | {"last_seq": commit.opened}, **as_left, controls_version=commit.controls_version):
+        return None, commit.batches
+    accepted = [commit.events] if update(Run, commit.columns, **as_left) else []
+    # With none accepted the run was taken, or else an earlier try got through and only its answer was lost.
     match (
         Run.objects.filter(id=commit.run_id, epoch=commit.epoch).values_list("last_seq", *ControlsRow._fields).first()
     ):
-        case (last_seq, *controls) if last_seq == through:
-            return ControlsRow._make(controls)
-        case (last_seq, *_) if last_seq == opened:
-            return None
-    return RunLostError()
+        case (last_seq, *controls) if last_seq == commit.columns["last_seq"]:
+            return ControlsRow._make(controls), accepted
+        case (last_seq, *_) if last_seq == commit.opened:
+            return None, []
+    return RunLostError(), []

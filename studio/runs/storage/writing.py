@@ -11,6 +11,8 @@ from studio.runs.storage import statements
 from studio.runs.storage.reading import Entry, Row, entry_of
 from studio.runs.storage.slates import stored_write
 
+_EVENT_COLUMNS = ("run", *Row._fields)
+
 
 def row_of(event: ev.Event) -> Row:
     """Not packed yet."""
@@ -19,7 +21,7 @@ def row_of(event: ev.Event) -> Row:
 
 
 def insert_rows(run_id: str, rows: Iterable[Row]) -> None:
-    statements.insert(Event, ("run", *Row._fields), ((run_id, *row) for row in rows))
+    statements.insert(Event, _EVENT_COLUMNS, ((run_id, *row) for row in rows))
 
 
 class Batch:
@@ -40,16 +42,18 @@ class Batch:
                 case ev.SlateWritten(operation=ev.Operation() as operation) as write if run.writes_stored_slates:
                     self._slate_writes.append(stored_write(run, state, write, operation))
 
-    def store(self) -> None:
-        if self._rows:
-            insert_rows(self.run_id, self._rows)
-        if self._texts:
-            texts = [SharedText(run_id=self.run_id, digest=digest, text=text) for digest, text in self._texts.items()]
-            SharedText.objects.bulk_create(texts, ignore_conflicts=True)
-        if self._bills:
-            statements.insert(Bill, list(self._bills[0]), (statements.prepared(Bill, bill) for bill in self._bills))
-        for write in self._slate_writes:
-            write()
+    def store(self, *others: "Batch") -> None:
+        """With `others`, all in the same few statements."""
+        batches = (self, *others)
+        statements.insert(Event, _EVENT_COLUMNS, ((each.run_id, *row) for each in batches for row in each._rows))
+        if bills := [bill for each in batches for bill in each._bills]:
+            statements.insert(Bill, list(bills[0]), (statements.prepared(Bill, bill) for bill in bills))
+        for each in batches:
+            if each._texts:
+                texts = [SharedText(run_id=each.run_id, digest=key, text=text) for key, text in each._texts.items()]
+                SharedText.objects.bulk_create(texts, ignore_conflicts=True)
+            for write in each._slate_writes:
+                write()
 
     def _add(self, event: ev.Event) -> None:
         row = row_of(event)

@@ -118,3 +118,39 @@ async def test_list_models_says_what_is_wrong(connect, provider, answer, words):
     provider.models = answer
     with pytest.raises(ProviderError, match=words):
         await connect().list_models()
+
+
+async def test_a_server_that_speaks_no_http_gets_a_plain_message(connect):
+    async def serve(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"-ERR unknown command\r\n\r\n")
+        writer.close()
+
+    async with await asyncio.start_server(serve, "127.0.0.1") as server:
+        with pytest.raises(ProviderError, match="not valid HTTP"):
+            await connect(url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}").list_models()
+
+
+async def test_text_that_arrives_with_the_cut_is_still_heard(connect):
+    async def serve(reader, writer):
+        await reader.readuntil(b"}")
+        head, data = (
+            b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n",
+            chunk("so far"),
+        )
+        writer.write(b"%b%x\r\n%b\r\n" % (head, len(data), data))
+        writer.close()
+
+    heard = Heard()
+    async with await asyncio.start_server(serve, "127.0.0.1") as server:
+        with pytest.raises(ProviderError, match="broke off"):
+            await start(connect(url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"), "Hello", heard)
+    assert heard.output == "so far"
+
+
+@pytest.mark.parametrize(("no_proxy", "path"), [("", "{url}/chat/completions"), ("127.0.0.1", "/v1/chat/completions")])
+async def test_the_usual_proxy_variables_apply(connect, provider, monkeypatch, no_proxy, path):
+    monkeypatch.setenv("http_proxy", provider.url.removesuffix("/v1"))
+    monkeypatch.setenv("no_proxy", no_proxy)
+    await asyncio.gather(start(connect(), "Hello"), return_exceptions=True)
+    assert provider.requests[0].path == path.format(url=provider.url)
