@@ -86,7 +86,7 @@ def bills(user: User, wanted: CostFilter) -> QuerySet[Bill]:
     if not user.is_operator:
         calls = calls.filter(user=user)
     if wanted.user:
-        calls = calls.filter(user__username=wanted.user)
+        calls = calls.filter(user__username=User.normalize_username(wanted.user.strip()))
     return calls.filter(ladder_id=wanted.ladder) if wanted.ladder else calls
 
 

@@ -20,7 +20,7 @@ from studio.runs.live.notices import announce_on_commit
 from studio.runs.models import ACTIVE, ENDED, Control, Run, Status, Trigger
 from studio.runs.schemas import BreakpointsRequest
 from studio.runs.signals import run_ended
-from studio.runs.storage.reading import load_state
+from studio.runs.storage.reading import load_outline, load_state
 from studio.runs.storage.slates import declaration, shelf_of
 from studio.runs.storage.writing import Batch, summary
 from studio.slates.store import Author
@@ -37,7 +37,8 @@ def pause(run: Run, user: User) -> Run:
 
 @runtime_refusals()
 def resume(run: Run, user: User, *, at: str | None = None, stepping: bool = False) -> Run:
-    log = _paused_log(run)
+    _check_paused(run)
+    log = Log(load_outline(run))
     if not run.is_free:
         check_allowance(run.user)
         check_models(catalog(), log.state.options)
@@ -67,7 +68,7 @@ def abort(run: Run, user: User) -> Run:
 @runtime_refusals()
 def set_breakpoints(run: Run, user: User, request: BreakpointsRequest) -> Run:
     _check_can_pause(run)
-    debugger.check_breakpoints(load_state(run).top.ladder, request.breakpoints)
+    debugger.check_breakpoints(load_outline(run).top.ladder, request.breakpoints)
     with _locked(run) as run:
         changes = {name: getattr(request, name) for name in request.model_fields_set}
         _control(run, user, Control.Action.BREAKPOINTS, **changes)
@@ -77,9 +78,10 @@ def set_breakpoints(run: Run, user: User, request: BreakpointsRequest) -> Run:
 @runtime_refusals()
 def edit(run: Run, user: User, edits: Sequence[Edit], if_seq: int) -> Run:
     """All of the edits or none, and only if the log still ends at `if_seq`."""
-    log = _paused_log(run)
+    _check_paused(run)
     if if_seq != run.last_seq:
         raise _overtaken(run)
+    log = Log(load_state(run))
     for each in edits:
         apply_edit(log, each, user.username)
     kept = [each for each in edits if isinstance(each, SlateEdit) and each.persist]
@@ -143,11 +145,10 @@ def _append(run: Run, log: Log, **columns: Any) -> None:
         announce_on_commit(run.id, batch.entries)
 
 
-def _paused_log(run: Run) -> Log:
+def _check_paused(run: Run) -> None:
     _check_not_ended(run)
     if run.status != Status.PAUSED:
         raise Conflict(f"This run is {run.status}, not paused.")
-    return Log(load_state(run))
 
 
 def _check_not_ended(run: Run) -> None:

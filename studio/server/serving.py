@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import socket
+import sys
 from contextlib import AsyncExitStack
 
 from channels.routing import get_default_application
@@ -32,6 +33,7 @@ def serve(listener: socket.socket) -> None:
     application = get_default_application()
 
     connection.close()  # This thread has no more use for it, and the pool has.
+    sys.setswitchinterval(0.001)  # So that a busy event loop keeps the writer's thread waiting less.
 
     async def live() -> None:
         stop = asyncio.Event()

@@ -14,7 +14,7 @@ from studio.runs.driving.held_run import HeldRun
 from studio.runs.driving.presence import Presence
 from studio.runs.driving.writer import Writer
 from studio.runs.live.feed import feed
-from studio.runs.live.notices import announce
+from studio.runs.live.notices import Notice, announce
 from studio.runs.models import Run
 from studio.runs.signals import driver_started
 from studio.runs.storage.threads import in_database, in_writer
@@ -116,7 +116,7 @@ class Driver:
         for run in claimed:
             self._start(run)
         if claimed:
-            await announce({run.id: ((), True) for run in claimed})
+            await announce({run.id: Notice() for run in claimed})
 
     def _take_stock(self, driving: set[Claim]) -> tuple[dict[Claim, Orders], list[Run]]:
         """The orders for each run that the database says is ours, and the runs newly claimed."""

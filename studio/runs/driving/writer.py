@@ -8,7 +8,7 @@ from django.db import transaction
 
 from runtime.events import SlateWritten
 from studio.runs.driving.locks import Turn, transaction_of
-from studio.runs.live.notices import announce
+from studio.runs.live.notices import Notice, announce
 from studio.runs.models import Run
 from studio.runs.storage.statements import advance, update
 from studio.runs.storage.threads import in_writer
@@ -75,7 +75,7 @@ class Writer:
                     future.set_result(outcome)
                 if not isinstance(outcome, Exception):
                     entries = commit.events.entries + (commit.opening.entries if outcome is None else [])
-                    notices[commit.run_id] = (entries, "status" in commit.columns)
+                    notices[commit.run_id] = Notice(entries, row_changed="status" in commit.columns)
             await announce(notices)
 
     async def _store_patiently(self, commits: list[Commit]) -> list[Outcome]:

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from channels.layers import get_channel_layer
 from django.db import Error
+from pydantic_core import from_json
 
 from studio import outages
 from studio.runs.live.notices import GROUP
@@ -59,7 +60,9 @@ class Feed:
                 await layer.group_add(GROUP, channel)
                 async with asyncio.timeout(REJOIN_SECONDS):  # Membership of a group expires.
                     while True:
-                        for run_id, entries, look in (await layer.receive(channel))["runs"]:
+                        for run_id, entries, look in from_json(
+                            (await layer.receive(channel))["runs"], cache_strings=False
+                        ):
                             self._hear(run_id, entries, look)
             except TimeoutError:
                 channel = None

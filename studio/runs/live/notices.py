@@ -4,11 +4,13 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import transaction
+from pydantic_core import to_json
 
 from studio.runs.storage.reading import Entry
 
@@ -19,8 +21,11 @@ REST_SECONDS = 10
 logger = logging.getLogger(__name__)
 _resting_until = 0.0
 
-Notice = tuple[Sequence[Entry], bool]
-"""A run's new events, and whether its row should be read again."""
+
+class Notice(NamedTuple):
+    entries: Sequence[Entry] = ()
+    row_changed: bool = True
+    """The run's status or controls may be new, so its row should be read again."""
 
 
 async def announce(notices: Mapping[str, Notice]) -> None:
@@ -28,10 +33,10 @@ async def announce(notices: Mapping[str, Notice]) -> None:
     global _resting_until
     if time.monotonic() < _resting_until:
         return
-    runs = [
-        (run_id, [tuple(entry) for entry in entries], look) if _is_small(entries) else (run_id, [], True)
-        for run_id, (entries, look) in notices.items()
-    ]
+    # As bytes, which a channel layer need not copy piece by piece.
+    runs = to_json(
+        [(run_id, *notice) if _is_small(notice.entries) else (run_id, [], True) for run_id, notice in notices.items()]
+    )
     layer = get_channel_layer()
     assert layer is not None
     try:
@@ -44,7 +49,7 @@ async def announce(notices: Mapping[str, Notice]) -> None:
 
 def announce_on_commit(run_id: str, entries: Sequence[Entry] = ()) -> None:
     """For a request or command that has changed a run's status or controls."""
-    transaction.on_commit(lambda: async_to_sync(announce)({run_id: (entries, True)}))
+    transaction.on_commit(lambda: async_to_sync(announce)({run_id: Notice(entries)}))
 
 
 def _is_small(entries: Sequence[Entry]) -> bool:

@@ -13,6 +13,21 @@ from runtime.events.packing import references, unpack
 from studio.runs.models import Event, Run, SharedText
 
 PAGE = 2000
+_OUTLINE = [
+    kind.type
+    for kind in (
+        ev.PipelineStart,
+        ev.PipelineComplete,
+        ev.LoopStart,
+        ev.LoopComplete,
+        ev.StepStart,
+        ev.StepComplete,
+        ev.StepPaused,
+        ev.PipelineResumed,
+        ev.CursorMoved,
+        ev.RunChanged,
+    )
+]
 
 
 class Row(NamedTuple):
@@ -97,6 +112,13 @@ def load_state(run: Run, at: int | None = None) -> RunState:
     # Only the open step's tokens matter: they are the bill of an attempt that is cut off.
     needed = ~Q(type=ev.Token.type) | Q(seq__gt=starts.values_list("seq", flat=True).first() or 0)
     return fold(read_events(run.id, through & needed))
+
+
+def load_outline(run: Run) -> RunState:
+    """Where the run is and how it was set up, without its nodes and slates. Far quicker than `load_state`."""
+    state = fold(read_events(run.id, Q(seq__lte=run.last_seq, type__in=_OUTLINE)))
+    state.seq = run.last_seq
+    return state
 
 
 def _texts(run_id: str, digests: set[str]) -> dict[str, str]:

@@ -9,7 +9,6 @@ from rich.console import Console
 from rich.live import Live
 
 from runtime.events import Event
-from studio.providers.catalog import catalog
 from studio.refusals import Conflict, NotFound
 from studio.runs import controls
 from studio.runs.driving.driver import Driver
@@ -48,7 +47,6 @@ async def _drive(make_run: Callable[[str], Run]) -> Run:
         aborting = asyncio.create_task(_abort_when(interrupted, run))
         await _show(run)
         aborting.cancel()
-    await (await in_database(catalog)).aclose()
     return run
 
 
