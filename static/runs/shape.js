@@ -33,7 +33,8 @@ export function drawShape(container, ladder, { breakpoints = new Set(), onToggle
     redraw();
   };
   const timeline = shapes.get(container)?.timeline ?? new Timeline(container, redraw);
-  const scene = { top, seq: 0, showHidden: true, breakpoints, folds: new Map(), onToggle: onToggle && toggle };
+  const hasBreakpoint = (/** @type {string} */ stepId) => breakpoints.has(stepId);
+  const scene = { top, seq: 0, showHidden: true, hasBreakpoint, folds: new Map(), onToggle: onToggle && toggle };
   shapes.set(container, { timeline, scene });
   container.tabIndex = 0;
   timeline.draw(scene);

@@ -53,7 +53,7 @@ def open_example(request: SignedInRequest, name: str) -> HttpResponse:
 @require_safe
 def show_ladder(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
-    context = _about(request, version)
+    context = header_context(request, version)
     context["page_data"] = _page_data(request, version) | {"shownId": context["shown_id"]}
     return render(request, "ladders/ladder.html", context)
 
@@ -62,7 +62,7 @@ def show_ladder(request: SignedInRequest, ladder_id: str) -> HttpResponse:
 @never_cache  # Or Back, after a save and a run, would show the text from before the save.
 def edit(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
-    context = _about(request, version)
+    context = header_context(request, version)
     context["editable"] = context["is_owner"] and context["is_latest"]
     context["page_data"] = _page_data(request, version) | {"name": version.ladder.name, "source": version.source}
     return render(request, "ladders/editor.html", context)
@@ -109,7 +109,7 @@ def show_versions(request: SignedInRequest, ladder_id: str) -> HttpResponse:
         other: LadderVersion | None = library.find_version(request.user, f"{version.ladder}@v{against}")
     else:
         other = versions.filter(number__lt=version.number).first()
-    context = _about(request, version)
+    context = header_context(request, version)
     own_page = (context["latest"] - version.number) // VERSIONS_PER_PAGE + 1
     context |= {
         "versions": Paginator(versions, VERSIONS_PER_PAGE).get_page(request.GET.get("page", own_page)),
@@ -173,7 +173,7 @@ def _own_version(request: SignedInRequest, ladder_id: str) -> LadderVersion:
     return version
 
 
-def _about(request: SignedInRequest, version: LadderVersion) -> dict[str, Any]:
+def header_context(request: SignedInRequest, version: LadderVersion) -> dict[str, Any]:
     """The context of the header and tabs that a ladder's pages share."""
     latest = version.ladder.versions.values_list("number", flat=True)[0]
     return {

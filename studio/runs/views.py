@@ -12,5 +12,9 @@ def run_page(request: SignedInRequest, id: str) -> HttpResponse:
     run = readable_run(request.user, id)
     if run.id != id:
         return redirect(run)
-    context = {"run": RunOut.of(run).model_dump(mode="json"), "can_control": can_control(request.user, run)}
+    context = {
+        "run": RunOut.of(run).model_dump(mode="json"),
+        "can_control": can_control(request.user, run),
+        "from_export": not run.is_imported_trace and hasattr(run, "origin"),
+    }
     return render(request, "runs/run.html", context)

@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from studio.accounts.authentication import SignedInRequest
 from studio.diffs.lines import line_diff
 from studio.ladders.library import latest_versions
+from studio.ladders.views import header_context
 from studio.refusals import Conflict, Invalid
 from studio.slates.editing import ShelfEditor, ShelfFile, stored_shelves
 from studio.slates.forms import ChangeForm, FileForm, RestoreForm
@@ -51,6 +52,8 @@ def show_files(request: SignedInRequest) -> HttpResponse:
         "any_written": any(entry.file.modified for entry in entries),
         "scopes": scopes.order_by("scope").values_list("scope", flat=True).distinct()[:SCOPES_OFFERED],
     }
+    if editor.version:
+        context |= header_context(request, editor.version)
     if not entries:
         return render(request, "slates/files.html", context)
     entry = editor.entry(_path(request)) if "file" in request.GET else entries[0]

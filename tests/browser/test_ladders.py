@@ -93,7 +93,7 @@ def test_a_refused_run_says_why_and_keeps_the_form(page, studio):
 def test_the_copied_code_runs_and_its_input_is_offered_again_in_full(page, studio, provider, ladder):
     page.goto(f"/ladders/{ladder}")
     page.get_by_label("Question").fill(AWKWARD)
-    environment = {"PATH": os.environ["PATH"], "LADDER_STUDIO_KEY": studio.user().key}
+    environment = {"PATH": os.environ["PATH"], "LADDER_KEY": studio.user().key}
     for language, interpreter in (("curl", "sh"), ("Python", sys.executable)):
         page.get_by_role("tab", name=language).click()
         page.get_by_role("button", name="Copy").click()

@@ -34,8 +34,10 @@ def test_pruned_nodes_stand_side_by_side_and_fields_lead_to_their_origins(finish
 
 def test_the_scrubber_moves_timeline_text_slate_and_spend_together(page, studio, provider):
     view = paused_before("polish", studio, provider, page)
+    expect(view.next_prompt).to_contain_text("Be brief.")
     view.content.fill("Be very brief.")
     view.press("Save edit")
+    expect(view.next_prompt.locator("ins")).to_have_text("very")
     view.tab("Changes")
     expect(view.slate.get_by_role("listitem")).to_contain_text("edited by owner")
     expect(view.slate.locator("ins")).to_have_text("very")
@@ -121,19 +123,35 @@ def test_replay_finds_the_first_changed_prompt_free_or_pays_only_for_changes(fin
     calls = len(provider.prompts)
 
     view.press("Replay")
-    view.dialog.get_by_label("Ladder version").select_option("v2 (latest)")
+    expect(view.dialog.get_by_label("Ladder version")).to_have_value(re.compile("@v2$"))
     view.leave_by("Start replay")
     expect(view.notices).to_contain_text("The first prompt that differs is Choose, node 1")
     expect(view.notices.locator("ins")).to_have_text("wisely")
     assert len(provider.prompts) == calls
 
-    page.get_by_role("link", name="original run").click()
+    view.leave_by("Replay live")
+    expect(view.notices).to_contain_text("1 call went to the model. 9 calls reused")
+
+    page.get_by_role("link", name="Replay of another run").click()
     view.press("Replay")
     view.dialog.get_by_label("Ladder version").select_option("v2 (latest)")
     view.dialog.get_by_label("Call the model").check()
     view.leave_by("Start replay")
     expect(view.notices).to_contain_text("1 call went to the model. 9 calls reused")
-    assert len(provider.prompts) == calls + 1
+    assert len(provider.prompts) == calls + 2
+
+
+def test_a_breakpoint_for_a_later_loop_is_not_marked_or_cleared_in_this_one(page, studio, provider):
+    view = paused_before("draft", studio, provider, page, maxLoops=2)
+    view.tab("Breakpoints")
+    view.debugger.get_by_label("Pause before").select_option("Judge")
+    view.debugger.get_by_label("In loop").fill("2")
+    view.press("Add")
+    expect(view.debugger).to_contain_text("Before Judge, in loop 2")
+    expect(view.button("Breakpoint before Judge")).to_have_attribute("aria-pressed", "false")
+
+    view.press("Breakpoint before Judge")
+    expect(view.debugger.get_by_role("listitem")).to_have_count(3)
 
 
 def test_run_again_takes_the_same_input(finished, studio):

@@ -13,7 +13,7 @@ from tests.support.studio import PATIENCE, ROOT
 def test_the_documented_script_edits_forks_and_replays(page, studio, provider):
     owner = studio.user()
     [script] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/debugging.md").read_text(), re.DOTALL)
-    environment = {"LADDER_STUDIO_URL": studio.url, "LADDER_STUDIO_KEY": owner.key}
+    environment = {"LADDER_STUDIO_URL": studio.url, "LADDER_KEY": owner.key}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True, timeout=PATIENCE)
 
     assert printed.startswith("Draft: Starch sets in the cold.")

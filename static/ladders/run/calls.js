@@ -1,6 +1,6 @@
 // A request to start a run, as code to paste elsewhere. Whatever was typed in the form stays text in both.
 
-const KEY = "LADDER_STUDIO_KEY";
+const KEY = "LADDER_KEY";
 
 /**
  * @param {string} origin

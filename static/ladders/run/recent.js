@@ -7,7 +7,7 @@ import { pageData } from "../page.js";
 const RUNS_READ = 40;
 const INPUTS_SHOWN = 5;
 
-/** @typedef {{id: string, input: string, status: string, createdAt: string}} Run */
+/** @typedef {{id: string, input: string, status: string, ceiling: string | null, divergence: object | null, createdAt: string}} Run */
 
 /**
  * List what the ladder was last asked. A click hands the whole input to `reuse`.
@@ -33,6 +33,13 @@ export async function showRecentInputs(container, ladderId, reuse) {
   container.replaceChildren(h("ul", { class: "recent" }, rows));
 }
 
+/** In the words of templates/runs/_status.html. @param {Run} run */
+function badge({ status, ceiling, divergence }) {
+  if (divergence) return h("span", { class: "badge failed" }, "Diverged");
+  if (ceiling && status === "completed") return h("span", { class: "badge aborted" }, "Stopped");
+  return h("span", { class: `badge ${status}` }, status[0].toUpperCase() + status.slice(1));
+}
+
 /**
  * @param {Run} run
  * @param {(input: string) => void} reuse
@@ -52,7 +59,7 @@ function row(run, reuse) {
     h(
       "div",
       { class: "row small" },
-      h("span", { class: `badge ${run.status}` }, run.status[0].toUpperCase() + run.status.slice(1)),
+      badge(run),
       h("a", { href: `/runs/${run.id}`, "aria-label": `The run of ${when}` }, when),
     ),
   );

@@ -90,6 +90,7 @@ function drawForecast({ value, error }) {
   let cost = "The next step's model is unpriced, so its cost is unknown.";
   if (worstCaseUsd !== null)
     cost = worstCaseUsd ? `The next step costs at most ${usd(worstCaseUsd)}.` : "The next step is free.";
+  if (!inheritedCalls) return notice("info", h("strong", {}, "No earlier call to reuse. "), cost);
   return notice("info", h("strong", {}, `Reuses ${counted(inheritedCalls, "call")}`), ` at no cost. ${cost}`);
 }
 

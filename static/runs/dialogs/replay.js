@@ -8,7 +8,7 @@ import { VersionChoice } from "./versions.js";
 
 /** @param {RunView} view */
 export function openReplay(view) {
-  const version = new VersionChoice(view);
+  const version = new VersionChoice(view, { preferLatest: true });
   let live = false;
   const submit = async () =>
     open(await api("POST", `${view.path}/replay`, { ladder: version.ladderId || undefined, live }));

@@ -10,14 +10,17 @@ export class VersionChoice {
   /** A ladder's id with its version; empty for the run's own. */
   ladderId = "";
   #view;
+  /** Holds until the user chooses. */
+  #preferLatest;
   /** @type {Fetched<{versions: {version: number}[]}>} */
   #versions;
   /** @type {Fetched<{ladder: Ladder}>} */
   #chosen;
 
-  /** @param {RunView} view */
-  constructor(view) {
+  /** @param {RunView} view @param {{preferLatest?: boolean}} [options] */
+  constructor(view, { preferLatest = false } = {}) {
     this.#view = view;
+    this.#preferLatest = preferLatest;
     this.#versions = new Fetched(view.redraw);
     this.#chosen = new Fetched(view.redraw);
   }
@@ -41,7 +44,9 @@ export class VersionChoice {
     const others = numbers
       .filter((number) => number !== own)
       .map((number) => [`${ladder}@v${number}`, `v${number}${number === numbers[0] ? " (latest)" : ""}`]);
+    if (this.#preferLatest && numbers.length && numbers[0] !== own) this.ladderId = others[0][0];
     const choose = (/** @type {string} */ ladderId) => {
+      this.#preferLatest = false;
       this.ladderId = ladderId;
       this.#view.redraw();
     };

@@ -24,6 +24,10 @@ export function wordDiff(before, after) {
   });
 }
 
+/** The whole of `after`, with the words that `before` lacks marked. @param {string} before @param {string} after @returns {Child} */
+export const withAdditions = (before, after) =>
+  comparedWords(before, after).map(([kind, text]) => kind !== "del" && (kind === "ins" ? h("ins", {}, text) : text));
+
 /** @param {string} before @param {string} after @returns {Piece[]} */
 function comparedWords(before, after) {
   const old = before.match(TOKEN) ?? [];

@@ -47,8 +47,9 @@ export function whereabouts({ instance, row, number }) {
   );
 }
 
-/** @param {RunNode} node */
-export const nodeTitle = (node) => dotted(isolated(node.visit.title), isolated(node.label));
+/** "Judge · Verdict 2", but "Draft 2" where the step is called Draft too. @param {RunNode} node */
+export const nodeTitle = ({ visit, label }) =>
+  dotted(visit.title !== visit.step.checkpoint.nodeHeading && isolated(visit.title), isolated(label));
 
 /** What an imported activity was, and who ran it. @param {RunNode} node */
 export const activityFacts = ({ activity }) =>

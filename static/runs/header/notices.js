@@ -2,18 +2,20 @@
 
 /** @import { Child } from "../draw/markup.js" */
 /** @import { Payloads } from "../log/events.js" */
+/** @import { Note } from "../log/instances.js" */
 /** @import { RunView } from "../page/view.js" */
 
 import { wordDiff } from "../draw/diff.js";
-import { h } from "../draw/markup.js";
-import { block, link, notice, quoted } from "../draw/parts.js";
+import { byId, h } from "../draw/markup.js";
+import { block, button, link, notice, quoted } from "../draw/parts.js";
 import { counted } from "../draw/words.js";
+import { replayLive } from "../page/commands.js";
 
 /** @param {RunView} view */
 export function drawNotices(view) {
   const { run, log, pause } = view;
   const trouble = pause?.reason === "trouble" && pause.within?.notes.findLast((note) => note.fatal);
-  const warnings = [...new Set(log.notes.map((note) => note.message))];
+  const warnings = [...new Map(log.notes.map((note) => [note.message, note])).values()].map(warning);
   return [
     connection(view),
     run.onHold &&
@@ -23,7 +25,7 @@ export function drawNotices(view) {
       trouble &&
         notice(
           "warning",
-          h("strong", {}, "This step would have ended the run. "),
+          h("strong", {}, "This step would have ended the run with this error: "),
           quoted(trouble.message),
           " Revive a node or edit an output to go on, or resume to run the step again.",
         ),
@@ -34,7 +36,7 @@ export function drawNotices(view) {
           h("strong", {}, "Dry run. "),
           "No model is called: outputs are placeholders and every gate passes.",
         ),
-      warnings.length === 1 && notice("warning", quoted(warnings[0])),
+      warnings.length === 1 && notice("warning", warnings[0]),
       warnings.length > 1 &&
         h(
           "details",
@@ -43,11 +45,17 @@ export function drawNotices(view) {
           h(
             "ul",
             {},
-            warnings.map((message) => h("li", { dir: "auto" }, message)),
+            warnings.map((each) => h("li", {}, each)),
           ),
         ),
     ],
   ];
+}
+
+/** @param {Note} note */
+function warning({ label, message }) {
+  const { prices } = byId("notices").dataset;
+  return [quoted(message), label === "unpriced" && prices && [" ", h("a", { href: prices }, "Set a price"), "."]];
 }
 
 /** @param {RunView} view */
@@ -126,10 +134,16 @@ function divergence(view, { stepId, nodeNumber, recorded, actual }) {
       {},
       h("strong", {}, recorded === null ? "The first call with no record is " : "The first prompt that differs is "),
       node ? link(place, () => view.select(node)) : quoted(place),
-      ". To go on past it, replay the ",
-      h("a", { href: `/runs/${view.run.parent}` }, "original run"),
-      " live.",
+      view.run.parent && [", compared with the ", h("a", { href: `/runs/${view.run.parent}` }, "original run")],
+      ".",
     ),
     divergenceDiff,
+    view.run.parent &&
+      h(
+        "div",
+        { class: "row" },
+        button("Replay live", () => replayLive(view), { class: "small", disabled: view.busy }),
+        h("span", { class: "small" }, "Goes past this point, calling the model only where a prompt has changed."),
+      ),
   );
 }

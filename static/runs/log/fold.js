@@ -10,6 +10,8 @@ import { Attempt } from "./nodes.js";
 /** @typedef {{[Kind in keyof Payloads]?: (log: RunLog, instance: Instance, event: RunEvent<Kind>) => void}} Folds */
 
 export const CEILINGS = { maxSpend: "spend ceiling", maxHops: "hop ceiling", maxLlmCalls: "call ceiling" };
+/** The errors, by code, that have a word of their own. @type {Record<string, string>} */
+const ERRORS = { aborted: "aborted", gate: "aborted", divergence: "diverged", unpriced: "unpriced" };
 
 /** @type {Folds} */
 const FOLDS = {
@@ -135,8 +137,7 @@ const FOLDS = {
   trouble_found: (log, instance, { seq, data }) =>
     note(log, instance, data, { seq, label: "trouble", message: data.message, fatal: true }),
   error(log, instance, { seq, data }) {
-    const ending = data.code === "aborted" || data.code === "gate" ? "aborted" : "failed";
-    const label = data.ceiling ? CEILINGS[data.ceiling] : data.nonFatal ? "warning" : ending;
+    const label = data.ceiling ? CEILINGS[data.ceiling] : (ERRORS[data.code] ?? (data.nonFatal ? "warning" : "failed"));
     note(log, instance, data, { seq, label, message: data.message, fatal: !data.nonFatal });
   },
 

@@ -1,7 +1,7 @@
 /** What the buttons and the keys ask of the server. */
 
 /** @import { RunNode } from "../log/nodes.js" */
-/** @import { Run, Stops } from "./api.js" */
+/** @import { Breakpoint, Run, Stops } from "./api.js" */
 /** @import { RunView } from "./view.js" */
 
 import { ApiError, api } from "../../studio/api.js";
@@ -89,6 +89,14 @@ export const runAgain = (view) =>
     open(await api("POST", "/api/runs", body));
   });
 
+/** Does again what a free replay could not finish, this time with the model. @param {RunView} view */
+export const replayLive = (view) =>
+  attempt(view, async () => {
+    const { parent, ladder, version } = view.run;
+    const body = { ladder: version === null ? undefined : `${ladder}@v${version}`, live: true };
+    open(await api("POST", `/api/runs/${parent}/replay`, body));
+  });
+
 /** @param {Run} run */
 export const open = (run) => location.assign(`/runs/${run.id}`);
 
@@ -114,11 +122,16 @@ export function changeStops(view, change) {
     .catch(showRefusal);
 }
 
-/** @param {RunView} view @param {string} stepId */
-export function toggleBreakpoint(view, stepId) {
+/** @param {string} stepId @param {number} loopIndex @returns {(breakpoint: Breakpoint) => boolean} */
+export const stopsAt = (stepId, loopIndex) => (breakpoint) =>
+  breakpoint.stepId === stepId && (breakpoint.loopIndex ?? loopIndex) === loopIndex;
+
+/** Clears what would stop the step in this loop, or else sets a breakpoint for every loop.
+ * @param {RunView} view @param {string} stepId @param {number} loopIndex */
+export function toggleBreakpoint(view, stepId, loopIndex) {
   if (!view.canControl || view.ending) return;
   changeStops(view, ({ breakpoints }) => {
-    const others = breakpoints.filter((breakpoint) => breakpoint.stepId !== stepId);
+    const others = breakpoints.filter((breakpoint) => !stopsAt(stepId, loopIndex)(breakpoint));
     return { breakpoints: others.length < breakpoints.length ? others : [...others, { stepId }] };
   });
 }

@@ -20,7 +20,7 @@ const SHORTCUTS = [
   {
     keys: ["B"],
     does: "Set or remove a breakpoint on the step on show",
-    run: (view) => view.node && toggleBreakpoint(view, view.node.visit.step.id),
+    run: (view) => view.node && toggleBreakpoint(view, view.node.visit.step.id, view.node.visit.row.loopIndex),
   },
   {
     keys: ["K", "J"],

@@ -1,3 +1,5 @@
+/** @import { Pause } from "../log/log.js" */
+/** @import { Preview } from "../page/api.js" */
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../draw/markup.js";
@@ -6,6 +8,9 @@ import { atMost, dotted } from "../draw/words.js";
 import { standing } from "../page/edits.js";
 import { beginEditing, editor } from "./editor.js";
 import { drawPrompt } from "./prompt.js";
+
+/** The first that the page saw of each pause, against which edits show. @type {WeakMap<Pause, Preview>} */
+const firstPreviews = new WeakMap();
 
 /** @param {RunView} view */
 export function drawNextPrompt(view) {
@@ -33,6 +38,10 @@ export function drawNextPrompt(view) {
     ];
   }
 
+  if (preview && !firstPreviews.has(pause)) firstPreviews.set(pause, preview);
+  const unedited = firstPreviews
+    .get(pause)
+    ?.next.find(({ stepId, nodeNumber }) => stepId === call?.stepId && nodeNumber === call.nodeNumber);
   const { instance } = pause;
   const name = (/** @type {string} */ stepId) => instance.row.step(stepId)?.name ?? stepId;
   const editedBy = standing(view, subject)?.by;
@@ -69,7 +78,12 @@ export function drawNextPrompt(view) {
         h(
           "div",
           { class: "part", "aria-busy": rehearsal.loading },
-          drawPrompt(view, call, { key: `next ${call.stepId} ${call.nodeNumber}`, instance, seq: view.log.lastSeq }),
+          drawPrompt(
+            view,
+            call,
+            { key: `next ${call.stepId} ${call.nodeNumber}`, instance, seq: view.log.lastSeq },
+            unedited,
+          ),
         ),
       ],
     ],

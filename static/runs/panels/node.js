@@ -14,6 +14,8 @@ import { canEditNode } from "../page/edits.js";
 import { beginEditing, editor } from "./editor.js";
 import { drawPrompt } from "./prompt.js";
 
+const SMALL = { class: "small" };
+
 /** @param {RunView} view @param {RunNode} node */
 export function drawNode(view, node) {
   const { seq } = view;
@@ -50,6 +52,15 @@ export function drawNode(view, node) {
             replacement ? `Output, ${replacement.by ? `edited by ${replacement.by}` : "from the recursion"}` : "Output",
             editing || (text ? block(clipped(view, `${key} output`, text)) : silence(view, node)),
           ),
+        h(
+          "div",
+          { class: "row" },
+          verdictButton(view, node),
+          canEditNode(view, node) && !editing && button("Edit output", () => beginEditing(view, subject), SMALL),
+          !node.activity &&
+            visit.instance.setup.last.ladder &&
+            button("Fork from here", () => openFork(view, visit), SMALL),
+        ),
         replacement && reply && aside("What the model said", block(clipped(view, `${key} reply`, reply))),
         broken.length > 0 &&
           attempts.length > 1 &&
@@ -69,13 +80,6 @@ export function drawNode(view, node) {
         ),
     ),
     config !== undefined && aside("Step written at run time", block(JSON.stringify(config, null, 2))),
-    h(
-      "div",
-      { class: "row" },
-      verdictButton(view, node),
-      canEditNode(view, node) && !editing && button("Edit output", () => beginEditing(view, subject)),
-      !node.activity && visit.instance.setup.last.ladder && button("Fork from here", () => openFork(view, visit)),
-    ),
   ];
 }
 
@@ -83,12 +87,12 @@ export function drawNode(view, node) {
 const aside = (summary, content, open) =>
   h("details", { class: "aside", open }, h("summary", { class: "eyebrow" }, summary), content);
 
-/** @param {RunView} view @param {RunNode} node @param {string} [look] */
-export function verdictButton(view, node, look) {
+/** @param {RunView} view @param {RunNode} node */
+export function verdictButton(view, node) {
   const state = node.stateAt(view.seq);
   if (!canEditNode(view, node) || (state !== "done" && state !== "pruned")) return null;
   const revive = state === "pruned";
-  return button(revive ? "Revive node" : "Prune node", () => setVerdict(view, node, revive), { class: look });
+  return button(revive ? "Revive node" : "Prune node", () => setVerdict(view, node, revive), SMALL);
 }
 
 /** Why a node has no text. @param {RunView} view @param {RunNode} node */

@@ -4,6 +4,7 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { showInputs } from "../dialogs/inputs.js";
+import { withAdditions } from "../draw/diff.js";
 import { byId, h } from "../draw/markup.js";
 import { block, clipped, link } from "../draw/parts.js";
 import { dotted, nodeTitle, whereabouts } from "../draw/words.js";
@@ -19,11 +20,17 @@ const UNLINKED = { literal: "text in the ladder", nodeInfo: "this node's number"
 const cuts = new WeakMap();
 
 /** The prompt as it is sent, with each field's label a link to where its value came from.
- * @param {RunView} view @param {Prompt} prompt @param {Reading} reading @returns {Child} */
-export function drawPrompt(view, prompt, reading) {
+ * @param {RunView} view @param {Prompt} prompt @param {Reading} reading
+ * @param {Prompt} [unedited] What it adds to this one is marked. @returns {Child} */
+export function drawPrompt(view, prompt, reading, unedited = prompt) {
   if (!prompt.messages.length) return h("p", { class: "muted" }, "The prompt was not recorded.");
-  const pieces = cuts.get(prompt) ?? cut(prompt);
-  cuts.set(prompt, pieces);
+  const pieces = piecesOf(prompt);
+  const earlier = unedited.fields.length === prompt.fields.length ? piecesOf(unedited) : pieces;
+  /** @param {number} index @param {number} [most] */
+  const piece = (index, most) =>
+    pieces[index] !== earlier[index] && pieces[index].length + earlier[index].length <= 2 * LONGEST_VALUE
+      ? withAdditions(earlier[index], pieces[index])
+      : clipped(view, `${reading.key} piece ${index}`, pieces[index], most);
   const fields = prompt.fields.map((field) => ({
     ...field,
     sources: field.origins.map((origin) => source(view, origin, reading)),
@@ -32,10 +39,10 @@ export function drawPrompt(view, prompt, reading) {
     pieces[2 * index],
     first?.go ? link(label, first.go, { title: `From ${first.name}` }) : h("b", {}, label),
     ": ",
-    h("bdi", {}, clipped(view, `${reading.key} field ${index}`, pieces[2 * index + 1], LONGEST_VALUE)),
+    h("bdi", {}, piece(2 * index + 1, LONGEST_VALUE)),
   ]);
   return [
-    block([text, clipped(view, `${reading.key} instruction`, pieces.at(-1) ?? "")], {
+    block([text, piece(pieces.length - 1)], {
       class: "code prompt",
       dir: "ltr",
     }),
@@ -55,6 +62,13 @@ export function drawPrompt(view, prompt, reading) {
         ]),
       ),
   ];
+}
+
+/** @param {Prompt} prompt */
+function piecesOf(prompt) {
+  const pieces = cuts.get(prompt) ?? cut(prompt);
+  cuts.set(prompt, pieces);
+  return pieces;
 }
 
 /** What precedes each field's label, then its value, and last what follows them all. @param {Prompt} prompt */

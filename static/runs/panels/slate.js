@@ -3,7 +3,7 @@
 
 import { h } from "../draw/markup.js";
 import { block, clipped, empty, select } from "../draw/parts.js";
-import { whole } from "../draw/words.js";
+import { isolated, whole } from "../draw/words.js";
 import { byCodePoint } from "../log/code-points.js";
 import { textOf } from "../log/slates.js";
 import { standing } from "../page/edits.js";
@@ -52,7 +52,7 @@ export function drawSlate(view) {
       select(
         files.map((each) => [
           each.key,
-          `${severalLadders ? `${each.ladderId}: ` : ""}${each.slate} / ${each.folder} / ${each.file}`,
+          `${severalLadders ? `${each.ladderId}: ` : ""}${[each.slate, each.folder, each.file].map(isolated).join(" / ")}`,
         ]),
         file.key,
         (fileKey) => view.set({ fileKey, metatag: "" }),

@@ -66,6 +66,6 @@ function pane(view, node) {
           h("p", { dir: "auto" }, clipped(view, `${node.key} pane`, text, LONGEST_IN_PANE)),
         )
       : (state === "streaming" || state === "waiting" || state === "done") && silence(view, node),
-    verdictButton(view, node, "small"),
+    verdictButton(view, node),
   );
 }

@@ -21,7 +21,7 @@ export function drawCell(scene, row, cell) {
       h(
         "div",
         { key: lane.step.id, class: `lane ${lane.step.type}`, "data-step": lane.step.id },
-        stepName(scene, cell, lane),
+        stepName(scene, row, cell, lane),
         cell.passed ? h("span", { class: "passed-over" }) : nodes(scene, lane),
         caption(scene, row, cell, lane),
       ),
@@ -36,10 +36,10 @@ export function nodeClass(node, seq) {
   return marks.filter(Boolean).join(" ");
 }
 
-/** @param {Scene} scene @param {Cell} cell @param {Lane} lane */
-function stepName({ breakpoints, onToggle }, cell, { step, title }) {
-  const id = breakpoints.has(cell.step.id) ? cell.step.id : step.id;
-  const isSet = breakpoints.has(id);
+/** @param {Scene} scene @param {Row} row @param {Cell} cell @param {Lane} lane */
+function stepName({ hasBreakpoint, onToggle }, { loopIndex }, cell, { step, title }) {
+  const id = hasBreakpoint(cell.step.id, loopIndex) ? cell.step.id : step.id;
+  const isSet = hasBreakpoint(id, loopIndex);
   const content = [
     (onToggle || isSet) && h("span", { class: isSet ? "breakpoint set" : "breakpoint" }),
     step.if && h("span", { class: "gate" }),
@@ -52,7 +52,7 @@ function stepName({ breakpoints, onToggle }, cell, { step, title }) {
     title: `${isolated(title)}: click to ${isSet ? "remove its" : "set a"} breakpoint`,
     "aria-label": `Breakpoint before ${title}`,
     "aria-pressed": isSet,
-    onclick: () => onToggle(id),
+    onclick: () => onToggle(id, loopIndex),
   };
   return h("button", props, content);
 }
@@ -112,7 +112,13 @@ function caption(scene, row, cell, lane) {
     { class: "caption", title },
     h("span", {}, first),
     (note || second) &&
-      h("span", {}, note && h("b", { class: note.fatal ? "note fatal" : "note" }, note.label), second && ` ${second}`),
+      h(
+        "span",
+        {},
+        note && h("b", { class: note.fatal ? "note fatal" : "note" }, note.label),
+        note && second && " · ",
+        second,
+      ),
   );
 }
 
@@ -161,6 +167,8 @@ function figures({ log, seq }, visit) {
     return dotted(nodes.length > 1 ? `${done} of ${counted(nodes.length, "node")}` : "running", cost);
   }
   const endSeq = Math.max(...attempts.map((attempt) => attempt.end?.seq ?? seq));
+  const failed = states.filter((state) => state === "failed").length;
+  if (failed && nodes.length > 1) return dotted(`${failed} of ${nodes.length} failed`, cost);
   return dotted(duration(log.elapsedAt(Math.min(endSeq, seq)) - log.elapsedAt(visit.seq)), cost);
 }
 

@@ -23,7 +23,7 @@ import { allBy, ifBy } from "../log/series.js";
 const LABEL = 30;
 const HEADING = 26;
 const NODE = 28;
-const AROUND_NODES = 68;
+const AROUND_NODES = 72;
 const AROUND_LANE_NODES = 46;
 const INDENT = 14;
 const NARROWEST_CELL = 140;
@@ -110,6 +110,7 @@ export class Layout {
     const pausedAt = isLast && pause?.instance === row.instance ? row.position(pause.stepId) : -1;
     const stop = ifBy(row.stop, seq);
     const cursor = row.cursor.at(seq);
+    const isOver = !isLast || Boolean(ifBy(row.instance.end, seq));
     // A ladder that marks no step would otherwise have an empty timeline.
     const marksAny = row.steps.some((step) => isMarked(step) || step.steps.some(isMarked));
     /** @type {Map<string, Lane>} */
@@ -122,7 +123,7 @@ export class Layout {
       const isGroup = top.type === "group";
       heading = top.checkpoint.heading ?? top.steps.find(hasHeading)?.checkpoint.heading ?? heading;
       const paused = position === pausedAt;
-      const passed = !ifBy(row.visits.get(top.id), seq) && (position < cursor || !isLast);
+      const passed = !ifBy(row.visits.get(top.id), seq) && (position < cursor || isOver);
       /** @type {Lane[]} */
       const lanes = [];
       for (const step of isGroup ? top.steps : [top]) {

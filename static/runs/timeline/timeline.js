@@ -12,14 +12,14 @@ import { Layout } from "./layout.js";
  * @property {Instance} top
  * @property {number} seq
  * @property {boolean} showHidden
- * @property {Set<string>} breakpoints
+ * @property {(stepId: string, loopIndex: number) => boolean} hasBreakpoint
  * @property {Map<Row | Instance, boolean>} folds Those that the user opened or closed.
  * @property {RunLog} [log]
  * @property {Pause | null} [pause]
  * @property {{planned: {stepId: string, nodeNumbers: number[]}[], worstCaseUsd: number | null} | null} [preview]
  * @property {RunNode} [selected]
  * @property {{row: Row, stepId: string}} [focus] Scrolled into view whenever it changes.
- * @property {(stepId: string) => void} [onToggle]
+ * @property {(stepId: string, loopIndex: number) => void} [onToggle]
  * @property {(node: RunNode) => void} [onSelect]
  */
 

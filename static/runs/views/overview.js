@@ -4,7 +4,7 @@
 import { byId, draw } from "../draw/markup.js";
 import { check, tabs } from "../draw/parts.js";
 import { latestBy } from "../log/series.js";
-import { toggleBreakpoint } from "../page/commands.js";
+import { stopsAt, toggleBreakpoint } from "../page/commands.js";
 import { Timeline } from "../timeline/timeline.js";
 import { drawCost } from "./cost.js";
 import { EventList } from "./events.js";
@@ -66,8 +66,9 @@ function sceneOf(view) {
       pause,
       preview: pause === view.pause ? view.preview : null,
       focus: view.scrolled && !selected ? undefined : focus,
-      breakpoints: new Set(view.run.breakpoints.map(({ stepId }) => stepId)),
-      onToggle: view.canControl && !view.ending ? (stepId) => toggleBreakpoint(view, stepId) : undefined,
+      hasBreakpoint: (stepId, loopIndex) => view.run.breakpoints.some(stopsAt(stepId, loopIndex)),
+      onToggle:
+        view.canControl && !view.ending ? (stepId, loopIndex) => toggleBreakpoint(view, stepId, loopIndex) : undefined,
       onSelect: (node) => view.select(node),
     }
   );
