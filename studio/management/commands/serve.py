@@ -28,8 +28,9 @@ class Command(StudioCommand):
         parser.add_argument("--no-browser", action="store_true", help="do not open the link")
 
     def handle(self, *, host: str, port: int, no_browser: bool, **options: Any) -> None:
+        # Importing Daphne makes its event loop and installs its reactor, which no other command wants.
         asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
-        from studio.server.serving import serve  # Importing Daphne installs its reactor, which no other command wants.
+        from studio.server.serving import serve
 
         self.check(tags=["providers"])
         listener = _listen(host, port)
