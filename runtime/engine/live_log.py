@@ -70,7 +70,8 @@ class LiveLog(Log):
 
     async def keep_committing(self) -> None:
         while await self._due.wait():
-            await self.commit()
+            if self._due.is_set():  # The next step's start may have taken the events along already.
+                await self.commit()
 
     def _emit_tokens(self) -> None:
         streams, self._unsent = self._unsent, []

@@ -42,7 +42,11 @@ class AboutNode(AboutStep):
 
 
 def timestamp(moment: datetime | None = None) -> str:
-    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return (
+        (moment.astimezone(UTC) if moment else datetime.now(UTC))
+        .isoformat(timespec="milliseconds")
+        .replace("+00:00", "Z")
+    )
 
 
 def event_json(seq: int, run_id: str, instance_id: str, kind: str, at: str, data: str) -> str:
