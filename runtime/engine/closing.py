@@ -25,7 +25,7 @@ def close_step(log: Log, visit: Visit, missing: Mapping[str, str], *, hold_troub
     aborts = _gate_aborts(state, [member for member in members if member not in failures], survive)
     if hold_trouble and (failures or aborts):
         log.emit(*(payload for judged in verdicts.values() for payload in judged))
-        troubles = failures | {member: gates.abort_message(member) for member in aborts}
+        troubles = failures | {member: gates.abort_message(member, "would abort") for member in aborts}
         log.emit(*(TroubleFound(**member.place, message=troubles[member]) for member in members if member in troubles))
     elif failures:
         member, why = next(iter(failures.items()))

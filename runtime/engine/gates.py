@@ -59,15 +59,15 @@ def leaving(state: RunState, visit: Visit) -> Iterator[tuple[Visit, Action]]:
     return ((member, action) for member, action in actions if leaves_order(action))
 
 
-def abort_message(visit: Visit) -> str:
+def abort_message(visit: Visit, did: str = "aborted") -> str:
     """Names the step and its condition but quotes no output: callers who may not see the step read this too."""
     step = visit.step
     if visit.refusal:
         return f'Dynamic step "{step.id}" was given no valid configuration, and its onInvalid is abort.'
     if step.gate is None:
-        return f'Step "{step.id}" aborted the run, as its `then` says.'
+        return f'Step "{step.id}" {did} the run, as its `then` says.'
     why = "an output passed its gate, whose `then` is abort" if visit.survivors else "no output passed its gate"
-    return f'Step "{step.id}" aborted the run: {why}. The gate expects {step.gate.describe()}.'
+    return f'Step "{step.id}" {did} the run: {why}. The gate expects {step.gate.describe()}.'
 
 
 def _leads_back(state: RunState, visit: Visit, jump: Jump) -> bool:

@@ -1,7 +1,8 @@
 """Kept-alive connections to one server.
 
 httpx sends through aiohttp's transport. Its own parses HTTP in Python, which is most of the cost of a token, and scans
-every connection for each request, which is quadratic in the calls at once.
+every connection for each request, which is quadratic in the calls at once. There is no `httpx.AsyncClient` in between,
+as redirects are not followed and one user's call must leave no cookie for the next.
 """
 
 import asyncio
@@ -15,7 +16,7 @@ import httpx
 
 KEEP_ALIVE = 30.0
 # Reads have no timeout here, as that would set a timer for every chunk. The watchdog covers them.
-_TIMEOUT = httpx.Timeout(None, connect=10)
+_TIMEOUT = httpx.Timeout(None, connect=10).as_dict()
 
 
 class Connections:
@@ -23,7 +24,7 @@ class Connections:
 
     def __init__(self, url: httpx.URL) -> None:
         self._url = url
-        self._client: httpx.AsyncClient | None = None
+        self._transport: httpx.AsyncBaseTransport | None = None
         self._in_flight = 0
         self._idle_timer: asyncio.TimerHandle | None = None
         self._closing: asyncio.Task[None] | None = None
@@ -36,10 +37,11 @@ class Connections:
         from aiohttp.http import HttpProcessingError
 
         self._stop_idling()
-        client = self._client = self._client or self._new_client()
+        transport = self._transport = self._transport or self._new_transport()
+        request.extensions = {"timeout": _TIMEOUT}
         self._in_flight += 1
         try:
-            async with aclosing(await client.send(request, stream=True)) as response:
+            async with aclosing(await transport.handle_async_request(request)) as response:
                 yield response
         except (ClientError, HttpProcessingError) as error:
             raise httpx.RemoteProtocolError("its answer is not valid HTTP") from error
@@ -56,25 +58,23 @@ class Connections:
 
     def _close(self) -> None:
         self._stop_idling()
-        if client := self._client:
-            self._client, self._closing = None, asyncio.create_task(client.aclose())
+        if transport := self._transport:
+            self._transport, self._closing = None, asyncio.create_task(transport.aclose())
 
     def _stop_idling(self) -> None:
         if self._idle_timer:
             self._idle_timer.cancel()
 
-    def _new_client(self) -> httpx.AsyncClient:
+    def _new_transport(self) -> httpx.AsyncBaseTransport:
         from httpx_aiohttp import AiohttpTransport
 
         url, proxies = self._url, getproxies()
         proxy = None if proxy_bypass(url.netloc.decode()) else proxies.get(url.scheme) or proxies.get("all")
-        transport = AiohttpTransport(
+        return AiohttpTransport(
             verify=_ssl_context(),
             limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE),
             proxy=httpx.Proxy(proxy if "://" in proxy else f"http://{proxy}") if proxy else None,
         )
-        auth = (url.username, url.password) if url.userinfo else None
-        return httpx.AsyncClient(auth=auth, timeout=_TIMEOUT, transport=transport)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from base64 import b64encode
 from collections.abc import Mapping
 from decimal import Decimal
 
@@ -78,7 +79,9 @@ class OpenAICompatible:
         url, key = parse_base_url(base_url), parse_api_key(api_key or "")
         self._secrets = [secret for secret in (key, url.password) if secret]
         self._connections = Connections(url)
-        url = url.copy_with(userinfo=b"")  # httpx logs each request's URL.
+        basic = b64encode(f"{url.username}:{url.password}".encode()).decode()
+        authorization = f"Basic {basic}" if url.userinfo else key and f"Bearer {key}"
+        url = url.copy_with(userinfo=b"")
         self._address = str(url.copy_with(query=None))
         self._chat_url = url.copy_with(path=f"{url.path.rstrip('/')}/chat/completions")
         self._models_url = url.copy_with(path=f"{url.path.rstrip('/')}/models")
@@ -87,7 +90,7 @@ class OpenAICompatible:
             "Accept-Encoding": "identity",
             "Content-Type": "application/json",
             "User-Agent": "ladder-studio",
-        } | ({"Authorization": f"Bearer {key}"} if key else {})
+        } | ({"Authorization": authorization} if authorization else {})
 
     async def complete(self, call: Call, listener: Listener) -> Reply:
         if self._turns.locked():

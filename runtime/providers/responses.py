@@ -6,6 +6,7 @@ from contextlib import aclosing
 
 import httpx
 from httpx_sse import EventSource
+from pydantic_core import from_json
 
 from runtime.providers.chunks import MAX_REPLY_BYTES, ChunkReader, ReplyTooLargeError
 from runtime.providers.complaints import Complaint
@@ -13,7 +14,7 @@ from runtime.providers.watchdog import Watchdog
 
 _MAX_JSON_BYTES = 4 * MAX_REPLY_BYTES  # Room for the largest reply, escaped.
 _CLOSING_GRACE = 1.0
-_parse = json.JSONDecoder(strict=False).decode
+_parse_leniently = json.JSONDecoder(strict=False).decode
 
 
 class NotTheProtocolError(Exception):
@@ -73,6 +74,13 @@ async def _read_stream(response: httpx.Response, reader: ChunkReader, watchdog: 
             reader.read(chunk)
             if reader.overran and not reader.complete:
                 return
+
+
+def _parse(data: str) -> object:
+    try:
+        return from_json(data)
+    except ValueError:  # Three times slower, but it takes half a surrogate pair or a raw tab, which servers do send.
+        return _parse_leniently(data)
 
 
 class _WatchedStream(httpx.AsyncByteStream):

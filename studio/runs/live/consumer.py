@@ -25,6 +25,8 @@ from studio.runs.schemas import RunOut
 from studio.runs.storage.threads import in_database
 
 UNACKNOWLEDGED_BYTES = 4_000_000
+FRAME_GAP_SECONDS = 1 / 60
+"""No screen shows frames any faster, so the commits of a quick run may as well share one."""
 
 
 class RunConsumer(AsyncWebsocketConsumer):
@@ -76,6 +78,7 @@ class RunConsumer(AsyncWebsocketConsumer):
                         await self._send_frame(frame)
                     if with_run and (not entries or entries[-1].is_last):
                         await self.send(await in_database(_run_frame, user, run_id))
+                    await asyncio.sleep(FRAME_GAP_SECONDS)
         except (RunDeletedError, NotFound):
             await self.close(RUN_GONE)
         except Error:

@@ -22,14 +22,17 @@ RETRY_SECONDS = 0.5
 
 
 class DatabaseThreads:
-    def __init__(self, name: str, count: int, *, shares_the_pool: bool) -> None:
-        self._shares_the_pool = shares_the_pool
-        executor = ThreadPoolExecutor(count, thread_name_prefix=name)
-        # Through asgiref, so that `async_to_sync` in the thread comes back to the caller's loop.
-        self._in_thread = sync_to_async(self._connected, thread_sensitive=False, executor=executor)
+    def __init__(self, name: str, count: int, *, for_services: bool) -> None:
+        """Threads `for_services` run any service function, and hand their connection back to the pool after it."""
+        self._for_services = for_services
+        self._executor = ThreadPoolExecutor(count, thread_name_prefix=name)
+        self._through_asgiref = sync_to_async(self._connected, thread_sensitive=False, executor=self._executor)
 
     async def __call__(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._in_thread(partial(function, *args, **kwargs))
+        work = partial(function, *args, **kwargs)
+        if self._for_services:  # They announce with `async_to_sync`, which must come back to the caller's loop.
+            return await self._through_asgiref(work)
+        return await asyncio.get_running_loop().run_in_executor(self._executor, self._connected, work)
 
     async def patiently(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Try until the database is back, however long that takes."""
@@ -49,10 +52,10 @@ class DatabaseThreads:
             connection.close()  # The next call connects again, in case the server has restarted.
             raise
         finally:
-            if self._shares_the_pool and connection.vendor == "postgresql":
+            if self._for_services and connection.vendor == "postgresql":
                 connection.close()
 
 
-in_database = DatabaseThreads("database", 4, shares_the_pool=True)
-in_writer = DatabaseThreads("writer", 1, shares_the_pool=False)
+in_database = DatabaseThreads("database", 4, for_services=True)
+in_writer = DatabaseThreads("writer", 1, for_services=False)
 """For commits, claims and heartbeats alone, so that they never wait behind a long read or a crowd of requests."""
