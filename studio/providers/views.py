@@ -56,8 +56,8 @@ def test(request: SignedInRequest, name: str) -> HttpResponse:
     if not (form := ConnectionTestForm(request.POST)).is_valid():
         raise Invalid("That is too long to be a model's name.")
     outcome = test_connection(setup, form.cleaned_data["model"])
-    context = {"setup": setup, "trial": outcome, "listing": Listing.objects.filter(provider=name).first()}
-    return render(request, "providers/_trial.html", context | {"offer": Offer.current()})
+    context = {"setup": setup, "test": outcome, "listing": Listing.objects.filter(provider=name).first()}
+    return render(request, "providers/_connection_test.html", context | {"offer": Offer.current()})
 
 
 @require_POST
