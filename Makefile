@@ -10,7 +10,7 @@ run: .venv/run.installed
 install: .venv/dev.installed
 
 test: .venv/dev.installed
-	$(BIN)/pytest --numprocesses 2 $(ARGS)
+	$(BIN)/pytest --numprocesses 3 $(ARGS)
 
 # The model and service tests again, on a PostgreSQL server of their own.
 test-postgres: .venv/dev.installed
@@ -20,7 +20,7 @@ test-postgres: .venv/dev.installed
 faults: .venv/dev.installed
 	$(BIN)/python -m tests.faults.kills $(ARGS)
 
-# About six minutes. ARGS="step burst" runs only those workloads, and ARGS=--help lists them.
+# About ten minutes. ARGS="step burst" runs only those workloads, and ARGS=--help lists them.
 bench: .venv/dev.installed .venv-bench/installed
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 

@@ -1,4 +1,4 @@
-"""A run of 2,000 calls in Chromium, with an empty cache: opened, scrubbed, and followed while 20 nodes stream."""
+"""A run of 2,000 calls in Chromium: opened with an empty cache and a full one, scrubbed, and followed live."""
 
 import shutil
 from statistics import median
@@ -37,12 +37,16 @@ def measure(bench):
             with browser.new_context(base_url=server.url, viewport=DESKTOP, storage_state=signed_in) as context:
                 context.add_init_script(OBSERVE)
                 view = RunPage(context.new_page(), run)
-                return seconds_until_usable(view.page), scrub(view), follow(view)
+                first = seconds_until_usable(view.page)
+                view.page.goto(view.page.url.partition("?")[0])
+                return first, seconds_until_usable(view.page), scrub(view), follow(view)
 
         visit()
         with bench.profiling(server):
-            opening, scrubbing, streaming = zip(*[visit() for _ in rounds], strict=True)
-    yield under(1, "s", f"A 2,000-call run in Chromium {browser.version.split('.')[0]}, until usable", median(opening))
+            first, again, scrubbing, streaming = zip(*[visit() for _ in rounds], strict=True)
+    opening = f"A 2,000-call run in Chromium {browser.version.split('.')[0]}, until usable"
+    yield under(1, "s", f"{opening}, with an empty cache", median(first))
+    yield under(1, "s", f"{opening}, with the scripts cached", median(again))
     yield longest_task_row("scrubbing it", median(scrubbing))
     yield longest_task_row("20 nodes stream in it", median(streaming))
 
