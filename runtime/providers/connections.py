@@ -1,8 +1,8 @@
 """Kept-alive connections to one server.
 
-httpx sends through aiohttp's transport. Its own parses HTTP in Python, which is most of the cost of a token, and scans
-every connection for each request, which is quadratic in the calls at once. There is no `httpx.AsyncClient` in between,
-as redirects are not followed and one user's call must leave no cookie for the next.
+Requests go through aiohttp's transport. That of httpx parses HTTP in Python, which is most of the cost of a token,
+and scans every connection for each request, which is quadratic in the calls at once. There is no `httpx.AsyncClient`
+in between, as redirects are not followed and one user's call must leave no cookie for the next.
 """
 
 import asyncio
