@@ -10,7 +10,7 @@ run: .venv/run.installed
 install: .venv/dev.installed
 
 test: .venv/dev.installed
-	$(BIN)/pytest --numprocesses 3 $(ARGS)
+	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 # The model and service tests again, on a PostgreSQL server of their own.
 test-postgres: .venv/dev.installed

@@ -3,11 +3,14 @@ from functools import partialmethod
 import pytest
 from django.test import Client
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 pytest_plugins = ["tests.support.provider", "tests.support.studio", "tests.support.browser"]
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
+# Hypothesis also draws on the literals in whichever modules are loaded, which differs with the tests that came before.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_addoption(parser):

@@ -15,7 +15,16 @@ P = TypeVar("P", bound=ev.Payload)
 Rule = Callable[[RunState, P], None]
 _RULES: dict[type[ev.Payload], Rule[Any]] = {}
 _MILESTONES = frozenset(
-    (ev.StepStart, ev.StepComplete, ev.NodeComplete, ev.NodeFailed, ev.GateEvaluated, ev.TroubleFound, ev.EditApplied)
+    (
+        ev.StepStart,
+        ev.StepComplete,
+        ev.NodeComplete,
+        ev.NodeFailed,
+        ev.GateEvaluated,
+        ev.TroubleFound,
+        ev.EditApplied,
+        ev.SlateLoaded,
+    )
 )
 
 

@@ -177,6 +177,7 @@ def test_keys_values_and_step_ids_complete_where_they_belong(page, ladder):
         paste(page, SOURCE + before, replacing=True)
         page.keyboard.type(typed)
         expect(options.first).to_contain_text(completed.rstrip(": "))
+        expect(options.first.locator(".ace_completion-highlight")).to_have_text(typed)
         page.keyboard.press("Enter")
         assert text_of(page) == SOURCE + before + completed
 

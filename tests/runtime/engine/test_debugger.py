@@ -226,3 +226,10 @@ async def test_a_fork_keeps_within_the_hosts_maxima_whatever_its_parent_had(mode
     log = Log(fold(parent.log[: seq_of(parent, "end") - 1]))
     forks.fork(log, "parent", maxima=Ceilings(max_hops=9))
     assert (log.state.ceilings.max_hops, log.state.pause.step_id) == (9, "end")
+
+
+async def test_a_run_aborted_before_its_first_step_replays_with_its_slates(model):
+    run = await model.play(LADDER, stepping=True)
+    run.abort()
+    replay = await finished((await finished(run)).replay())
+    assert (ending(replay).status, contents(replay)) == ("aborted", {"a.md": "old"})
