@@ -41,7 +41,7 @@ class Connections:
         request.extensions = {"timeout": _TIMEOUT}
         self._in_flight += 1
         try:
-            async with aclosing(await transport.handle_async_request(request)) as response:
+            async with aclosing(await _deliver(transport, request)) as response:
                 yield response
         except (ClientError, HttpProcessingError) as error:
             raise httpx.RemoteProtocolError("its answer is not valid HTTP") from error
@@ -75,6 +75,18 @@ class Connections:
             limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE),
             proxy=httpx.Proxy(proxy if "://" in proxy else f"http://{proxy}") if proxy else None,
         )
+
+
+async def _deliver(transport: httpx.AsyncBaseTransport, request: httpx.Request) -> httpx.Response:
+    """llama.cpp closes a connection after a stream without saying so. A request that meets the close is sent again."""
+    from aiohttp import ClientConnectionResetError, ClientOSError
+
+    try:
+        return await transport.handle_async_request(request)
+    except httpx.ConnectError as error:
+        if type(error.__cause__) not in (ClientOSError, ClientConnectionResetError):
+            raise
+        return await transport.handle_async_request(request)
 
 
 @cache
