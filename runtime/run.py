@@ -5,16 +5,18 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Self
 
-from runtime.engine import debugger, forks, starting
-from runtime.engine.edits import apply_edit
-from runtime.engine.fold import fold
-from runtime.engine.log import Log
+from runtime.engine import starting
+from runtime.engine.debugger import forks, pausing
+from runtime.engine.debugger.edits import apply_edit
+from runtime.engine.debugger.preview import Preview, preview
+from runtime.engine.debugger.recording import Recording
 from runtime.engine.memory import MemoryJournal, MemoryLibrary
 from runtime.engine.ports import Controls, Library
-from runtime.engine.preview import Preview, preview
-from runtime.engine.replay import Recording
 from runtime.engine.runner import Runner
 from runtime.engine.state import RunState
+from runtime.engine.state.fold import fold
+from runtime.engine.state.log import Log
+from runtime.engine.wiring import runner_for
 from runtime.events import Edit, Event, Program, RunOptions
 from runtime.providers.catalog import Catalog
 
@@ -91,7 +93,7 @@ class Run:
     def resume(self, at: str | None = None, *, stepping: bool = False) -> None:
         """Let the next `finish` go on: to the next pause, or with `stepping` for one step."""
         with self._while_paused() as log:
-            debugger.resume(log, at)
+            pausing.resume(log, at)
         self._control(pause_request=None, stepping=stepping)
 
     def edit(self, *edits: Edit) -> None:
@@ -125,10 +127,10 @@ class Run:
 
     def _runner(self) -> Runner:
         state, self._journal = self.state, self._journal.renewed()
-        runner = Runner(state, self._journal, self._library, self._catalog, self._recording)
+        runner = runner_for(state, self._journal, self._library, self._catalog, self._recording)
         visit = state.instance.open
         if visit and any(member.having("streaming") for member in visit.members):
-            debugger.recover(runner.log, self._catalog)
+            pausing.recover(runner.log, self._catalog)
         return runner
 
     @contextmanager

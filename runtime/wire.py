@@ -2,9 +2,9 @@
 
 import json
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 from pydantic.alias_generators import to_camel
 
 Usd = Annotated[Decimal, PlainSerializer(float, return_type=float, when_used="json")]
@@ -27,6 +27,11 @@ class StrictWire(Wire):
     """For what a person writes. A mistyped key is refused: ignoring `maxToken` would be costly."""
 
     model_config = ConfigDict(extra="forbid")
+
+
+def omitted_when(default: Any, **options: Any) -> Any:
+    """A field that the JSON leaves out while it has its default, so that logs which never use it stay small."""
+    return Field(default, exclude_if=lambda value: value == default, **options)
 
 
 def as_text(value: object) -> str:

@@ -14,7 +14,7 @@ from ninja.responses import NinjaJSONEncoder
 from studio import outages
 from studio.accounts.authentication import BearerKey, BrowserSession
 from studio.refusals import Invalid, NotFound, Refusal
-from studio.web.inputs import describe_faults, read_json_object
+from studio.web.inputs import describe_errors, read_json_object
 
 
 class StorableJson(Parser):
@@ -59,7 +59,7 @@ def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 def refuse_invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     # Ninja starts a location with its source, and in a body goes on to the handler's own name for it.
     faults = [fault | {"loc": fault["loc"][2 if fault["loc"][0] == "body" else 1 :]} for fault in error.errors]
-    return refuse(request, Invalid(describe_faults(faults)))
+    return refuse(request, Invalid(describe_errors(faults)))
 
 
 @api.exception_handler(AuthenticationError)

@@ -13,7 +13,7 @@ class MemoryJournal:
         self.events = list(events)
         self.controls = controls
         self.aborted = asyncio.Event()
-        self.allowance_spent: str | None = None
+        self.quota_exceeded: str | None = None
         self.grown = asyncio.Event()
 
     def renewed(self) -> "MemoryJournal":

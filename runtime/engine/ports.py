@@ -1,4 +1,4 @@
-"""What the engine needs from its host. `memory.py` has both in memory; the studio has them in its database."""
+"""What the runner needs from outside. `memory.py` has a journal and a library; the studio's are in its database."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,7 +7,9 @@ from typing import Annotated, Literal, Protocol
 
 from pydantic import ConfigDict, Field
 
-from runtime.engine.state import RunState
+from runtime.engine.actions import Action
+from runtime.engine.state import RunState, Visit
+from runtime.engine.state.log import Log
 from runtime.events import Event, Program, SlateFile
 from runtime.wire import Wire
 
@@ -34,7 +36,7 @@ class Journal(Protocol):
 
     controls: Controls
     aborted: asyncio.Event
-    allowance_spent: str | None
+    quota_exceeded: str | None
     """Why the host will pay for no further step, such as a user's daily limit."""
 
     async def commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
@@ -56,3 +58,18 @@ class Library(Protocol):
         """The target of a handoff written in `within`, or `MissingLadderError`."""
 
     async def stored_files(self, ladder_id: str) -> list[SlateFile]: ...
+
+
+class Debugger(Protocol):
+    """What people do to a run: now, through its controls, or again, from the log that it replays.
+
+    A method that returns True has changed the run, so the runner works out its next action afresh.
+    """
+
+    def before(self, log: Log, action: Action) -> bool: ...
+
+    def after_calls(self, log: Log) -> bool:
+        """Between a step's calls and its gate."""
+
+    def holds_trouble(self, state: RunState, visit: Visit) -> bool:
+        """Whether the step stays open for a person if it would end the run."""

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from runtime.engine.knobs import count_loops, set_knobs
-from runtime.engine.log import Log
+from runtime.engine.flow.knobs import count_loops, set_knobs
 from runtime.engine.state import RunState
-from runtime.events import Budget, PipelineStart, Program, RunOptions
+from runtime.engine.state.log import Log
+from runtime.events import FORMAT, Budget, PipelineStart, Program, RunOptions
 from runtime.events.envelope import timestamp
 from runtime.ladder import MAXIMA, Ceilings, Ladder, suggest
 from runtime.providers.catalog import Catalog, UnknownProviderError
@@ -91,7 +91,9 @@ def lowest_ceilings(ladder: Ladder, budget: Budget, maxima: Ceilings) -> Ceiling
     )
 
 
-def begin(program: Program, inputs: dict[str, str], options: RunOptions, maxima: Ceilings = MAXIMA) -> Log:
+def begin(
+    program: Program, inputs: dict[str, str], options: RunOptions, maxima: Ceilings = MAXIMA, format: int = FORMAT
+) -> Log:
     """A new run, ready to be stored and driven. `options` has been through `name_models`."""
     ladder = program.ladder
     check_targets(ladder, models_of(options))
@@ -108,6 +110,7 @@ def begin(program: Program, inputs: dict[str, str], options: RunOptions, maxima:
         inputs=inputs,
         program=program,
         options=options,
+        format=format,
     )
     log.emit(start, *knob_notes, *loop_notes)
     return log

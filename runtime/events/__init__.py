@@ -1,30 +1,35 @@
 """The events of a run's log. A stored event never changes, so these shapes only ever gain optional keys."""
 
-from runtime.events.details import (
+from runtime.events.calls import (
     AttemptEnded,
     Bill,
     CallProgress,
+    ModelReply,
+    NodeComplete,
+    NodeStart,
+    Token,
+    TurnComplete,
+)
+from runtime.events.details import (
     CallsEnded,
     CursorMoved,
     DynamicLoaded,
     DynamicRefused,
     EditApplied,
     Forked,
+    FormatChanged,
     GateEvaluated,
     Intervention,
-    NodeComplete,
     NodeSkipped,
     NodesPlanned,
-    NodeStart,
     NodeVerdict,
     RunChanged,
     SlateLoaded,
     SlateWritten,
-    Token,
     TroubleFound,
 )
 from runtime.events.edits import Edit, OutputEdit, PromptEdit, SlateEdit, VerdictEdit
-from runtime.events.envelope import AboutNode, AboutStep, Event, Payload
+from runtime.events.envelope import FORMAT, AboutNode, AboutStep, Event, NewerLogError, Payload, Trait
 from runtime.events.imported import ActivityImported, TraceImported
 from runtime.events.lifecycle import (
     LIFECYCLE,
@@ -52,7 +57,6 @@ from runtime.events.lifecycle import (
 from runtime.events.options import Budget, Override, Program, RunOptions
 from runtime.events.values import (
     FieldSpan,
-    Message,
     NodeOrigin,
     Operation,
     Origin,
@@ -62,8 +66,10 @@ from runtime.events.values import (
     SlateOrigin,
     Value,
 )
+from runtime.providers.port import Message
 
 __all__ = [
+    "FORMAT",
     "LIFECYCLE",
     "AboutNode",
     "AboutStep",
@@ -83,6 +89,7 @@ __all__ = [
     "Event",
     "FieldSpan",
     "Forked",
+    "FormatChanged",
     "GateEvaluated",
     "HandoffComplete",
     "HandoffStart",
@@ -90,6 +97,8 @@ __all__ = [
     "LoopComplete",
     "LoopStart",
     "Message",
+    "ModelReply",
+    "NewerLogError",
     "NodeComplete",
     "NodeCountResolved",
     "NodeFailed",
@@ -128,7 +137,9 @@ __all__ = [
     "StepStart",
     "Token",
     "TraceImported",
+    "Trait",
     "TroubleFound",
+    "TurnComplete",
     "Value",
     "VerdictEdit",
 ]

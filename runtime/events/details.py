@@ -1,89 +1,33 @@
-"""Token and detail events."""
+"""Detail events about steps, slates, and what people did to a run."""
 
 from collections.abc import Iterable
 from typing import Literal
 
-from pydantic import Field, JsonValue
+from pydantic import JsonValue
 
 from runtime.events.edits import Edit
-from runtime.events.envelope import AboutNode, AboutStep, Payload
+from runtime.events.envelope import AboutNode, AboutStep, Format, Payload, Trait
 from runtime.events.options import Program, RunOptions
-from runtime.events.values import FieldSpan, Message, Operation, Patch, SlateFile
+from runtime.events.values import Operation, Patch, SlateFile
 from runtime.ladder import Ceilings, Step
-from runtime.providers.port import Channel, Usage
-from runtime.wire import Usd, Wire
+from runtime.wire import Wire, omitted_when
 
 
 class NodesPlanned(AboutStep):
     type = "nodes_planned"
+    traits = Trait.NONE
+    public = ()
+
     node_numbers: list[int]
     starved: bool = False
     """The budget has no call left for them."""
 
 
-class NodeStart(AboutNode):
-    type = "node_start"
-    attempt: int
-    provider: str
-    model: str
-    max_tokens: int
-    temperature: float | None = None
-    worst_case_usd: Usd | None
-    messages: list[Message]
-    fields: list[FieldSpan]
-
-    def shared_texts(self) -> Iterable[str]:
-        prompt = self.messages[0].content
-        yield from (prompt[span.start : span.end] for span in self.fields)
-        yield prompt[self.fields[-1].end if self.fields else 0 :]
-
-
-class Token(AboutNode):
-    type = "token"
-    attempt: int
-    channel: Channel
-    text: str
-
-
-class CallProgress(AboutNode):
-    """Why no token has come yet, such as the built-in model's download."""
-
-    type = "call_progress"
-    message: str
-
-
-class Bill(AboutNode):
-    """Every attempt ends in exactly one bill."""
-
-    provider: str
-    model: str
-    attempts: int
-    usage: Usage
-    cost_usd: Usd | None
-    estimated: bool = False
-
-
-class NodeComplete(Bill):
-    type = "node_complete"
-    output: str
-    finish_reason: str
-    duration_ms: int
-    first_token_ms: int | None
-    reused: bool = False
-    """The reply came from a recording, and cost nothing."""
-
-
-class AttemptEnded(Bill):
-    """An attempt that gave no output. It is billed by estimate if it had produced tokens."""
-
-    type = "attempt_ended"
-    message: str
-    cause: Literal["provider", "aborted", "crash"]
-    retry_in_ms: int | None = None
-
-
 class NodeSkipped(AboutNode):
     type = "node_skipped"
+    traits = Trait.NONE
+    public = ()
+
     reason: str
 
 
@@ -91,6 +35,8 @@ class CallsEnded(AboutStep):
     """From here on, this visit's outputs are the step's outputs in its loop."""
 
     type = "calls_ended"
+    traits = Trait.NONE
+    public = ()
 
 
 class NodeVerdict(Wire):
@@ -101,6 +47,9 @@ class NodeVerdict(Wire):
 
 class GateEvaluated(AboutStep):
     type = "gate_evaluated"
+    traits = Trait.MILESTONE
+    public = ()
+
     condition: str
     verdicts: list[NodeVerdict]
     branch: Literal["then", "else"]
@@ -110,6 +59,9 @@ class TroubleFound(AboutStep):
     """This step would have ended the run. Its slate writes are held back until a person has looked."""
 
     type = "trouble_found"
+    traits = Trait.MILESTONE
+    public = ()
+
     message: str
 
 
@@ -117,6 +69,9 @@ class SlateLoaded(Payload):
     """The run's copy of one ladder's slates, shared by all its instances of that ladder."""
 
     type = "slate_loaded"
+    traits = Trait.MILESTONE
+    public = ()
+
     ladder_id: str
     version: int | None = None
     files: list[SlateFile]
@@ -127,6 +82,9 @@ class SlateLoaded(Payload):
 
 class SlateWritten(AboutStep):
     type = "slate_write"
+    traits = Trait.NONE
+    public = ()
+
     node_number: int | None = None
     ladder_id: str
     slate: str
@@ -150,24 +108,33 @@ class SlateWritten(AboutStep):
 
 class DynamicLoaded(AboutStep):
     type = "dynamic_loaded"
+    traits = Trait.NONE
+    public = ()
+
     config: JsonValue
     step: Step
 
 
 class DynamicRefused(AboutStep):
     type = "dynamic_refused"
+    traits = Trait.NONE
+    public = ()
+
     message: str
 
 
 class Intervention(Payload):
-    """Something a person did, which a replay repeats."""
+    """Something done to the run from outside, which a replay repeats at the same place."""
 
-    recorded_seq: int | None = Field(None, exclude_if=lambda seq: seq is None)
+    recorded_seq: int | None = omitted_when(None)
     """In a replay, the event that this one repeats."""
 
 
 class EditApplied(Intervention):
     type = "edit_applied"
+    traits = Trait.MILESTONE
+    public = ()
+
     loop_index: int
     visit: int | None = None
     ladder_id: str
@@ -180,6 +147,9 @@ class CursorMoved(Intervention):
     """The run was resumed at another step."""
 
     type = "cursor_moved"
+    traits = Trait.OUTLINE
+    public = ()
+
     loop_index: int
     step_id: str
     visit: int
@@ -189,6 +159,9 @@ class RunChanged(Intervention):
     """A fork's changes, for every instance of the run's own ladder."""
 
     type = "run_changed"
+    traits = Trait.OUTLINE
+    public = ()
+
     options: RunOptions
     knobs: dict[str, int | float]
     max_loops: int
@@ -196,10 +169,23 @@ class RunChanged(Intervention):
     program: Program | None = None
 
 
+class FormatChanged(Intervention):
+    """A run that an earlier version began follows the rules of this format from here on."""
+
+    type = "format_changed"
+    traits = Trait.OUTLINE
+    public = ()
+
+    format: Format
+
+
 class Forked(Payload):
     """Every event before this one is inherited: its calls are not this run's spend."""
 
     type = "forked"
+    traits = Trait.NONE
+    public = ()
+
     parent_run_id: str
     at: int
     inherited_calls: int

@@ -5,21 +5,75 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Self
+from enum import Flag, auto
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Field, ValidationError
 
 from runtime.wire import Wire
 
+FORMAT = 2
+"""The version of the log that this engine writes. It reads every earlier one."""
+Format = Annotated[int, Field(ge=1, le=FORMAT)]
+
+STEP_KEYS = ("loop_index", "step_id", "group_id", "visit")
+NODE_KEYS = (*STEP_KEYS, "node_number", "turn")
+
+# How pydantic reports a key, a choice or a format that a later version added.
+_SIGNS_OF_A_NEWER_LOG = {"extra_forbidden", "literal_error", "union_tag_invalid", "less_than_equal"}
+
+
+class NewerLogError(ValueError):
+    """The log holds something that only a later version knows. It is not damaged, and must be left as it is."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"A newer version of Ladder Studio wrote this run: its log has {what}. Upgrade to use it.")
+
+
+class Trait(Flag):
+    """What the readers of a log need to know about a kind of event."""
+
+    NONE = 0
+    LIFECYCLE = auto()
+    """It is one of the lifecycle events of the ladder language."""
+    MILESTONE = auto()
+    """A faithful replay has it too, so counting these shows how far a run has come."""
+    OUTLINE = auto()
+    """It is needed to know where a run is and how it was set up, leaving aside nodes and slates."""
+    NAMES_INSTANCES = auto()
+    """Its data holds instance ids, which a fork must rewrite."""
+
 
 class Payload(Wire):
-    """The `data` of an event. A subclass that sets `type` is one kind of event."""
+    """The `data` of an event. A subclass that sets `type` is one kind of event, and sets `traits` and `public` too."""
 
     type: ClassVar[str]
+    traits: ClassVar[Trait]
+    public: ClassVar[tuple[str, ...]]
+    """The fields that a chat client may see. With none, it never hears of the event."""
     kinds: ClassVar[dict[str, builtins.type["Payload"]]] = {}
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         if "type" in vars(cls):
             Payload.kinds[cls.type] = cls
+
+    @classmethod
+    def types_with(cls, trait: Trait) -> frozenset[str]:
+        return frozenset(name for name, kind in cls.kinds.items() if trait in kind.traits)
+
+    @classmethod
+    def parse(cls, type: str, data: str | Mapping[str, Any]) -> "Payload":
+        """A stored event's data, from JSON text or a mapping. Raises `NewerLogError`."""
+        if (kind := cls.kinds.get(type)) is None:
+            raise NewerLogError(f'the unknown event type "{type[:60]}"')
+        try:
+            return kind.model_validate_json(data) if isinstance(data, str) else kind.model_validate(data)
+        except ValidationError as invalid:
+            for error in invalid.errors():
+                if error["type"] in _SIGNS_OF_A_NEWER_LOG:
+                    raise NewerLogError(f'a {type} event with an unknown "{str(error["loc"][-1])[:60]}"') from invalid
+            raise
 
     def shared_texts(self) -> Iterable[str]:
         """The texts that other events may repeat, in the order in which they stand in the JSON."""
@@ -39,6 +93,8 @@ class AboutStep(Payload):
 
 class AboutNode(AboutStep):
     node_number: int
+    turn: int = 1
+    """Which of the node's model calls, each of which may take several attempts."""
 
 
 def timestamp(moment: datetime | None = None) -> str:
@@ -84,7 +140,7 @@ class Event:
 
     @classmethod
     def from_dict(cls, event: Mapping[str, Any]) -> "Event":
-        data = Payload.kinds[event["type"]].model_validate(event["data"])
+        data = Payload.parse(event["type"], event["data"])
         return cls(event["seq"], event["runId"], event["instanceId"], event["at"], data)
 
     def moved_to(self, run_id: str) -> "Event":

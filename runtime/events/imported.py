@@ -1,10 +1,13 @@
 """What a run trace tells that no event of the engine has room for. Only the log of an imported trace holds these."""
 
-from runtime.events.envelope import AboutNode, Payload
+from runtime.events.envelope import AboutNode, Payload, Trait
 
 
 class TraceImported(Payload):
     type = "trace_imported"
+    traits = Trait.NONE
+    public = ()
+
     requested_by: str | None
     source: str | None
 
@@ -13,6 +16,9 @@ class ActivityImported(AboutNode):
     """A trace counts an activity's attempts but times only the whole, so its node has one `node_start`."""
 
     type = "activity_imported"
+    traits = Trait.NONE
+    public = ()
+
     activity_id: str | None
     kind: str
     attempts: int

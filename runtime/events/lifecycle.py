@@ -5,20 +5,26 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from runtime.events.envelope import AboutNode, AboutStep, Payload
+from runtime.events.envelope import NODE_KEYS, STEP_KEYS, AboutNode, AboutStep, Format, Payload, Trait
 from runtime.events.options import Program, RunOptions
 from runtime.events.values import Value
 from runtime.ladder import Ceilings, Jump
 from runtime.providers.port import Usage
-from runtime.wire import Usd, Wire
+from runtime.wire import Usd, Wire, omitted_when
 
 Status = Literal["completed", "aborted", "failed"]
 Ceiling = Literal["maxSpend", "maxHops", "maxLlmCalls"]
 PauseReason = Literal["breakpoint", "step", "requested", "spend", "trouble", "fork", "recovered"]
 
+_RECURSION_KEYS = (*STEP_KEYS, "parent_instance_id", "child_instance_id", "depth")
+_JUMP_KEYS = ("jump.ladder_id", "jump.step_id")
+
 
 class PipelineStart(Payload):
     type = "pipeline_start"
+    traits = Trait.LIFECYCLE | Trait.OUTLINE
+    public = ("max_loops", "ceilings", "ladder_id", "version", "depth", "knobs")
+
     max_loops: int
     ceilings: Ceilings
     ladder_id: str
@@ -34,6 +40,8 @@ class PipelineStart(Payload):
     """Only the top instance has them. Its models are named in full, as `provider:model`."""
     entry_step_id: str | None = None
     passed: dict[str, Value] = {}
+    format: Format = 1
+    """The version of the log, which says by which rules a replay reads it."""
 
     def shared_texts(self) -> Iterable[str]:
         return self.inputs.values()
@@ -41,16 +49,25 @@ class PipelineStart(Payload):
 
 class LoopStart(Payload):
     type = "loop_start"
+    traits = Trait.LIFECYCLE | Trait.OUTLINE
+    public = ("loop_index",)
+
     loop_index: int
 
 
 class LoopComplete(Payload):
     type = "loop_complete"
+    traits = Trait.LIFECYCLE | Trait.OUTLINE
+    public = ("loop_index",)
+
     loop_index: int
 
 
 class StepStart(AboutStep):
     type = "step_start"
+    traits = Trait.LIFECYCLE | Trait.MILESTONE | Trait.OUTLINE
+    public = (*STEP_KEYS, "name", "step_type", "timeline", "heading", "node_heading", "mid_ladder_entry")
+
     name: str
     step_type: Literal["normal", "sequential", "group"]
     timeline: Literal["circle", "init"] | None = None
@@ -61,6 +78,9 @@ class StepStart(AboutStep):
 
 class StepComplete(AboutStep):
     type = "step_complete"
+    traits = Trait.LIFECYCLE | Trait.MILESTONE | Trait.OUTLINE
+    public = (*STEP_KEYS, "action", "next_step_id", "target_ladder_id", "cut_short")
+
     action: Literal["continue", "jump", "handoff", "abort", "retry"]
     next_step_id: str | None = None
     """Where the action leads; none at the end of a loop."""
@@ -75,6 +95,9 @@ class StepComplete(AboutStep):
 
 class StepPaused(Payload):
     type = "step_paused"
+    traits = Trait.LIFECYCLE | Trait.OUTLINE
+    public = ("loop_index", "step_index", "step_id", "visit", "reason")
+
     loop_index: int
     step_index: int
     step_id: str
@@ -84,6 +107,9 @@ class StepPaused(Payload):
 
 class PipelineResumed(Payload):
     type = "pipeline_resumed"
+    traits = Trait.LIFECYCLE | Trait.OUTLINE
+    public = ("loop_index", "step_id", "visit", "reason")
+
     loop_index: int
     step_id: str | None
     visit: int | None = None
@@ -106,10 +132,15 @@ class _AboutRecursion(_AboutChild, AboutStep):
 
 class RecursionStart(_AboutRecursion):
     type = "recursion_start"
+    traits = Trait.LIFECYCLE | Trait.NAMES_INSTANCES
+    public = _RECURSION_KEYS
 
 
 class RecursionComplete(_AboutRecursion):
     type = "recursion_complete"
+    traits = Trait.LIFECYCLE | Trait.NAMES_INSTANCES
+    public = _RECURSION_KEYS
+
     output: str | None
     node_number: int
     """The node that now holds the child's answer; the step's other nodes no longer count."""
@@ -117,6 +148,9 @@ class RecursionComplete(_AboutRecursion):
 
 class HandoffStart(_AboutChild):
     type = "handoff_start"
+    traits = Trait.LIFECYCLE | Trait.NAMES_INSTANCES
+    public = ("loop_index", "from_step_id", "visit", "child_instance_id", "target_ladder_id", *_JUMP_KEYS)
+
     loop_index: int
     from_step_id: str = Field(alias="from")
     visit: int
@@ -126,6 +160,9 @@ class HandoffStart(_AboutChild):
 
 class HandoffComplete(_AboutChild):
     type = "handoff_complete"
+    traits = Trait.LIFECYCLE | Trait.NAMES_INSTANCES
+    public = ("child_instance_id", "target_ladder_id")
+
     target_ladder_id: str
     output: str | None
 
@@ -134,8 +171,11 @@ class NodeCountResolved(Payload):
     """With no `step_id`, it is the number of loops that was clamped."""
 
     type = "node_count_resolved"
+    traits = Trait.LIFECYCLE
+    public = (*STEP_KEYS, "requested", "resolved", "clamped", "limit", "accepted", "reason")
+
     loop_index: int | None = None
-    step_id: str | None = Field(None, exclude_if=lambda step_id: step_id is None)
+    step_id: str | None = omitted_when(None)
     group_id: str | None = None
     visit: int | None = None
     requested: int
@@ -148,6 +188,16 @@ class NodeCountResolved(Payload):
 
 class NodeSurvivors(AboutStep):
     type = "node_survivors"
+    traits = Trait.LIFECYCLE
+    public = (
+        *STEP_KEYS,
+        "requested_nodes",
+        "surviving_nodes",
+        "failed_nodes",
+        "surviving_node_numbers",
+        "considered_node_numbers",
+    )
+
     requested_nodes: int
     surviving_nodes: int
     failed_nodes: int
@@ -157,11 +207,17 @@ class NodeSurvivors(AboutStep):
 
 class NodeFailed(AboutNode):
     type = "node_failed"
+    traits = Trait.LIFECYCLE | Trait.MILESTONE
+    public = (*NODE_KEYS, "message")
+
     message: str
 
 
 class RunError(Payload):
     type = "error"
+    traits = Trait.LIFECYCLE
+    public = (*STEP_KEYS, "message", "code", "non_fatal", "ceiling_exceeded", "ceiling", "output_step_id")
+
     message: str
     code: Literal[
         "aborted",
@@ -198,6 +254,9 @@ class Divergence(Wire):
 
 class PipelineComplete(Payload):
     type = "pipeline_complete"
+    traits = Trait.LIFECYCLE | Trait.OUTLINE
+    public = ("status", "output", "usage", "cost_usd", "ceiling", "error")
+
     status: Status
     output: str | None
     usage: Usage
@@ -207,4 +266,4 @@ class PipelineComplete(Payload):
     divergence: Divergence | None = None
 
 
-LIFECYCLE = frozenset(name for name, kind in Payload.kinds.items() if kind.__module__ == __name__)
+LIFECYCLE = Payload.types_with(Trait.LIFECYCLE)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from runtime.ladder import WritePolicy
-from runtime.wire import Wire
+from runtime.wire import Wire, omitted_when
 
 
 class NodeOrigin(Wire):
@@ -41,7 +41,7 @@ class Value(Wire):
 
 
 class FieldSpan(Wire):
-    """Where one value of a field stands in the prompt, in code points. `label` and `: ` come just before it."""
+    """Where one value of a field stands in its message, in code points. `label` and `: ` come just before it."""
 
     name: str
     label: str
@@ -49,11 +49,8 @@ class FieldSpan(Wire):
     end: int
     origins: list[Origin]
     via: Literal["fallback", "passFields"] | None = None
-
-
-class Message(Wire):
-    role: Literal["user"] = "user"
-    content: str
+    message: int = omitted_when(0)
+    """The index of that message."""
 
 
 class SlateFile(Wire):

@@ -5,7 +5,7 @@ from typing import get_args
 
 from pydantic import Field
 
-from runtime.ladder.matching import JsonSchema, pattern_flaw, pattern_found, schema_misfit
+from runtime.ladder.matching import JsonSchema, pattern_error, pattern_found, schema_violation
 from runtime.ladder.outputs import find_json, whole_integer, whole_number
 from runtime.ladder.part import Part
 from runtime.ladder.wording import listing, number_text, quote, shorten
@@ -33,7 +33,7 @@ class BaseCondition(Part):
         """What there is to say about the output, pass or fail."""
         return f"the output is {quote(output)}" if output else "the output is empty"
 
-    def flaw(self) -> str | None:
+    def find_error(self) -> str | None:
         """What makes the condition itself unusable."""
         return None
 
@@ -119,8 +119,8 @@ class IntegerRange(NumberCondition):
         number = whole_integer(output)
         return number is not None and self.integer_range[0] <= number <= self.integer_range[1]
 
-    def flaw(self) -> str | None:
-        return _range_flaw(*self.integer_range)
+    def find_error(self) -> str | None:
+        return _range_error(*self.integer_range)
 
 
 class NumberEquals(NumberCondition):
@@ -146,11 +146,11 @@ class NumberRange(NumberCondition):
         number = whole_number(output)
         return number is not None and self.number_range[0] <= number <= self.number_range[1]
 
-    def flaw(self) -> str | None:
-        return _range_flaw(*self.number_range)
+    def find_error(self) -> str | None:
+        return _range_error(*self.number_range)
 
 
-def _range_flaw(low: float, high: float) -> str | None:
+def _range_error(low: float, high: float) -> str | None:
     if low <= high:
         return None
     return f"no number is in this range. Put the lower end first: [{number_text(high)}, {number_text(low)}]."
@@ -165,10 +165,10 @@ class Matches(BaseCondition):
     def holds(self, output: str) -> bool:
         return pattern_found(self.matches, output)
 
-    def flaw(self) -> str | None:
-        flaw = pattern_flaw(self.matches)
-        return flaw and (
-            f"this is not an RE2 pattern ({flaw}). Escape brackets that are meant as text, and do without "
+    def find_error(self) -> str | None:
+        error = pattern_error(self.matches)
+        return error and (
+            f"this is not an RE2 pattern ({error}). Escape brackets that are meant as text, and do without "
             "lookarounds and backreferences."
         )
 
@@ -181,12 +181,14 @@ class JsonMatches(BaseCondition):
 
     def holds(self, output: str) -> bool:
         found = find_json(output)
-        return found is not None and schema_misfit(self.json_matches, found.value) is None
+        return found is not None and schema_violation(self.json_matches, found.value) is None
 
     def observe(self, output: str) -> str:
         if not (found := find_json(output)):
             return f"the output holds no JSON: {quote(output)}"
-        return schema_misfit(self.json_matches, found.value) or f"the output's JSON is {shorten(as_text(found.value))}"
+        return (
+            schema_violation(self.json_matches, found.value) or f"the output's JSON is {shorten(as_text(found.value))}"
+        )
 
 
 class And(BaseCondition):

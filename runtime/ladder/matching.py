@@ -23,7 +23,7 @@ def _compile_pattern(pattern: str) -> Any:
     return re2.compile(pattern, options)
 
 
-def pattern_flaw(pattern: str) -> str | None:
+def pattern_error(pattern: str) -> str | None:
     """Why this is not an RE2 pattern, or None when it is one."""
     try:
         _compile_pattern(pattern)
@@ -48,10 +48,10 @@ def _references(text: str) -> References:
     return References(json.loads(text))
 
 
-def schema_flaw(schema: JsonSchema) -> str | None:
+def schema_error(schema: JsonSchema) -> str | None:
     """Why this is not a JSON Schema that can be used here, or None when it is one."""
-    if flaw := _references(text := json.dumps(schema)).flaw():
-        return flaw
+    if reference_error := _references(text := json.dumps(schema)).find_error():
+        return reference_error
     try:
         _compile_schema(text)
     except jsonschema_rs.ValidationError as error:
@@ -61,7 +61,7 @@ def schema_flaw(schema: JsonSchema) -> str | None:
     return None
 
 
-def schema_misfit(schema: JsonSchema, value: Any) -> str | None:
+def schema_violation(schema: JsonSchema, value: Any) -> str | None:
     """The first way in which a value breaks the schema, or None when it satisfies it."""
     if _references(text := json.dumps(schema)).overwhelmed_by(value):
         return f"following the schema's $refs through this JSON would pass the limit of {MAX_SCHEMA_CHECKS:,} checks"
@@ -72,7 +72,7 @@ def schema_misfit(schema: JsonSchema, value: Any) -> str | None:
     return None
 
 
-def misfit_items(schema: JsonSchema, items: list[Any]) -> set[int]:
+def invalid_items(schema: JsonSchema, items: list[Any]) -> set[int]:
     """The indexes of the items that break the schema, which describes the whole array."""
     if _references(text := json.dumps(schema)).overwhelmed_by(items):
         return set(range(len(items)))

@@ -33,7 +33,7 @@ class References:
                 self._anchors.setdefault(name, []).append(part)
         self._targets = cache(self._resolve)
 
-    def flaw(self) -> str | None:
+    def find_error(self) -> str | None:
         """What is wrong with them whatever the value."""
         if self._referring and any(_text(part, "$id") for part in self._objects if part is not self._root):
             return "it has both a $ref and an $id below its top. Remove that $id"

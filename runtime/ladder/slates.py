@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from runtime.ladder.matching import JsonSchema, schema_misfit
+from runtime.ladder.matching import JsonSchema, schema_violation
 from runtime.ladder.part import Name, Part
 
 BUILT_IN_METATAGS = ("created", "modified", "size")
@@ -18,12 +18,12 @@ class Metatag(Part):
     type: Literal["string", "string[]", "number", "boolean", "object"] = Field(description="What it may hold.")
     json_schema: dict[str, Any] | None = Field(None, alias="schema", description="The JSON Schema of an object.")
 
-    def misfit(self, value: object) -> str | None:
+    def violation(self, value: object) -> str | None:
         """Why a JSON value is not of this metatag's type, or None when it is."""
         shape: JsonSchema = {"type": self.type}
         if self.type == "string[]":
             shape = {"type": "array", "items": {"type": "string"}}
-        return schema_misfit(shape, value) or schema_misfit(self.json_schema or True, value)
+        return schema_violation(shape, value) or schema_violation(self.json_schema or True, value)
 
 
 class File(Part):

@@ -38,7 +38,7 @@ def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | Non
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence to append to a complaint about `word`: the nearest known name, else the choices, else nothing."""
+    """A sentence to append to an error about `word`: the nearest known name, else the choices, else nothing."""
     choices = [name for name in known if name]
     if match := nearest(word, choices):
         return f" Did you mean {quote(match)}?"

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from runtime.ladder.matching import JsonSchema, misfit_items, schema_misfit
+from runtime.ladder.matching import JsonSchema, invalid_items, schema_violation
 from runtime.ladder.outputs import find_json
 from runtime.ladder.part import Name, Part
 from runtime.ladder.sources import SlateRef, Source
@@ -48,13 +48,13 @@ class SlateWrite(BaseWrite):
         if not (found := find_json(output)):
             return Selected(refusal=f"the output holds no JSON: {quote(output.strip())}")
         value = found.value
-        misfit = schema_misfit(self.match, value)
-        if misfit and isinstance(value, list) and not self.atomic:
-            dropped = misfit_items(self.match, value)
+        violation = schema_violation(self.match, value)
+        if violation and isinstance(value, list) and not self.atomic:
+            dropped = invalid_items(self.match, value)
             if value := [item for index, item in enumerate(value) if index not in dropped]:
-                misfit = schema_misfit(self.match, value)
-        if misfit:
-            return Selected(refusal=f"the output's JSON does not match: {misfit}")
+                violation = schema_violation(self.match, value)
+        if violation:
+            return Selected(refusal=f"the output's JSON does not match: {violation}")
         return Selected(value) if self.field is None else _pick(self.field, value)
 
 

@@ -3,7 +3,7 @@
 from runtime.providers.builtin import Builtin
 from runtime.providers.catalog import Catalog, Target, UnknownProviderError
 from runtime.providers.openai_compatible import OpenAICompatible
-from runtime.providers.port import Call, Listener, Provider, ProviderError, Reply, Usage
+from runtime.providers.port import Call, Listener, Message, Provider, ProviderError, Reply, Usage
 from runtime.providers.presets import PRESETS, Preset
 from runtime.providers.prices import Price
 
@@ -13,6 +13,7 @@ __all__ = [
     "Call",
     "Catalog",
     "Listener",
+    "Message",
     "OpenAICompatible",
     "Preset",
     "Price",

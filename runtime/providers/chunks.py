@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from runtime.providers.complaints import Complaint
+from runtime.providers.api_errors import APIError
 from runtime.providers.port import Call, Listener, Reply, Usage
 from runtime.providers.text import ReplyText, storable
 
@@ -41,7 +41,7 @@ class ChunkReader:
         if not isinstance(chunk, dict):
             return
         if chunk.get("error") or chunk.get("object") == "error":
-            raise Complaint.from_body(chunk)
+            raise APIError.from_body(chunk)
         if usage := chunk.get("usage") or ("x_groq" in chunk and _mapping(chunk["x_groq"]).get("usage")):
             self._usage = _mapping(usage)
         if (choices := chunk.get("choices")) and isinstance(choices, list):
@@ -72,7 +72,7 @@ class ChunkReader:
                 self._read_parts(content)
         if reason := choice.get("finish_reason"):
             if reason == "error":
-                raise Complaint.from_body(choice.get("error") or "")
+                raise APIError.from_body(choice.get("error") or "")
             self._finish_reason = storable(str(reason)[:40])
             self.complete = True
 

@@ -8,8 +8,8 @@ from decimal import Decimal
 
 import httpx
 
+from runtime.providers.api_errors import APIError
 from runtime.providers.chunks import MAX_REPLY_BYTES, ChunkReader, ReplyTooLargeError
-from runtime.providers.complaints import Complaint
 from runtime.providers.connections import Connections
 from runtime.providers.port import Call, Listener, ProviderError, Reply, Usage
 from runtime.providers.presets import CUSTOM, Preset
@@ -22,7 +22,7 @@ DEFAULT_OUTPUT_LIMIT = 4096
 
 _TWIN = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _REFUSABLE = ("stream_options", "temperature", *_TWIN)
-_FAILURES = (Complaint, NotTheProtocolError, ReplyTooLargeError, httpx.RequestError, OSError)
+_FAILURES = (APIError, NotTheProtocolError, ReplyTooLargeError, httpx.RequestError, OSError)
 _MAX_QUOTE = 400
 _LISTING_TIMEOUT = 15.0
 
@@ -50,8 +50,8 @@ def parse_api_key(text: str) -> str:
 class OpenAICompatible:
     """A provider at `base_url`, for use from one event loop.
 
-    `prices` are by model, and win over the preset's price list. Calls past `calls_at_once` wait their turn.
-    `idle_timeout` and `deadline` are in seconds, from the moment a call's turn comes.
+    `prices` are by model, and win over the preset's price list. Calls past `calls_at_once` wait for a slot.
+    `idle_timeout` and `deadline` are in seconds, from the moment a call gets its slot.
     """
 
     def __init__(
@@ -73,7 +73,7 @@ class OpenAICompatible:
         self._preset = preset
         self._idle_timeout = idle_timeout
         self._deadline = deadline
-        self._turns = asyncio.Semaphore(calls_at_once or preset.calls_at_once)
+        self._slots = asyncio.Semaphore(calls_at_once or preset.calls_at_once)
         self._refused: dict[str, frozenset[str]] = {}
 
         url, key = parse_base_url(base_url), parse_api_key(api_key or "")
@@ -93,9 +93,9 @@ class OpenAICompatible:
         } | ({"Authorization": authorization} if authorization else {})
 
     async def complete(self, call: Call, listener: Listener) -> Reply:
-        if self._turns.locked():
-            listener.progress(f"Waiting for a turn on {self.name}")
-        async with self._turns:
+        if self._slots.locked():
+            listener.progress(f"Waiting for a free slot on {self.name}")
+        async with self._slots:
             try:
                 return await self._negotiate(call, listener)
             except _FAILURES as failure:
@@ -133,8 +133,8 @@ class OpenAICompatible:
             reader = ChunkReader(call, listener)
             try:
                 reply = await self._ask(body, reader)
-            except Complaint as complaint:
-                refused |= {name for name in _REFUSABLE if name in body and complaint.refuses(name)}
+            except APIError as api_error:
+                refused |= {name for name in _REFUSABLE if name in body and api_error.refuses(name)}
                 if self._body(call, refused) == body or not reader.empty:
                     raise
             else:
@@ -146,7 +146,7 @@ class OpenAICompatible:
         limit: str = self._preset.limit_parameter
         body: dict[str, object] = {
             "model": call.model,
-            "messages": [{"role": "user", "content": call.prompt}],
+            "messages": [message.model_dump() for message in call.messages],
             "stream": True,
             _TWIN[limit] if limit in refused else limit: call.max_tokens,
         }
@@ -154,6 +154,10 @@ class OpenAICompatible:
             body["stream_options"] = {"include_usage": True}
         if call.temperature is not None and "temperature" not in refused:
             body["temperature"] = call.temperature
+        if call.response_format:
+            body["response_format"] = call.response_format
+        if call.tools:
+            body["tools"] = call.tools
         return body
 
     async def _ask(self, body: dict[str, object], reader: ChunkReader) -> Reply:
@@ -181,7 +185,7 @@ class OpenAICompatible:
 
     def _explain(self, failure: Exception, model: str | None) -> ProviderError:
         match failure:
-            case Complaint(words=words, retryable=retryable, retry_after=retry_after):
+            case APIError(message=words, retryable=retryable, retry_after=retry_after):
                 said = f' It said: "{self._quote(words)}"' if words.strip() else ""
                 return self._error(failure.explain(model) + said, retryable=retryable, retry_after=retry_after)
             case ReplyTooLargeError():
@@ -193,8 +197,8 @@ class OpenAICompatible:
                 )
         cause = self._quote(str(failure) or type(failure).__name__)
         if isinstance(failure, httpx.ConnectError | httpx.ConnectTimeout):
-            mend = "Check that the server is running and that the base URL is right."
-            return self._error(f"cannot be reached at {self._address} ({cause}). {mend}", retryable=True)
+            hint = "Check that the server is running and that the base URL is right."
+            return self._error(f"cannot be reached at {self._address} ({cause}). {hint}", retryable=True)
         return self._error(f"broke off the connection ({cause}). Try again.", retryable=True)
 
     def _error(self, what: str, *, retryable: bool = False, retry_after: float | None = None) -> ProviderError:
@@ -215,5 +219,5 @@ def _model_names(listing: object) -> list[str]:
         case {"data": None}:  # Ollama, before any model is pulled.
             return []
         case {"error": _}:
-            raise Complaint(Complaint.from_body(listing).words, status=200)
+            raise APIError(APIError.from_body(listing).message, status=200)
     raise NotTheProtocolError

@@ -1,12 +1,16 @@
 """What the engine asks of a provider: one attempt at one call, and its price."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from decimal import Decimal
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from runtime.wire import Wire
 
 Channel = Literal["output", "thinking"]
+JsonObject = dict[str, JsonValue]
 
 
 class Usage(BaseModel):
@@ -26,14 +30,40 @@ class Usage(BaseModel):
         return Usage.of(self.prompt_tokens + other.prompt_tokens, self.completion_tokens + other.completion_tokens)
 
 
+class Message(Wire):
+    role: Literal["system", "user", "assistant"] = "user"
+    content: str
+
+
+def prompt_text(messages: Sequence[Message]) -> str:
+    """A request's messages as one text. A lone user message is just itself."""
+    if len(messages) == 1 and messages[0].role == "user":
+        return messages[0].content
+    return "\n\n".join(f"[{message.role}]\n{message.content}" for message in messages)
+
+
 @dataclass(frozen=True, slots=True)
 class Call:
-    """`prompt` is the one user message."""
+    """One request to a model. A provider sends `messages`, or `prompt` if it can send only one text."""
 
     model: str
     prompt: str
     max_tokens: int
     temperature: float | None = None
+    _: KW_ONLY
+    conversation: tuple[Message, ...] = ()
+    """The messages, when they are more than `prompt` from the user."""
+    response_format: JsonObject | None = None
+    tools: tuple[JsonObject, ...] = ()
+
+    @classmethod
+    def of(cls, model: str, messages: Sequence[Message], **parameters: Any) -> "Call":
+        is_plain = [message.role for message in messages] == ["user"]
+        return cls(model, prompt_text(messages), conversation=() if is_plain else tuple(messages), **parameters)
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        return self.conversation or (Message(content=self.prompt),)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +80,7 @@ class Reply:
 
 
 class ProviderError(Exception):
-    """An attempt failed. The message names the cause and the mend, and never holds a key."""
+    """An attempt failed. The message names the cause and the fix, and never holds a key."""
 
     def __init__(self, message: str, *, retryable: bool = False, retry_after: float | None = None) -> None:
         super().__init__(message)
@@ -65,7 +95,14 @@ class Listener(Protocol):
         """The next piece of the reply: never empty, and safe to store."""
 
     def progress(self, message: str) -> None:
-        """Why nothing is arriving yet, such as a model's download."""
+        """Why nothing is arriving yet, such as a wait for a free slot."""
+
+
+@runtime_checkable
+class DownloadListener(Protocol):
+    """A listener that can also show a progress bar."""
+
+    def downloading(self, message: str, fraction: float) -> None: ...
 
 
 class Provider(Protocol):

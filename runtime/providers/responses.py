@@ -8,8 +8,8 @@ import httpx
 from httpx_sse import EventSource
 from pydantic_core import from_json
 
+from runtime.providers.api_errors import APIError
 from runtime.providers.chunks import MAX_REPLY_BYTES, ChunkReader, ReplyTooLargeError
-from runtime.providers.complaints import Complaint
 from runtime.providers.watchdog import Watchdog
 
 _MAX_JSON_BYTES = 4 * MAX_REPLY_BYTES  # Room for the largest reply, escaped.
@@ -29,7 +29,7 @@ async def read_json(response: httpx.Response) -> object:
         if len(body) > _MAX_JSON_BYTES:
             raise ReplyTooLargeError
     if not response.is_success:
-        raise Complaint.from_response(response, bytes(body))
+        raise APIError.from_response(response, bytes(body))
     try:
         return json.loads(body) if body else None
     except (ValueError, RecursionError):
@@ -43,8 +43,8 @@ async def read_completion(response: httpx.Response, reader: ChunkReader, watchdo
     completion = await read_json(response)
     try:
         reader.read(completion)
-    except Complaint as complaint:
-        complaint.status = complaint.status or response.status_code
+    except APIError as api_error:
+        api_error.status = api_error.status or response.status_code
         raise
     if completion is not None and reader.empty:
         raise NotTheProtocolError
@@ -70,7 +70,7 @@ async def _read_stream(response: httpx.Response, reader: ChunkReader, watchdog: 
                     return  # Text went missing here, so the reply counts as cut.
                 continue
             if event.event == "error":
-                raise Complaint.from_body(chunk)
+                raise APIError.from_body(chunk)
             reader.read(chunk)
             if reader.overran and not reader.complete:
                 return

@@ -13,13 +13,13 @@ from pydantic import Field, ValidationError
 from pydantic_core import to_json
 
 from runtime import events as ev
-from runtime.engine.fold import apply
 from runtime.engine.ports import Controls
 from runtime.engine.state import RunState
+from runtime.engine.state.fold import apply
 from runtime.events.envelope import event_json, timestamp
 from runtime.events.packing import REFERENCE
 from runtime.traces.calls import CallGatherer
-from runtime.traces.documents import UnreadableError, first_fault
+from runtime.traces.documents import UnreadableError, first_error
 from runtime.traces.run_trace.reading import Moment
 from runtime.wire import Wire
 
@@ -112,7 +112,7 @@ class Archive(Wire):
         gatherer = CallGatherer(prompts=False)
         for event in self._events():
             moved = event.moved_to(run_id)
-            with unless_it_misfits(f"event {event.seq} ({event.type}) does not follow from the events before it"):
+            with damaged_on_error(f"event {event.seq} ({event.type}) does not follow from the events before it"):
                 _check_place(state, moved)
                 apply(state, moved)
                 gatherer.add(moved)
@@ -129,9 +129,11 @@ class Archive(Wire):
                 envelope = _Envelope.model_validate(entry)
                 self._check_envelope(envelope, seq)
                 text = _unpacked(envelope, escaped) if envelope.data is None else json.dumps(envelope.data)
-                data = ev.Payload.kinds[envelope.type].model_validate_json(text)
+                data = ev.Payload.parse(envelope.type, text)
+            except ev.NewerLogError as newer:
+                raise UnreadableError(f"Event {seq} cannot be read. {newer}") from None
             except ValidationError as error:
-                raise _damaged(f"in event {seq}, {first_fault(error)}") from None
+                raise _damaged(f"in event {seq}, {first_error(error)}") from None
             yield ev.Event(seq, envelope.run_id, envelope.instance_id, timestamp(envelope.at), data)
 
     def _check_envelope(self, envelope: _Envelope, seq: int) -> None:
@@ -139,10 +141,6 @@ class Archive(Wire):
             raise _damaged(f"event {envelope.seq} stands where event {seq} should")
         if envelope.run_id != self.run.id:
             raise _damaged(f"event {seq} belongs to another run")
-        if envelope.type not in ev.Payload.kinds:
-            raise UnreadableError(
-                f'Event {seq} has the unknown type "{envelope.type[:60]}". If a newer Ladder Studio wrote it, upgrade.'
-            )
 
 
 def is_archive(document: dict[str, Any]) -> bool:
@@ -162,11 +160,11 @@ def read_archive(document: dict[str, Any]) -> Archive:
     try:
         return Archive.model_validate(document)
     except ValidationError as error:
-        raise _damaged(first_fault(error)) from None
+        raise _damaged(first_error(error)) from None
 
 
 @contextmanager
-def unless_it_misfits(cause: str) -> Iterator[None]:
+def damaged_on_error(cause: str) -> Iterator[None]:
     """The engine trusts its log, so one that it did not write can make it fail in any of these ways."""
     try:
         yield

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
-from itertools import pairwise
 from typing import Literal
 
 from runtime import events as ev
@@ -15,7 +14,7 @@ Edited = Literal["prompt", "output", "verdict"]
 
 @dataclass(slots=True, kw_only=True)
 class CallRecord:
-    """One node's call, with all its attempts."""
+    """One node's call, with all its turns and attempts."""
 
     seq: int
     """Of its first `node_start`."""
@@ -37,7 +36,9 @@ class CallRecord:
     ended_at: datetime | None = None
     status: Literal["running", "completed", "failed"] = "running"
     """The provider's outcome, whatever a person wrote in afterwards."""
+    turns: int = 1
     attempts: int = 1
+    """Over all its turns."""
     error: str | None = None
     finish_reason: str | None = None
     model_output: str | None = None
@@ -138,7 +139,7 @@ class CallGatherer:
     def _start(self, event: ev.Event, data: ev.NodeStart) -> None:
         nodes = self._nodes(event, data)
         if call := nodes.get(data.node_number):
-            call.attempts, call.status, call.ended_at = data.attempt, "running", None
+            call.turns, call.attempts, call.status, call.ended_at = data.turn, call.attempts + 1, "running", None
             return
         instance, step = self._instances[event.instance_id], self._steps[event.instance_id, data.step_id]
         nodes[data.node_number] = call = CallRecord(
@@ -164,10 +165,8 @@ class CallGatherer:
         self.calls.append(call)
 
     def _split(self, data: ev.NodeStart) -> tuple[str, ...]:
-        """Cut at its fields, so that an input that a thousand prompts repeat is held once."""
-        prompt = data.messages[0].content
-        cuts = sorted({0, len(prompt), *(cut for span in data.fields for cut in (span.start, span.end))})
-        pieces = (prompt[start:end] for start, end in pairwise(cuts))
+        """In pieces, so that an input that a thousand prompts repeat is held once."""
+        pieces = data.pieces(0) if len(data.messages) == 1 else [data.call.prompt]
         return tuple(self._pieces.setdefault(piece, piece) for piece in pieces)
 
     def _prune(self, nodes: dict[int, CallRecord], data: ev.GateEvaluated) -> None:

@@ -52,9 +52,9 @@ def rows_of(keyed: Iterable[tuple[str, Cost]]) -> list[CostRow]:
 
 def cost_of(call: CallRecord) -> Cost:
     """As in a run's own total, a call counts from its first bill."""
-    billed = call.status != "running" or call.attempts > 1
+    is_unbilled = call.status == "running" and call.attempts == call.turns
     return Cost(
-        calls=int(billed),
+        calls=call.turns - is_unbilled,
         usage=call.usage,
         cost_usd=call.cost_usd,
         priced_usd=call.priced_usd,

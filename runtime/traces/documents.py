@@ -30,14 +30,14 @@ def read_document(content: bytes) -> tuple[str, dict[str, Any]]:
     return text, document
 
 
-def first_fault(error: ValidationError) -> str:
+def first_error(error: ValidationError) -> str:
     """Such as `activities[2].started_at is missing`."""
-    fault = error.errors(include_url=False)[0]
-    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in fault["loc"]).lstrip(".")
-    if fault["type"] == "missing":
+    first = error.errors(include_url=False)[0]
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in first["loc"]).lstrip(".")
+    if first["type"] == "missing":
         return f"{place} is missing"
-    if fault["type"] == "model_type":
+    if first["type"] == "model_type":
         return f"{place} should be an object".lstrip()
-    message = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    shown = "" if isinstance(fault["input"], dict | list) else f" (it is {json.dumps(fault['input'])[:60]})"
+    message = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    shown = "" if isinstance(first["input"], dict | list) else f" (it is {json.dumps(first['input'])[:60]})"
     return f"{place}{' ' if message.startswith('should') else ': '}{message}{shown}".lstrip(": ")

@@ -11,7 +11,7 @@ from studio.accounts.authentication import SignedInRequest
 from studio.costs.ledger import CostFilter, Dimension, bills, read_ledger
 from studio.costs.sheets import bills_sheet, breakdown_sheet
 from studio.runs.access import readable_run
-from studio.runs.allowance import allowance
+from studio.runs.quota import remaining_quota
 from studio.runs.storage.reading import read_outcomes
 from studio.web.downloads import download
 
@@ -54,7 +54,7 @@ def read_spend(request: SignedInRequest, wanted: Query[CostFilter], by: Dimensio
         rows=ledger.by(by),
         total=ledger.total,
         daily_limit_usd=request.user.daily_spend_limit,
-        left_today_usd=allowance(request.user),
+        left_today_usd=remaining_quota(request.user),
     )
 
 

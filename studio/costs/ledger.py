@@ -11,7 +11,7 @@ from django.db.models.functions import Cast, Left, Round
 from django.utils import timezone
 from pydantic import BaseModel, Field, model_validator
 
-from runtime.engine.billing import SMALLEST_AMOUNT
+from runtime.engine.calls.billing import SMALLEST_AMOUNT
 from runtime.providers.port import Usage
 from runtime.traces.cost import Cost, CostRow, rows_of
 from studio.accounts.models import User

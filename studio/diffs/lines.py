@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from studio.diffs.stretches import Stretch, stretches_of
+from studio.diffs.hunks import Stretch, hunks_of
 
 CONTEXT_LINES = 3
 MOST_LINES = 2000
@@ -30,7 +30,7 @@ class Line:
 
 def line_diff(old: str, new: str) -> list[Line]:
     """The changed lines with a few around them, and their changed words. Empty if no line differs."""
-    stretches = list(stretches_of(old.removeprefix("\ufeff").splitlines(), new.removeprefix("\ufeff").splitlines()))
+    stretches = list(hunks_of(old.removeprefix("\ufeff").splitlines(), new.removeprefix("\ufeff").splitlines()))
     if not any(changed for changed, _, _ in stretches):
         return []
     lines = list(islice(_lines(stretches), MOST_LINES + 1))
@@ -64,7 +64,7 @@ def _context(texts: Sequence[str], *, after_change: bool, before_change: bool) -
 
 
 def _changed_words(old: str, new: str) -> tuple[list[Piece], list[Piece]]:
-    stretches = list(stretches_of(_WORD.findall(old), _WORD.findall(new)))
+    stretches = list(hunks_of(_WORD.findall(old), _WORD.findall(new)))
     return (
         [Piece("".join(words), changed) for changed, words, _ in stretches if words],
         [Piece("".join(words), changed) for changed, _, words in stretches if words],

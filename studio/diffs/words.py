@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from studio.diffs.stretches import stretches_of
+from studio.diffs.hunks import hunks_of
 
 CONTEXT = 240
 LONGEST_CHANGE = 4000
@@ -48,7 +48,7 @@ def word_diff(old: Sequence[str], new: Sequence[str]) -> list[Part]:
 
 
 def _changes(old: Sequence[str], new: Sequence[str], level: int) -> Iterator[_Change]:
-    for changed, old_items, new_items in stretches_of(old, new):
+    for changed, old_items, new_items in hunks_of(old, new):
         before, after = "".join(old_items), "".join(new_items)
         if changed and before and after and level < len(_CUTS) and len(before) + len(after) <= _CUTS[level][1]:
             cut = _CUTS[level][0].findall

@@ -6,7 +6,7 @@ from studio.accounts.models import User
 from studio.gateway.exchange import Exchange
 from studio.ladders.library import find_version, latest_versions
 from studio.ladders.models import LadderVersion
-from studio.providers.catalog import offered_models
+from studio.providers.catalog import allowed_models
 from studio.refusals import Invalid, NotFound
 from studio.runs.storage.threads import in_database
 
@@ -45,6 +45,6 @@ def _targets(user: User, ladder: str) -> list[Model]:
     allowed = _find(user, ladder).program.ladder.allowed_targets
     return [
         {"id": f"{provider}:{model}", "object": "model", "created": 0, "owned_by": provider}
-        for provider, _, model in (name.partition(":") for name in offered_models())
+        for provider, _, model in (name.partition(":") for name in allowed_models())
         if allowed.allows(provider, model)
     ]

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, StrictBool, ValidationError, field_valida
 from runtime.events.options import MaxTokens, ModelName
 from studio.gateway.errors import OpenAIError
 from studio.runs.schemas import RunRequest
-from studio.web.inputs import Shape, describe_faults, field_at_fault, read_json_object
+from studio.web.inputs import Shape, describe_errors, invalid_field, read_json_object
 
 EndUser = Annotated[str, Field(max_length=200)]
 
@@ -130,4 +130,4 @@ def _validated(shape: type[Shape], value: dict[str, Any]) -> Shape:
         return shape.model_validate(value)
     except ValidationError as error:
         faults = error.errors()
-        raise OpenAIError(400, describe_faults(faults), param=field_at_fault(faults[0])) from None
+        raise OpenAIError(400, describe_errors(faults), param=invalid_field(faults[0])) from None

@@ -62,15 +62,15 @@ def full_name(target: Target) -> str:
     return f"{Builtin.name}:{model.name}" if model else str(target)
 
 
-def is_offered(target: Target, offer: Offer) -> bool:
+def is_allowed(target: Target, offer: Offer) -> bool:
     if offer.scope == Offer.Scope.PRICED:
         return target.provider.price(target.model, Usage()) is not None
     return offer.scope == Offer.Scope.ANY or full_name(target) in offer.listed
 
 
-def check_offered(target: Target) -> None:
+def check_allowed(target: Target) -> None:
     offer = Offer.current()
-    if is_offered(target, offer):
+    if is_allowed(target, offer):
         return
     if offer.scope == Offer.Scope.PRICED:
         raise Invalid(f'Only priced models are on offer, and "{target}" has no price. Ask an operator to give it one.')
@@ -78,10 +78,10 @@ def check_offered(target: Target) -> None:
     raise Invalid(f'The model "{target}" is not on offer. {mend}')
 
 
-def offered_models() -> list[str]:
+def allowed_models() -> list[str]:
     """Suggestions for a run form, the default first. Unless an operator lists the models, others may work too."""
     providers, offer = catalog(), Offer.current()
-    return [name for name in known_models(providers) if is_offered(providers.resolve(name), offer)]
+    return [name for name in known_models(providers) if is_allowed(providers.resolve(name), offer)]
 
 
 def known_models(providers: Catalog) -> list[str]:

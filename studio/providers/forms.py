@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from runtime.providers import PRESETS, Builtin, Catalog, Target
 from runtime.providers.builtin import MODELS, find_model
 from runtime.providers.openai_compatible import parse_api_key, parse_base_url
-from studio.providers.catalog import fallback_model, full_name, is_offered, setups
+from studio.providers.catalog import fallback_model, full_name, is_allowed, setups
 from studio.providers.models import MAX_MODEL_NAME, ModelPrice, Offer, StoredProvider
 
 
@@ -123,7 +123,7 @@ class OfferForm(forms.ModelForm):  # type: ignore[type-arg]
         providers = Catalog(self.providers.providers.values(), offer.default_model or fallback_model())
         if offer.scope == Offer.Scope.LISTED and not offer.listed:
             self.add_error("listed", "List at least one model, or no ladder could run.")
-        elif providers.default and not is_offered(default := providers.resolve(), offer):
+        elif providers.default and not is_allowed(default := providers.resolve(), offer):
             self.add_error("default_model", f'"{default}" would not be on offer. Choose a default model that is.')
 
 

@@ -1,7 +1,7 @@
 from django.http import HttpResponse
 from ninja import Query, Router, Status
 
-from runtime.engine.preview import preview
+from runtime.engine.debugger.preview import preview
 from studio.accounts.authentication import SignedInRequest
 from studio.providers.catalog import catalog
 from studio.runs import controls, schemas, starting

@@ -6,22 +6,23 @@ from typing import Any
 
 from django.db import transaction
 
-from runtime.engine import debugger, endings
-from runtime.engine.billing import close_attempts
-from runtime.engine.edits import apply_edit
-from runtime.engine.log import Log
+from runtime.engine.calls.billing import close_attempts
+from runtime.engine.debugger import pausing
+from runtime.engine.debugger.edits import apply_edit
+from runtime.engine.flow import endings
+from runtime.engine.state.log import Log
 from runtime.events import Edit, SlateEdit
 from studio.accounts.models import User
 from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Invalid, NotFound
 from studio.runs.access import runtime_refusals
-from studio.runs.allowance import check_allowance, check_models
 from studio.runs.live.notices import announce_on_commit
 from studio.runs.models import ACTIVE, ENDED, Control, Run, Status, Trigger
+from studio.runs.quota import check_models, check_quota
 from studio.runs.schemas import BreakpointsRequest
 from studio.runs.signals import run_ended
 from studio.runs.storage.reading import load_outline, load_state
-from studio.runs.storage.slates import declaration, shelf_of
+from studio.runs.storage.slates import declaration, store_of
 from studio.runs.storage.writing import Batch, summary
 from studio.slates.store import Author
 
@@ -40,9 +41,9 @@ def resume(run: Run, user: User, *, at: str | None = None, stepping: bool = Fals
     _check_paused(run)
     log = Log(load_outline(run))
     if not run.is_free:
-        check_allowance(run.user)
+        check_quota(run.user)
         check_models(catalog(), log.state.options)
-    debugger.resume(log, at, user.username)
+    pausing.resume(log, at, user.username)
     with _locked(run, unchanged=True) as run:
         action = Control.Action.STEP if stepping else Control.Action.RESUME
         _control(run, user, action, pause_request=None, stepping=stepping)
@@ -68,7 +69,7 @@ def abort(run: Run, user: User) -> Run:
 @runtime_refusals()
 def set_breakpoints(run: Run, user: User, request: BreakpointsRequest) -> Run:
     _check_can_pause(run)
-    debugger.check_breakpoints(load_outline(run).top.ladder, request.breakpoints)
+    pausing.check_breakpoints(load_outline(run).top.ladder, request.breakpoints)
     with _locked(run) as run:
         changes = {name: getattr(request, name) for name in request.model_fields_set}
         _control(run, user, Control.Action.BREAKPOINTS, **changes)
@@ -92,7 +93,7 @@ def edit(run: Run, user: User, edits: Sequence[Edit], if_seq: int) -> Run:
     with _locked(run, unchanged=True) as run:
         for each in kept:
             initial, folder = declaration(state, ladder_id, (each.slate, each.folder, each.file))
-            shelf_of(run, state, ladder_id).keep(initial, folder, each, by, unchanged_since=run.created_at)
+            store_of(run, state, ladder_id).keep(initial, folder, each, by, unchanged_since=run.created_at)
         _append(run, log)
     return run
 

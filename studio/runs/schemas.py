@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, FiniteFloat, JsonValue, model_validator
 
+from runtime.engine.debugger.preview import Preview
 from runtime.engine.ports import Breakpoint, Controls
-from runtime.engine.preview import Preview
 from runtime.events import Divergence, Edit, RunOptions, SlateFile
 from runtime.events.options import ModelName
 from runtime.providers.port import Usage

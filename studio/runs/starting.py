@@ -6,12 +6,13 @@ from django.db import transaction
 from django.db.models import Q
 
 from runtime import events as ev
-from runtime.engine import debugger, forks, starting
-from runtime.engine.fold import fold
-from runtime.engine.log import Log
+from runtime.engine import starting
+from runtime.engine.debugger import forks, pausing
+from runtime.engine.debugger.preview import preview
+from runtime.engine.debugger.recording import Recording
 from runtime.engine.ports import Controls
-from runtime.engine.preview import preview
-from runtime.engine.replay import Recording
+from runtime.engine.state.fold import fold
+from runtime.engine.state.log import Log
 from runtime.ladder.limits import MAX_STEPS
 from studio.accounts.models import User
 from studio.ladders.library import find_version, maxima
@@ -19,15 +20,15 @@ from studio.ladders.models import LadderVersion
 from studio.providers.catalog import catalog
 from studio.refusals import Conflict
 from studio.runs.access import runtime_refusals
-from studio.runs.allowance import check_models, maxima_for
 from studio.runs.live.notices import announce_on_commit
 from studio.runs.models import ENDED, Run, RunInput, SharedText, Status, Trigger
+from studio.runs.quota import check_models, maxima_for
 from studio.runs.schemas import ForkPreview, ForkRequest, RunRequest
 from studio.runs.storage import reading
 from studio.runs.storage.writing import Batch, insert_rows, summary
 
 INPUT_START = 300
-_ABOUT_CHILDREN = {kind.type for kind in (ev.RecursionStart, ev.RecursionComplete, ev.HandoffStart, ev.HandoffComplete)}
+_NAMING_INSTANCES = ev.Payload.types_with(ev.Trait.NAMES_INSTANCES)
 
 
 @runtime_refusals()
@@ -39,7 +40,7 @@ def start_run(
     version, program = (None, program) if program else _stored(user, request.ladder)
     providers = catalog()
     options = starting.name_models(request.options, program.ladder, providers)
-    debugger.check_breakpoints(program.ladder, request.breakpoints)
+    pausing.check_breakpoints(program.ladder, request.breakpoints)
     if not options.dry_run:
         check_models(providers, options)
     log = starting.begin(program, inputs, options, maxima() if options.dry_run else maxima_for(user))
@@ -145,6 +146,6 @@ def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[reading.R
 
 
 def _moved(row: reading.Row, parent_id: str, run_id: str) -> reading.Row:
-    if row.type not in _ABOUT_CHILDREN:
+    if row.type not in _NAMING_INSTANCES:
         return row
     return row._replace(data=reading.event_of(parent_id, row).moved_to(run_id).data.model_dump_json())

@@ -16,7 +16,7 @@ class _Valve:
         self.resumeProducing = self.stopProducing = self.open.set
 
 
-class PatientServer(Server):  # type: ignore[misc]
+class BackpressureServer(Server):  # type: ignore[misc]
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         connected = protocol in self.connections and "disconnected" not in self.connections[protocol]
         more = message.get("more_body", False)

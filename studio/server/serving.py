@@ -13,10 +13,10 @@ from django.db import connection
 from twisted.internet import reactor
 
 from studio.runs.driving.driver import Driver
-from studio.server.backpressure import PatientServer
+from studio.server.backpressure import BackpressureServer
 
 
-class _ServerOnSocket(PatientServer):
+class _ServerOnSocket(BackpressureServer):
     """The command binds the socket itself, so that a busy port is a plain message before anything else happens."""
 
     def adopt(self, listener: socket.socket) -> None:

@@ -4,7 +4,7 @@ from ninja import Query, Router
 from pydantic import Field
 
 from studio.accounts.authentication import SignedInRequest
-from studio.slates.editing import stored_shelves
+from studio.slates.editing import slate_stores
 from studio.slates.schemas import (
     FileAddress,
     FileChange,
@@ -12,10 +12,10 @@ from studio.slates.schemas import (
     FileRestore,
     FileRevision,
     RevisionList,
-    ShelfAddress,
     ShelfContents,
     ShelfList,
     ShelfSummary,
+    StoreAddress,
     StoredSlateFile,
 )
 
@@ -29,19 +29,19 @@ def list_slates(
     offset: Annotated[int, Field(ge=0, le=10**9)] = 0,
 ) -> ShelfList:
     """Each ladder and scope that you have stored slates for, the last changed first."""
-    rows = stored_shelves(request.user)[offset : offset + limit + 1]
+    rows = slate_stores(request.user)[offset : offset + limit + 1]
     shelves = [ShelfSummary(ladder=row.pop("ladder_key"), **row) for row in rows]
     return ShelfList(slates=shelves[:limit], more=len(shelves) > limit)
 
 
 @router.get("/slates/files", response=ShelfContents)
-def list_slate_files(request: SignedInRequest, shelf: Query[ShelfAddress]) -> ShelfContents:
+def list_slate_files(request: SignedInRequest, shelf: Query[StoreAddress]) -> ShelfContents:
     """Every file as the next run would find it, and those that are stored but no longer declared."""
     return ShelfContents.of(shelf.editor(request.user))
 
 
 @router.post("/slates/reset", response=ShelfContents)
-def reset_slates(request: SignedInRequest, body: ShelfAddress) -> ShelfContents:
+def reset_slates(request: SignedInRequest, body: StoreAddress) -> ShelfContents:
     """Reset every file of a ladder and scope."""
     editor = body.editor(request.user)
     editor.reset_all()

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Count, Max, QuerySet
 from pydantic import JsonValue
 
-from runtime.engine.slates import WriteRefusedError, apply_patch, count_tokens, declared_files, set_by_hand
+from runtime.engine.slates.files import WriteRefusedError, apply_patch, count_tokens, declared_files, set_by_hand
 from runtime.events import SlateFile
 from runtime.ladder import Folder, Metatag
 from runtime.ladder.wording import quote
@@ -22,13 +22,13 @@ from studio.ladders.library import find_version
 from studio.ladders.models import LadderVersion
 from studio.refusals import Conflict, Invalid, NotFound
 from studio.slates.models import MAX_SCOPE_LENGTH, Revision, StoredFile
-from studio.slates.store import Author, FilePath, Shelf, record
+from studio.slates.store import Author, FilePath, SlateStore, record
 
 REVISIONS_PER_QUERY = 100
 
 
 @dataclass(frozen=True)
-class ShelfFile:
+class EditableFile:
     """A file that the ladder declares, or that is stored, or both."""
 
     file: SlateFile
@@ -62,7 +62,7 @@ class Snapshot:
     before: str
 
 
-def stored_shelves(user: User) -> QuerySet[StoredFile, dict[str, Any]]:
+def slate_stores(user: User) -> QuerySet[StoredFile, dict[str, Any]]:
     """Each ladder and scope that the user has stored anything for, the last changed first."""
     shelves = user.stored_files.values("ladder_key", "scope")
     totals = shelves.annotate(files=Count("id", distinct=True), changed_at=Max("revisions__created_at"))
@@ -70,16 +70,16 @@ def stored_shelves(user: User) -> QuerySet[StoredFile, dict[str, Any]]:
 
 
 @dataclass(frozen=True)
-class ShelfEditor:
+class SlateEditor:
     """A shelf in the hands of its user."""
 
     user: User
-    shelf: Shelf
+    shelf: SlateStore
     version: LadderVersion | None
     """The ladder's latest. None if it was run from a file or is no longer shared: what is stored is still theirs."""
 
     @classmethod
-    def open(cls, user: User, ladder_id: str, scope: str) -> "ShelfEditor":
+    def open(cls, user: User, ladder_id: str, scope: str) -> "SlateEditor":
         if len(scope) > MAX_SCOPE_LENGTH or "\0" in scope + ladder_id:
             raise Invalid(f"A scope is text of up to {MAX_SCOPE_LENGTH} characters, and neither it nor an id has NUL.")
         try:
@@ -89,15 +89,15 @@ class ShelfEditor:
         except NotFound:
             if not user.stored_files.filter(ladder_key=ladder_id).exists():
                 raise
-            return cls(user, Shelf(user.pk, ladder_id, scope), None)
-        return cls(user, Shelf(user.pk, ladder.ladder_id, scope), ladder.versions.first())
+            return cls(user, SlateStore(user.pk, ladder_id, scope), None)
+        return cls(user, SlateStore(user.pk, ladder.ladder_id, scope), ladder.versions.first())
 
-    def entries(self) -> list[ShelfFile]:
+    def entries(self) -> list[EditableFile]:
         """The declared files in the ladder's order, then those that are only stored."""
         rows = {row.path: row for row in self.shelf.rows()}
         return [self._entry(path, rows.get(path)) for path in {**self._declared, **rows}]
 
-    def entry(self, path: FilePath) -> ShelfFile:
+    def entry(self, path: FilePath) -> EditableFile:
         row = self.shelf.row(path)
         if row is None and path not in self._declared:
             raise NotFound(f"{self.shelf.ladder_id} has no slate file {quote('/'.join(path))}.")
@@ -153,17 +153,17 @@ class ShelfEditor:
         folders = {(slate.title, folder.name): folder for slate in ladder.slates for folder in slate.folders}
         return {file.path: (file, folders[file.slate, file.folder]) for file in declared_files(ladder)}
 
-    def _entry(self, path: FilePath, row: StoredFile | None) -> ShelfFile:
+    def _entry(self, path: FilePath, row: StoredFile | None) -> EditableFile:
         slate, folder_name, name = path
         initial, folder = self._declared.get(path) or (
             SlateFile(slate=slate, folder=folder_name, file=name, content=""),
             Folder(name=folder_name),
         )
         file = row.as_slate_file() if row and row.modified else initial
-        return ShelfFile(file, row.revision if row else 0, initial, folder, declared=path in self._declared)
+        return EditableFile(file, row.revision if row else 0, initial, folder, declared=path in self._declared)
 
     @contextmanager
-    def _changing(self, entry: ShelfFile, base: int | None) -> Iterator[tuple[StoredFile, SlateFile]]:
+    def _changing(self, entry: EditableFile, base: int | None) -> Iterator[tuple[StoredFile, SlateFile]]:
         with self.shelf.locked(entry.initial) as (row, current):
             if base not in (None, row.revision):
                 raise Conflict(
@@ -183,7 +183,7 @@ class ShelfEditor:
             record(row, old, new, kind, Author(self.user.username))
 
 
-def _with_content(file: SlateFile, entry: ShelfFile, content: str | None) -> SlateFile:
+def _with_content(file: SlateFile, entry: EditableFile, content: str | None) -> SlateFile:
     """Content that is not changing is not checked, as the limit may have been lowered since it was written."""
     return file if content in (None, file.content) else set_by_hand(file, entry.folder, "", content=content)
 

@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from runtime.ladder import Metatag
 from studio.refusals import Invalid
-from studio.slates.editing import ShelfFile
+from studio.slates.editing import EditableFile
 from studio.web.inputs import read_json
 
 JSON_HINTS = {
@@ -52,8 +52,8 @@ class MetatagField(MultilineField):
             parsed: JsonValue = read_json(text.encode())
         except Invalid:
             raise forms.ValidationError("That is not valid JSON.") from None
-        if misfit := self.metatag.misfit(parsed):
-            raise forms.ValidationError(misfit)
+        if violation := self.metatag.violation(parsed):
+            raise forms.ValidationError(violation)
         return parsed
 
 
@@ -68,7 +68,7 @@ class RestoreForm(ChangeForm):
 class FileForm(ChangeForm):
     content = MultilineField(rows=12)
 
-    def __init__(self, entry: ShelfFile, data: Any = None) -> None:
+    def __init__(self, entry: EditableFile, data: Any = None) -> None:
         super().__init__(data, initial={"base": entry.revision, "content": entry.file.content})
         # Numbered, since a metatag may have any name, "content" included.
         self._metatags = {f"metatag-{index}": metatag for index, metatag in enumerate(entry.declared_metatags)}

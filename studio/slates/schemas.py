@@ -7,22 +7,22 @@ from pydantic import ConfigDict, Field, JsonValue
 
 from runtime.wire import StrictWire, Wire
 from studio.accounts.models import User
-from studio.slates.editing import ShelfEditor, ShelfFile, Snapshot
+from studio.slates.editing import EditableFile, SlateEditor, Snapshot
 from studio.slates.models import Revision
 from studio.slates.store import FilePath
 
 
-class ShelfAddress(StrictWire):
+class StoreAddress(StrictWire):
     model_config = ConfigDict(allow_inf_nan=False)
 
     ladder: str = Field(description="The ladder's id. Its versions share their slates.")
     scope: str = Field("", description="The `slateScope` of the runs. Empty for runs that give none.")
 
-    def editor(self, user: User) -> ShelfEditor:
-        return ShelfEditor.open(user, self.ladder, self.scope)
+    def editor(self, user: User) -> SlateEditor:
+        return SlateEditor.open(user, self.ladder, self.scope)
 
 
-class FileAddress(ShelfAddress):
+class FileAddress(StoreAddress):
     slate: str
     folder: str
     file: str
@@ -59,7 +59,7 @@ class StoredSlateFile(Wire):
     token_limit: int | None
 
     @classmethod
-    def of(cls, entry: ShelfFile) -> Self:
+    def of(cls, entry: EditableFile) -> Self:
         return cls(
             **dict(entry.file),
             revision=entry.revision,
@@ -75,7 +75,7 @@ class ShelfContents(Wire):
     files: list[StoredSlateFile]
 
     @classmethod
-    def of(cls, editor: ShelfEditor) -> Self:
+    def of(cls, editor: SlateEditor) -> Self:
         files = [StoredSlateFile.of(entry) for entry in editor.entries()]
         return cls(ladder=editor.shelf.ladder_id, scope=editor.shelf.scope, files=files)
 

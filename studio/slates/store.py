@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from runtime.engine.slates import WriteRefusedError, make_patch, set_by_hand, write
+from runtime.engine.slates.files import WriteRefusedError, make_patch, set_by_hand, write
 from runtime.events import Operation, SlateEdit, SlateFile
 from runtime.ladder import Folder
 from studio.ladders.files import FILE_LADDER
@@ -35,7 +35,7 @@ class Author:
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf:
+class SlateStore:
     """One user's stored slates for one ladder and scope."""
 
     user_id: int

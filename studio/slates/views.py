@@ -15,7 +15,7 @@ from studio.diffs.lines import line_diff
 from studio.ladders.library import latest_versions
 from studio.ladders.views import header_context
 from studio.refusals import Conflict, Invalid
-from studio.slates.editing import ShelfEditor, ShelfFile, stored_shelves
+from studio.slates.editing import EditableFile, SlateEditor, slate_stores
 from studio.slates.forms import ChangeForm, FileForm, RestoreForm
 from studio.slates.store import FilePath
 
@@ -27,8 +27,8 @@ _Form = TypeVar("_Form", bound=ChangeForm)
 
 
 @require_safe
-def show_shelves(request: SignedInRequest) -> HttpResponse:
-    stored = Paginator(stored_shelves(request.user), SHELVES_PER_PAGE).get_page(request.GET.get("page"))
+def show_stores(request: SignedInRequest) -> HttpResponse:
+    stored = Paginator(slate_stores(request.user), SHELVES_PER_PAGE).get_page(request.GET.get("page"))
     versions = {each.ladder.ladder_id: each for each in latest_versions(request.user).filter(has_slates=True)}
     written = set(request.user.stored_files.order_by().values_list("ladder_key", flat=True).distinct())
     context = {
@@ -36,7 +36,7 @@ def show_shelves(request: SignedInRequest) -> HttpResponse:
         "shelves": [(shelf, versions.get(shelf["ladder_key"])) for shelf in stored],
         "unwritten": [version for ladder_id, version in versions.items() if ladder_id not in written],
     }
-    return render(request, "slates/shelves.html", context)
+    return render(request, "slates/stores.html", context)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -109,8 +109,8 @@ def reset_all(request: SignedInRequest) -> HttpResponse:
     return _back_to(editor)
 
 
-def _editor(request: SignedInRequest) -> ShelfEditor:
-    return ShelfEditor.open(request.user, request.GET.get("ladder", ""), request.GET.get("scope", ""))
+def _editor(request: SignedInRequest) -> SlateEditor:
+    return SlateEditor.open(request.user, request.GET.get("ladder", ""), request.GET.get("scope", ""))
 
 
 def _path(request: SignedInRequest) -> FilePath:
@@ -123,13 +123,13 @@ def _checked(form: _Form) -> _Form:
     return form
 
 
-def _back_to(editor: ShelfEditor, path: FilePath | None = None) -> HttpResponse:
+def _back_to(editor: SlateEditor, path: FilePath | None = None) -> HttpResponse:
     query = {"ladder": editor.shelf.ladder_id, "scope": editor.shelf.scope}
     query |= zip(("slate", "folder", "file"), path or (), strict=False)
     return redirect(f"{reverse('slates:files')}?{urlencode(query)}")
 
 
-def _history(request: SignedInRequest, editor: ShelfEditor, entry: ShelfFile) -> dict[str, Any]:
+def _history(request: SignedInRequest, editor: SlateEditor, entry: EditableFile) -> dict[str, Any]:
     page = Paginator(range(entry.revision, 0, -1), REVISIONS_PER_PAGE).get_page(request.GET.get("page"))
     # One more than is shown, for the metatags that the oldest one changed.
     snapshots = editor.history(entry.file.path, before=page[0] + 1, limit=len(page) + 1) if page else []
@@ -141,7 +141,7 @@ def _history(request: SignedInRequest, editor: ShelfEditor, entry: ShelfFile) ->
     return {"page": page, "history": history}
 
 
-def _typed(form: FileForm, entry: ShelfFile) -> tuple[str, dict[str, JsonValue]]:
+def _typed(form: FileForm, entry: EditableFile) -> tuple[str, dict[str, JsonValue]]:
     """What the file would hold if the form were saved."""
     content, metatags = form.changes() if form.is_valid() else (form["content"].value(), {})
     return entry.file.content if content is None else content, entry.file.metatags | metatags

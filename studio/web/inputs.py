@@ -41,15 +41,15 @@ def validated(shape: type[Shape], values: Mapping[str, Any]) -> Shape:
     try:
         return shape.model_validate(values)
     except ValidationError as error:
-        raise Invalid(describe_faults(error.errors())) from None
+        raise Invalid(describe_errors(error.errors())) from None
 
 
-def field_at_fault(fault: Mapping[str, Any]) -> str:
+def invalid_field(fault: Mapping[str, Any]) -> str:
     """Such as `messages[0].role`. Empty for the whole body."""
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in fault["loc"]).lstrip(".")
 
 
-def describe_faults(faults: Sequence[Mapping[str, Any]]) -> str:
+def describe_errors(faults: Sequence[Mapping[str, Any]]) -> str:
     """Pydantic's errors as one sentence that names each field."""
     clauses = list(dict.fromkeys(map(_clause, faults)))
     if len(clauses) > FAULTS_SHOWN:
@@ -59,7 +59,7 @@ def describe_faults(faults: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _clause(fault: Mapping[str, Any]) -> str:
-    path = field_at_fault(fault)
+    path = invalid_field(fault)
     subject = f'"{path}"' if path else "the body"
     message = fault["msg"].removeprefix("Value error, ").rstrip(".")
     match fault["type"]:

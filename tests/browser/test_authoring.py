@@ -149,7 +149,7 @@ def test_two_tabs_keep_their_own_drafts_and_neither_overwrites_the_other_unasked
     assert text_of(other) == f"{SOURCE}# mine"
 
 
-def test_the_draft_of_a_closed_tab_is_offered(page, ladder):
+def test_the_draft_of_a_closed_tab_is_allowed(page, ladder):
     closed = page.context.new_page()
     closed.goto(f"/ladders/{ladder}/edit")
     paste(closed, "# half an idea")

@@ -90,7 +90,7 @@ def test_a_refused_run_says_why_and_keeps_the_form(page, studio):
     expect(page.get_by_label("Question")).to_have_value("Why?")
 
 
-def test_the_copied_code_runs_and_its_input_is_offered_again_in_full(page, studio, provider, ladder):
+def test_the_copied_code_runs_and_its_input_is_allowed_again_in_full(page, studio, provider, ladder):
     page.goto(f"/ladders/{ladder}")
     page.get_by_label("Question").fill(AWKWARD)
     environment = {"PATH": os.environ["PATH"], "LADDER_KEY": studio.user().key}

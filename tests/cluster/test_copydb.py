@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.midway import LADDER, Midway
 from tests.support.settings_pages import Operator
+from tests.support.stalled_run import LADDER, StalledRun
 from tests.support.studio import Caller, Studio
 
 pytestmark = pytest.mark.timeout(240)
@@ -29,7 +29,7 @@ def test_a_home_moves_to_postgresql_with_everything_in_it(tmp_path, postgres, pr
         paused = alice.finish(ladder, model="lab:scripted", breakpoints=[{"stepId": "answer"}])["id"]
         records = {run: (alice.read(run), alice.events(run)) for run in (ended, paused)}
         provider.reset()
-        crashed = Midway(alice, provider)
+        crashed = StalledRun(alice, provider)
         assert "still using this home" in refusal(after)
 
     other_key = Studio(tmp_path, DATABASE_URL=postgres.url(database), STUDIO_SECRET_KEY="k" * 50)

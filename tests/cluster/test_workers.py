@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.midway import CALLS, LADDER, Midway
+from tests.support.stalled_run import CALLS, LADDER, StalledRun
 from tests.support.studio import PATIENCE, until
 
 pytestmark = pytest.mark.timeout(240)
@@ -16,7 +16,7 @@ def recoveries(caller, run):
 
 
 def test_a_run_started_on_one_server_streams_from_another(cluster, provider):
-    run = Midway(cluster.here, provider)
+    run = StalledRun(cluster.here, provider)
     watched = cluster.there.watch(run.id)
     live = [next(watched) for _ in run.shown]
     assert live == run.shown
@@ -31,7 +31,7 @@ def test_a_run_started_on_one_server_streams_from_another(cluster, provider):
 
 
 def test_an_abort_reaches_the_worker(cluster, provider):
-    run = Midway(cluster.here, provider)
+    run = StalledRun(cluster.here, provider)
     cluster.there.act(run.id, "abort")
     assert cluster.here.settle(run.id)["status"] == "aborted"
 
@@ -72,7 +72,7 @@ def test_a_crowd_of_requests_shares_a_few_connections_which_may_all_die(cluster)
 
 
 def test_a_run_paused_on_one_worker_resumes_on_another(cluster, provider):
-    run = Midway(cluster.here, provider)
+    run = StalledRun(cluster.here, provider)
     first = cluster.holder_of(run.id)
     cluster.there.act(run.id, "pause")
     run.hold.release()
@@ -83,7 +83,7 @@ def test_a_run_paused_on_one_worker_resumes_on_another(cluster, provider):
 
 
 def test_a_killed_workers_run_is_taken_over(cluster, provider):
-    run = Midway(cluster.here, provider)
+    run = StalledRun(cluster.here, provider)
     cluster.holder_of(run.id).kill()
     killed_at = datetime.now(UTC)
     [recovery] = until(lambda: recoveries(cluster.here, run.id), "the takeover")
@@ -92,7 +92,7 @@ def test_a_killed_workers_run_is_taken_over(cluster, provider):
 
 
 def test_a_worker_that_froze_in_a_commit_is_replaced_and_writes_nothing_when_it_wakes(cluster, provider):
-    run = Midway(cluster.here, provider)
+    run = StalledRun(cluster.here, provider)
     frozen = cluster.holder_of(run.id)
     with cluster.postgres.connect(cluster.database, autocommit=False) as locker:
         locker.execute("LOCK runs_event IN SHARE MODE")
@@ -112,7 +112,7 @@ def test_a_worker_that_froze_in_a_commit_is_replaced_and_writes_nothing_when_it_
 
 
 def test_runs_and_streams_do_without_redis_and_find_it_again(cluster, provider):
-    run = Midway(cluster.here, provider)
+    run = StalledRun(cluster.here, provider)
     watched = cluster.there.watch(run.id)
     live = [next(watched)]
     listeners = cluster.redis.listeners()
@@ -126,7 +126,7 @@ def test_runs_and_streams_do_without_redis_and_find_it_again(cluster, provider):
 
 
 def test_a_redis_that_hangs_holds_no_run_up(cluster, provider):
-    run = Midway(cluster.here, provider)
+    run = StalledRun(cluster.here, provider)
     cluster.redis.process.send_signal(signal.SIGSTOP)
     try:
         run.finish(repeats=0)
@@ -135,7 +135,7 @@ def test_a_redis_that_hangs_holds_no_run_up(cluster, provider):
 
 
 def test_runs_wait_for_postgresql_to_come_back_and_repeat_nothing(cluster, provider):
-    run = Midway(cluster.here, provider)
+    run = StalledRun(cluster.here, provider)
     holder = cluster.holder_of(run.id)
     logged = len(holder.log)
     with cluster.there.socket(run.id) as socket:

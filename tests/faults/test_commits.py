@@ -5,13 +5,13 @@ import asyncio
 import pytest
 from django.db.models import F
 
-from runtime.engine.log import Log
+from runtime.engine.state.log import Log
 from runtime.events import RunError
 from studio.runs.driving.ports import DatabaseJournal
 from studio.runs.driving.writer import RunLostError, Writer
 from studio.runs.models import Run
 from studio.runs.storage.reading import load_state
-from tests.support.midway import LADDER
+from tests.support.stalled_run import LADDER
 
 pytestmark = pytest.mark.django_db(transaction=True)
 NOTE = RunError(message="A note.", code="knob", non_fatal=True)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.midway import CALLS, Midway
+from tests.support.stalled_run import CALLS, StalledRun
 from tests.support.studio import PATIENCE, Studio, body_of, until
 
 pytestmark = pytest.mark.timeout(240)
@@ -56,7 +56,7 @@ def run_command(studio, provider):
         return until(lambda: body_of(owner.get("/api/runs", params={"ladder": ladder}))["runs"], "the run", 90)[0]["id"]
 
     try:
-        yield Midway(owner, provider, start), processes[0]
+        yield StalledRun(owner, provider, start), processes[0]
     finally:
         for process in processes:
             process.kill()
@@ -64,7 +64,7 @@ def run_command(studio, provider):
 
 
 def test_a_killed_run_goes_on_twice_and_then_waits_for_a_person(studio, provider):
-    run = Midway(studio.user(), provider)
+    run = StalledRun(studio.user(), provider)
     for attempts in (2, 3):
         studio.kill()
         studio.start()
@@ -81,7 +81,7 @@ def test_a_killed_run_goes_on_twice_and_then_waits_for_a_person(studio, provider
 
 
 def test_a_run_that_lay_dead_over_ten_minutes_waits_for_a_person(studio, provider):
-    run = Midway(studio.user(), provider)
+    run = StalledRun(studio.user(), provider)
     studio.kill()
     backdate_heartbeat(studio, run, minutes=11)
     studio.start()
@@ -92,7 +92,7 @@ def test_a_run_that_lay_dead_over_ten_minutes_waits_for_a_person(studio, provide
 
 
 def test_a_run_that_cannot_be_read_fails_and_stops_no_other(studio, provider):
-    run = Midway(studio.user(), provider)
+    run = StalledRun(studio.user(), provider)
     damaged, deadly = (run.caller.start(run.ladder, slateScope="other") for _ in range(2))
     run.hold.wait_until_reached(3)
     studio.kill()
@@ -108,7 +108,7 @@ def test_a_run_that_cannot_be_read_fails_and_stops_no_other(studio, provider):
 
 
 def test_sigterm_lets_the_step_end_and_starts_no_other(studio, provider):
-    run = Midway(studio.user(), provider)
+    run = StalledRun(studio.user(), provider)
     studio.process.terminate()
     until(lambda: "Letting the steps in progress end" in studio.log, "the drain")
     run.hold.release()
@@ -120,7 +120,7 @@ def test_sigterm_lets_the_step_end_and_starts_no_other(studio, provider):
 
 
 def test_sigterm_does_not_wait_for_ever(studio, provider):
-    run = Midway(studio.user(), provider)
+    run = StalledRun(studio.user(), provider)
     assert studio.stop() == 0
     assert sql(studio, "SELECT driver, deaths FROM runs_run WHERE id = ?", run.id) == [("", 0)]
     studio.start()

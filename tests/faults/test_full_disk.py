@@ -4,7 +4,7 @@ import resource
 import pytest
 from websockets.sync.client import connect
 
-from tests.support.midway import CALLS, Midway
+from tests.support.stalled_run import CALLS, StalledRun
 from tests.support.studio import PATIENCE, Studio, until
 
 FULL = "The database cannot write to its disk, which may be full."
@@ -14,7 +14,7 @@ FULL = "The database cannot write to its disk, which may be full."
 def test_a_full_disk_holds_runs_says_so_and_loses_nothing(tmp_path, provider):
     with Studio(tmp_path, provider) as studio:
         owner = studio.user()
-        run = Midway(owner, provider)
+        run = StalledRun(owner, provider)
         address = f"ws://127.0.0.1:{studio.port}/ws/runs/{run.id}?after={len(run.shown)}&run=1"
         with connect(address, additional_headers=owner.authorization, proxy=None) as socket:
             assert json.loads(socket.recv(PATIENCE))["run"]["onHold"] is None

@@ -60,8 +60,8 @@ def _copy_cloned_fields(step: Step, ladder: Ladder, report: Report) -> None:
     while (target := clone_target(original, report)) is not None:
         if target not in ladder.steps_by_id:
             if original is step:
-                mend = report.suggest(target, ladder.steps_by_id)
-                report.error(place, f"it clones the fields of {quote(target)}, which is not a step.{mend}")
+                hint = report.suggest(target, ladder.steps_by_id)
+                report.error(place, f"it clones the fields of {quote(target)}, which is not a step.{hint}")
             return
         if target in seen:
             report.error(

@@ -64,22 +64,22 @@ def _explain(error: MarkedYAMLError, text: str) -> Unreadable:
     line = text.split("\n")[min(mark.line, text.count("\n"))]
     problem = error.problem or error.context
     if "\t" in line[: mark.column + 1]:
-        mend = "Replace the tab with spaces."
+        hint = "Replace the tab with spaces."
     elif ":\xa0" in text or "\xa0" in line:
-        mend = "Replace the no-break spaces here and above with ordinary ones."
+        hint = "Replace the no-break spaces here and above with ordinary ones."
     elif line.startswith("```"):
-        mend = "Remove the Markdown fence around the ladder."
+        hint = "Remove the Markdown fence around the ladder."
     elif re.search(r"^ *//", text, re.MULTILINE):
-        mend = "Start comments with #, not //."
+        hint = "Start comments with #, not //."
     elif "escape" in problem:
-        mend = "Put text with backslashes in single quotes."
+        hint = "Put text with backslashes in single quotes."
     elif "end of stream" in problem:
-        mend = "Close the quote that opens here."
+        hint = "Close the quote that opens here."
     elif "flow" in (error.context or "") and error.context_mark:
-        mend = f"Check the commas and brackets from line {error.context_mark.line + 1}, and quote text that holds any."
+        hint = f"Check the commas and brackets from line {error.context_mark.line + 1}, and quote text that holds any."
     else:
-        mend = 'Check the indentation, and quote text that holds ": " or starts with a symbol.'
-    return Unreadable(Place(mark.line + 1, mark.column + 1), f"This is not valid YAML: {problem}. {mend}")
+        hint = 'Check the indentation, and quote text that holds ": " or starts with a symbol.'
+    return Unreadable(Place(mark.line + 1, mark.column + 1), f"This is not valid YAML: {problem}. {hint}")
 
 
 @dataclass

@@ -51,7 +51,7 @@ def _configure(ladder: Ladder, step: Step, config: Element, report: Report) -> S
         config.pop(key)
     if (dynamic := config.pop("dynamic")) and not (isinstance(dynamic, Scalar) and dynamic.boolean is False):
         report.error(dynamic.place, 'it may not be dynamic itself. Remove "dynamic".')
-    reader.mend_keys(config, [*_CONFIGURED, "continueIf"], TOOL_KEYS)
+    reader.check_keys(config, [*_CONFIGURED, "continueIf"], TOOL_KEYS)
     config.put("id", Scalar(config.place, step.id, plain=False))
     given: Step = reader.part(config, Step)
     _check_dynamic_rules(given, report)

@@ -50,8 +50,8 @@ def _check_exit(ladder: Ladder, report: Report) -> None:
     if not ladder.exit or not ladder.steps:
         return
     if not (step := ladder.steps_by_id.get(ladder.exit)):
-        mend = report.suggest(ladder.exit, ladder.steps_by_id)
-        report.error(place, f'"exit" names {quote(ladder.exit)}, which is not a step.{mend}')
+        hint = report.suggest(ladder.exit, ladder.steps_by_id)
+        report.error(place, f'"exit" names {quote(ladder.exit)}, which is not a step.{hint}')
     elif step.type == "group":
         children = listing(child.id for child in step.steps) or "another step"
         report.error(place, f'"exit" names the group {quote(step.id)}, which has no output of its own. Use {children}.')

@@ -68,7 +68,7 @@ def _step(step: Mapping, reader: "StructureReader") -> dict[str, Any]:
 def _node_count(element: Element, reader: "StructureReader") -> Any:
     if not isinstance(element, Mapping):
         return _count(element, reader, minimum=1, forms='a number, a knob, "{{STEP.output}}" or {from: {stepId: STEP}}')
-    reader.mend_keys(element, ["from"])
+    reader.check_keys(element, ["from"])
     source = element.get("from")
     if isinstance(source, Mapping):
         return reader.part(source, StepCount)

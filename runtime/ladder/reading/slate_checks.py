@@ -57,8 +57,8 @@ def check_slate_write(write: BaseWrite, ladder: Ladder, report: Report) -> None:
         message = f'it writes to the read-only folder {quote(folder.name)}. Give the folder "access: readWrite".'
         report.error(report.place(target, "folder"), message)
     if target.file is None:
-        mend = f"Add one: {listing(file.name for file in folder.files)}." if folder.files else "Declare one there."
-        report.error(report.place(target), f'a write to folder {quote(folder.name)} needs a "file". {mend}')
+        hint = f"Add one: {listing(file.name for file in folder.files)}." if folder.files else "Declare one there."
+        report.error(report.place(target), f'a write to folder {quote(folder.name)} needs a "file". {hint}')
     elif target.metatag in BUILT_IN_METATAGS and not folder.metatag(target.file, target.metatag):
         message = f"the metatag {quote(target.metatag)} is kept up to date for you. Write to one that you declare."
         report.error(report.place(target, "metatag"), message)
@@ -71,13 +71,13 @@ def _find_folder(reference: SlateRef, ladder: Ladder, report: Report) -> Folder 
         return folder
     slate = next((slate for slate in ladder.slates if slate.title == reference.slate), None)
     if slate is None:
-        mend = (
+        hint = (
             report.suggest(reference.slate, [slate.title for slate in ladder.slates]) or ' Declare it under "slates".'
         )
-        report.error(report.place(reference, "slate"), f"{quote(reference.slate)} is not a slate.{mend}")
+        report.error(report.place(reference, "slate"), f"{quote(reference.slate)} is not a slate.{hint}")
     elif reference.folder:
-        mend = report.suggest(reference.folder, [folder.name for folder in slate.folders]) or " Declare it there."
-        message = f"{quote(reference.folder)} is not a folder of slate {quote(slate.title)}.{mend}"
+        hint = report.suggest(reference.folder, [folder.name for folder in slate.folders]) or " Declare it there."
+        message = f"{quote(reference.folder)} is not a folder of slate {quote(slate.title)}.{hint}"
         report.error(report.place(reference, "folder"), message)
     return None
 
@@ -85,14 +85,14 @@ def _find_folder(reference: SlateRef, ladder: Ladder, report: Report) -> Folder 
 def _check_file(reference: SlateRef, folder: Folder, built_in: tuple[str, ...], report: Report) -> None:
     file = folder.file(reference.file) if reference.file else None
     if reference.file and not file:
-        mend = report.suggest(reference.file, [file.name for file in folder.files]) or " Declare it there."
-        message = f"{quote(reference.file)} is not a file of folder {quote(folder.name)}.{mend}"
+        hint = report.suggest(reference.file, [file.name for file in folder.files]) or " Declare it there."
+        message = f"{quote(reference.file)} is not a file of folder {quote(folder.name)}.{hint}"
         report.error(report.place(reference, "file"), message)
     elif reference.metatag:
         holders = [file] if file else folder.files
         declared = [*folder.metatags, *(metatag for holder in holders for metatag in holder.metatags)]
         known = [*(metatag.name for metatag in declared), *built_in]
         if reference.metatag not in known:
-            mend = report.suggest(reference.metatag, known) or ' Declare it under "metatags".'
-            message = f"{quote(reference.metatag)} is not a metatag of {quote((file or folder).name)}.{mend}"
+            hint = report.suggest(reference.metatag, known) or ' Declare it under "metatags".'
+            message = f"{quote(reference.metatag)} is not a metatag of {quote((file or folder).name)}.{hint}"
             report.error(report.place(reference, "metatag"), message)

@@ -96,8 +96,8 @@ class StepChecks:
     def _check_knob(self, key: str, place: Place, reader: str, expected_type: str | None = None) -> None:
         knob = self.ladder.knobs.get(key)
         if key and not knob:
-            mend = self.report.suggest(key, self.ladder.knobs) or ' Declare it under "knobs".'
-            self.report.error(place, f"{reader} names {quote(key)}, which is not a knob.{mend}")
+            hint = self.report.suggest(key, self.ladder.knobs) or ' Declare it under "knobs".'
+            self.report.error(place, f"{reader} names {quote(key)}, which is not a knob.{hint}")
         elif knob and expected_type and knob.type not in (expected_type, ""):
             message = f'{reader} names {quote(key)}, a {knob.type} knob. Give the knob "type: {expected_type}".'
             self.report.warn(place, message)
@@ -145,14 +145,14 @@ class StepChecks:
                 message = f'{reader} takes one text, but "{key}: accumulate" gives many. Use a multi_ingest field.'
                 self._error(reference, key, message)
 
-    def _check_order(self, reference: StepRef, reader: str, other_mend: str) -> None:
+    def _check_order(self, reference: StepRef, reader: str, other_hint: str) -> None:
         target = self.ladder.steps_by_id.get(reference.step_id)
         if not target or target.type == "group" or reference.loop_ref != "current":
             return
         if target.id == self.step.id and self.step.type == "sequential":
             return
         if obstacle := self._obstacle(target.id):
-            message = f"{reader} reads {quote(target.id)}, {obstacle}. Read an earlier step, or {other_mend}."
+            message = f"{reader} reads {quote(target.id)}, {obstacle}. Read an earlier step, or {other_hint}."
             if clone_target(self.step, self.report):
                 self._error(self.step, "fields", message)
             else:
@@ -193,16 +193,16 @@ class StepChecks:
         names = {field.name: None for receiver in receivers for field in receiver.fields}
         for passed in jump.pass_fields:
             if passed.to and passed.to not in names:
-                mend = self.report.suggest(passed.to, names) or " Declare the field on that step."
-                message = f"it passes {quote(passed.to)}, which is not a field of {quote(target.id)}.{mend}"
+                hint = self.report.suggest(passed.to, names) or " Declare the field on that step."
+                message = f"it passes {quote(passed.to)}, which is not a field of {quote(target.id)}.{hint}"
                 self._error(passed, "to", message)
 
     def _find_step(self, step_id: str, place: Place, lead: str) -> Step | None:
         if not step_id:
             return None
         if step_id not in self.ladder.steps_by_id:
-            mend = self.report.suggest(step_id, self.ladder.steps_by_id)
-            self.report.error(place, f"{lead} {quote(step_id)}, which is not a step.{mend}")
+            hint = self.report.suggest(step_id, self.ladder.steps_by_id)
+            self.report.error(place, f"{lead} {quote(step_id)}, which is not a step.{hint}")
         return self.ladder.steps_by_id.get(step_id)
 
     def _group_of(self, step_id: str) -> Step | None:

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from runtime.ladder.conditions import CONDITIONS, BaseCondition, Contains
 from runtime.ladder.fields import BaseField
 from runtime.ladder.gates import Gate
-from runtime.ladder.matching import schema_flaw
+from runtime.ladder.matching import schema_error
 from runtime.ladder.part import Part
 from runtime.ladder.reading.elements import Element, Mapping, Scalar, Sequence
 from runtime.ladder.reading.problems import Report
@@ -47,7 +47,7 @@ class StructureReader:
         if kind is Gate:
             return self._gate(mapping)
         keys = keys_of(kind)
-        self.mend_keys(mapping, [*keys, *EXTRA_KEYS.get(kind, {})], TOOL_KEYS if kind is Step else ())
+        self.check_keys(mapping, [*keys, *EXTRA_KEYS.get(kind, {})], TOOL_KEYS if kind is Step else ())
         values = SHORTHANDS[kind](mapping, self) if kind in SHORTHANDS else {}
         for name, key in keys.items():
             if key.attribute not in values and (element := mapping.get(name)):
@@ -90,10 +90,10 @@ class StructureReader:
 
     def _json_schema(self, mapping: Mapping) -> Any:
         schema = self._json(mapping)
-        if flaw := schema_flaw(schema):
+        if error := schema_error(schema):
             self.report.error(
                 mapping.place,
-                f"{mapping.place.subject} is not a usable JSON Schema: {flaw}. Write it for draft 2020-12, "
+                f"{mapping.place.subject} is not a usable JSON Schema: {error}. Write it for draft 2020-12, "
                 "with every $ref inside it and no lookarounds in its patterns.",
             )
         return schema
@@ -115,7 +115,7 @@ class StructureReader:
         if issubclass(kinds[0], BaseCondition):
             return self._condition(mapping, [])
         if len(kinds) > 1:
-            self.mend_keys(mapping, [key for kind in kinds for key in (*keys_of(kind), *EXTRA_KEYS.get(kind, {}))])
+            self.check_keys(mapping, [key for kind in kinds for key in (*keys_of(kind), *EXTRA_KEYS.get(kind, {}))])
             if not any(map(mapping.get, mapping.values)):
                 self._refuse(mapping, tuple(map(Form, kinds)))
                 return None
@@ -123,7 +123,7 @@ class StructureReader:
 
     def _field(self, mapping: Mapping, kinds: list[type[Part]]) -> Any:
         by_type = {keys_of(kind)["type"].shape[0].choices[0]: kind for kind in kinds}
-        self.mend_keys(mapping, list(dict.fromkeys(key for kind in kinds for key in keys_of(kind))))
+        self.check_keys(mapping, list(dict.fromkeys(key for kind in kinds for key in keys_of(kind))))
         if not (element := mapping.get("type")):
             self.report.error(mapping.place, f'a field needs a "type". Use {listing(by_type)}.')
             return None
@@ -135,7 +135,7 @@ class StructureReader:
         return self.part(mapping, by_type[name]) if name else None
 
     def _condition(self, mapping: Mapping, other_keys: list[str]) -> Any:
-        was_clean = self.mend_keys(mapping, [*CONDITIONS, *other_keys])
+        was_clean = self.check_keys(mapping, [*CONDITIONS, *other_keys])
         names = [name for name in mapping.values if name in CONDITIONS and mapping.get(name)]
         if not names and was_clean:
             self.report.error(mapping.place, f"{mapping.place.subject} needs a condition. Use {listing(CONDITIONS)}.")
@@ -151,8 +151,8 @@ class StructureReader:
         if (value := self.read(element, key.shape)) is None:
             return None
         condition = self.build(kind, element, **{key.attribute: value})
-        if flaw := condition.flaw():
-            self.report.error(element.place, flaw)
+        if error := condition.find_error():
+            self.report.error(element.place, error)
         return condition
 
     def _gate(self, mapping: Mapping) -> Any:
@@ -163,14 +163,14 @@ class StructureReader:
         }
         return self.build(Gate, mapping, condition=condition, **actions)
 
-    def mend_keys(self, mapping: Mapping, known: list[str], unsupported: tuple[str, ...] = ()) -> bool:
+    def check_keys(self, mapping: Mapping, known: list[str], unsupported: tuple[str, ...] = ()) -> bool:
         """Leave only known keys in the mapping, and say whether it had no others."""
         respell(mapping, known, self.report)
         unknown = [key for key in mapping.values if key not in known]
         for key in unknown:
             place = mapping.keys[key]
             if SPELLINGS.get(key, key) not in unsupported:
-                self.report.error(place, f"unknown key {quote(key)}.{self._mend_for(key, mapping, known)}")
+                self.report.error(place, f"unknown key {quote(key)}.{self._hint_for(key, mapping, known)}")
                 if (meant := nearest(key, known, likeness=0.75)) and meant not in mapping.values:
                     mapping.rename(key, meant)
             elif mapping.get(key):
@@ -178,7 +178,7 @@ class StructureReader:
             mapping.pop(key)
         return not unknown
 
-    def _mend_for(self, key: str, mapping: Mapping, known: list[str]) -> str:
+    def _hint_for(self, key: str, mapping: Mapping, known: list[str]) -> str:
         if mapping.values[key].is_absent and ":" in key:
             return " Put a space after the colon."
         if mapping.values[key].is_absent and not nearest(key, known):

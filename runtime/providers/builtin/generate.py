@@ -2,7 +2,7 @@
 
 import atexit
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from ctranslate2 import GenerationStepResult, Generator
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
-from runtime.providers.port import Call, ProviderError, Reply, Usage
+from runtime.providers.port import Call, Message, ProviderError, Reply, Usage
 
 # The models take 8,192 tokens, but reading a prompt takes memory by the square of its length.
 MAX_PROMPT_TOKENS = 2048
@@ -33,7 +33,7 @@ class LoadedModel:
         atexit.register(delattr, self, "_generator")
 
     def generate(self, call: Call, on_text: Callable[[str], None], stop: threading.Event) -> Reply:
-        prompt = self._chat(call.prompt[:_LONGEST_PROMPT])
+        prompt = self._chat(call.messages)
         if len(prompt) > MAX_PROMPT_TOKENS:
             raise ProviderError(
                 f"The prompt is longer than the {MAX_PROMPT_TOKENS:,} tokens of the built-in model's context. "
@@ -67,11 +67,15 @@ class LoadedModel:
         )
         return list(result.sequences[0])
 
-    def _chat(self, prompt: str) -> list[str]:
+    def _chat(self, messages: Sequence[Message]) -> list[str]:
         def tokens(text: str) -> list[str]:
             return list(self._tokenizer.encode(text).tokens)
 
         def turn(role: str, text: str) -> list[str]:
             return [_START, *tokens(f"{role}\n{text}"), _END, *tokens("\n")]
 
-        return [*turn("system", _SYSTEM), *turn("user", prompt), _START, *tokens("assistant\n")]
+        chat = [] if messages[0].role == "system" else turn("system", _SYSTEM)
+        for message in messages:
+            if len(chat) <= MAX_PROMPT_TOKENS:  # Past that the prompt is refused, however much more there is.
+                chat += turn(message.role, message.content[:_LONGEST_PROMPT])
+        return [*chat, _START, *tokens("assistant\n")]

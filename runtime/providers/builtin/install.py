@@ -14,27 +14,31 @@ from runtime.providers.builtin.models import BuiltinModel
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
+Report = Callable[[str, float | None], None]
+"""Takes what is happening and, during the download, how much of it is done."""
 
-def install(model: BuiltinModel, folder: Path, report: Callable[[str], None]) -> None:
+
+def install(model: BuiltinModel, folder: Path, report: Report) -> None:
     """`folder` appears by a rename, so one that exists is whole."""
-    workshop = folder.with_suffix(".partial")
+    staging = folder.with_suffix(".partial")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    report("Waiting for another process to download the built-in model")
+    report("Waiting for another process to download the built-in model", None)
     with FileLock(folder.with_suffix(".lock")):
         if folder.exists():
             return
-        _download(model, workshop, report)
-        report("Preparing the built-in model, which happens only once")
-        converted = workshop / "converted"
+        _download(model, staging, report)
+        report("Preparing the built-in model, which happens only once", None)
+        converted = staging / "converted"
         converted.mkdir(exist_ok=True)
-        convert(workshop, converted)
+        convert(staging, converted)
         converted.rename(folder)
-        shutil.rmtree(workshop)
+        shutil.rmtree(staging)
 
 
-def _download(model: BuiltinModel, folder: Path, report: Callable[[str], None]) -> None:
+def _download(model: BuiltinModel, folder: Path, report: Report) -> None:
     def report_bytes(done: int) -> None:
-        report(f"Downloading the built-in model: {done // 10**6} of {model.download_mb} MB")
+        done_mb, total_mb = done // 10**6, model.download_mb
+        report(f"Downloading the built-in model: {done_mb} of {total_mb} MB", min(done_mb / total_mb, 1))
 
     class Progress(tqdm):
         """The hub reports only through a progress bar, so this one draws nothing."""

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runtime.providers.builtin.models import MODELS, BuiltinModel, find_model
-from runtime.providers.port import Call, Listener, ProviderError, Reply, Usage
+from runtime.providers.port import Call, DownloadListener, Listener, ProviderError, Reply, Usage
 from runtime.providers.text import ReplyText, storable
 
 if TYPE_CHECKING:
     from runtime.providers.builtin.generate import LoadedModel
 
-_WAYS_OUT = "set up a provider (Settings > Providers, or STUDIO_BASE_URL), or try a dry run."
+_ALTERNATIVES = "set up a provider (Settings > Providers, or STUDIO_BASE_URL), or try a dry run."
 _PROGRESS_INTERVAL = 1.0
 
 
@@ -47,7 +47,7 @@ class Builtin:
         try:
             reply = await loop.run_in_executor(self._threads, model.generate, call, on_text, stop)
         except (RuntimeError, MemoryError) as error:
-            raise ProviderError(f"The built-in model failed ({_cause(error)}). Try again, {_WAYS_OUT}") from error
+            raise ProviderError(f"The built-in model failed ({_cause(error)}). Try again, {_ALTERNATIVES}") from error
         finally:
             stop.set()
         text.close()
@@ -77,7 +77,7 @@ class _Loading:
     """One model on its way into memory. Calls share it, and it goes on when they are cancelled."""
 
     def __init__(self, model: BuiltinModel, folder: Path, calls_at_once: int) -> None:
-        self._status = "Loading the built-in model"
+        self._status: tuple[str, float | None] = ("Loading the built-in model", None)
         self._outcome: Future[LoadedModel | str] = Future()
         self._ended = asyncio.wrap_future(self._outcome)
         # A daemon, so that a download does not hold up the process's exit.
@@ -91,7 +91,11 @@ class _Loading:
         told = None
         while not self._outcome.done():
             if told != self._status:
-                listener.progress(told := self._status)
+                message, fraction = told = self._status
+                if fraction is not None and isinstance(listener, DownloadListener):
+                    listener.downloading(message, fraction)
+                else:
+                    listener.progress(message)
             await asyncio.wait([self._ended], timeout=_PROGRESS_INTERVAL)
         if isinstance(outcome := self._outcome.result(), str):
             raise ProviderError(outcome)
@@ -99,21 +103,21 @@ class _Loading:
 
     def _run(self, model: BuiltinModel, folder: Path, calls_at_once: int) -> None:
         """Ends with the model, or with what to tell the user."""
-        trouble, mend = "is not installed", 'Install the extra with pip install "ladder-studio[builtin]"'
+        problem, hint = "is not installed", 'Install the extra with pip install "ladder-studio[builtin]"'
         try:
             from runtime.providers.builtin.generate import LoadedModel
             from runtime.providers.builtin.install import install
 
             if not folder.exists():
-                trouble, mend = "could not be downloaded", "Check the connection and the disk's space, and run again"
+                problem, hint = "could not be downloaded", "Check the connection and the disk's space, and run again"
                 install(model, folder, self._report)
-            trouble, mend = "could not be loaded", f"Delete {folder} to download it afresh"
+            problem, hint = "could not be loaded", f"Delete {folder} to download it afresh"
             self._outcome.set_result(LoadedModel(folder, calls_at_once))
         except Exception as error:  # Three libraries, the network and the disk each fail in their own way.
-            self._outcome.set_result(f"The built-in model {trouble} ({_cause(error)}). {mend}. Or {_WAYS_OUT}")
+            self._outcome.set_result(f"The built-in model {problem} ({_cause(error)}). {hint}. Or {_ALTERNATIVES}")
 
-    def _report(self, status: str) -> None:
-        self._status = status
+    def _report(self, message: str, fraction: float | None) -> None:
+        self._status = (message, fraction)
 
 
 def _cause(error: BaseException) -> str:

@@ -5,8 +5,8 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from runtime import events as ev
-from runtime.engine.fold import apply
 from runtime.engine.state import Instance, RunState, Visit
+from runtime.engine.state.fold import apply
 from runtime.ladder import JumpAction
 from runtime.providers.port import Usage
 from runtime.traces.chat.disclosure import Disclosure

@@ -1,41 +1,12 @@
 """What a chat client may learn of an event. Applications pass their streams on to people who do not own the ladder."""
 
+from functools import cache
 from typing import Any
 
 from runtime import events as ev
-from runtime.engine.instances import pending_handoff
+from runtime.engine.flow.children import pending_handoff
 from runtime.engine.state import RunState
 from runtime.events.envelope import event_json
-
-_STEP = ("loop_index", "step_id", "group_id", "visit")
-_NODE = (*_STEP, "node_number")
-_CHILD = (*_STEP, "parent_instance_id", "child_instance_id", "depth")
-_BILL = ("provider", "model", "attempts", "usage", "cost_usd", "estimated")
-_ALLOWED: dict[type[ev.Payload], tuple[str, ...]] = {
-    ev.PipelineStart: ("max_loops", "ceilings", "ladder_id", "version", "depth", "knobs"),
-    ev.LoopStart: ("loop_index",),
-    ev.LoopComplete: ("loop_index",),
-    ev.StepStart: (*_STEP, "name", "step_type", "timeline", "heading", "node_heading", "mid_ladder_entry"),
-    ev.StepComplete: (*_STEP, "action", "next_step_id", "target_ladder_id", "cut_short"),
-    ev.StepPaused: (*_STEP, "step_index", "reason"),
-    ev.PipelineResumed: (*_STEP, "reason"),
-    ev.RecursionStart: _CHILD,
-    ev.RecursionComplete: _CHILD,
-    ev.HandoffStart: (*_STEP, "child_instance_id", "from_step_id", "target_ladder_id"),
-    ev.HandoffComplete: ("child_instance_id", "target_ladder_id"),
-    ev.NodeCountResolved: (*_STEP, "requested", "resolved", "clamped", "limit", "accepted", "reason"),
-    ev.NodeSurvivors: (
-        *(*_STEP, "requested_nodes", "surviving_nodes", "failed_nodes"),
-        *("surviving_node_numbers", "considered_node_numbers"),
-    ),
-    ev.NodeFailed: (*_NODE, "message"),
-    ev.RunError: (*_STEP, "message", "code", "non_fatal", "ceiling_exceeded", "ceiling", "output_step_id"),
-    ev.PipelineComplete: ("status", "output", "usage", "cost_usd", "ceiling", "error"),
-    ev.NodeComplete: (*_NODE, *_BILL, "finish_reason", "duration_ms", "first_token_ms"),
-    ev.Token: (*_NODE, "attempt", "channel", "text"),
-}
-_FIELDS: dict[type[ev.Payload], dict[str, Any]] = {kind: dict.fromkeys(names, True) for kind, names in _ALLOWED.items()}
-_FIELDS[ev.HandoffStart]["jump"] = {"ladder_id", "step_id"}
 
 _SEE_STUDIO = "The run's page in the studio says why."
 _ECHO_LENGTH = 16
@@ -54,8 +25,8 @@ class Disclosure:
     def public_json(self, event: ev.Event) -> str | None:
         """The event with only its allowed fields, or None for a kind that is not shown."""
         data = self._reworded(event)
-        if fields := _FIELDS.get(type(data)):
-            json = data.model_dump_json(include=fields)
+        if data.public:
+            json = data.model_dump_json(include=_included(data.public))
             return event_json(event.seq, event.run_id, event.instance_id, event.type, event.at, json)
         return None
 
@@ -64,7 +35,7 @@ class Disclosure:
             case ev.Token():
                 pass
             case ev.NodeStart():
-                self._prompts[data.step_id, data.node_number] = data.messages[0].content
+                self._prompts[data.step_id, data.node_number] = data.call.prompt
             case ev.NodeComplete():
                 del self._prompts[data.step_id, data.node_number]
             case ev.NodeFailed() if _echoes(data.message, self._prompts.pop((data.step_id, data.node_number), "")):
@@ -98,7 +69,16 @@ class Disclosure:
         return error.message
 
 
-def _echoes(complaint: str, prompt: str) -> bool:
+@cache
+def _included(names: tuple[str, ...]) -> dict[str, Any]:
+    """In pydantic's form. `jump.step_id` names a field of a field."""
+    included: dict[str, Any] = {}
+    for outer, _, inner in (name.partition(".") for name in names):
+        included[outer] = included.get(outer, set()) | {inner} if inner else True
+    return included
+
+
+def _echoes(api_error: str, prompt: str) -> bool:
     """Some providers quote the request that they refuse."""
-    starts = range(0, len(complaint) - _ECHO_LENGTH + 1, _ECHO_LENGTH // 4)
-    return any(complaint[start : start + _ECHO_LENGTH] in prompt for start in starts)
+    starts = range(0, len(api_error) - _ECHO_LENGTH + 1, _ECHO_LENGTH // 4)
+    return any(api_error[start : start + _ECHO_LENGTH] in prompt for start in starts)

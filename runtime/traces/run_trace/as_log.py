@@ -93,7 +93,7 @@ def _opening(trace: RunTrace, steps: list[Step]) -> list[ev.Payload]:
         program=ev.Program(id=trace.workflow_id, source="", ladder=ladder),
         options=ev.RunOptions(dry_run=bool(trace.dry_run)),
     )
-    imported = ev.TraceImported(requested_by=trace.requesting_identity, source=trace.whence)
+    imported = ev.TraceImported(requested_by=trace.requesting_identity, source=trace.source_description)
     return [start, imported, ev.LoopStart(loop_index=0)]
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from runtime.providers.port import Usage
-from runtime.traces.documents import UnreadableError, first_fault
+from runtime.traces.documents import UnreadableError, first_error
 from runtime.traces.run_trace.writing import GAVE_THE_ANSWER
 from runtime.wire import as_text
 
@@ -125,7 +125,7 @@ class RunTrace(_Timed):
         return next((each.text for each in reversed(marked or done)), None)
 
     @property
-    def whence(self) -> str | None:
+    def source_description(self) -> str | None:
         """`source` in one line."""
         match self.source:
             case {"kind": "remote", "host": host, "repo": repo}:
@@ -143,4 +143,4 @@ def read_run_trace(document: dict[str, Any]) -> RunTrace:
     try:
         return RunTrace.model_validate(document)
     except ValidationError as error:
-        raise UnreadableError(f"The run trace is damaged: {first_fault(error)}.") from None
+        raise UnreadableError(f"The run trace is damaged: {first_error(error)}.") from None

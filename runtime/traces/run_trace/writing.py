@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from runtime import events as ev
-from runtime.engine.fold import apply
 from runtime.engine.state import RunState
+from runtime.engine.state.fold import apply
 from runtime.events.envelope import timestamp
 from runtime.traces.calls import CallGatherer, CallRecord
 

@@ -7,7 +7,7 @@ from django.utils.html import format_html_join
 
 from runtime.providers import Builtin
 from runtime.providers.builtin import find_model
-from studio.providers.catalog import builtin, catalog, offered_models
+from studio.providers.catalog import allowed_models, builtin, catalog
 
 register = template.Library()
 
@@ -24,7 +24,7 @@ def builtin_notice(context: Context) -> dict[str, Any]:
 @register.simple_tag
 def model_options() -> str:
     """The `<option>` elements of a datalist of models."""
-    return format_html_join("", '<option value="{}"></option>', ([name] for name in offered_models()))
+    return format_html_join("", '<option value="{}"></option>', ([name] for name in allowed_models()))
 
 
 @register.filter

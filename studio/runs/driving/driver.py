@@ -86,7 +86,7 @@ class Driver:
         async with self._between_rounds:
             await in_writer(self._presence.beat)
             run = await in_database(make_run, self._presence.id)
-            self._reservations.append(await in_writer.patiently(claims.reserve, run))
+            self._reservations.append(await in_writer.with_retries(claims.reserve, run))
             self._start(run)
         return run
 

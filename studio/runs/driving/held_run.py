@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Awaitable
 
-from runtime.engine import debugger, endings
-from runtime.engine.billing import close_attempts
-from runtime.engine.replay import Recording
+from runtime.engine.calls.billing import close_attempts
+from runtime.engine.debugger import pausing
+from runtime.engine.debugger.recording import Recording
+from runtime.engine.flow import endings
 from runtime.engine.runner import Runner
 from runtime.engine.state import RunState
+from runtime.engine.wiring import runner_for
 from runtime.events import Event, PipelineComplete, RunError
 from runtime.events.envelope import timestamp
 from runtime.providers.catalog import Catalog
@@ -59,8 +61,8 @@ class HeldRun:
 
     async def _drive(self, failure: str | None = None) -> None:
         run = self.run
-        state, providers, recording = await in_database.patiently(_load, run, with_recording=failure is None)
-        runner = self._runner = Runner(state, self.journal, DatabaseLibrary(run, state), providers, recording)
+        state, providers, recording = await in_database.with_retries(_load, run, with_recording=failure is None)
+        runner = self._runner = runner_for(state, self.journal, DatabaseLibrary(run, state), providers, recording)
         held = self.journal.controls.pause_request == "recovered"
         if run.trigger == Trigger.REPLAY and (held or recording is None):
             failure = failure or "This replay was interrupted, or the run that it repeats was deleted. Start it again."
@@ -68,7 +70,7 @@ class HeldRun:
             close_attempts(runner.log, providers, "crash")
             endings.end_early(runner.log, RunError(message=failure, code="failed"))
         elif run.interrupted_at:
-            debugger.recover(runner.log, providers, going_on=not held)
+            pausing.recover(runner.log, providers, going_on=not held)
         if self._draining:
             runner.drain()
         await runner.drive()
@@ -92,7 +94,7 @@ class HeldRun:
     async def _as_stored(self) -> Run:
         still_ours = held_by(self.run.driver).filter(id=self.run.id, epoch=self.run.epoch).select_related("user")
         # On the writer's thread, so that it comes after any commit that the fault left under way.
-        if run := await in_writer.patiently(still_ours.first):
+        if run := await in_writer.with_retries(still_ours.first):
             return run
         raise RunLostError
 

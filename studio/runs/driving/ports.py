@@ -9,10 +9,10 @@ from runtime.events import Event, Program, SlateFile
 from runtime.ladder import LadderId
 from studio.ladders.library import find_version
 from studio.refusals import Refusal
-from studio.runs.allowance import why_spent
 from studio.runs.driving.writer import Commit, ControlsRow, Writer
 from studio.runs.models import Run
-from studio.runs.storage.slates import shelf_of
+from studio.runs.quota import quota_error
+from studio.runs.storage.slates import store_of
 from studio.runs.storage.threads import in_database
 from studio.runs.storage.writing import Batch, summary
 
@@ -23,7 +23,7 @@ class DatabaseJournal:
         self._stored_through, self._controls_version = run.last_seq, run.controls_version
         self.controls = run.controls
         self.aborted = asyncio.Event()
-        self.allowance_spent: str | None = None
+        self.quota_exceeded: str | None = None
         if run.abort_requested:
             self.aborted.set()
 
@@ -33,8 +33,8 @@ class DatabaseJournal:
             # The last step's bills are stored first, so that they count.
             if events and not await self._commit(state, events, ()):
                 return False
-            events, self.allowance_spent = (), await in_database.patiently(why_spent, run.user)
-            if self.allowance_spent:
+            events, self.quota_exceeded = (), await in_database.with_retries(quota_error, run.user)
+            if self.quota_exceeded:
                 return False
         return await self._commit(state, events, opening)
 
@@ -63,9 +63,9 @@ class DatabaseLibrary:
     async def find(self, ladder_id: str, within: Program) -> Program:
         author = LadderId.parse(within.id).author if within.id.startswith("@") else None
         try:
-            return await in_database.patiently(lambda: find_version(self._run.user, ladder_id, local=author).program)
+            return await in_database.with_retries(lambda: find_version(self._run.user, ladder_id, local=author).program)
         except Refusal as refusal:
             raise MissingLadderError(refusal.detail) from None
 
     async def stored_files(self, ladder_id: str) -> list[SlateFile]:
-        return await in_database.patiently(shelf_of(self._run, self._state, ladder_id).files)
+        return await in_database.with_retries(store_of(self._run, self._state, ladder_id).files)

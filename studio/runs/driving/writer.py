@@ -68,7 +68,7 @@ class Writer:
         while await self._work.wait():
             self._work.clear()
             waiting, self._waiting = [each for each in self._waiting if not each[1].cancelled()], []
-            outcomes = await self._store_patiently([commit for commit, _ in waiting])
+            outcomes = await self._store_with_retries([commit for commit, _ in waiting])
             notices = {}
             for (commit, future), outcome in zip(waiting, outcomes, strict=True):
                 if not future.cancelled():
@@ -78,15 +78,15 @@ class Writer:
                     notices[commit.run_id] = Notice(entries, row_changed="status" in commit.columns)
             await announce(notices)
 
-    async def _store_patiently(self, commits: list[Commit]) -> list[Outcome]:
+    async def _store_with_retries(self, commits: list[Commit]) -> list[Outcome]:
         """While the disk is full or the database away, finished calls wait here and no run starts a step."""
         try:
-            return await in_writer.patiently(self._store_all, commits)
+            return await in_writer.with_retries(self._store_all, commits)
         except Exception as error:
             if len(commits) == 1:
                 return [error]
             # One run's fault must not stop the others.
-            return [outcome for commit in commits for outcome in await self._store_patiently([commit])]
+            return [outcome for commit in commits for outcome in await self._store_with_retries([commit])]
 
     def _store_all(self, commits: list[Commit]) -> list[Outcome]:
         writes_slates = any(entry.type == SlateWritten.type for commit in commits for entry in commit.events.entries)

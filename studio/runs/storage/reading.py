@@ -6,28 +6,14 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from runtime import events as ev
-from runtime.engine.fold import fold
 from runtime.engine.state import RunState
+from runtime.engine.state.fold import fold
 from runtime.events.envelope import event_json
 from runtime.events.packing import references, unpack
 from studio.runs.models import Event, Run, SharedText
 
 PAGE = 2000
-_OUTLINE = [
-    kind.type
-    for kind in (
-        ev.PipelineStart,
-        ev.PipelineComplete,
-        ev.LoopStart,
-        ev.LoopComplete,
-        ev.StepStart,
-        ev.StepComplete,
-        ev.StepPaused,
-        ev.PipelineResumed,
-        ev.CursorMoved,
-        ev.RunChanged,
-    )
-]
+_OUTLINE = ev.Payload.types_with(ev.Trait.OUTLINE)
 
 
 class Row(NamedTuple):
@@ -60,7 +46,7 @@ def entry_of(run_id: str, row: Row) -> Entry:
 
 
 def event_of(run_id: str, row: Row) -> ev.Event:
-    data = ev.Payload.kinds[row.type].model_validate_json(row.data)
+    data = ev.Payload.parse(row.type, row.data)
     return ev.Event(row.seq, run_id, instance_id(run_id, row.instance), row.at, data)
 
 

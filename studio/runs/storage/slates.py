@@ -4,15 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from runtime import events as ev
-from runtime.engine.slates import declared_files
+from runtime.engine.slates.files import declared_files
 from runtime.engine.state import RunState
 from runtime.ladder import Folder
 from studio.runs.models import Run
-from studio.slates.store import Author, Shelf
+from studio.slates.store import Author, SlateStore
 
 
-def shelf_of(run: Run, state: RunState, ladder_id: str) -> Shelf:
-    return Shelf(run.user_id, ladder_id, state.options.slate_scope or "")
+def store_of(run: Run, state: RunState, ladder_id: str) -> SlateStore:
+    return SlateStore(run.user_id, ladder_id, state.options.slate_scope or "")
 
 
 def declaration(state: RunState, ladder_id: str, path: tuple[str, str, str]) -> tuple[ev.SlateFile, Folder]:
@@ -29,4 +29,4 @@ def declaration(state: RunState, ladder_id: str, path: tuple[str, str, str]) -> 
 def stored_write(run: Run, state: RunState, write: ev.SlateWritten, operation: ev.Operation) -> Callable[[], None]:
     initial, folder = declaration(state, write.ladder_id, (write.slate, write.folder, write.file))
     by = Author(run_id=run.id, step_id=write.step_id, node_number=write.node_number, loop_index=write.loop_index)
-    return partial(shelf_of(run, state, write.ladder_id).apply, initial, folder, operation, by)
+    return partial(store_of(run, state, write.ladder_id).apply, initial, folder, operation, by)

@@ -34,7 +34,7 @@ class DatabaseThreads:
             return await self._through_asgiref(work)
         return await asyncio.get_running_loop().run_in_executor(self._executor, self._connected, work)
 
-    async def patiently(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    async def with_retries(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Try until the database is back, however long that takes."""
         work = object()
         try:

@@ -9,9 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from runtime import events as ev
-from runtime.engine.budget import dollars
-from runtime.engine.fold import apply
+from runtime.engine.calls.budget import dollars
 from runtime.engine.state import RunState, Visit
+from runtime.engine.state.fold import apply
 from studio.terminal_text import one_line
 
 LATEST_CHARACTERS = 300

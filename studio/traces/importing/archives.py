@@ -3,15 +3,17 @@
 from collections import deque
 
 from runtime import events as ev
-from runtime.engine import debugger, endings, forks, loops, writes
-from runtime.engine.billing import close_attempts, rounded
-from runtime.engine.log import Log
+from runtime.engine.actions import is_at_a_step, next_action
+from runtime.engine.calls.billing import close_attempts, rounded
+from runtime.engine.debugger import forks, pausing
+from runtime.engine.flow import endings
 from runtime.engine.starting import models_of
 from runtime.engine.state import RunState
-from runtime.traces.archive import Archive, ArchivedRun, unless_it_misfits
+from runtime.engine.state.log import Log
+from runtime.traces.archive import Archive, ArchivedRun, damaged_on_error
 from studio.accounts.models import User
 from studio.ladders.library import maxima
-from studio.providers.catalog import catalog, check_offered
+from studio.providers.catalog import catalog, check_allowed
 from studio.refusals import Conflict
 from studio.runs.models import ENDED, Run
 from studio.runs.signals import run_ended
@@ -25,7 +27,7 @@ def import_archive(user: User, archive: Archive) -> Run:
     header, state = archive.run, RunState("")
     imported = ImportedLog(archive.checked_events(state, id_for(header.id)))
     if not state.ending:
-        with unless_it_misfits("its log stops where a run cannot"):
+        with damaged_on_error("its log stops where a run cannot"):
             imported.extend(_halt(state, header))
     controls = header.controls.model_copy(update={"pause_request": None if state.ending else "recovered"})
     program, spend = state.top.program, state.spend
@@ -34,7 +36,7 @@ def import_archive(user: User, archive: Archive) -> Run:
         "calls": spend.calls,
         "estimated": spend.estimated,
     }
-    with unless_it_misfits("its costs are out of range"):
+    with damaged_on_error("its costs are out of range"):
         columns["cost_usd"] = spend.cost and rounded(spend.cost)
     run = Run(
         id=state.run_id,
@@ -77,8 +79,8 @@ def _halt(state: RunState, header: ArchivedRun) -> list[ev.Event]:
         endings.end_early(log, ev.RunError(message=message, code="failed"))
         return log.take()
     _keep_within_limits(log)
-    if not state.pause and loops.at_a_step(state.instance) and not writes.needs_slates(state):
-        debugger.pause(log, "recovered")
+    if is_at_a_step(next_action(state)):
+        pausing.pause(log, "recovered")
     return log.take()
 
 
@@ -87,5 +89,5 @@ def _keep_within_limits(log: Log) -> None:
     state, providers = log.state, catalog()
     for model in () if state.options.dry_run else models_of(state.options):
         if model.partition(":")[0] in providers.providers:
-            check_offered(providers.resolve(model))
+            check_allowed(providers.resolve(model))
     forks.keep_within(log, maxima())

@@ -1,6 +1,6 @@
 """A run trace becomes a run with no model, which cannot be forked or replayed, and whose cost stays in euros."""
 
-from runtime.engine.billing import rounded
+from runtime.engine.calls.billing import rounded
 from runtime.traces.run_trace.as_log import log_of
 from runtime.traces.run_trace.reading import Cost, RunTrace
 from studio.accounts.models import User

@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
-from runtime.engine import forks
-from runtime.engine.fold import fold
-from runtime.engine.log import Log
+from runtime.engine.debugger import forks
 from runtime.engine.starting import RefusedError
+from runtime.engine.state.fold import fold
+from runtime.engine.state.log import Log
 from runtime.events import OutputEdit, PromptEdit, SlateEdit, VerdictEdit
 from runtime.ladder import Ceilings
 from tests.support.engine import REFUSED, contents, data, ending, finished, program, seq_of, started

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from runtime.engine.memory import MemoryJournal, MemoryLibrary
 from runtime.engine.ports import Controls
-from runtime.engine.runner import Runner
+from runtime.engine.wiring import runner_for
 from runtime.events import Event, OutputEdit, PromptEdit, RunOptions, SlateEdit, VerdictEdit
 from runtime.events.packing import pack, unpack
 from runtime.run import Run
@@ -85,7 +85,7 @@ def test_going_on_from_any_committed_batch_gives_the_same_run(program, salt, loo
     provider = steady_provider(salt)
     begun = start(program, provider, RunOptions(max_loops=loops))
     journal = BatchedJournal(begun.log)
-    asyncio.run(Runner(begun.state, journal, LIBRARY, provider.catalog).drive())
+    asyncio.run(runner_for(begun.state, journal, LIBRARY, provider.catalog).drive())
     stored = [Event.from_json(event.to_json()) for event in journal.events]
     expected = outcome(Run(stored, provider.catalog))
     for end in journal.ends[:: 1 + len(journal.ends) // 20]:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtime.engine.slates import apply_patch, make_patch
+from runtime.engine.slates.files import apply_patch, make_patch
 from runtime.events import SlateFile
 from tests.support.engine import contents, data, ending
 

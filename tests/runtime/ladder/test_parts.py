@@ -40,7 +40,7 @@ def test_allowed_targets(keys, allowed):
 
 
 @pytest.mark.parametrize(
-    ("keys", "fits", "misfits"),
+    ("keys", "fits", "violations"),
     [
         ({"type": "string"}, "a", 1),
         ({"type": "string[]"}, ["a"], ["a", 1]),
@@ -49,10 +49,10 @@ def test_allowed_targets(keys, allowed):
         ({"type": "object", "schema": {"required": ["a"]}}, {"a": 1}, {}),
     ],
 )
-def test_a_metatag_takes_only_its_type(keys, fits, misfits):
+def test_a_metatag_takes_only_its_type(keys, fits, violations):
     metatag = Metatag.model_validate({"name": "m", **keys})
-    assert metatag.misfit(fits) is None
-    assert metatag.misfit(misfits)
+    assert metatag.violation(fits) is None
+    assert metatag.violation(violations)
 
 
 def test_folders_files_and_metatags_are_found_by_name():

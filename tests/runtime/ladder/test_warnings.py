@@ -14,7 +14,7 @@ def folder(keys):
 
 
 @pytest.mark.parametrize(
-    ("says", "warned", "mended"),
+    ("says", "warned", "fixed"),
     [
         (
             "asks for JSON",
@@ -86,8 +86,8 @@ def folder(keys):
     ],
     ids=lambda value: "" if "\n" in value else value,
 )
-def test_a_warning_does_not_stop_the_ladder_and_goes_when_mended(says, warned, mended):
-    before, after = read_ladder(warned), read_ladder(mended)
+def test_a_warning_does_not_stop_the_ladder_and_goes_when_mended(says, warned, fixed):
+    before, after = read_ladder(warned), read_ladder(fixed)
     assert before.ladder
     assert after.ladder
     assert any(says in problem.message for problem in before.problems)

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runtime.providers import Call
+from runtime.providers.api_errors import APIError
 from runtime.providers.chunks import ChunkReader
-from runtime.providers.complaints import Complaint
 from tests.support.listener import Heard
 
 ANYTHING = st.sampled_from([None, True, -1, 7, 10**400, 0.5, float("nan"), "", "a", "\0\ud800", [], [None], {}])
@@ -36,7 +36,7 @@ def test_any_chunks_give_a_storable_reply_or_a_complaint(chunks):
     heard = Heard()
     reader = ChunkReader(Call("m", "Hello", 100), heard)
     for chunk in chunks:
-        with suppress(Complaint):
+        with suppress(APIError):
             reader.read(chunk)
     reply = reader.close()
     assert b"\0" not in (heard.output + heard.thinking + reply.finish_reason).encode()

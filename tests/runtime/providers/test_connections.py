@@ -48,7 +48,7 @@ async def test_calls_past_the_limit_wait_their_turn_in_order(connect, provider):
     provider.on("1", [hold, "ok"])
     calls = [start(client, "1"), start(client, "2"), start(client, "3"), start(client, "4", last)]
     await asyncio.to_thread(hold.wait_until_reached)
-    assert (provider.prompts, last.messages) == (["1"], ["Waiting for a turn on test"])
+    assert (provider.prompts, last.messages) == (["1"], ["Waiting for a free slot on test"])
     hold.release()
     await asyncio.gather(*calls)
     assert provider.prompts == ["1", "2", "3", "4"]

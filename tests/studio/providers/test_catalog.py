@@ -3,7 +3,7 @@ from django.core import checks
 from django.template import Context, Template
 
 from runtime.providers import UnknownProviderError, Usage
-from studio.providers.catalog import catalog, check_offered, offered_models
+from studio.providers.catalog import allowed_models, catalog, check_allowed
 from studio.providers.models import Listing, ModelPrice, Offer, StoredProvider
 from studio.refusals import Invalid
 
@@ -81,20 +81,20 @@ def test_only_priced_models_on_offer():
     store()
     ModelPrice.objects.create(provider="lab", model="priced", input=0, output=0)
     Listing.objects.create(provider="lab", names=["priced", "unpriced"])
-    assert "lab:unpriced" in offered_models()
+    assert "lab:unpriced" in allowed_models()
     Offer(pk=1, scope="priced").save()
-    assert offered_models() == ["builtin:smollm2-360m", "lab:priced", "builtin:smollm2-135m"]
+    assert allowed_models() == ["builtin:smollm2-360m", "lab:priced", "builtin:smollm2-135m"]
     with pytest.raises(Invalid, match="has no price"):
-        check_offered(catalog().resolve("lab:unpriced"))
+        check_allowed(catalog().resolve("lab:unpriced"))
 
 
 def test_only_listed_models_on_offer():
     store()
     Offer(pk=1, scope="listed", listed=["lab:a", "builtin:smollm2-135m"], default_model="lab:a").save()
-    assert offered_models() == ["lab:a", "builtin:smollm2-135m"]
-    check_offered(catalog().resolve("builtin:HuggingFaceTB/SmolLM2-135M-Instruct"))
+    assert allowed_models() == ["lab:a", "builtin:smollm2-135m"]
+    check_allowed(catalog().resolve("builtin:HuggingFaceTB/SmolLM2-135M-Instruct"))
     with pytest.raises(Invalid, match="Choose from: lab:a"):
-        check_offered(catalog().resolve("b"))
+        check_allowed(catalog().resolve("b"))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from studio.providers.catalog import catalog, offered_models
+from studio.providers.catalog import allowed_models, catalog
 from studio.providers.models import ModelPrice, Offer, StoredProvider
 from studio.providers.urls import urlpatterns
 from tests.support.provider import Answer
@@ -101,7 +101,7 @@ def test_the_environments_secrets_stay_off_the_page(pages, settings):
 def test_a_test_lists_the_models_for_run_forms(lab, pages, provider):
     assert "2 models" in pages.post(f"{PAGE}/lab/test").text
     assert provider.requests[0].headers["authorization"] == f"Bearer {KEY}"
-    assert "lab:scripted-large" in offered_models()
+    assert "lab:scripted-large" in allowed_models()
     assert not provider.prompts
 
 
@@ -120,7 +120,7 @@ def test_a_test_says_what_is_wrong(lab, pages, provider):
 
 def test_the_offer_is_saved(lab, pages):
     pages.post(f"{PAGE}/offer", {"default_model": "lab:a", "scope": "listed", "listed": " lab:a \r\n\r\nlab:b\nlab:a"})
-    assert (str(catalog().resolve()), offered_models()) == ("lab:a", ["lab:a", "lab:b"])
+    assert (str(catalog().resolve()), allowed_models()) == ("lab:a", ["lab:a", "lab:b"])
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import pytest
 
-from runtime.engine.slates import declared_files
+from runtime.engine.slates.files import declared_files
 from runtime.events import Operation
 from studio.ladders.library import save_ladder
-from studio.slates.store import Author, Shelf
+from studio.slates.store import Author, SlateStore
 
 SOURCE = """
 name: Diary
@@ -29,7 +29,7 @@ def version(owner):
 
 @pytest.fixture
 def shelf(owner, version):
-    return Shelf(owner.pk, "@alice/diary", "")
+    return SlateStore(owner.pk, "@alice/diary", "")
 
 
 @pytest.fixture

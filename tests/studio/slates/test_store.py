@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from runtime.events import SlateEdit
 from studio.refusals import Conflict
-from studio.slates.editing import ShelfEditor
+from studio.slates.editing import SlateEditor
 from studio.slates.models import Revision, StoredFile
 from studio.slates.store import Author
 
@@ -67,7 +67,7 @@ def test_a_ladder_run_from_a_file_has_slates_too(owner, shelf, write):
     from_file = replace(shelf, ladder_id="file:/tmp/diary.yaml")
     write("one", shelf=from_file)
     assert contents(from_file) == ["first\n\none"]
-    [entry] = ShelfEditor.open(owner, from_file.ladder_id, "").entries()
+    [entry] = SlateEditor.open(owner, from_file.ladder_id, "").entries()
     assert (entry.file.content, entry.declared) == ("first\n\none", False)
 
 
@@ -90,7 +90,7 @@ def test_an_edit_is_not_kept_over_a_change_that_the_run_has_not_seen(owner, shel
     write("earlier", run="run-0")
     started = timezone.now()
     if meanwhile == "a reset":
-        ShelfEditor.open(owner, shelf.ladder_id, "").reset(LOG)
+        SlateEditor.open(owner, shelf.ladder_id, "").reset(LOG)
     else:
         write("theirs", run="run-2")
     before = contents(shelf)
@@ -103,6 +103,6 @@ def test_every_revision_of_a_long_log_can_be_read_and_they_take_little_room(owne
     entries = [f"entry {number} " * 20 for number in range(130)]
     for entry in entries:
         write(entry, to="all.md")
-    history = ShelfEditor.open(owner, shelf.ladder_id, "").history(("Memory", "long", "all.md"), limit=1000)
+    history = SlateEditor.open(owner, shelf.ladder_id, "").history(("Memory", "long", "all.md"), limit=1000)
     assert [moment.content for moment in history] == ["\n\n".join(entries[:count]) for count in range(130, 0, -1)]
     assert sum(len(str(revision.undo)) for revision in Revision.objects.all()) < len(history[0].content)

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from runtime.engine.fold import fold
-from runtime.engine.log import Log
 from runtime.engine.ports import Controls
+from runtime.engine.state.fold import fold
+from runtime.engine.state.log import Log
 from studio.runs.models import Run, Trigger
 from studio.runs.starting import create_run
 from tests.support.engine import FakeProvider

@@ -10,7 +10,7 @@ from studio.refusals import Invalid, Refusal
 from studio.runs.models import Bill, Run
 from studio.runs.schemas import RunOut
 from studio.runs.storage.reading import load_state, read_events
-from studio.slates.store import Shelf
+from studio.slates.store import SlateStore
 from studio.traces.exports import export_run, training_lines
 from studio.traces.files import trace_text
 from studio.traces.importing import import_file
@@ -83,7 +83,7 @@ def test_an_export_comes_back_the_same_and_is_no_new_spend(store_run, owner, oth
     assert (RunOut.of(run).model_dump(exclude={"user"}), list(read_events(run.id))) == before[:2]
     assert json.loads(trace_text(run)) == json.loads(before[2])
     assert not Bill.objects.exists()
-    assert not Shelf(other_user.pk, run.ladder_id, "").files()
+    assert not SlateStore(other_user.pk, run.ladder_id, "").files()
 
 
 def test_a_run_that_was_still_going_waits_wherever_it_was(store_run, owner):
@@ -127,7 +127,7 @@ def _first(document, type):
         (lambda document: document["events"].pop(), r"events where it announces"),
         (lambda document: document["texts"].clear(), "event 1 refers to a text"),
         (lambda document: document["ladder"].update(source="name: Other"), "its ladder is not the one"),
-        (lambda document: document["events"][2].update(type="teleport"), 'unknown type "teleport"'),
+        (lambda document: document["events"][2].update(type="teleport"), 'unknown event type "teleport"'),
         (lambda document: document["events"][2].update(instanceId='"'), "event 3 .* does not follow"),
         (lambda document: document["events"][2].update(at="noon"), "in event 3, at should be a valid"),
         (lambda document: document["events"][0]["packed"].extend([*document["texts"], ""] * 40_000), "unpacks to"),

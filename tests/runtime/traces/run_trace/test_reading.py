@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given, settings
 
-from runtime.engine.fold import fold
+from runtime.engine.state.fold import fold
 from runtime.traces.calls import calls_of
 from runtime.traces.documents import UnreadableError, read_document
 from runtime.traces.run_trace.as_log import log_of
@@ -27,10 +27,10 @@ def test_a_file_that_an_editor_saved_again_reads_the_same(encoding):
 
 def test_the_program_and_the_manual_spell_the_same_things_differently():
     trace = read(as_file(cori_trace(status="succeeded", source={"kind": "local", "path": "/flows/a"})))
-    assert (trace.status, trace.requesting_identity, trace.whence) == ("completed", "accounts", "/flows/a")
+    assert (trace.status, trace.requesting_identity, trace.source_description) == ("completed", "accounts", "/flows/a")
     assert [each.status for each in trace.activities] == ["completed", "completed", "skipped", "failed"]
     assert [each.worker_identity for each in trace.activities] == ["laptop", "readers", None, None]
-    assert read(as_file(TRACE)).whence == "git.example/finance/flows/triage@v3"
+    assert read(as_file(TRACE)).source_description == "git.example/finance/flows/triage@v3"
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runtime.engine.fold import fold
 from runtime.engine.memory import MemoryLibrary
+from runtime.engine.state.fold import fold
 from runtime.events import OutputEdit
 from runtime.run import Run
 from runtime.traces.calls import calls_of

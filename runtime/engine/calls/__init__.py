@@ -1,0 +1,1 @@
+"""Model calls: the request, where its reply comes from, and what it costs."""

@@ -1,0 +1,71 @@
+"""Keeping spend under its ceiling while many calls are in flight."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+
+from runtime.engine.flow.endings import CeilingHit
+from runtime.engine.state import RunState
+
+
+def dollars(amount: Decimal) -> str:
+    return f"${amount.normalize():f}"
+
+
+class Reservations:
+    """Holds back the worst case of each of a run's attempts in flight."""
+
+    def __init__(self, state: RunState) -> None:
+        self._state = state
+        self._reserved = Decimal(0)
+        self._settled = asyncio.Event()
+        self._hit: CeilingHit | None = None
+
+    async def wait_for_room(self, step_id: str, worst_case: Decimal, max_tokens: int) -> CeilingHit | None:
+        """Returns the ceiling if the attempt can never fit. From then on, no other attempt does."""
+        spend, cap = self._state.spend, self._state.ceilings.max_spend
+        while self._hit is None and spend.priced + self._reserved + worst_case > cap:
+            if self._reserved:
+                await self._settled.wait()
+                continue
+            self._hit = CeilingHit(
+                "maxSpend",
+                f'A call of step "{step_id}" could cost {dollars(worst_case)}, which with {dollars(spend.priced)} '
+                f"spent would pass maxSpend ({dollars(cap)}).",
+                f"Raise maxSpend to {dollars(spend.priced + worst_case)}, or lower maxTokens from {max_tokens}.",
+            )
+        return self._hit
+
+    @contextmanager
+    def reserve(self, worst_case: Decimal) -> Iterator[None]:
+        self._reserved += worst_case
+        try:
+            yield
+        finally:
+            self._reserved -= worst_case
+            self._settled.set()
+            self._settled = asyncio.Event()
+
+
+def overrun(state: RunState) -> CeilingHit | None:
+    """Spend passes its ceiling only when a provider ignores the output limit or bills more than its price."""
+    spent, cap = state.spend.priced, state.ceilings.max_spend
+    if spent <= cap:
+        return None
+    what = f"The provider billed more than was reserved: {dollars(spent)} is past maxSpend ({dollars(cap)})."
+    return CeilingHit("maxSpend", what, "Raise maxSpend, or lower maxTokens.")
+
+
+def has_spare_call(state: RunState) -> bool:
+    """Whether a node may take another turn. Every planned node keeps the call that its first turn needs."""
+    members = state.instance.open.members if state.instance.open else []
+    nodes = (node for member in members if not member.over_call_limit for node in member.having("waiting"))
+    promised = sum(node.turn == 1 and not node.attempts for node in nodes)
+    return state.calls + promised < state.ceilings.max_llm_calls
+
+
+def call_ceiling(state: RunState, step_id: str) -> CeilingHit:
+    limit = state.ceilings.max_llm_calls
+    what = f'Step "{step_id}" would pass maxLlmCalls ({limit}).'
+    return CeilingHit("maxLlmCalls", what, f"Raise maxLlmCalls to at least {limit + 1}.")

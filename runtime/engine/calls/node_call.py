@@ -1,0 +1,65 @@
+"""One turn of one node, and the events that record it."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from runtime.engine.calls.billing import Route, cut_attempt
+from runtime.engine.state import Node, Visit
+from runtime.engine.state.live_log import LiveLog, Stream
+from runtime.engine.steps.prompts import Prompt
+from runtime.events import Message, NodeComplete, NodeFailed, NodeStart, Token, TurnComplete
+from runtime.providers.port import Usage
+
+
+class NodeCall:
+    """A source of replies reads `request`, and writes each attempt with `start` and then `complete` or `fail`."""
+
+    def __init__(self, log: LiveLog, visit: Visit, node: Node, route: Route, prompt: Prompt) -> None:
+        self.log, self.visit, self.node, self.route = log, visit, node, route
+        self.request = route.request(prompt, node)
+        self.worst_case = route.worst_case(self.request)
+        self._fields = prompt.fields
+        self._place = visit.place | {"node_number": node.number, "turn": node.turn}
+
+    def start(self) -> Stream:
+        request = self.request
+        self.log.emit(
+            NodeStart(
+                **self._place,
+                attempt=self.node.attempts + 1,
+                provider=self.route.provider_name,
+                model=request.model,
+                max_tokens=request.max_tokens,
+                temperature=request.temperature,
+                worst_case_usd=self.worst_case,
+                messages=list(request.messages),
+                fields=self._fields,
+                response_format=request.response_format,
+                tools=request.tools,
+            )
+        )
+        return Stream(self.log, self._place, self.node.attempts)
+
+    def complete(self, *, follow_up: Sequence[Message] = (), **reply: Any) -> None:
+        """End the node with the fields of a `ModelReply`. With a `follow_up`, it takes another turn instead."""
+        reply |= {"provider": self.route.provider_name, "model": self.route.model, "attempts": self.node.attempts}
+        if follow_up:
+            self.log.emit(TurnComplete(**self._place, **reply, follow_up=list(follow_up)))
+        else:
+            self.log.emit(NodeComplete(**self._place, **reply))
+
+    def answer_for_free(self, output: str, **reply: Any) -> None:
+        """A whole attempt with no provider."""
+        self.start()
+        if output:
+            self.log.emit(Token(**self._place, attempt=self.node.attempts, channel="output", text=output))
+        self.complete(**reply, output=output, usage=Usage(), cost_usd=Decimal(0), duration_ms=0, first_token_ms=None)
+
+    def fail(self, message: str, *, retry_in_ms: int | None = None) -> None:
+        """End the attempt, and with no `retry_in_ms` the node."""
+        self.log.emit_tokens()  # They are the estimate of what the attempt cost.
+        why = {"cause": "provider", "message": message, "retry_in_ms": retry_in_ms}
+        self.log.emit(cut_attempt(self.visit, self.node, self.route, **why))
+        if retry_in_ms is None:
+            self.log.emit(NodeFailed(**self._place, message=message))

@@ -1,0 +1,72 @@
+"""A step's calls: its nodes at once or one after another, each for as many turns as it takes."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from runtime.engine.calls.billing import Route, route_of
+from runtime.engine.calls.budget import call_ceiling, has_spare_call, overrun
+from runtime.engine.calls.node_call import NodeCall
+from runtime.engine.calls.replies import ReplySource
+from runtime.engine.flow.endings import CeilingHit
+from runtime.engine.state import Node, Visit
+from runtime.engine.state.live_log import LiveLog
+from runtime.engine.steps.prompts import NoPromptError, Prompt, Skip, next_prompts
+from runtime.events import NodeSkipped
+from runtime.providers.catalog import Catalog
+
+
+async def together(work: list[Coroutine[Any, Any, None]]) -> None:
+    if len(work) == 1:
+        # With no task in between, a lone node's end shares a commit with its step's.
+        return await work[0]
+    async with asyncio.TaskGroup() as group:
+        for coroutine in work:
+            group.create_task(coroutine)
+    return None
+
+
+class StepCalls:
+    """Makes the calls that the open step still owes. Afterwards its attributes say what, if anything, stopped them."""
+
+    def __init__(self, log: LiveLog, catalog: Catalog, replies: ReplySource) -> None:
+        self._log, self._state, self._catalog, self._replies = log, log.state, catalog, replies
+        self._spend_ceiling: CeilingHit | None = None
+        self._call_ceiling: CeilingHit | None = None
+        self.prompt_errors: dict[str, str] = {}
+        """By step, why its prompts could not be built."""
+
+    @property
+    def ceiling(self) -> CeilingHit | None:
+        return self._spend_ceiling or overrun(self._state) or self._call_ceiling
+
+    async def make(self, visit: Visit) -> None:
+        await together([self._call_step(member) for member in visit.members])
+
+    async def _call_step(self, visit: Visit) -> None:
+        if visit.over_call_limit:
+            return self._hit_call_ceiling(visit)
+        route = route_of(self._state, visit, self._catalog)
+        try:
+            while prompts := next_prompts(self._state, visit):
+                await together([self._call_node(visit, visit.nodes[n], route, prompt) for n, prompt in prompts.items()])
+                if any(visit.nodes[number].status in ("waiting", "streaming") for number in prompts):
+                    break
+        except NoPromptError as error:
+            self.prompt_errors[visit.step.id] = str(error)
+        return None
+
+    async def _call_node(self, visit: Visit, node: Node, route: Route, prompt: Prompt | Skip) -> None:
+        if isinstance(prompt, Skip):
+            return self._log.emit(NodeSkipped(**visit.place, node_number=node.number, reason=prompt.reason))
+        answered_turn = 0
+        while node.turn > answered_turn:
+            if node.turn > 1 and not node.attempts and not has_spare_call(self._state):
+                return self._hit_call_ceiling(visit)
+            answered_turn = node.turn
+            if hit := await self._replies.answer(NodeCall(self._log, visit, node, route, prompt)):
+                self._spend_ceiling = hit
+        return None
+
+    def _hit_call_ceiling(self, visit: Visit) -> None:
+        self._call_ceiling = self._call_ceiling or call_ceiling(self._state, visit.step.id)

@@ -1,0 +1,1 @@
+"""What people do to a run: pause, edit, preview, fork and replay."""

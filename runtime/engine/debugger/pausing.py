@@ -1,0 +1,119 @@
+"""Pausing and resuming. A pause is one event; after it, nothing of the run stays in memory."""
+
+from collections.abc import Iterable
+
+from runtime.engine.actions import Action, PlanStep, ResolveStep, RunStep, StartStep, StopAtCeiling
+from runtime.engine.calls.billing import close_attempts
+from runtime.engine.ports import Breakpoint, Controls, Journal
+from runtime.engine.starting import RefusedError
+from runtime.engine.state import RunState, Visit
+from runtime.engine.state.log import Log
+from runtime.events import FORMAT, CursorMoved, FormatChanged, PauseReason, PipelineResumed, StepPaused
+from runtime.ladder import JumpAction, Ladder, suggest
+from runtime.providers.catalog import Catalog
+
+
+class LiveDebugger:
+    """Pauses a run where its controls ask."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+
+    def before(self, log: Log, action: Action) -> bool:
+        state, controls = log.state, self._journal.controls
+        reason: PauseReason | None = None
+        match action:
+            case StartStep() | StopAtCeiling():
+                reason = _reason_to_pause(state, controls)
+            case PlanStep() | RunStep() if controls.pause_request == "recovered":
+                reason = "recovered"
+            case ResolveStep() if not state.instance.has_paused_here:
+                reason = "trouble"
+        if reason:
+            pause(log, reason)
+        elif state.format < FORMAT and isinstance(action, StartStep | ResolveStep):
+            # Here, and never in the middle of a step, a replay can make the same change.
+            log.emit(FormatChanged(format=FORMAT))
+        return reason is not None
+
+    def after_calls(self, log: Log) -> bool:
+        return False
+
+    def holds_trouble(self, state: RunState, visit: Visit) -> bool:
+        return self._journal.controls.pause_on_trouble
+
+
+def _reason_to_pause(state: RunState, controls: Controls) -> PauseReason | None:
+    """Why the run should stop before the step at its cursor."""
+    instance = state.instance
+    if instance.has_paused_here:
+        return controls.pause_request
+    threshold = controls.pause_above_usd
+    if threshold is not None and state.spend.priced > threshold and not state.paused_for_spend:
+        return "spend"
+    positions = instance.ladder.positions
+    here = positions[instance.cursor or ""]
+    if any(positions.get(b.step_id) == here and b.loop_index in (None, instance.loop) for b in controls.breakpoints):
+        return "breakpoint"
+    return controls.pause_request or ("step" if controls.stepping else None)
+
+
+def pause(log: Log, reason: PauseReason) -> None:
+    instance = log.state.instance
+    if instance.open:
+        visit = next(iter(instance.open.troubled), instance.open)
+        step_id, number = visit.step.id, visit.number
+    else:
+        step_id = instance.cursor or ""
+        number = instance.visits[instance.loop, step_id] + 1
+    index = instance.ladder.positions[step_id]
+    log.emit(StepPaused(loop_index=instance.loop, step_index=index, step_id=step_id, visit=number, reason=reason))
+
+
+def resume(log: Log, at: str | None = None, by: str | None = None) -> None:
+    state, paused = log.state, log.state.pause
+    if paused is None:
+        raise RefusedError("The run is not paused.")
+    if at is not None:
+        _check_destination(state.instance.ladder, at)
+    step_id = at or paused.step_id
+    visit = state.instance.visits[paused.loop_index, at] + 1 if at else paused.visit
+    log.emit(PipelineResumed(loop_index=paused.loop_index, step_id=step_id, visit=visit, reason="resumed", by=by))
+    if at is not None and (state.instance.open or at != state.instance.cursor):
+        move(log, at)
+
+
+def move(log: Log, step_id: str, recorded_seq: int | None = None) -> None:
+    instance = log.state.instance
+    _check_destination(instance.ladder, step_id)
+    visit = instance.visits[instance.loop, step_id] + 1
+    log.emit(CursorMoved(loop_index=instance.loop, step_id=step_id, visit=visit, recorded_seq=recorded_seq))
+
+
+def recover(log: Log, catalog: Catalog, *, going_on: bool = True) -> None:
+    """Take up a run whose process stopped. The nodes that were in flight will start a new attempt."""
+    close_attempts(log, catalog, "crash")
+    if going_on:
+        instance = log.state.instance
+        visit = instance.open.number if instance.open else None
+        log.emit(
+            PipelineResumed(loop_index=max(instance.loop, 0), step_id=instance.cursor, visit=visit, reason="recovered")
+        )
+
+
+def check_breakpoints(ladder: Ladder, breakpoints: Iterable[Breakpoint]) -> None:
+    """Refuse one that can never be reached. Once a ladder can hand off, any step's name may be meant."""
+    steps = ladder.steps_by_id
+    for step in steps.values():
+        if any(isinstance(action, JumpAction) and action.jump.ladder_id for action in step.actions):
+            return
+    for step_id in (each.step_id for each in breakpoints if each.step_id not in steps):
+        raise RefusedError(f'A breakpoint names "{step_id}", which is not a step.{suggest(step_id, list(steps))}')
+
+
+def _check_destination(ladder: Ladder, step_id: str) -> None:
+    if step_id not in ladder.positions:
+        choices = suggest(step_id, [step.id for step in ladder.steps])
+        raise RefusedError(f'Cannot resume at "{step_id}", which is not a step of "{ladder.name}".{choices}')
+    if (top := ladder.steps[ladder.positions[step_id]]).id != step_id:
+        raise RefusedError(f'"{step_id}" is in a group. Resume at the group, "{top.id}".')

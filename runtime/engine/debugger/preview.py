@@ -1,0 +1,93 @@
+"""What a paused run will send next. The engine's own code works it out, so it cannot differ from what is sent."""
+
+from decimal import Decimal
+
+from runtime.engine.actions import LocalAction, RunStep, next_action, perform
+from runtime.engine.calls.billing import Route, route_of
+from runtime.engine.calls.budget import call_ceiling
+from runtime.engine.debugger import pausing
+from runtime.engine.state import Node, RunState, Visit
+from runtime.engine.state.log import Log
+from runtime.engine.steps.prompts import NoPromptError, Prompt, next_prompts
+from runtime.events import FieldSpan, Message, NodeSkipped
+from runtime.providers.catalog import Catalog
+from runtime.wire import Usd, Wire
+
+
+class NextCall(Wire):
+    step_id: str
+    node_number: int
+    messages: list[Message]
+    fields: list[FieldSpan]
+    model: str
+    worst_case_usd: Usd | None
+
+
+class PlannedStep(Wire):
+    step_id: str
+    node_numbers: list[int]
+
+
+class Preview(Wire):
+    next: list[NextCall] = []
+    planned: list[PlannedStep] = []
+    worst_case_usd: Usd | None = Decimal(0)
+    """Of the whole step, taking a sequential step's later nodes to cost as much as its first; None if unpriced."""
+    problem: str | None = None
+
+
+def preview(state: RunState, catalog: Catalog) -> Preview:
+    """Rehearses the resume on `state`, which is therefore of no further use."""
+    if state.pause is None:
+        return Preview()
+    log = Log(state)
+    pausing.resume(log)
+    while isinstance(action := next_action(state), LocalAction):
+        perform(log, action)
+    if not isinstance(action, RunStep):
+        return Preview(problem=state.ending.error if state.ending else None)
+    visit = action.visit
+    calls: list[NextCall] = []
+    costs: list[Decimal | None] = []
+    problem = None
+    for member in visit.members:
+        try:
+            own = [] if member.over_call_limit else _next_calls(log, member, catalog)
+        except NoPromptError as missing:
+            problem, own = str(missing), []
+        over_limit = call_ceiling(state, member.step.id).what if member.over_call_limit else None
+        problem = problem or member.refusal or over_limit
+        repeats = len(member.having("waiting")) if member.step.type == "sequential" else 1
+        calls += own
+        costs += [call.worst_case_usd for call in own] * repeats
+    return Preview(
+        next=calls,
+        planned=[PlannedStep(step_id=member.step.id, node_numbers=list(member.nodes)) for member in visit.members],
+        worst_case_usd=None if None in costs else sum(filter(None, costs), Decimal(0)),
+        problem=problem,
+    )
+
+
+def _next_calls(log: Log, visit: Visit, catalog: Catalog) -> list[NextCall]:
+    route = route_of(log.state, visit, catalog)
+    while prompts := next_prompts(log.state, visit):
+        if calls := [
+            _next_call(visit, visit.nodes[number], route, prompt)
+            for number, prompt in prompts.items()
+            if isinstance(prompt, Prompt)
+        ]:
+            return calls
+        log.emit(*(NodeSkipped(**visit.place, node_number=number, reason="") for number in prompts))
+    return []
+
+
+def _next_call(visit: Visit, node: Node, route: Route, prompt: Prompt) -> NextCall:
+    request = route.request(prompt, node)
+    return NextCall(
+        step_id=visit.step.id,
+        node_number=node.number,
+        messages=list(request.messages),
+        fields=prompt.fields,
+        model=str(route),
+        worst_case_usd=route.worst_case(request),
+    )

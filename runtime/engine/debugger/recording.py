@@ -1,0 +1,118 @@
+"""A run's log, indexed for running it again: its replies, slates, handoffs, and what people did to it."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+from runtime import events as ev
+from runtime.engine.calls.billing import settings_of
+from runtime.engine.starting import begin
+from runtime.engine.state import RunState, Visit
+from runtime.engine.state.fold import apply
+from runtime.engine.state.log import Log
+from runtime.ladder import MAXIMA, Ceilings
+from runtime.providers.port import Call
+from runtime.wire import as_text
+
+StepKey = tuple[str, int, str, int]
+"""An instance's suffix, loop, step and visit: the same in a run and its replay."""
+Position = tuple[StepKey, bool]
+"""The step that a run is at, and whether it is open."""
+
+
+@dataclass(slots=True, eq=False)
+class RecordedCall:
+    request: Call
+    settings: ev.Override
+    """The model and the parameters that were asked for."""
+    outcome: ev.ModelReply | ev.NodeFailed | None = None
+    """None if the run was ended during the call."""
+    used: bool = False
+
+
+def content_of(request: Call) -> Hashable:
+    """What must be the same for a recorded reply to answer a request."""
+    return request.messages, as_text([request.response_format, request.tools])
+
+
+def step_key(state: RunState, visit: Visit) -> StepKey:
+    return _suffix(state), visit.loop, visit.step.id, visit.number
+
+
+def position_of(state: RunState) -> Position:
+    instance, step_id = state.instance, state.instance.cursor or ""
+    return (_suffix(state), instance.loop, step_id, instance.visits[instance.loop, step_id]), instance.open is not None
+
+
+def _suffix(state: RunState) -> str:
+    return state.instance.id.removeprefix(state.run_id)
+
+
+class Recording:
+    """With `live`, a call that the recording cannot answer goes to the provider; otherwise it ends the replay."""
+
+    def __init__(self, events: Iterable[ev.Event], *, live: bool = False) -> None:
+        self.live = live
+        self.calls: dict[tuple[StepKey, int, int], RecordedCall] = {}
+        """By step, node number and turn."""
+        self.handoffs: dict[tuple[str, str | None], ev.Program] = {}
+        """By the id of the ladder that handed off, and the target as it named it."""
+        self.slates: dict[str, dict[tuple[str, str, str], ev.SlateFile]] = {}
+        self.interventions: dict[Position, list[tuple[int, ev.Intervention]]] = defaultdict(list)
+        self.troubles: set[StepKey] = set()
+        self.halt: tuple[int, ev.RunError] | None = None
+        """An ending that came from outside the ladder, and the count of milestones before it."""
+        self._target: str | None = None
+        self._final = RunState("")
+        for event in events:
+            self._index(self._final, event)
+            apply(self._final, event)
+
+    @property
+    def options(self) -> list[ev.RunOptions]:
+        """Those that the run began with, and those of each fork."""
+        return [self.start.options or ev.RunOptions(), *(changed.options for changed in self._changes)]
+
+    @property
+    def programs(self) -> list[ev.Program | None]:
+        """The versions of its own ladder that the run went through."""
+        return [self.start.program, *(changed.program for changed in self._changes)]
+
+    @property
+    def _changes(self) -> list[ev.RunChanged]:
+        return [each for found in self.interventions.values() for _, each in found if isinstance(each, ev.RunChanged)]
+
+    def begin(self, program: ev.Program | None = None, maxima: Ceilings = MAXIMA) -> Log:
+        """The replay's first events: the recorded ones, or those of another version. It keeps the log's format."""
+        start, last = self.start, self._final.top.program
+        assert start.program is not None
+        assert start.options is not None
+        if program is None or (program.id, program.source) == (last.id, last.source):
+            program, maxima = start.program, maxima if self.live else start.ceilings
+        return begin(program, start.inputs, start.options, maxima, start.format)
+
+    def _index(self, state: RunState, event: ev.Event) -> None:
+        match data := event.data:
+            case ev.PipelineStart() if not state.stack:
+                self.start = data
+            case ev.HandoffStart():
+                self._target = data.jump.ladder_id
+            case ev.PipelineStart() if state.instance.handing_off:
+                program = data.program or state.programs[data.ladder_id, data.version]
+                self.handoffs.setdefault((state.instance.program.id, self._target), program)
+            case ev.SlateLoaded():
+                found = self.slates.setdefault(data.ladder_id, {})
+                found |= {file.path: file for file in data.files if file.path not in found}
+            case ev.NodeStart():
+                visit = state.instance.visit_of(data.step_id)
+                call = RecordedCall(data.call, settings_of(state, visit))
+                self.calls[step_key(state, visit), data.node_number, data.turn] = call
+            case ev.ModelReply() | ev.NodeFailed():
+                visit = state.instance.visit_of(data.step_id)
+                self.calls[step_key(state, visit), data.node_number, data.turn].outcome = data
+            case ev.TroubleFound() if state.instance.open:
+                self.troubles.add(step_key(state, state.instance.open))
+            case ev.Intervention():
+                self.interventions[position_of(state)].append((event.seq, data))
+            case ev.RunError() if data.code in ("aborted", "handoff") or data.ceiling == "maxSpend":
+                self.halt = (state.milestones, data)

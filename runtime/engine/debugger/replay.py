@@ -1,0 +1,164 @@
+"""A runner's ports for a replay: each answers from a recording."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from runtime import events as ev
+from runtime.engine.actions import Action, ResolveStep, StartStep, StopAtCeiling
+from runtime.engine.calls.billing import close_attempts, settings_of
+from runtime.engine.calls.node_call import NodeCall
+from runtime.engine.calls.replies import ReplySource
+from runtime.engine.debugger import forks, pausing
+from runtime.engine.debugger.edits import apply_edit
+from runtime.engine.debugger.recording import RecordedCall, Recording, content_of, position_of, step_key
+from runtime.engine.flow import endings
+from runtime.engine.flow.knobs import count_loops, set_knobs
+from runtime.engine.ports import Library
+from runtime.engine.starting import RefusedError
+from runtime.engine.state import RunState, Visit
+from runtime.engine.state.log import Log
+from runtime.providers.catalog import Catalog
+
+
+class RecordedReplies:
+    """A call that the recording cannot answer goes to `fallback`, or with none is added to `unanswered`."""
+
+    def __init__(self, recording: Recording, fallback: ReplySource | None) -> None:
+        self._recording, self._fallback = recording, fallback
+        self.unanswered: list[ev.Divergence] = []
+        self._replies: dict[Hashable, list[RecordedCall]] = defaultdict(list)
+        for recorded in recording.calls.values() if fallback else ():
+            if isinstance(recorded.outcome, ev.ModelReply):
+                self._replies[content_of(recorded.request), recorded.settings].append(recorded)
+
+    async def answer(self, call: NodeCall) -> endings.CeilingHit | None:
+        state = call.log.state
+        own = self._recording.calls.get((step_key(state, call.visit), call.node.number, call.node.turn))
+        if self._fallback:
+            same = self._replies.get((content_of(call.request), settings_of(state, call.visit)), [])
+            recorded = own if own in same else next((each for each in same if not each.used), None)
+            if recorded is None:
+                return await self._fallback.answer(call)
+            self._repeat(call, recorded)
+        elif own and content_of(own.request) == content_of(call.request):
+            self._repeat(call, own)
+        else:
+            self._leave_unanswered(call, own.request.prompt if own else None)
+        return None
+
+    def _repeat(self, call: NodeCall, recorded: RecordedCall) -> None:
+        recorded.used = True
+        match outcome := recorded.outcome:
+            case ev.ModelReply():
+                follow_up = outcome.follow_up if isinstance(outcome, ev.TurnComplete) else ()
+                call.answer_for_free(
+                    outcome.output, finish_reason=outcome.finish_reason, reused=True, follow_up=follow_up
+                )
+            case ev.NodeFailed():
+                call.start()
+                call.fail(outcome.message)
+            case None:
+                call.start()
+                self._leave_unanswered(call, None)
+
+    def _leave_unanswered(self, call: NodeCall, recorded: str | None) -> None:
+        place = {"step_id": call.visit.step.id, "node_number": call.node.number}
+        self.unanswered.append(ev.Divergence(**place, recorded=recorded, actual=call.request.prompt))
+
+
+class RecordedLibrary:
+    """Ladders and slates as the recorded run found them. Those that it never reached come from `fallback`."""
+
+    def __init__(self, recording: Recording, state: RunState, fallback: Library) -> None:
+        self._recording, self._state, self._fallback = recording, state, fallback
+
+    async def find(self, ladder_id: str, within: ev.Program) -> ev.Program:
+        return self._recording.handoffs.get((within.id, ladder_id)) or await self._fallback.find(ladder_id, within)
+
+    async def stored_files(self, ladder_id: str) -> list[ev.SlateFile]:
+        recording = self._recording
+        if self._state.instance is self._state.top:  # Under whichever id its ladder is being replayed.
+            return list(recording.slates.get(recording.start.ladder_id, {}).values())
+        if ladder_id in recording.slates:
+            return list(recording.slates[ladder_id].values())
+        return await self._fallback.stored_files(ladder_id)
+
+
+class ReplayDebugger:
+    """Repeats what people did to the recorded run, and ends the replay where it leaves the recording."""
+
+    def __init__(self, recording: Recording, replies: RecordedReplies, catalog: Catalog) -> None:
+        self._recording, self._replies, self._catalog = recording, replies, catalog
+        self._refused_through = 0
+
+    def before(self, log: Log, action: Action) -> bool:
+        return self._halt(log) or (isinstance(action, StartStep | StopAtCeiling | ResolveStep) and self._intervene(log))
+
+    def after_calls(self, log: Log) -> bool:
+        unanswered, self._replies.unanswered = self._replies.unanswered, []
+        # A call may be unanswered because a person edited its prompt in the middle of the step.
+        if unanswered and self._intervene(log):
+            return True
+        differing = [call for call in unanswered if call.recorded is not None]
+        if not differing and self._halt(log):
+            return True
+        if unanswered:
+            self._diverge(log, (differing or unanswered)[0])
+        return bool(unanswered)
+
+    def holds_trouble(self, state: RunState, visit: Visit) -> bool:
+        return step_key(state, visit) in self._recording.troubles
+
+    def _halt(self, log: Log) -> bool:
+        """Repeat an ending that came from outside the ladder, once the replay has come as far."""
+        halt = self._recording.halt
+        if halt is None or self._recording.live or log.state.milestones < halt[0]:
+            return False
+        close_attempts(log, self._catalog, "aborted")
+        if ceiling := halt[1].ceiling:
+            hit = endings.CeilingHit(ceiling, "The recorded run hit maxSpend here.", "Replay live to go further.")
+            endings.hit_ceiling(log, hit)
+        else:
+            endings.end_early(log, halt[1])
+        return True
+
+    def _diverge(self, log: Log, divergence: ev.Divergence) -> None:
+        close_attempts(log, self._catalog, "aborted")
+        how = "was never recorded" if divergence.recorded is None else "has a prompt that differs from the recorded one"
+        message = f'Node {divergence.node_number} of step "{divergence.step_id}" {how}. Replay live to make that call.'
+        place = log.state.instance.visit_of(divergence.step_id).place
+        endings.end_early(log, ev.RunError(**place, message=message, code="divergence"), divergence)
+
+    def _intervene(self, log: Log) -> bool:
+        """Repeat the next thing that was done at this very place, if there is one."""
+        done = max(log.state.repeated_through, self._refused_through)
+        for seq, recorded in self._recording.interventions.get(position_of(log.state), ()):
+            if seq > done:
+                try:
+                    self._repeat(log, seq, recorded)
+                except RefusedError as refusal:
+                    self._refused_through = seq
+                    message = f"A change made by hand at event {seq} does not fit this version. {refusal}"
+                    log.emit(ev.RunError(message=message, code="edit", non_fatal=True))
+                return True
+        return False
+
+    def _repeat(self, log: Log, seq: int, recorded: ev.Intervention) -> None:
+        match recorded:
+            case ev.EditApplied():
+                apply_edit(log, recorded.edit, recorded.by, seq)
+            case ev.CursorMoved():
+                pausing.move(log, recorded.step_id, seq)
+            case ev.RunChanged():
+                forks.change(log, self._fitted(log.state, recorded).model_copy(update={"recorded_seq": seq}))
+            case _:
+                log.emit(recorded.model_copy(update={"recorded_seq": seq}))
+
+    def _fitted(self, state: RunState, changed: ev.RunChanged) -> ev.RunChanged:
+        """A replay of another version keeps that version, and takes only a fork's model and knobs."""
+        program = state.top.program
+        if program in self._recording.programs:
+            return changed
+        knobs, _ = set_knobs(program.ladder, changed.options.knobs)
+        max_loops, _ = count_loops(program.ladder, knobs, changed.options.max_loops)
+        return ev.RunChanged(options=changed.options, knobs=knobs, max_loops=max_loops, ceilings=state.ceilings)

@@ -1,0 +1,1 @@
+"""Between steps: knobs, recursion, handoff, and the ways in which a run ends."""

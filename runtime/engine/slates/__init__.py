@@ -1,0 +1,1 @@
+"""Slate files, and a ladder's writes to them."""

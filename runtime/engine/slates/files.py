@@ -1,0 +1,191 @@
+"""A slate file's life, with no I/O: its first content, writes and eviction, and the patch that records a write."""
+
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os.path import commonprefix
+
+from pydantic import JsonValue
+
+from runtime.events import Operation, Patch, SlateFile
+from runtime.ladder import Folder, Ladder, find_json
+from runtime.wire import as_text
+
+CHARACTERS_PER_TOKEN = 4
+
+
+class WriteRefusedError(ValueError):
+    """The file stays as it was."""
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    file: SlateFile
+    evicted: str = ""
+
+
+def count_tokens(text: str) -> int:
+    return math.ceil(len(text) / CHARACTERS_PER_TOKEN)
+
+
+def declared_files(ladder: Ladder, stored: Iterable[SlateFile] = ()) -> list[SlateFile]:
+    """Each file that the ladder declares: as stored if anyone has written it, else with its `init`."""
+    written = {file.path: file for file in stored if file.modified}
+    return [
+        written.get((slate.title, folder.name, file.name))
+        or SlateFile(slate=slate.title, folder=folder.name, file=file.name, content=file.init)
+        for slate in ladder.slates
+        for folder in slate.folders
+        for file in folder.files
+    ]
+
+
+def write(file: SlateFile, folder: Folder, operation: Operation, at: str) -> Written:
+    """A ladder's write, evicting as the folder says."""
+    if operation.metatag:
+        declared = folder.metatag(file.file, operation.metatag)
+        value = _combine_metatag(file.metatags.get(operation.metatag), operation, declared.type if declared else None)
+        return Written(set_by_hand(file, folder, at, metatag=operation.metatag, value=value))
+    content, evicted = _fit(_combine(file.content, operation), folder)
+    return Written(changed(file, at, content=content), evicted)
+
+
+def set_by_hand(
+    file: SlateFile,
+    folder: Folder,
+    at: str,
+    *,
+    content: str | None = None,
+    metatag: str | None = None,
+    value: JsonValue = None,
+) -> SlateFile:
+    """A person's edit, which is refused rather than trimmed."""
+    if (content is None) == (metatag is None):
+        raise WriteRefusedError("Give either `content`, or `metatag` with `value`.")
+    if metatag is not None:
+        if (declared := folder.metatag(file.file, metatag)) is None:
+            raise WriteRefusedError(f'{file.file} has no metatag "{metatag}". Declare it in the ladder first.')
+        if violation := declared.violation(value):
+            raise WriteRefusedError(f'Metatag "{metatag}" of {file.file}: {violation}')
+    elif content is not None and not _fits(content, folder):
+        raise WriteRefusedError(f"{_too_long(content, folder)} Shorten it, or raise tokenLimit in the ladder.")
+    return changed(file, at, content=content, metatag=metatag, value=value)
+
+
+def changed(
+    file: SlateFile, at: str, *, content: str | None = None, metatag: str | None = None, value: JsonValue = None
+) -> SlateFile:
+    change = {"metatags": file.metatags | {metatag: value}} if metatag else {"content": content}
+    return file.model_copy(update={**change, "created": file.created or at, "modified": at})
+
+
+def make_patch(old: str, new: str) -> Patch:
+    """Refers to the old text for the long stretch that an append, an eviction or a merge leaves alone."""
+    # The first character is skipped: it is the bracket of an array whose first items may have gone.
+    probe = new[1:33]
+    if len(probe) < 32 or (start := 1 if old.startswith(probe, 1) else old.find(probe)) < 0:
+        return [new]
+    kept = len(commonprefix([old[start:], new[1:]]))
+    rest = new[1 + kept :]
+    tail = len(commonprefix([old[::-1], rest[::-1]]))
+    return [new[0], (start, start + kept), rest[: len(rest) - tail], (len(old) - tail, len(old))]
+
+
+def apply_patch(old: str, patch: Patch) -> str:
+    return "".join(piece if isinstance(piece, str) else old[piece[0] : piece[1]] for piece in patch)
+
+
+def _combine(content: str, operation: Operation) -> str:
+    if operation.on == "mergeByKey":
+        items = _array(content) if content.strip() else []
+        if items is None:
+            raise WriteRefusedError("mergeByKey needs the file to hold a JSON array, but it holds other text.")
+        return as_text(_merge(items, operation))
+    text = as_text(operation.value)
+    if operation.on == "overwrite" or not content.strip():
+        return text
+    return content.rstrip("\n") + "\n\n" + text if text else content
+
+
+def _as_type(value: JsonValue, type: str | None) -> JsonValue:
+    """A `write` action has only text to give, so text is read as the JSON that the metatag wants."""
+    if type == "string":
+        return as_text(value)
+    if not isinstance(value, str):
+        return value
+    if type == "string[]":
+        return value if (items := _array(value)) is None else items
+    return found.value if (found := find_json(value)) else value
+
+
+def _combine_metatag(old: JsonValue, operation: Operation, type: str | None) -> JsonValue:
+    if operation.on == "mergeByKey":
+        return _merge(old if isinstance(old, list) else [], operation)
+    value = _as_type(operation.value, type)
+    if type == "string[]":
+        items: list[JsonValue] = value if isinstance(value, list) else [value]
+        return [*old, *items] if operation.on == "append" and isinstance(old, list) else items
+    if operation.on == "append" and old and isinstance(old, str) and isinstance(value, str):
+        return f"{old}\n\n{value}"
+    return value
+
+
+def _merge(items: list[JsonValue], operation: Operation) -> list[JsonValue]:
+    value, key = operation.value, operation.key or ""
+    if isinstance(value, str) and (found := find_json(value)):
+        value = found.value
+    merged = list(items)
+    places = {_identity(item[key]): place for place, item in enumerate(items) if isinstance(item, dict) and key in item}
+    for item in value if isinstance(value, list) else [value]:
+        if not isinstance(item, dict) or key not in item:
+            raise WriteRefusedError(f'mergeByKey needs objects with the key "{key}", but one of the items has none.')
+        place = places.setdefault(_identity(item[key]), len(merged))
+        merged[place : place + 1] = [item]
+    return merged
+
+
+def _identity(value: JsonValue) -> str:
+    return json.dumps(value, sort_keys=True)
+
+
+def _array(content: str) -> list[JsonValue] | None:
+    try:
+        value = json.loads(content)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, list) else None
+
+
+def _fits(content: str, folder: Folder) -> bool:
+    return folder.token_limit is None or count_tokens(content) <= folder.token_limit
+
+
+def _too_long(content: str, folder: Folder) -> str:
+    return f'That is {count_tokens(content)} tokens, and a file in "{folder.name}" may hold {folder.token_limit}.'
+
+
+def _fit(content: str, folder: Folder) -> tuple[str, str]:
+    """The content within the folder's limit, and what was evicted."""
+    if folder.token_limit is None or _fits(content, folder):
+        return content, ""
+    if folder.eviction_policy == "reject":
+        raise WriteRefusedError(f"{_too_long(content, folder)} Its evictionPolicy is reject.")
+    room = folder.token_limit * CHARACTERS_PER_TOKEN
+    if (items := _array(content)) is not None:
+        return _drop_items(items, room, folder)
+    start = len(content) - room
+    line_end = content.rstrip("\n").find("\n", start - 1)
+    kept = content[start:] if line_end < 0 else content[line_end + 1 :].lstrip("\n")
+    return kept, content[: len(content) - len(kept)]
+
+
+def _drop_items(items: list[JsonValue], room: int, folder: Folder) -> tuple[str, str]:
+    excess, dropped = len(as_text(items)) - room, 0
+    while excess > 0 and dropped < len(items) - 1:
+        excess -= len(as_text([items[dropped]])) - 1
+        dropped += 1
+    kept = as_text(items[dropped:])
+    if excess > 0:
+        raise WriteRefusedError(f"The newest item alone is too long. {_too_long(kept, folder)}")
+    return kept, as_text(items[:dropped]) if dropped else ""

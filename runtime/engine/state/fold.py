@@ -1,0 +1,295 @@
+"""A run's state is a fold of its events.
+
+Events record outcomes, so nothing here runs a gate, evicts a line or reads YAML: a newer engine reads an old log
+exactly as the engine that wrote it did.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from runtime import events as ev
+from runtime.engine.slates.files import apply_patch, changed
+from runtime.engine.state import Attempt, Instance, Node, RunState, Spend, Visit
+
+P = TypeVar("P", bound=ev.Payload)
+Rule = Callable[[RunState, P], None]
+_RULES: dict[type[ev.Payload], Rule[Any]] = {}
+
+
+def fold(events: Iterable[ev.Event]) -> RunState:
+    """The state after these events. The tokens of finished attempts may be left out."""
+    state = RunState("")
+    for event in events:
+        apply(state, event)
+    return state
+
+
+def apply(state: RunState, event: ev.Event) -> None:
+    kind = type(event.data)
+    state.run_id, state.seq = event.run_id, event.seq
+    state.milestones += ev.Trait.MILESTONE in kind.traits
+    if isinstance(event.data, ev.Intervention):
+        state.repeated_through = event.data.recorded_seq or 0
+    if rule := _RULES.get(kind):
+        rule(state, event.data)
+
+
+def _on(kind: type[P]) -> Callable[[Rule[P]], Rule[P]]:
+    return lambda rule: _RULES.setdefault(kind, rule)
+
+
+def _node(state: RunState, data: ev.AboutNode) -> Node:
+    return state.instance.visit_of(data.step_id).nodes[data.node_number]
+
+
+@_on(ev.PipelineStart)
+def _start_instance(state: RunState, data: ev.PipelineStart) -> None:
+    if data.program:
+        state.programs[data.ladder_id, data.version] = data.program
+    if data.options:
+        state.options, state.ceilings, state.format = data.options, data.ceilings, data.format
+    parent = state.instance if state.stack else None
+    inherited = parent.inputs if parent else {"conversation": f"User: {data.inputs['context']}"}
+    instance = Instance(
+        id=state.next_instance_id,
+        program=state.programs[data.ladder_id, data.version],
+        depth=data.depth,
+        recursion_depth=parent.recursion_depth + 1 if parent and not parent.handing_off else 0,
+        inputs=inherited | data.inputs,
+        knobs=data.knobs,
+        max_loops=data.max_loops,
+        entry_step_id=data.entry_step_id,
+        passed=data.passed,
+    )
+    state.stack.append(instance)
+    state.instances_started += 1
+    state.hops += parent is not None
+
+
+@_on(ev.PipelineComplete)
+def _end_instance(state: RunState, data: ev.PipelineComplete) -> None:
+    state.pause = None
+    if len(state.stack) > 1:
+        state.stack.pop()
+    else:
+        state.ending = data
+
+
+@_on(ev.LoopStart)
+def _start_loop(state: RunState, data: ev.LoopStart) -> None:
+    instance = state.instance
+    instance.loop, instance.in_loop = data.loop_index, True
+    instance.cursor = (instance.entry_step_id if data.loop_index == 0 else None) or instance.ladder.steps[0].id
+
+
+@_on(ev.LoopComplete)
+def _end_loop(state: RunState, data: ev.LoopComplete) -> None:
+    state.instance.in_loop = False
+
+
+@_on(ev.StepStart)
+def _start_step(state: RunState, data: ev.StepStart) -> None:
+    instance = state.instance
+    step = instance.ladder.steps_by_id[data.step_id]
+    visit = Visit(step, instance.depth, data.loop_index, data.visit, data.group_id, previous=instance.last)
+    instance.visits[data.loop_index, data.step_id] = data.visit
+    if data.group_id:
+        instance.visit_of(data.group_id).children.append(visit)
+    else:
+        instance.open = visit
+        state.hops += 1
+
+
+@_on(ev.StepComplete)
+def _end_step(state: RunState, data: ev.StepComplete) -> None:
+    instance = state.instance
+    visit = instance.visit_of(data.step_id)
+    visit.complete = True
+    if data.group_id:
+        return
+    instance.has_paused_here = data.action == "retry" or instance.redirect is not None
+    instance.handing_off = data.action == "handoff"
+    instance.open = instance.redirect = None
+    if data.action != "retry":
+        instance.cursor, instance.passed, instance.last = data.next_step_id, data.passed, visit
+
+
+@_on(ev.DynamicLoaded)
+def _configure(state: RunState, data: ev.DynamicLoaded) -> None:
+    state.instance.visit_of(data.step_id).step = data.step
+
+
+@_on(ev.DynamicRefused)
+def _refuse(state: RunState, data: ev.DynamicRefused) -> None:
+    state.instance.visit_of(data.step_id).refusal = data.message
+
+
+@_on(ev.NodesPlanned)
+def _plan(state: RunState, data: ev.NodesPlanned) -> None:
+    visit = state.instance.visit_of(data.step_id)
+    visit.nodes = {number: Node(number) for number in data.node_numbers}
+    visit.planned, visit.over_call_limit = True, data.starved
+
+
+@_on(ev.NodeStart)
+def _start_attempt(state: RunState, data: ev.NodeStart) -> None:
+    node = _node(state, data)
+    node.status, node.attempts = "streaming", data.attempt
+    characters = sum(len(message.content) for message in data.messages)
+    node.in_flight = Attempt(data.provider, data.model, data.max_tokens, characters)
+    state.calls += data.attempt == 1
+    state.milestones += data.attempt == 1
+
+
+@_on(ev.Token)
+def _stream(state: RunState, data: ev.Token) -> None:
+    if attempt := _node(state, data).in_flight:
+        attempt.streamed_characters += len(data.text)
+
+
+def _bill(state: RunState, data: ev.Bill) -> Node:
+    for instance in state.stack:
+        instance.spend.add(data)
+    node = _node(state, data)
+    node.in_flight = None
+    return node
+
+
+@_on(ev.TurnComplete)
+def _finish_turn(state: RunState, data: ev.TurnComplete) -> None:
+    node = _bill(state, data)
+    node.conversation += (ev.Message(role="assistant", content=data.output), *data.follow_up)
+    node.status, node.turn, node.attempts, node.failed_attempts = "waiting", data.turn + 1, 0, 0
+
+
+@_on(ev.NodeComplete)
+def _finish_node(state: RunState, data: ev.NodeComplete) -> None:
+    node = _bill(state, data)
+    node.status, node.output = "done", data.output
+
+
+@_on(ev.AttemptEnded)
+def _end_attempt(state: RunState, data: ev.AttemptEnded) -> None:
+    node = _bill(state, data)
+    node.status = "waiting"
+    node.failed_attempts += data.cause == "provider"
+
+
+@_on(ev.NodeFailed)
+def _fail_node(state: RunState, data: ev.NodeFailed) -> None:
+    node = _node(state, data)
+    node.status, node.failure = "failed", data.message
+
+
+@_on(ev.NodeSkipped)
+def _skip_node(state: RunState, data: ev.NodeSkipped) -> None:
+    _node(state, data).status = "skipped"
+
+
+@_on(ev.CallsEnded)
+def _publish_outputs(state: RunState, data: ev.CallsEnded) -> None:
+    instance = state.instance
+    visit = instance.results[data.loop_index, data.step_id] = instance.visit_of(data.step_id)
+    visit.calls_ended = True
+    key = (instance.id, data.loop_index, data.step_id)
+    state.history.pop(key, None)
+    state.history[key] = visit
+
+
+@_on(ev.GateEvaluated)
+def _prune(state: RunState, data: ev.GateEvaluated) -> None:
+    nodes = state.instance.visit_of(data.step_id).nodes
+    for verdict in data.verdicts:
+        nodes[verdict.node_number].pruned = not verdict.passed
+
+
+@_on(ev.TroubleFound)
+def _note_trouble(state: RunState, data: ev.TroubleFound) -> None:
+    state.instance.visit_of(data.step_id).trouble = data.message
+    state.instance.has_paused_here = False
+
+
+@_on(ev.RecursionComplete)
+def _take_childs_answer(state: RunState, data: ev.RecursionComplete) -> None:
+    if data.output is not None:
+        visit = state.instance.visit_of(data.step_id)
+        visit.nodes = {data.node_number: Node(data.node_number, "done", data.output)}
+
+
+@_on(ev.SlateLoaded)
+def _load_slates(state: RunState, data: ev.SlateLoaded) -> None:
+    state.slates.setdefault(data.ladder_id, {}).update((file.path, file) for file in data.files)
+    state.slates_loaded.add((data.ladder_id, data.version))
+
+
+@_on(ev.SlateWritten)
+def _write_slate(state: RunState, data: ev.SlateWritten) -> None:
+    if data.applied:
+        files, path = state.slates[data.ladder_id], (data.slate, data.folder, data.file)
+        content = apply_patch(files[path].content, data.patch or [])
+        files[path] = changed(files[path], state.clock, content=content, metatag=data.metatag, value=data.value)
+
+
+@_on(ev.RunError)
+def _note_warning(state: RunState, data: ev.RunError) -> None:
+    state.warned_unpriced |= data.code == "unpriced"
+
+
+@_on(ev.StepPaused)
+def _pause(state: RunState, data: ev.StepPaused) -> None:
+    state.pause = data
+    state.paused_for_spend |= data.reason == "spend"
+    state.instance.has_paused_here = True
+
+
+@_on(ev.PipelineResumed)
+def _resume(state: RunState, data: ev.PipelineResumed) -> None:
+    state.pause = None
+
+
+@_on(ev.EditApplied)
+def _edit(state: RunState, data: ev.EditApplied) -> None:
+    match edit := data.edit:
+        case ev.SlateEdit():
+            files, path = state.slates[data.ladder_id], (edit.slate, edit.folder, edit.file)
+            files[path] = changed(
+                files[path], state.clock, content=edit.content, metatag=edit.metatag, value=edit.value
+            )
+        case ev.OutputEdit():
+            node = state.instance.results[data.loop_index, edit.step_id].nodes[edit.node_number]
+            node.status, node.output = "done", edit.output
+        case ev.VerdictEdit():
+            state.instance.results[data.loop_index, edit.step_id].nodes[edit.node_number].pruned = not edit.survives
+        case ev.PromptEdit():
+            state.instructions[data.ladder_id, edit.step_id] = edit.system_prompt
+
+
+@_on(ev.CursorMoved)
+def _move(state: RunState, data: ev.CursorMoved) -> None:
+    instance = state.instance
+    if instance.open:
+        instance.redirect = data.step_id
+    else:
+        instance.cursor, instance.passed = data.step_id, {}
+
+
+@_on(ev.RunChanged)
+def _change(state: RunState, data: ev.RunChanged) -> None:
+    state.options, state.ceilings, state.top.max_loops = data.options, data.ceilings, data.max_loops
+    if data.program:
+        state.programs[data.program.id, data.program.version] = data.program
+        state.slates_loaded.discard((data.program.id, data.program.version))
+    for instance in [instance for instance in state.stack if instance.program is state.top.program]:
+        instance.knobs, instance.program = data.knobs, data.program or instance.program
+
+
+@_on(ev.FormatChanged)
+def _change_format(state: RunState, data: ev.FormatChanged) -> None:
+    state.format = data.format
+
+
+@_on(ev.Forked)
+def _fork(state: RunState, data: ev.Forked) -> None:
+    state.paused_for_spend = False
+    for instance in state.stack:
+        instance.spend = Spend()

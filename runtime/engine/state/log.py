@@ -1,0 +1,40 @@
+"""Emitting: the only way in which a run changes."""
+
+from collections.abc import Iterable
+
+from runtime.engine.state import RunState
+from runtime.engine.state.fold import apply
+from runtime.events import Event, Payload, PipelineStart
+from runtime.events.envelope import timestamp
+
+
+class Log:
+    """A run's state, and the events that it has gained and that are not stored yet."""
+
+    def __init__(self, state: RunState) -> None:
+        self.state = state
+        self.pending: list[Event] = []
+
+    def emit(self, *payloads: Payload) -> None:
+        for payload in payloads:
+            [event] = self.stamp([payload])
+            apply(self.state, event)
+            self.pending.append(event)
+
+    def stamp(self, payloads: Iterable[Payload]) -> list[Event]:
+        """The events that these payloads would be if they came next."""
+        state, at = self.state, timestamp()
+        return [
+            Event(
+                seq,
+                state.run_id,
+                state.next_instance_id if type(data) is PipelineStart else state.instance.id,
+                at,
+                data,
+            )
+            for seq, data in enumerate(payloads, state.seq + 1)
+        ]
+
+    def take(self) -> list[Event]:
+        events, self.pending = self.pending, []
+        return events

@@ -1,0 +1,226 @@
+"""What a run's log adds up to. Only `fold.apply` changes these objects."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, Literal
+
+from runtime.events import Bill, Message, PipelineComplete, Program, RunOptions, SlateFile, StepPaused, Value
+from runtime.ladder import Ceilings, Ladder, Step
+from runtime.providers.port import Usage
+
+
+@dataclass(slots=True)
+class Attempt:
+    """An attempt in flight, with what is needed to bill it if it is cut off."""
+
+    provider: str
+    model: str
+    max_tokens: int
+    prompt_characters: int
+    streamed_characters: int = 0
+
+
+@dataclass(slots=True)
+class Node:
+    number: int
+    status: Literal["waiting", "streaming", "done", "failed", "skipped"] = "waiting"
+    output: str = ""
+    pruned: bool = False
+    failure: str = ""
+    turn: int = 1
+    conversation: tuple[Message, ...] = ()
+    """The replies of its earlier turns, and what was said back to each."""
+    attempts: int = 0
+    """At the current turn."""
+    failed_attempts: int = 0
+    """Those that the provider failed; one lost in a crash does not use up a retry."""
+    in_flight: Attempt | None = None
+
+    @property
+    def survives(self) -> bool:
+        return self.status == "done" and not self.pruned
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Visit:
+    """One execution of a step."""
+
+    step: Step
+    depth: int
+    loop: int
+    number: int
+    group_id: str | None
+    previous: "Visit | None"
+    """The step that ran just before."""
+    children: list["Visit"] = field(default_factory=list)
+    nodes: dict[int, Node] = field(default_factory=dict)
+    planned: bool = False
+    over_call_limit: bool = False
+    calls_ended: bool = False
+    refusal: str | None = None
+    """Why a dynamic step's configuration is invalid."""
+    trouble: str | None = None
+    complete: bool = False
+
+    @property
+    def members(self) -> list["Visit"]:
+        """The visits that make calls: a group's children, or this one."""
+        return self.children or [self]
+
+    @property
+    def troubled(self) -> list["Visit"]:
+        return [member for member in self.members if member.trouble]
+
+    @property
+    def survivors(self) -> list[Node]:
+        return [node for node in self.nodes.values() if node.survives]
+
+    def having(self, status: str) -> list[Node]:
+        return [node for node in self.nodes.values() if node.status == status]
+
+    @property
+    def place(self) -> dict[str, Any]:
+        """The keys that every event about this visit carries."""
+        return {"loop_index": self.loop, "step_id": self.step.id, "group_id": self.group_id, "visit": self.number}
+
+
+@dataclass(slots=True)
+class Spend:
+    usage: Usage = field(default_factory=Usage)
+    priced: Decimal = Decimal(0)
+    calls: int = 0
+    unpriced: bool = False
+    estimated: bool = False
+
+    @property
+    def cost(self) -> Decimal | None:
+        return None if self.unpriced else self.priced
+
+    def add(self, bill: Bill) -> None:
+        self.usage += bill.usage
+        self.priced += bill.cost_usd or 0
+        self.calls += bill.attempts == 1
+        self.unpriced |= bill.cost_usd is None
+        self.estimated |= bill.estimated
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Instance:
+    """One ladder being run: the top one, or a child by recursion or handoff."""
+
+    id: str
+    program: Program
+    depth: int
+    recursion_depth: int
+    """Counted from the top or the latest handoff, for `maxDepth`."""
+    inputs: dict[str, str]
+    knobs: dict[str, int | float]
+    max_loops: int
+    entry_step_id: str | None
+    passed: dict[str, Value]
+    """The `passFields` for the step at the cursor."""
+    loop: int = -1
+    in_loop: bool = False
+    cursor: str | None = None
+    """The step that is open or comes next; none at the end of a loop."""
+    has_paused_here: bool = False
+    """The run has stopped once for this arrival at the cursor, or for this trouble, and need not again."""
+    open: Visit | None = None
+    redirect: str | None = None
+    """Where a person sent the run while a step was open."""
+    last: Visit | None = None
+    handing_off: bool = False
+    visits: Counter[tuple[int, str]] = field(default_factory=Counter)
+    results: dict[tuple[int, str], Visit] = field(default_factory=dict)
+    """By loop and step, the latest visit whose calls have ended."""
+    spend: Spend = field(default_factory=Spend)
+
+    @property
+    def ladder(self) -> Ladder:
+        return self.program.ladder
+
+    def visit_of(self, step_id: str) -> Visit:
+        """The open step's visit, or one of its children's."""
+        assert self.open is not None
+        return next(visit for visit in (self.open, *self.open.children) if visit.step.id == step_id)
+
+    @property
+    def answer(self) -> str | None:
+        """The exit step's latest surviving output."""
+        for loop in range(self.loop, -1, -1):
+            if (visit := self.results.get((loop, self.ladder.exit))) and visit.survivors:
+                return visit.survivors[-1].output
+        return None
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class RunState:
+    run_id: str
+    seq: int = 0
+    format: int = 1
+    """Whose rules the run follows, where a later format has changed them."""
+    options: RunOptions = field(default_factory=RunOptions)
+    ceilings: Ceilings = field(default_factory=Ceilings)
+    stack: list[Instance] = field(default_factory=list)
+    instances_started: int = 0
+    programs: dict[tuple[str, int | None], Program] = field(default_factory=dict)
+    slates: dict[str, dict[tuple[str, str, str], SlateFile]] = field(default_factory=dict)
+    """The run's own copy, by ladder id and path."""
+    slates_loaded: set[tuple[str, int | None]] = field(default_factory=set)
+    instructions: dict[tuple[str, str], str] = field(default_factory=dict)
+    """Prompts edited by hand, by ladder id and step."""
+    history: dict[tuple[str, int, str], Visit] = field(default_factory=dict)
+    """Every instance's results, oldest first."""
+    hops: int = 0
+    calls: int = 0
+    milestones: int = 0
+    """How far the run has come, in a measure that a faithful replay shares."""
+    repeated_through: int = 0
+    """In a replay, the seq of the last recorded intervention that has been repeated."""
+    warned_unpriced: bool = False
+    paused_for_spend: bool = False
+    pause: StepPaused | None = None
+    ending: PipelineComplete | None = None
+
+    @property
+    def instance(self) -> Instance:
+        """The innermost instance: the one that is running."""
+        return self.stack[-1]
+
+    @property
+    def top(self) -> Instance:
+        return self.stack[0]
+
+    @property
+    def spend(self) -> Spend:
+        return self.top.spend
+
+    @property
+    def clock(self) -> str:
+        """The only time that a prompt can see, so that pausing and replaying change no prompt."""
+        return self.top.inputs["systemTime"]
+
+    @property
+    def next_instance_id(self) -> str:
+        return f"{self.run_id}.{self.instances_started}" if self.instances_started else self.run_id
+
+    @property
+    def recursions(self) -> int:
+        return sum(instance.recursion_depth > 0 for instance in self.stack)
+
+    def instruction(self, step: Step) -> str | None:
+        """The step's `systemPrompt`, or what a person has put in its place."""
+        return self.instructions.get((self.instance.program.id, step.id), step.system_prompt)
+
+    @property
+    def files(self) -> list[SlateFile]:
+        """The slate files that the running instance's ladder declares."""
+        copy = self.slates.get(self.instance.program.id, {})
+        return [
+            copy[path]
+            for slate in self.instance.ladder.slates
+            for folder in slate.folders
+            for file in folder.files
+            if (path := (slate.title, folder.name, file.name)) in copy
+        ]

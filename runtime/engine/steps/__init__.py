@@ -1,0 +1,1 @@
+"""One step, from planning its nodes and building their prompts to its gate and action."""

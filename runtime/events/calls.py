@@ -1,0 +1,118 @@
+"""The events of a model call: its request, its tokens and its bill."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Literal
+
+from runtime.events.envelope import NODE_KEYS, AboutNode, Trait
+from runtime.events.values import FieldSpan
+from runtime.providers.port import Call, Channel, JsonObject, Message, Usage
+from runtime.wire import Usd, omitted_when
+
+_BILL_KEYS = ("provider", "model", "attempts", "usage", "cost_usd", "estimated")
+_REPLY_KEYS = (*NODE_KEYS, *_BILL_KEYS, "finish_reason", "duration_ms", "first_token_ms")
+
+
+class NodeStart(AboutNode):
+    """One attempt at one turn."""
+
+    type = "node_start"
+    traits = Trait.NONE
+    public = ()
+
+    attempt: int
+    provider: str
+    model: str
+    max_tokens: int
+    temperature: float | None = None
+    worst_case_usd: Usd | None
+    messages: list[Message]
+    fields: list[FieldSpan]
+    response_format: JsonObject | None = omitted_when(None)
+    tools: tuple[JsonObject, ...] = omitted_when(())
+
+    @property
+    def call(self) -> Call:
+        extras = {"response_format": self.response_format, "tools": self.tools}
+        return Call.of(self.model, self.messages, max_tokens=self.max_tokens, temperature=self.temperature, **extras)
+
+    def pieces(self, index: int) -> list[str]:
+        """A message cut at its fields, since it is those that other prompts repeat."""
+        content = self.messages[index].content
+        edges = (edge for span in self.fields if span.message == index for edge in (span.start, span.end))
+        return [content[start:end] for start, end in pairwise(sorted({0, len(content), *edges}))]
+
+    def shared_texts(self) -> Iterable[str]:
+        return (piece for index in range(len(self.messages)) for piece in self.pieces(index))
+
+
+class Token(AboutNode):
+    type = "token"
+    traits = Trait.NONE
+    public = (*NODE_KEYS, "attempt", "channel", "text")
+
+    attempt: int
+    channel: Channel
+    text: str
+
+
+class CallProgress(AboutNode):
+    """Why no token has come yet, such as the built-in model's download."""
+
+    type = "call_progress"
+    traits = Trait.NONE
+    public = ()
+
+    message: str
+    fraction: float | None = omitted_when(None)
+    """How much of a download is done, from 0 to 1."""
+
+
+class Bill(AboutNode):
+    """Every attempt ends in exactly one bill."""
+
+    provider: str
+    model: str
+    attempts: int
+    usage: Usage
+    cost_usd: Usd | None
+    estimated: bool = False
+
+
+class ModelReply(Bill):
+    """The attempt that gave its turn a reply."""
+
+    output: str
+    finish_reason: str
+    duration_ms: int
+    first_token_ms: int | None
+    reused: bool = False
+    """The reply came from a recording, and cost nothing."""
+
+
+class TurnComplete(ModelReply):
+    """A reply that is not the node's output. The next turn sends it back, followed by `follow_up`."""
+
+    type = "turn_complete"
+    traits = Trait.MILESTONE
+    public = _REPLY_KEYS
+
+    follow_up: list[Message]
+
+
+class NodeComplete(ModelReply):
+    type = "node_complete"
+    traits = Trait.MILESTONE
+    public = _REPLY_KEYS
+
+
+class AttemptEnded(Bill):
+    """An attempt that gave no output. It is billed by estimate if it had produced tokens."""
+
+    type = "attempt_ended"
+    traits = Trait.NONE
+    public = ()
+
+    message: str
+    cause: Literal["provider", "aborted", "crash"]
+    retry_in_ms: int | None = None
