@@ -15,10 +15,7 @@ from studio.accounts.sockets import with_credential  # noqa: E402
 from studio.gateway.routing import http_urlpatterns  # noqa: E402
 from studio.runs.routing import websocket_urlpatterns  # noqa: E402
 from studio.staticfiles import StaticFiles  # noqa: E402
-from studio.web.request_validation import (
-    no_such_socket,
-    validating_requests,
-)
+from studio.web.request_validation import no_such_socket, validating_requests  # noqa: E402
 
 
 def route(pattern: str, inner: Any) -> Any:

@@ -1,1 +1,1 @@
-"""Running a ladder. Start reading at `runner.py`."""
+"""Running a ladder. Start reading at `actions.py`, then `runner.py`."""

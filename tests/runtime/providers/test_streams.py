@@ -4,7 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from runtime.providers import Reply, Usage
+from runtime.providers import Call, Message, Reply, Usage
+from tests.support.listener import Heard
 from tests.support.provider import DONE, HANG_UP, USAGE, Answer, chunk, ending, event
 
 RAW = 'data: {"choices":[{"delta":{"content":"%s"}}]}\n\n'
@@ -149,3 +150,12 @@ async def test_a_cut_or_empty_stream_is_worth_another_attempt(fail, stream, caus
 async def test_a_model_may_choose_to_say_nothing(ask):
     heard = await ask(ending())
     assert (heard.pieces, heard.reply.finish_reason) == ([], "stop")
+
+
+async def test_the_whole_request_is_sent(connect, provider):
+    messages = [Message(role="system", content="Be brief."), Message(content="Hello")]
+    extras = {"response_format": {"type": "json_object"}, "tools": ({"type": "function"},)}
+    await connect().complete(Call.of("m", messages, max_tokens=5, **extras), Heard())
+    [body] = provider.bodies
+    assert body["messages"] == [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}]
+    assert (body["response_format"], body["tools"]) == ({"type": "json_object"}, [{"type": "function"}])
