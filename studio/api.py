@@ -34,7 +34,7 @@ class Renderer(JSONRenderer):
 api = NinjaAPI(
     title="Ladder Studio API",
     version="1",
-    description="Send `Authorization: Bearer KEY`; keys are made under Settings. A refusal's `detail` says what to do.",
+    description="Send `Authorization: Bearer KEY`; create keys under Settings. An error's `detail` says what to do.",
     urls_namespace="api",
     auth=[BearerKey(), BrowserSession()],
     parser=StorableJson(),
@@ -51,19 +51,19 @@ api.add_router("", "studio.runs.comparison.api.router")
 
 
 @api.exception_handler(Refusal)
-def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+def handle_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     return api.create_response(request, {"detail": refusal.detail, **refusal.extra}, status=refusal.status)
 
 
 @api.exception_handler(ValidationError)
-def refuse_invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+def handle_validation_error(request: HttpRequest, error: ValidationError) -> HttpResponse:
     # Ninja starts a location with its source, and in a body goes on to the handler's own name for it.
-    faults = [fault | {"loc": fault["loc"][2 if fault["loc"][0] == "body" else 1 :]} for fault in error.errors]
-    return refuse(request, Invalid(describe_errors(faults)))
+    errors = [item | {"loc": item["loc"][2 if item["loc"][0] == "body" else 1 :]} for item in error.errors]
+    return handle_refusal(request, Invalid(describe_errors(errors)))
 
 
 @api.exception_handler(AuthenticationError)
-def refuse_stranger(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+def handle_unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
     detail = (
         "This API key is unknown or revoked. Make a new one under Settings, or with `ladder-studio apikey create USER`."
         if "Authorization" in request.headers
@@ -75,17 +75,17 @@ def refuse_stranger(request: HttpRequest, error: AuthenticationError) -> HttpRes
 
 
 @api.exception_handler(HttpError)
-def refuse_unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+def handle_http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
     if isinstance(error.__cause__, Refusal):  # Ninja wraps whatever the parser raises.
-        return refuse(request, error.__cause__)
+        return handle_refusal(request, error.__cause__)
     return api.create_response(request, {"detail": error.message}, status=error.status_code)
 
 
 @api.exception_handler(OperationalError)
-def refuse_in_an_outage(request: HttpRequest, error: OperationalError) -> HttpResponse:
+def handle_database_outage(request: HttpRequest, error: OperationalError) -> HttpResponse:
     return api.create_response(request, {"detail": outages.refusal_detail(error)}, status=503)
 
 
 @api.exception_handler(Http404)
-def refuse_missing(request: HttpRequest, error: Http404) -> HttpResponse:
-    return refuse(request, NotFound("There is nothing at this address, or it belongs to someone else."))
+def handle_not_found(request: HttpRequest, error: Http404) -> HttpResponse:
+    return handle_refusal(request, NotFound("There is nothing at this address, or it belongs to someone else."))

@@ -44,9 +44,9 @@ def database(default: dict[str, Any]) -> dict[str, Any]:
     # Under ASGI every request has a thread, and without a pool would have a connection.
     size = read("STUDIO_DATABASE_CONNECTIONS", Annotated[int, Field(ge=4)], 10)
     pool = {"min_size": 1, "max_size": size, "timeout": 5, "reconnect_timeout": 5}
-    # A server that is cut off says nothing, and TCP alone would wait for it a quarter of an hour.
-    patience = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
-    return {**config, "ENGINE": "studio.postgresql", "OPTIONS": patience | config.get("OPTIONS", {}) | {"pool": pool}}
+    # An unreachable server sends nothing, and TCP's defaults would wait 15 minutes for it.
+    timeouts = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
+    return {**config, "ENGINE": "studio.postgresql", "OPTIONS": timeouts | config.get("OPTIONS", {}) | {"pool": pool}}
 
 
 def runner() -> str:

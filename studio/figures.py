@@ -1,4 +1,4 @@
-"""Money and durations as people read them, on a page or a terminal. static/studio/format.js writes them alike."""
+"""Formats money and durations for pages and the terminal. static/studio/format.js must match it."""
 
 from decimal import ROUND_HALF_UP, Decimal
 

@@ -21,7 +21,7 @@ def prepare(folder: str) -> Path:
         raise ImproperlyConfigured(
             f"Cannot keep the studio's files in {home}: {error.strerror}. Set STUDIO_HOME to a folder you can write to."
         ) from error
-    # A folder that everyone shares, such as /tmp itself, and a volume that someone else owns are not ours to close.
+    # A folder that everyone shares, such as /tmp itself, and a volume that someone else owns keep their permissions.
     if not home.stat().st_mode & stat.S_ISVTX:
         with suppress(PermissionError):
             home.chmod(0o700)

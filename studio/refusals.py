@@ -1,8 +1,8 @@
-"""How a service says no. The API, the pages and the commands each show a refusal in their own way."""
+"""The errors that services raise to reject a request. The API, pages and commands each display them differently."""
 
 
 class Refusal(Exception):
-    """`detail` says what is wrong and what to do; `extra` joins it in an API answer."""
+    """`detail` says what is wrong and what to do; `extra` is added to the API's error response."""
 
     status = 400
 

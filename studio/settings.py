@@ -140,7 +140,7 @@ _package = Path(__file__).parent
 _checkout = [] if (_package / "templates").is_dir() else [_package.parent]
 
 STATIC_URL = "/static/"
-STORAGES = {"staticfiles": {"BACKEND": "studio.staticfiles.EditionStorage"}}
+STORAGES = {"staticfiles": {"BACKEND": "studio.staticfiles.HashedUrlStorage"}}
 STATICFILES_DIRS = [root / "static" for root in _checkout]
 TEMPLATES = [
     {
@@ -165,9 +165,9 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        # Django warns of every 4xx answer, which is the caller's news and not the operator's.
+        # Django warns of every 4xx response, which concerns the caller and not the operator.
         "django": {"handlers": [], "level": "ERROR"},
-        # These complain of every try to reach a server that is down. The studio says so once.
+        # These log every attempt to reach a server that is down. The studio logs the outage once.
         "channels_redis": {"level": "CRITICAL"},
         "psycopg.pool": {"level": "ERROR"},
     },

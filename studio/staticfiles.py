@@ -1,7 +1,7 @@
-"""Serves /static/ from where the files lie, so there is no collectstatic step.
+"""Serves /static/ straight from the source folders, so there is no collectstatic step.
 
-Pages link to /static/EDITION/..., where the edition is a digest of the studio's own files. A module's relative imports
-inherit it, so browsers can keep every file for good and still see an upgrade.
+Pages link to /static/HASH/..., where the asset hash is a digest of the studio's own files. A module's relative imports
+inherit it, so browsers can cache every file forever and still see an upgrade.
 
 WhiteNoise finds the files and answers conditional requests. Its WSGI side is left out: through asgiref's adapter, one
 request's executor leaks into the next on the same Daphne connection, which then fails.
@@ -30,7 +30,7 @@ def own_files() -> dict[str, Path]:
 
 
 @cache
-def edition_url() -> str:
+def hashed_static_url() -> str:
     contents = [
         *(path.read_bytes() for path in own_files().values()),
         *map(str.encode, map(version, PACKAGES_WITH_FILES)),
@@ -38,11 +38,11 @@ def edition_url() -> str:
     return f"{settings.STATIC_URL}{hashlib.sha256(b''.join(contents)).hexdigest()[:10]}/"
 
 
-class EditionStorage(FileSystemStorage):
-    """What `{% static %}` asks for an address."""
+class HashedUrlStorage(FileSystemStorage):
+    """Makes `{% static %}` return URLs that include the asset hash."""
 
     def __init__(self) -> None:
-        super().__init__(base_url=edition_url())
+        super().__init__(base_url=hashed_static_url())
 
 
 class StaticFiles:
@@ -52,25 +52,25 @@ class StaticFiles:
             autorefresh=True,  # Otherwise it would visit each of Ace's many hundred files at start-up.
             max_age=0,
             allow_all_origins=False,
-            immutable_file_test=lambda path, url: url.startswith(edition_url()),
+            immutable_file_test=lambda path, url: url.startswith(hashed_static_url()),
         )
         for finder in get_finders():
             for storage in finder.storages.values():  # type: ignore[attr-defined]
-                for prefix in (settings.STATIC_URL, edition_url()):
+                for prefix in (settings.STATIC_URL, hashed_static_url()):
                     files.add_files(storage.location, prefix=prefix)
         self._find = lru_cache(maxsize=1024)(files.find_file)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        status, headers, body = self._answer(scope)
+        status, headers, body = self._respond(scope)
         encoded = [(name.encode(), value.encode()) for name, value in [*headers, ("X-Content-Type-Options", "nosniff")]]
         await send({"type": "http.response.start", "status": status, "headers": encoded})
         await send({"type": "http.response.body", "body": body})
 
-    def _answer(self, scope: Scope) -> tuple[int, list[tuple[str, str]], bytes]:
+    def _respond(self, scope: Scope) -> tuple[int, list[tuple[str, str]], bytes]:
         found = self._find(scope["path"])
         if found is None:
             return 404, [("Content-Type", "text/plain")], b"There is no such file."
         etag = header(scope, "if-none-match")
-        answer = found.get_response(scope["method"], {"HTTP_IF_NONE_MATCH": etag} if etag else {})
-        with answer.file or BytesIO() as file:
-            return int(answer.status), answer.headers, file.read()
+        response = found.get_response(scope["method"], {"HTTP_IF_NONE_MATCH": etag} if etag else {})
+        with response.file or BytesIO() as file:
+            return int(response.status), response.headers, file.read()

@@ -8,7 +8,7 @@ from pydantic import Field
 from runtime.ladder.matching import JsonSchema, pattern_error, pattern_found, schema_violation
 from runtime.ladder.outputs import find_json, whole_integer, whole_number
 from runtime.ladder.part import Part
-from runtime.ladder.wording import listing, number_text, quote, shorten
+from runtime.ladder.wording import format_number, quote, quoted_list, shorten
 from runtime.wire import as_text
 
 _TOLERANCE = 1e-9
@@ -24,17 +24,17 @@ class BaseCondition(Part):
 
     @abstractmethod
     def describe(self) -> str:
-        """What passes, as words that can follow "expected"."""
+        """Describe a passing output, in words that can follow "expected"."""
 
     @abstractmethod
     def holds(self, output: str) -> bool: ...
 
     def observe(self, output: str) -> str:
-        """What there is to say about the output, pass or fail."""
+        """Describe the actual output, whether it passes or fails."""
         return f"the output is {quote(output)}" if output else "the output is empty"
 
     def find_error(self) -> str | None:
-        """What makes the condition itself unusable."""
+        """Why the condition itself is invalid, or None if it is valid."""
         return None
 
     @property
@@ -64,7 +64,7 @@ class In(BaseCondition):
     choices: list[str] = Field(alias="in", min_length=1, description="Passes when the output is one of these texts.")
 
     def describe(self) -> str:
-        return f"one of {listing(self.choices)}"
+        return f"one of {quoted_list(self.choices)}"
 
     def holds(self, output: str) -> bool:
         return output in self.choices
@@ -127,7 +127,7 @@ class NumberEquals(NumberCondition):
     number_equals: float = Field(description="Passes when the whole output is this number, within 1e-9.")
 
     def describe(self) -> str:
-        return f"the number {number_text(self.number_equals)}"
+        return f"the number {format_number(self.number_equals)}"
 
     def holds(self, output: str) -> bool:
         number = whole_number(output)
@@ -140,7 +140,7 @@ class NumberRange(NumberCondition):
     )
 
     def describe(self) -> str:
-        return "a number from {} to {}".format(*map(number_text, self.number_range))
+        return "a number from {} to {}".format(*map(format_number, self.number_range))
 
     def holds(self, output: str) -> bool:
         number = whole_number(output)
@@ -153,7 +153,7 @@ class NumberRange(NumberCondition):
 def _range_error(low: float, high: float) -> str | None:
     if low <= high:
         return None
-    return f"no number is in this range. Put the lower end first: [{number_text(high)}, {number_text(low)}]."
+    return f"no number is in this range. Put the lower end first: [{format_number(high)}, {format_number(low)}]."
 
 
 class Matches(BaseCondition):
@@ -168,8 +168,8 @@ class Matches(BaseCondition):
     def find_error(self) -> str | None:
         error = pattern_error(self.matches)
         return error and (
-            f"this is not an RE2 pattern ({error}). Escape brackets that are meant as text, and do without "
-            "lookarounds and backreferences."
+            f"this is not an RE2 pattern ({error}). Escape brackets that are meant as text, and do not use "
+            "lookarounds or backreferences."
         )
 
 

@@ -62,10 +62,10 @@ class Gate(Part):
         return Verdict(passed=passed, reason=f"expected {self.describe()}, {'and' if passed else 'but'} {observed}")
 
     def describe(self) -> str:
-        """What passes, quoting no output: "a whole number from 4 to 5"."""
+        """Describe a passing output, without quoting any real one: "a whole number from 4 to 5"."""
         return shorten(self.condition.describe(), 400)
 
     @property
     def expects_score(self) -> bool:
-        """Gated on a number, `equals` or `in`: such an output is no answer."""
+        """Whether the gate tests a number, `equals` or `in`. Such an output is a score, not an answer."""
         return self.condition.expects_score

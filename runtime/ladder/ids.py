@@ -1,4 +1,4 @@
-"""How one ladder is named from outside."""
+"""Ladder ids, such as `@alice/helper@v3`."""
 
 import re
 from dataclasses import dataclass

@@ -63,8 +63,8 @@ def schema_error(schema: JsonSchema) -> str | None:
 
 def schema_violation(schema: JsonSchema, value: Any) -> str | None:
     """The first way in which a value breaks the schema, or None when it satisfies it."""
-    if _references(text := json.dumps(schema)).overwhelmed_by(value):
-        return f"following the schema's $refs through this JSON would pass the limit of {MAX_SCHEMA_CHECKS:,} checks"
+    if _references(text := json.dumps(schema)).exceeds_check_limit(value):
+        return f"following the schema's $refs through this JSON would exceed the limit of {MAX_SCHEMA_CHECKS:,} checks"
     try:
         _compile_schema(text).validate(value)
     except jsonschema_rs.ValidationError as error:
@@ -74,7 +74,7 @@ def schema_violation(schema: JsonSchema, value: Any) -> str | None:
 
 def invalid_items(schema: JsonSchema, items: list[Any]) -> set[int]:
     """The indexes of the items that break the schema, which describes the whole array."""
-    if _references(text := json.dumps(schema)).overwhelmed_by(items):
+    if _references(text := json.dumps(schema)).exceeds_check_limit(items):
         return set(range(len(items)))
     errors = _compile_schema(text).iter_errors(items)
     return {int(error.instance_path[0]) for error in errors if error.instance_path}

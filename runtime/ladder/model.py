@@ -1,6 +1,6 @@
-"""A ladder as the engine sees it: every shorthand of the language already spelt out.
+"""A ladder as the engine sees it: every shorthand of the language already expanded.
 
-Its JSON dump is stored in every run's log, so it must load for ever: add keys with defaults, never rename one.
+Its JSON dump is stored in every run's log, so old dumps must always load: add keys with defaults, never rename one.
 """
 
 from functools import cached_property

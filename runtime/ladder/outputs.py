@@ -1,4 +1,4 @@
-"""Reading a model's output as a number or as JSON, in time that grows with its length whatever it holds."""
+"""Reading a model's output as a number or as JSON, in linear time for any input."""
 
 import json
 import math
@@ -55,18 +55,18 @@ def _candidates(text: str) -> Iterator[str]:
     yield text
     yield from dict.fromkeys(_FENCE.findall(text))
     text = text[: max(text.rfind("]"), text.rfind("}")) + 1]
-    hopeless = bytearray(len(text))
+    invalid_starts = bytearray(len(text))
     for bracket in _CANDIDATE.finditer(text):
         start = bracket.start()
-        if not hopeless[start] and (end := _end_of_value(text, start, hopeless)):
+        if not invalid_starts[start] and (end := _end_of_value(text, start, invalid_starts)):
             yield text[start:end]
 
 
-def _end_of_value(text: str, start: int, hopeless: bytearray) -> int | None:
+def _end_of_value(text: str, start: int, invalid_starts: bytearray) -> int | None:
     """Where the JSON that opens at `start` ends.
 
-    A mistake spoils every bracket still open around it. Marking those `hopeless` spares a scan from each, which is
-    what makes trying `json.loads` at every bracket quadratic.
+    A syntax error invalidates every bracket still open around it. Marking those in `invalid_starts` avoids a new scan
+    from each, which is what makes trying `json.loads` at every bracket quadratic.
     """
     opened: list[int] = []
     position = start
@@ -75,7 +75,7 @@ def _end_of_value(text: str, start: int, hopeless: bytearray) -> int | None:
         if token.lastgroup == "opening":
             opened.append(token.start("opening"))
             if len(opened) > _MAX_DEPTH:
-                hopeless[opened[-_MAX_DEPTH - 1]] = True
+                invalid_starts[opened[-_MAX_DEPTH - 1]] = True
             last = text[position - 1]
             if last == ":" or not _CLOSING[last].match(text, position):
                 continue
@@ -85,12 +85,12 @@ def _end_of_value(text: str, start: int, hopeless: bytearray) -> int | None:
             position = closing.end()
             opened.pop()
             if not opened:
-                return None if hopeless[start] else position
+                return None if invalid_starts[start] else position
         if not (separator := _SEPARATOR[text[opened[-1]]].match(text, position)):
             break
         position = separator.end()
     for bracket in opened:
-        hopeless[bracket] = True
+        invalid_starts[bracket] = True
     return None
 
 

@@ -1,6 +1,6 @@
 """Counting the checks that a JSON Schema would make, because with `$ref` a short one can ask for billions.
 
-A check is one subschema tried on one part of a value. The count errs high: it takes every branch.
+A check is one subschema tried on one part of a value. The count is an upper bound: it takes every branch.
 """
 
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _Check = tuple[Any, Any, tuple[int, ...]]
 class References:
     def __init__(self, schema: object) -> None:
         self._root = schema
-        self._objects = [part for part in parts_of(schema) if isinstance(part, dict)]
+        self._objects = [part for part in walk_json(schema) if isinstance(part, dict)]
         self._referring = [part for part in self._objects if any(_text(part, key) for key in _REFERENCES)]
         self._anchors: dict[str, list[object]] = {}
         for part in self._objects:
@@ -34,7 +34,7 @@ class References:
         self._targets = cache(self._resolve)
 
     def find_error(self) -> str | None:
-        """What is wrong with them whatever the value."""
+        """An error in the schema's references that does not depend on the value being checked."""
         if self._referring and any(_text(part, "$id") for part in self._objects if part is not self._root):
             return "it has both a $ref and an $id below its top. Remove that $id"
         checks = chain.from_iterable(self._checks(part, None) for part in self._referring)
@@ -42,7 +42,7 @@ class References:
             return f"its $refs expand past the limit of {MAX_SCHEMA_EXPANSION:,} subschemas"
         return None
 
-    def overwhelmed_by(self, value: object) -> bool:
+    def exceeds_check_limit(self, value: object) -> bool:
         return bool(self._referring) and exceeds(self._checks(self._root, value), MAX_SCHEMA_CHECKS)
 
     def _checks(self, schema: object, value: object) -> Iterator[_Check]:
@@ -92,7 +92,7 @@ class References:
         return [target]
 
 
-def parts_of(value: object) -> Iterator[object]:
+def walk_json(value: object) -> Iterator[object]:
     """A JSON value and every value inside it."""
     pending = [value]
     while pending:

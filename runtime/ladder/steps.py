@@ -76,7 +76,7 @@ class Step(Part):
 
     @property
     def sources(self) -> list[tuple[Part, str, Source]]:
-        """Every `Source` in this step, after the part and the key that hold it."""
+        """Every `Source` in this step, with the part and the key that hold it."""
         held: list[tuple[Part, str, Source | None]] = [
             (field, "fallback", field.fallback)
             for field in self.fields

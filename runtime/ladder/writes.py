@@ -9,7 +9,7 @@ from runtime.ladder.matching import JsonSchema, invalid_items, schema_violation
 from runtime.ladder.outputs import find_json
 from runtime.ladder.part import Name, Part
 from runtime.ladder.sources import SlateRef, Source
-from runtime.ladder.wording import listing, quote
+from runtime.ladder.wording import quote, quoted_list
 
 WritePolicy = Literal["append", "overwrite", "mergeByKey"]
 
@@ -17,7 +17,7 @@ WritePolicy = Literal["append", "overwrite", "mergeByKey"]
 class BaseWrite(Part):
     # Once a ladder has been read, `to.file` is always set.
     to: SlateRef = Field(description="Where to write. The file may be left out if the folder declares only one.")
-    on: WritePolicy = Field("append", description="How the new value meets what is there.")
+    on: WritePolicy = Field("append", description="How the new value is combined with the existing content.")
     key: Name | None = Field(None, description="For mergeByKey: the property that identifies an item.")
 
 
@@ -61,5 +61,5 @@ class SlateWrite(BaseWrite):
 def _pick(field: str, value: Any) -> Selected:
     if isinstance(value, dict) and field in value:
         return Selected(value[field])
-    present = f"; it has {listing(value, 'and')}" if isinstance(value, dict) and value else ""
+    present = f"; it has {quoted_list(value, 'and')}" if isinstance(value, dict) and value else ""
     return Selected(refusal=f"the output's JSON has no field {quote(field)}{present}")

@@ -20,7 +20,7 @@ from runtime.events.envelope import event_json, timestamp
 from runtime.events.packing import REFERENCE
 from runtime.traces.calls import CallGatherer
 from runtime.traces.documents import UnreadableError, first_error
-from runtime.traces.run_trace.reading import Moment
+from runtime.traces.run_trace.reading import Timestamp
 from runtime.wire import Wire
 
 FORMAT, VERSION = "ladder-studio-run", 1
@@ -37,7 +37,7 @@ class ArchivedRun(Wire):
     trigger: Literal["cli", "studio", "api", "fork", "replay"]
     parent: RunId | None = None
     live: bool = False
-    created_at: Moment
+    created_at: Timestamp
     controls: Controls = Controls()
     last_seq: Annotated[int, Field(ge=1)]
 
@@ -89,7 +89,7 @@ class _Envelope(Wire):
     run_id: str
     instance_id: str
     type: str
-    at: Moment
+    at: Timestamp
     data: dict[str, Any] | None = None
     packed: list[str] = []
 

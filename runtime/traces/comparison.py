@@ -10,14 +10,14 @@ from pydantic import JsonValue
 from runtime import events as ev
 from runtime.traces.calls import CallGatherer, CallRecord
 from runtime.traces.cost import Cost, cost_of
-from runtime.wire import as_text
+from runtime.wire import Wire, as_text
 
 K = TypeVar("K")
 Difference = Literal["presence", "model", "prompt", "status", "output", "verdict"]
 StepState = Literal["inherited", "same", "different", "onlyRun", "onlyOther"]
 
 
-class Place(NamedTuple):
+class StepKey(NamedTuple):
     instance: int
     """0 for the top instance, else the number in the child's id."""
     loop_index: int
@@ -25,8 +25,9 @@ class Place(NamedTuple):
     visit: int
 
 
-@dataclass(frozen=True, slots=True)
-class HandEdit:
+class ComparedEdit(Wire):
+    """A manual change to a paused run. The API returns it as it is."""
+
     kind: Literal["slate", "output", "verdict", "prompt", "resume"]
     target: str
     instance: int
@@ -38,7 +39,7 @@ class HandEdit:
 
 class StepTotal(NamedTuple):
     seq: int
-    """Of its `step_start`."""
+    """The sequence number of the step's `step_start` event."""
     cost: Cost
     duration_ms: int
     inherited: bool
@@ -53,11 +54,11 @@ class Side:
     source: str = ""
     settings: dict[str, JsonValue] = field(default_factory=dict)
     answer: str | None = None
-    edits: list[HandEdit] = field(default_factory=list)
-    steps: dict[Place, dict[int, CallRecord]] = field(default_factory=dict)
-    step_starts: dict[Place, int] = field(default_factory=dict)
+    edits: list[ComparedEdit] = field(default_factory=list)
+    steps: dict[StepKey, dict[int, CallRecord]] = field(default_factory=dict)
+    step_starts: dict[StepKey, int] = field(default_factory=dict)
 
-    def total(self, place: Place) -> StepTotal | None:
+    def total(self, place: StepKey) -> StepTotal | None:
         if not (calls := list(self.steps.get(place, {}).values())):
             return None
         cost = Cost.total(map(cost_of, calls))
@@ -97,7 +98,7 @@ class CallPair:
 
 @dataclass(frozen=True)
 class StepPair:
-    place: Place
+    place: StepKey
     nodes: list[CallPair]
     run: StepTotal | None
     other: StepTotal | None
@@ -133,7 +134,7 @@ class Comparison:
     run: Side
     other: Side
     settings: list[Setting]
-    """Those that differ."""
+    """Only the settings that differ."""
     steps: list[StepPair]
 
     @cached_property
@@ -151,7 +152,7 @@ def compare(run_events: Iterable[ev.Event], other_events: Iterable[ev.Event]) ->
     return Comparison(run, other, [setting for setting in settings if setting.run != setting.other], steps)
 
 
-def _pair(place: Place, run: Side, other: Side) -> StepPair:
+def _pair(place: StepKey, run: Side, other: Side) -> StepPair:
     calls, other_calls = run.steps.get(place, {}), other.steps.get(place, {})
     nodes = [CallPair(number, calls.get(number), other_calls.get(number)) for number in sorted({*calls, *other_calls})]
     return StepPair(place, nodes, run.total(place), other.total(place))
@@ -189,24 +190,34 @@ def _read(events: Iterable[ev.Event]) -> Side:
         instance = _instance_number(event.instance_id)
         match data := event.data:
             case ev.PipelineStart(options=ev.RunOptions()) | ev.RunChanged():
-                _note_settings(side, data)
+                _record_settings(side, data)
             case ev.LoopStart():
                 loops[instance] = data.loop_index
             case ev.StepStart():
-                side.step_starts[Place(instance, data.loop_index, data.step_id, data.visit)] = event.seq
+                side.step_starts[StepKey(instance, data.loop_index, data.step_id, data.visit)] = event.seq
             case ev.EditApplied():
-                side.edits.append(_hand_edit(data, instance))
+                side.edits.append(_compared_edit(data, instance))
             case ev.CursorMoved():
-                side.edits.append(HandEdit("resume", data.step_id, instance, loops[instance], "", "", None))
+                side.edits.append(
+                    ComparedEdit(
+                        kind="resume",
+                        target=data.step_id,
+                        instance=instance,
+                        loop_index=loops[instance],
+                        before="",
+                        after="",
+                        by=None,
+                    )
+                )
             case ev.PipelineComplete() if event.ends_run:
                 side.answer = data.output
     for call in gatherer.calls:
-        place = Place(_instance_number(call.instance_id), call.loop_index, call.step_id, call.visit)
+        place = StepKey(_instance_number(call.instance_id), call.loop_index, call.step_id, call.visit)
         side.steps.setdefault(place, {})[call.node_number] = call
     return side
 
 
-def _note_settings(side: Side, data: ev.PipelineStart | ev.RunChanged) -> None:
+def _record_settings(side: Side, data: ev.PipelineStart | ev.RunChanged) -> None:
     if isinstance(data, ev.PipelineStart):
         side.input, side.settings["inputs"] = data.inputs["context"], _given_inputs(data.inputs)
     if data.program:
@@ -214,7 +225,7 @@ def _note_settings(side: Side, data: ev.PipelineStart | ev.RunChanged) -> None:
         side.settings |= {"ladder": data.program.id, "version": data.program.version}
     resolved = data.model_dump(mode="json", include={"options", "knobs", "max_loops", "ceilings"})
     options = resolved.pop("options")
-    del options["budget"]  # The ceilings show what came of it.
+    del options["budget"]  # The resolved ceilings already reflect it.
     side.settings |= options | resolved
 
 
@@ -235,7 +246,7 @@ def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
             yield f"{prefix}{name}", value
 
 
-def _hand_edit(data: ev.EditApplied, instance: int) -> HandEdit:
+def _compared_edit(data: ev.EditApplied, instance: int) -> ComparedEdit:
     before = "" if data.replaced is None else as_text(data.replaced)
     match edit := data.edit:
         case ev.SlateEdit():
@@ -248,4 +259,12 @@ def _hand_edit(data: ev.EditApplied, instance: int) -> HandEdit:
             before, after = ("survives" if survives else "pruned" for survives in (data.replaced, edit.survives))
         case ev.PromptEdit():
             target, after = edit.step_id, edit.system_prompt
-    return HandEdit(edit.kind, target, instance, data.loop_index, before, after, data.by)
+    return ComparedEdit(
+        kind=edit.kind,
+        target=target,
+        instance=instance,
+        loop_index=data.loop_index,
+        before=before,
+        after=after,
+        by=data.by,
+    )

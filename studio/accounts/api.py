@@ -39,7 +39,7 @@ def list_keys(request: SignedInRequest) -> Keys:
 
 @router.post("/keys", response={201: NewKey})
 def create_key(request: SignedInRequest, body: KeyRequest) -> Status[NewKey]:
-    """Only this answer holds the key itself."""
+    """Only this response holds the key itself."""
     key, secret = keys.create_key(request.user, body.name)
     return Status(201, NewKey(**dict(Key.model_validate(key)), key=secret))
 

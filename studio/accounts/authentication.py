@@ -1,4 +1,4 @@
-"""Who is calling: the two ways into the JSON API, and what pages ask of a signed-in user."""
+"""Authentication for the JSON API, by key or by session, and the operator check for pages."""
 
 from django.http import HttpRequest
 from ninja.security import HttpBearer, SessionAuth
@@ -31,7 +31,7 @@ class BearerKey(HttpBearer):
 
 class BrowserSession(SessionAuth):
     def __call__(self, request: HttpRequest) -> User | None:
-        # A stranger gets 401 rather than a complaint about CSRF, and a bad key never falls back on a cookie.
+        # An anonymous caller gets 401 rather than a CSRF error, and a bad key never falls back on a cookie.
         if not request.user.is_authenticated or request.headers.get("Authorization", "").lower().startswith("bearer"):
             return None
         if check_csrf(request):

@@ -1,4 +1,4 @@
-"""How a caller proved who they are. Streams outlive that moment, so they keep the credential and ask it again."""
+"""A caller's API key or session. Streams outlive authentication, so they keep the credential and recheck it."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +13,7 @@ from django.utils import timezone
 from studio.accounts.models import ApiKey, User, digest
 from studio.outages import OUTAGES
 
-# Noting every use would make each read a write.
+# Recording every use would make each read a write.
 LAST_USED_PRECISION = timedelta(minutes=1)
 
 

@@ -20,7 +20,7 @@ def sign_in_link(user: User, base_url: str) -> str:
 
 
 def redeem(token: str) -> User | None:
-    """Use the link up. Of two requests at once, only the one that deletes it gets the user."""
+    """Consume the link. Of two concurrent requests, only the one that deletes it gets the user."""
     links = SignInLink.objects.filter(digest=digest(token), expires_at__gt=timezone.now(), user__is_active=True)
     link = links.select_related("user").first()
     return link.user if link and link.delete()[0] else None

@@ -70,7 +70,7 @@ class SignInLink(models.Model):
 
 
 class SignInAttempt(models.Model):
-    """A recent try at a password that has not succeeded. Rows, so that all servers count together."""
+    """A recent password attempt that has not succeeded. Stored in the database so that all servers share the count."""
 
     username = models.CharField(max_length=40)
     address = models.CharField(max_length=64)

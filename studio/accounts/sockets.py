@@ -7,7 +7,7 @@ from studio.web.protocol import Application, Receive, Scope, Send, header
 
 
 def with_credential(inner: Application) -> Application:
-    """Gives a websocket `scope["credential"]`, which is None for a stranger."""
+    """Gives a websocket `scope["credential"]`, which is None for an anonymous caller."""
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
         await inner(scope | {"credential": await database_sync_to_async(_credential)(scope)}, receive, send)

@@ -1,4 +1,4 @@
-"""Slows the guessing of passwords."""
+"""Rate-limits password attempts."""
 
 from datetime import timedelta
 
@@ -10,8 +10,8 @@ from studio.accounts.models import SignInAttempt
 from studio.refusals import OverLimit
 
 WINDOW_MINUTES = 15
-TRIES_PER_USER = 10
-TRIES_PER_ADDRESS = 30
+MAX_ATTEMPTS_PER_USER = 10
+MAX_ATTEMPTS_PER_ADDRESS = 30
 
 
 def count_attempt(request: HttpRequest, username: str) -> None:
@@ -19,8 +19,8 @@ def count_attempt(request: HttpRequest, username: str) -> None:
     SignInAttempt.objects.filter(made_at__lt=timezone.now() - timedelta(minutes=WINDOW_MINUTES)).delete()
     attempt = SignInAttempt.objects.create(username=username, address=_address(request))
     if (
-        SignInAttempt.objects.filter(username=username).count() > TRIES_PER_USER
-        or SignInAttempt.objects.filter(address=attempt.address).count() > TRIES_PER_ADDRESS
+        SignInAttempt.objects.filter(username=username).count() > MAX_ATTEMPTS_PER_USER
+        or SignInAttempt.objects.filter(address=attempt.address).count() > MAX_ATTEMPTS_PER_ADDRESS
     ):
         attempt.delete()
         raise OverLimit(f"Too many wrong passwords. Wait {WINDOW_MINUTES} minutes, or use a sign-in link.")

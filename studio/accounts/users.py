@@ -13,8 +13,8 @@ def owner() -> User:
     return _get_or_create(OWNER)
 
 
-def admit(name: str, *, operator: bool = False) -> User:
-    """The user of that name, made if new, who is about to be given a way in."""
+def ensure_active_user(name: str, *, operator: bool = False) -> User:
+    """Get or create the user before issuing a key or sign-in link. A deactivated user is refused."""
     name = User.normalize_username(name)
     try:
         User._meta.get_field("username").clean(name, None)

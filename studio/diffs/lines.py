@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from studio.diffs.hunks import Stretch, hunks_of
+from studio.diffs.hunks import Hunk, diff_hunks
 
 CONTEXT_LINES = 3
-MOST_LINES = 2000
-MOST_MARKED_CHARACTERS = 50_000
+MAX_LINES = 2000
+MAX_MARKED_CHARACTERS = 50_000
 """Once the changed lines hold this much, their changed words are no longer picked out."""
 
 _WORD = re.compile(r"\s+|\w+|.")
@@ -30,21 +30,21 @@ class Line:
 
 def line_diff(old: str, new: str) -> list[Line]:
     """The changed lines with a few around them, and their changed words. Empty if no line differs."""
-    stretches = list(hunks_of(old.removeprefix("\ufeff").splitlines(), new.removeprefix("\ufeff").splitlines()))
-    if not any(changed for changed, _, _ in stretches):
+    hunks = list(diff_hunks(old.removeprefix("\ufeff").splitlines(), new.removeprefix("\ufeff").splitlines()))
+    if not any(changed for changed, _, _ in hunks):
         return []
-    lines = list(islice(_lines(stretches), MOST_LINES + 1))
-    if len(lines) > MOST_LINES:
-        lines[-1] = Line("gap", [Piece(f"Only the first {MOST_LINES:,} lines of the difference are shown")])
+    lines = list(islice(_lines(hunks), MAX_LINES + 1))
+    if len(lines) > MAX_LINES:
+        lines[-1] = Line("gap", [Piece(f"Only the first {MAX_LINES:,} lines of the difference are shown")])
     return lines
 
 
-def _lines(stretches: list[Stretch]) -> Iterator[Line]:
-    room = MOST_MARKED_CHARACTERS
-    for index, (changed, old, new) in enumerate(stretches):
+def _lines(hunks: list[Hunk]) -> Iterator[Line]:
+    remaining = MAX_MARKED_CHARACTERS
+    for index, (changed, old, new) in enumerate(hunks):
         if not changed:
-            yield from _context(old, after_change=index > 0, before_change=index < len(stretches) - 1)
-        elif len(old) == len(new) <= MOST_LINES and (room := room - sum(map(len, [*old, *new]))) >= 0:
+            yield from _context(old, after_change=index > 0, before_change=index < len(hunks) - 1)
+        elif len(old) == len(new) <= MAX_LINES and (remaining := remaining - sum(map(len, [*old, *new]))) >= 0:
             pairs = [_changed_words(*pair) for pair in zip(old, new, strict=True)]
             yield from (Line("removed", pieces) for pieces, _ in pairs)
             yield from (Line("added", pieces) for _, pieces in pairs)
@@ -64,8 +64,8 @@ def _context(texts: Sequence[str], *, after_change: bool, before_change: bool) -
 
 
 def _changed_words(old: str, new: str) -> tuple[list[Piece], list[Piece]]:
-    stretches = list(hunks_of(_WORD.findall(old), _WORD.findall(new)))
+    hunks = list(diff_hunks(_WORD.findall(old), _WORD.findall(new)))
     return (
-        [Piece("".join(words), changed) for changed, words, _ in stretches if words],
-        [Piece("".join(words), changed) for changed, _, words in stretches if words],
+        [Piece("".join(words), changed) for changed, words, _ in hunks if words],
+        [Piece("".join(words), changed) for changed, _, words in hunks if words],
     )

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from studio.diffs.hunks import hunks_of
+from studio.diffs.hunks import diff_hunks
 
 CONTEXT = 240
-LONGEST_CHANGE = 4000
-MOST_CHARACTERS = 12_000
+MAX_CHANGE_LENGTH = 4000
+MAX_CHARACTERS = 12_000
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese have no spaces, so each character is a word.
-_CUTS = (
+_SPLITTERS = (
     (re.compile(r"[^\n]*\n|[^\n]+"), 4_000_000),
     (re.compile(r"[^\n.!?。！？؟]+[\n.!?。！？؟]*|[\n.!?。！？؟]+"), 400_000),
     (re.compile(rf"\s+|[^\W{_UNSPACED}]+|."), 16_000),
@@ -36,40 +36,46 @@ class Part:
 def word_diff(old: Sequence[str], new: Sequence[str]) -> list[Part]:
     """Each text comes in pieces, such as a prompt's fields; those that both have are not looked into."""
     parts: list[Part] = []
-    old_left, new_left, room = sum(map(len, old)), sum(map(len, new)), MOST_CHARACTERS
+    old_left, new_left, remaining = sum(map(len, old)), sum(map(len, new)), MAX_CHARACTERS
     for changed, before, after in _joined(_changes(old, new, 0)):
-        if room < 0:
+        if remaining < 0:
             return [*parts, Part("gap", old_omitted=old_left, new_omitted=new_left)]
         old_left, new_left = old_left - len(before), new_left - len(after)
         shown = list(_changed(before, after) if changed else _same(before))
-        room -= sum(max(len(part.old), len(part.new)) for part in shown)
+        remaining -= sum(max(len(part.old), len(part.new)) for part in shown)
         parts += shown
     return parts
 
 
 def _changes(old: Sequence[str], new: Sequence[str], level: int) -> Iterator[_Change]:
-    for changed, old_items, new_items in hunks_of(old, new):
+    for changed, old_items, new_items in diff_hunks(old, new):
         before, after = "".join(old_items), "".join(new_items)
-        if changed and before and after and level < len(_CUTS) and len(before) + len(after) <= _CUTS[level][1]:
-            cut = _CUTS[level][0].findall
-            yield from _changes(cut(before), cut(after), level + 1)
+        if (
+            changed
+            and before
+            and after
+            and level < len(_SPLITTERS)
+            and len(before) + len(after) <= _SPLITTERS[level][1]
+        ):
+            split = _SPLITTERS[level][0].findall
+            yield from _changes(split(before), split(after), level + 1)
         else:
             yield changed, before, after
 
 
 def _joined(changes: Iterable[_Change]) -> Iterator[_Change]:
     """Neighbours of one kind become one, and a lone space between two changes joins them."""
-    held: list[_Change] = []
+    pending: list[_Change] = []
     for changed, before, after in changes:
-        if changed and len(held) == 2 and held[1] == (False, " ", " "):
-            held = [(True, f"{held[0][1]} ", f"{held[0][2]} ")]
-        if held and held[-1][0] == changed:
-            held[-1] = (changed, held[-1][1] + before, held[-1][2] + after)
+        if changed and len(pending) == 2 and pending[1] == (False, " ", " "):
+            pending = [(True, f"{pending[0][1]} ", f"{pending[0][2]} ")]
+        if pending and pending[-1][0] == changed:
+            pending[-1] = (changed, pending[-1][1] + before, pending[-1][2] + after)
         else:
-            held.append((changed, before, after))
-        if len(held) > 2:
-            yield held.pop(0)
-    yield from held
+            pending.append((changed, before, after))
+        if len(pending) > 2:
+            yield pending.pop(0)
+    yield from pending
 
 
 def _same(text: str) -> Iterator[Part]:
@@ -82,6 +88,6 @@ def _same(text: str) -> Iterator[Part]:
 
 
 def _changed(old: str, new: str) -> Iterator[Part]:
-    yield Part("changed", old[:LONGEST_CHANGE], new[:LONGEST_CHANGE])
-    if max(len(old), len(new)) > LONGEST_CHANGE:
-        yield Part("gap", old_omitted=len(old[LONGEST_CHANGE:]), new_omitted=len(new[LONGEST_CHANGE:]))
+    yield Part("changed", old[:MAX_CHANGE_LENGTH], new[:MAX_CHANGE_LENGTH])
+    if max(len(old), len(new)) > MAX_CHANGE_LENGTH:
+        yield Part("gap", old_omitted=len(old[MAX_CHANGE_LENGTH:]), new_omitted=len(new[MAX_CHANGE_LENGTH:]))

@@ -10,9 +10,9 @@ from runtime.ladder import LadderId
 from runtime.traces.chat import Completion, Delta, Ending, Failure
 from studio.accounts.credentials import Credential
 from studio.accounts.models import User
-from studio.gateway.errors import OpenAIError, bad_key
+from studio.gateway.errors import OpenAIError, invalid_key_error
 from studio.gateway.exchange import Exchange
-from studio.gateway.responses import Chunks, whole
+from studio.gateway.responses import Chunks, completion_body
 from studio.gateway.schemas import ChatRequest, read_request
 from studio.refusals import Conflict, NotFound
 from studio.runs import controls
@@ -31,20 +31,22 @@ async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
     credential = await exchange.credential()
     chat, run = await in_database(_start, credential.user, await exchange.body(), ladder)
     exchange.headers["x-run-id"] = run.id
-    model, watching = chat.model or run.model, (exchange.hang_up(), _guard(credential, run))
+    model, watchers = chat.model or run.model, (exchange.watch_disconnect(), _watch_access(credential, run))
     try:
         if chat.stream:
             await exchange.start_stream()
             chunks = Chunks(run, model)
-            ending = await _watched(_relay(run, exchange, chunks), _keep_alive(exchange), *watching)
+            ending = await _run_with_watchers(
+                _stream_completion(run, exchange, chunks), _keep_alive(exchange), *watchers
+            )
             last = chunks.last(ending, include_usage=bool(chat.stream_options.include_usage))
             await exchange.stream(last, more=False)
         else:
             deltas: list[Delta] = []
-            ending = await _watched(_gather(run, deltas), *watching)
-            await exchange.answer(whole(run, model, deltas, ending))
+            ending = await _run_with_watchers(_collect_deltas(run, deltas), *watchers)
+            await exchange.send_json(completion_body(run, model, deltas, ending))
     except Exception:
-        await in_database(_abandon, run)
+        await in_database(_abort_unless_debugging, run)
         raise
 
 
@@ -58,17 +60,17 @@ def _start(user: User, body: bytes, ladder: str | None) -> tuple[ChatRequest, Ru
     return chat.model_copy(update={"messages": []}), start_run(user, request, Trigger.API)
 
 
-async def _relay(run: Run, exchange: Exchange, chunks: Chunks) -> Ending:
+async def _stream_completion(run: Run, exchange: Exchange, chunks: Chunks) -> Ending:
     completion = Completion(streamed=True)
     async with aclosing(_follow(run, completion)) as pages:
         async for deltas in pages:
-            for text in _writes(map(chunks.of, deltas)):
+            for text in _batched(map(chunks.of, deltas)):
                 await exchange.stream(text)
     return _ending(completion)
 
 
-def _writes(chunks: Iterator[str]) -> Iterator[str]:
-    """Few writes, but small ones: a caller who stalls leaves the next in memory."""
+def _batched(chunks: Iterator[str]) -> Iterator[str]:
+    """Join chunks into fewer writes, but keep them small: a stalled client holds the next one in memory."""
     text = ""
     for chunk in chunks:
         if len(text := text + chunk) >= WRITE_CHARACTERS:
@@ -78,10 +80,10 @@ def _writes(chunks: Iterator[str]) -> Iterator[str]:
         yield text
 
 
-async def _gather(run: Run, gathered: list[Delta]) -> Ending:
+async def _collect_deltas(run: Run, collected: list[Delta]) -> Ending:
     completion = Completion(streamed=False)
     async for deltas in _follow(run, completion):
-        gathered += (delta._replace(event=None) for delta in deltas if delta.content or delta.reasoning)
+        collected += (delta._replace(event=None) for delta in deltas if delta.content or delta.reasoning)
     return _ending(completion)
 
 
@@ -96,7 +98,7 @@ async def _follow(run: Run, completion: Completion) -> AsyncGenerator[Iterator[D
 def _ending(completion: Completion) -> Ending:
     if isinstance(completion.outcome, Ending):
         return completion.outcome
-    raise OpenAIError.of_failure(completion.outcome or Failure("aborted", "The run was deleted in the studio."))
+    raise OpenAIError.from_failure(completion.outcome or Failure("aborted", "The run was deleted in the studio."))
 
 
 async def _keep_alive(exchange: Exchange) -> None:
@@ -105,12 +107,12 @@ async def _keep_alive(exchange: Exchange) -> None:
         await exchange.stream(": keep-alive\n\n")
 
 
-async def _guard(credential: Credential, run: Run) -> None:
+async def _watch_access(credential: Credential, run: Run) -> None:
     await first_objection(credential, run)
-    raise bad_key()
+    raise invalid_key_error()
 
 
-async def _watched(work: Coroutine[Any, Any, Ending], *watchers: Coroutine[Any, Any, None]) -> Ending:
+async def _run_with_watchers(work: Coroutine[Any, Any, Ending], *watchers: Coroutine[Any, Any, None]) -> Ending:
     """The result of `work`, unless a watcher raises first."""
     try:
         async with asyncio.TaskGroup() as group:
@@ -123,9 +125,9 @@ async def _watched(work: Coroutine[Any, Any, Ending], *watchers: Coroutine[Any, 
     return ending
 
 
-def _abandon(run: Run) -> None:
+def _abort_unless_debugging(run: Run) -> None:
     """Nobody will get the answer, so stop paying for it, unless someone is debugging the run."""
-    going = Run.objects.filter(id=run.id, status__in=ACTIVE).first()
-    if going and not (going.controls.breakpoints or going.controls.stepping or going.controls.pause_request):
+    active = Run.objects.filter(id=run.id, status__in=ACTIVE).first()
+    if active and not (active.controls.breakpoints or active.controls.stepping or active.controls.pause_request):
         with suppress(Conflict, NotFound):
-            controls.abort(going, run.user)
+            controls.abort(active, run.user)

@@ -1,4 +1,4 @@
-"""Refusals and failures in OpenAI's shape."""
+"""Request errors and run failures in OpenAI's error format."""
 
 from typing import Any, Self
 
@@ -14,13 +14,13 @@ class OpenAIError(Exception):
         self.status, self.param, self.code = status, param, code
 
     @classmethod
-    def of_refusal(cls, refusal: Refusal) -> Self:
+    def from_refusal(cls, refusal: Refusal) -> Self:
         # To an OpenAI client a bad request is a 400. Here 422 is a run that gave no answer.
         status = 400 if isinstance(refusal, Invalid) else refusal.status
         return cls(status, refusal.detail, code="model_not_found" if isinstance(refusal, NotFound) else None)
 
     @classmethod
-    def of_failure(cls, failure: Failure) -> Self:
+    def from_failure(cls, failure: Failure) -> Self:
         return cls(422 if failure.code in ("aborted", "ceiling") else 502, failure.message, code=failure.code)
 
     @property
@@ -29,7 +29,7 @@ class OpenAIError(Exception):
         return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
 
 
-def bad_key() -> OpenAIError:
+def invalid_key_error() -> OpenAIError:
     message = (
         "The API key is missing, unknown or revoked. Make one under Settings, or with "
         "`ladder-studio apikey create USER`, and send it as `Authorization: Bearer KEY`."

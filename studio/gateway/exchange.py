@@ -1,4 +1,4 @@
-"""One HTTP request and its answer, in plain ASGI: a Django view would hold a thread for as long as its stream."""
+"""One HTTP request and its response, in plain ASGI: a Django view would hold a thread for as long as its stream."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -8,7 +8,7 @@ from django.db import Error
 from pydantic_core import to_json
 
 from studio.accounts.credentials import Credential, from_bearer
-from studio.gateway.errors import OpenAIError, bad_key
+from studio.gateway.errors import OpenAIError, invalid_key_error
 from studio.refusals import Refusal
 from studio.runs.storage.threads import in_database
 from studio.web.protocol import Application, Receive, Scope, Send, header
@@ -16,7 +16,7 @@ from studio.web.protocol import Application, Receive, Scope, Send, header
 logger = logging.getLogger(__name__)
 
 
-class HungUpError(Exception):
+class ClientDisconnectedError(Exception):
     pass
 
 
@@ -30,7 +30,7 @@ class Exchange:
         if credential := await in_database(from_bearer, header(self.scope, "authorization")):
             return credential
         self.headers["www-authenticate"] = "Bearer"
-        raise bad_key()
+        raise invalid_key_error()
 
     async def body(self) -> bytes:
         parts = []
@@ -38,15 +38,15 @@ class Exchange:
             parts.append(message.get("body", b""))
             if not message.get("more_body"):
                 return b"".join(parts)
-        raise HungUpError
+        raise ClientDisconnectedError
 
-    async def hang_up(self) -> None:
-        """Raises when the caller does."""
+    async def watch_disconnect(self) -> None:
+        """Wait until the client disconnects, then raise."""
         while (await self._receive())["type"] != "http.disconnect":
             pass
-        raise HungUpError
+        raise ClientDisconnectedError
 
-    async def answer(self, body: object, status: int = 200) -> None:
+    async def send_json(self, body: object, status: int = 200) -> None:
         json = to_json(body)
         await self._start(status, {"content-type": "application/json", "content-length": str(len(json))})
         await self._send({"type": "http.response.body", "body": json})
@@ -56,7 +56,7 @@ class Exchange:
         await self._start(200, {"content-type": "text/event-stream; charset=utf-8", "x-accel-buffering": "no"})
 
     async def stream(self, text: str, *, more: bool = True) -> None:
-        """Waits while the caller is behind, unless this is the end."""
+        """Waits while the client is slow to read (backpressure), except on the last write."""
         # JSON leaves these as they are, and some clients take them for line ends.
         text = text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
         await self._send({"type": "http.response.body", "body": text.encode(), "more_body": more})
@@ -66,7 +66,7 @@ class Exchange:
             await self.stream(f"data: {to_json(error.body).decode()}\n\n", more=False)
         else:
             self.headers["x-should-retry"] = "false"  # Or OpenAI's clients would run and bill the ladder three times.
-            await self.answer(error.body, error.status)
+            await self.send_json(error.body, error.status)
 
     async def _start(self, status: int, headers: dict[str, str]) -> None:
         encoded = [(name.encode(), value.encode()) for name, value in (self.headers | headers).items()]
@@ -74,7 +74,7 @@ class Exchange:
 
 
 def endpoint(handler: Callable[..., Awaitable[None]], method: str | None = None) -> Application:
-    """An ASGI application that gives `handler` an exchange and the route's arguments, and answers what it raises."""
+    """An ASGI application that gives `handler` an exchange and the route's arguments, and sends its errors."""
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
         exchange = Exchange(scope, receive, send)
@@ -82,19 +82,19 @@ def endpoint(handler: Callable[..., Awaitable[None]], method: str | None = None)
         try:
             if method and scope["method"] != method:
                 exchange.headers["allow"] = method
-                raise OpenAIError(405, f"This address takes {method}, not {scope['method']}.")
+                raise OpenAIError(405, f"This URL accepts {method}, not {scope['method']}.")
             await handler(exchange, **arguments)
-        except HungUpError:
+        except ClientDisconnectedError:
             pass
         except OpenAIError as error:
             await exchange.fail(error)
         except Refusal as refusal:
-            await exchange.fail(OpenAIError.of_refusal(refusal))
+            await exchange.fail(OpenAIError.from_refusal(refusal))
         except Error:
-            logger.exception("The database failed a request to %r.", scope["path"])
+            logger.exception("Database error in a request to %r.", scope["path"])
             await exchange.fail(OpenAIError(503, "The studio's database is not answering. Try again in a moment."))
         except Exception:
-            logger.exception("A request to %r met a fault in the studio.", scope["path"])
-            await exchange.fail(OpenAIError(500, "The studio met a fault of its own; its log has the details."))
+            logger.exception("Internal error in a request to %r.", scope["path"])
+            await exchange.fail(OpenAIError(500, "Internal error. The server's log has the details."))
 
     return application

@@ -1,4 +1,4 @@
-"""A completion in OpenAI's two forms."""
+"""A completion in OpenAI's two formats: one JSON body, or a stream of chunks."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,24 +10,24 @@ from runtime.wire import as_text
 from studio.runs.models import Run
 
 
-def whole(run: Run, model: str, deltas: Sequence[Delta], ending: Ending) -> dict[str, Any]:
+def completion_body(run: Run, model: str, deltas: Sequence[Delta], ending: Ending) -> dict[str, Any]:
     message = {"role": "assistant", "content": "".join(delta.content for delta in deltas), "refusal": None}
     if reasoning := "".join(delta.reasoning for delta in deltas):
         message["reasoning_content"] = reasoning
     choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": ending.finish_reason}
     ceiling = {"ladder": {"ceiling": ending.ceiling}} if ending.ceiling else {}
-    return _about(run, model, "chat.completion") | {"choices": [choice], "usage": _usage(ending)} | ceiling
+    return _common_fields(run, model, "chat.completion") | {"choices": [choice], "usage": _usage(ending)} | ceiling
 
 
 class Chunks:
     """Server-sent events. There is one for each token event, so they are put together as text."""
 
     def __init__(self, run: Run, model: str) -> None:
-        self._start = f"data: {as_text(_about(run, model, 'chat.completion.chunk'))[:-1]}"
+        self._start = f"data: {as_text(_common_fields(run, model, 'chat.completion.chunk'))[:-1]}"
         self._first = True
 
     def of(self, delta: Delta) -> str:
-        """Empty if there is nothing to tell."""
+        """The delta as a server-sent event, or empty if there is nothing to send."""
         if not any(delta):
             return ""
         keys = {"role": "assistant", "content": ""} if self._first else {}
@@ -49,7 +49,7 @@ class Chunks:
         return f"{''.join(chunks)}data: [DONE]\n\n"
 
 
-def _about(run: Run, model: str, kind: str) -> dict[str, Any]:
+def _common_fields(run: Run, model: str, kind: str) -> dict[str, Any]:
     return {"id": run.id, "object": kind, "created": int(run.created_at.timestamp()), "model": model}
 
 

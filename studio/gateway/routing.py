@@ -5,12 +5,12 @@ from django.urls import re_path
 from studio.gateway.completions import complete_chat
 from studio.gateway.errors import OpenAIError
 from studio.gateway.exchange import Exchange, endpoint
-from studio.gateway.listings import list_ladders, list_targets, read_ladder
+from studio.gateway.model_list import list_ladders, list_targets, read_ladder
 
 LADDER = r"(?P<ladder>[^/]+/[^/]+)"
 
 
-async def no_such_address(exchange: Exchange) -> None:
+async def unknown_url(exchange: Exchange) -> None:
     message = (
         "There is nothing at this address. The studio serves chat/completions and models, "
         "under the base URL /v1 or /v1/AUTHOR/LADDER."
@@ -23,6 +23,6 @@ _ROUTES: dict[str, Any] = {
     r"^v1/models/?$": endpoint(list_ladders, "GET"),
     r"^v1/models/(?P<ladder>.+)$": endpoint(read_ladder, "GET"),
     rf"^v1/{LADDER}/models/?$": endpoint(list_targets, "GET"),
-    r"^v1(?:/.*)?$": endpoint(no_such_address),
+    r"^v1(?:/.*)?$": endpoint(unknown_url),
 }
 http_urlpatterns: list[Any] = [re_path(pattern, application) for pattern, application in _ROUTES.items()]

@@ -1,4 +1,4 @@
-"""From OpenAI's request to a run's."""
+"""Converts an OpenAI chat request into a run request."""
 
 from typing import Annotated, Any, Literal
 
@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, StrictBool, ValidationError, field_valida
 from runtime.events.options import MaxTokens, ModelName
 from studio.gateway.errors import OpenAIError
 from studio.runs.schemas import RunRequest
-from studio.web.inputs import Shape, describe_errors, invalid_field, read_json_object
+from studio.web.inputs import Schema, describe_errors, invalid_field, read_json_object
 
 EndUser = Annotated[str, Field(max_length=200)]
 
@@ -55,7 +55,7 @@ class StreamOptions(BaseModel):
 
 
 class ChatRequest(BaseModel):
-    """The keys of OpenAI's that matter here. The others are ignored."""
+    """The OpenAI request keys that the studio uses. The others are ignored."""
 
     messages: list[Message]
     model: ModelName | None = None
@@ -73,7 +73,7 @@ class ChatRequest(BaseModel):
 
     @field_validator("messages")
     @classmethod
-    def _has_a_question(cls, messages: list[Message]) -> list[Message]:
+    def _has_user_message(cls, messages: list[Message]) -> list[Message]:
         if not any(message.role == "user" for message in messages):
             raise ValueError('one message must have the role "user", as the last of those is the ladder\'s input')
         return messages
@@ -119,15 +119,15 @@ def read_request(body: bytes, ladder: str | None) -> tuple[ChatRequest, RunReque
         if getattr(request, name) != (field := RunRequest.model_fields[name]).default:
             message = f'"{field.alias}" needs "stream": true, since a paused run can outlast any timeout.'
             raise OpenAIError(400, message, param=field.alias)
-    if len(chat.messages) > 1:  # A run makes the conversation of a lone message itself.
+    if len(chat.messages) > 1:  # With one message, the run builds `input.conversation` itself.
         conversation = "\n".join(f"{message.role.capitalize()}: {message.text}" for message in chat.messages)
         request = request.model_copy(update={"inputs": request.inputs | {"conversation": conversation}})
     return chat, request
 
 
-def _validated(shape: type[Shape], value: dict[str, Any]) -> Shape:
+def _validated(schema: type[Schema], value: dict[str, Any]) -> Schema:
     try:
-        return shape.model_validate(value)
+        return schema.model_validate(value)
     except ValidationError as error:
-        faults = error.errors()
-        raise OpenAIError(400, describe_errors(faults), param=invalid_field(faults[0])) from None
+        errors = error.errors()
+        raise OpenAIError(400, describe_errors(errors), param=invalid_field(errors[0])) from None

@@ -20,7 +20,7 @@ class LadderSource(StrictWire):
 class LadderToSave(LadderSource):
     shared: bool | None = Field(None, description="Left as it is when absent.")
     base_version: int | None = Field(
-        None, ge=0, description="Refuse with 409 unless this is the latest version. 0: unless the name is free."
+        None, ge=0, description="Refuse with 409 unless this is the latest version. Send 0 to require a new name."
     )
 
 
@@ -57,9 +57,9 @@ class LadderSummary(Wire):
         )
 
 
-class WholeLadder(LadderSummary):
+class LadderDetail(LadderSummary):
     source: str
-    ladder: dict[str, Any] = Field(description="The source as it was read, with every shorthand spelt out.")
+    ladder: dict[str, Any] = Field(description="The source as it was read, with every shorthand expanded.")
     problems: list[Problem]
 
 
@@ -89,8 +89,8 @@ def save_ladder(request: SignedInRequest, name: str, body: LadderToSave) -> Save
     return SavedLadder(id=version.ladder.ladder_id, version=version.number, problems=version.warnings)
 
 
-@router.get("/ladders/{name}", response=WholeLadder)
-def get_own_ladder(request: SignedInRequest, name: str) -> WholeLadder:
+@router.get("/ladders/{name}", response=LadderDetail)
+def get_own_ladder(request: SignedInRequest, name: str) -> LadderDetail:
     """One of your own ladders: `helper`, or `helper@v3`."""
     return get_ladder(request, f"local/{name}")
 
@@ -110,12 +110,12 @@ def delete_ladder(request: SignedInRequest, name: str) -> Status[None]:
     return Status(204, None)
 
 
-@router.get("/ladders/{ladder:ladder_id}", response=WholeLadder)
-def get_ladder(request: SignedInRequest, ladder_id: str) -> WholeLadder:
+@router.get("/ladders/{ladder:ladder_id}", response=LadderDetail)
+def get_ladder(request: SignedInRequest, ladder_id: str) -> LadderDetail:
     """Any ladder you may read: `@alice/helper`, `@alice/helper@v3` or `local/helper`."""
     version = library.find_version(request.user, ladder_id)
     parsed = version.program.ladder.model_dump(mode="json")
-    return WholeLadder.of(version, source=version.source, ladder=parsed, problems=version.warnings)
+    return LadderDetail.of(version, source=version.source, ladder=parsed, problems=version.warnings)
 
 
 @router.get("/ladders/{ladder:ladder_id}/versions", response=VersionList)

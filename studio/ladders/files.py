@@ -9,7 +9,7 @@ from studio.refusals import Invalid
 from studio.terminal_text import printable
 
 FILE_LADDER = "file:"
-"""With the file's absolute path, such a ladder's id."""
+"""Such a ladder's id is this prefix followed by the file's absolute path."""
 
 
 def read_source(name: str) -> bytes:

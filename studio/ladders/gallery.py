@@ -7,9 +7,9 @@ from pathlib import Path
 from runtime.ladder import Ladder, Step, load_ladder
 
 FOLDER = Path(__file__).parent / "examples"
-NODES_SKETCHED = 3
+THUMBNAIL_NODES = 3
 
-# In the order in which they teach, each with a question that shows it off.
+# In learning order, each with a sample question.
 QUESTIONS = {
     "first-ladder": "Why does bread go stale faster in the fridge?",
     "best-of-n": "Explain to a ten-year-old why the sky is blue.",
@@ -30,9 +30,9 @@ class Column:
 
     @classmethod
     def of(cls, step: Step) -> "Column":
-        nodes = step.nodes if isinstance(step.nodes, int) else NODES_SKETCHED if step.nodes else len(step.steps) or 1
+        nodes = step.nodes if isinstance(step.nodes, int) else THUMBNAIL_NODES if step.nodes else len(step.steps) or 1
         kind = "init" if step.timeline == "init" else "gated" if step.gate else "plain"
-        return cls(kind, range(min(nodes, NODES_SKETCHED)))
+        return cls(kind, range(min(nodes, THUMBNAIL_NODES)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Example:
     question: str
 
     @property
-    def sketch(self) -> list[Column]:
+    def thumbnail(self) -> list[Column]:
         return [Column.of(step) for step in self.ladder.steps]
 
     def mentions(self, words: str) -> bool:
@@ -57,5 +57,5 @@ def examples() -> dict[str, Example]:
 
 
 def question_for(title: str) -> str:
-    """Something to ask a copy of the example with that title."""
+    """The sample question for a copy of the example with that title."""
     return next((example.question for example in examples().values() if example.ladder.name == title), "")

@@ -52,11 +52,11 @@ def save_ladder(
         latest = ladder.versions.first()
         if shared is not None:
             share_ladder(ladder, shared)
-        if latest and _plain(latest.source) == _plain(source):
+        if latest and _normalized(latest.source) == _normalized(source):
             return latest
         number = latest.number if latest else 0
         if latest and base not in (None, number):
-            raise Conflict(_overtaken(ladder, number, base), version=number)
+            raise Conflict(_conflict_message(ladder, number, base), version=number)
         user.ladders.filter(pk=ladder.pk).update(from_example=False)
         return ladder.versions.create(
             number=number + 1,
@@ -117,7 +117,7 @@ def name_from(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.]+", "-", text).strip("-_.")[:NAME_STEM_LENGTH] or "ladder"
 
 
-def free_name(user: User, wanted: str) -> str:
+def unused_name(user: User, wanted: str) -> str:
     """`wanted`, or if the user has a ladder of that name, `wanted-2` and so on."""
     stem = wanted[:NAME_STEM_LENGTH]
     taken = set(user.ladders.filter(name__startswith=stem).values_list("name", flat=True))
@@ -126,7 +126,7 @@ def free_name(user: User, wanted: str) -> str:
 
 def save_copy(user: User, name: str, source: str) -> LadderVersion:
     """Save as a new ladder, under the first free name like `name`."""
-    return save_ladder(user, free_name(user, name), source, base=0)
+    return save_ladder(user, unused_name(user, name), source, base=0)
 
 
 def install_examples(user: User) -> None:
@@ -149,11 +149,11 @@ def copy_example(user: User, example: Example) -> Ladder:
     return copy
 
 
-def _plain(source: str) -> str:
+def _normalized(source: str) -> str:
     return source.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
-def _overtaken(ladder: Ladder, latest: int, base: int | None) -> str:
+def _conflict_message(ladder: Ladder, latest: int, base: int | None) -> str:
     if base == 0:
         return f"You already have a ladder named {quote(ladder.name)}. Choose another name."
     return f"Version {latest} of {ladder} was saved after you began from version {base}. Compare the two first."

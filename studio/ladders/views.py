@@ -203,7 +203,7 @@ def _new_ladder_editor(request: SignedInRequest, uploaded: dict[str, str] | None
         "defaultModel": catalog().default,
         "id": None,
         "version": 0,
-        "name": library.free_name(request.user, "my-ladder"),
+        "name": library.unused_name(request.user, "my-ladder"),
         "source": STARTER.read_text(encoding="utf-8"),
         "uploaded": uploaded,
     }

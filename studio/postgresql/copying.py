@@ -64,7 +64,7 @@ def _check_both_are_ready() -> None:
 
 
 def _check_keys_can_be_read() -> None:
-    if lost := [provider.name for provider in StoredProvider.objects.all() if provider.setup().api_key is None]:
+    if lost := [provider.name for provider in StoredProvider.objects.all() if provider.config().api_key is None]:
         raise Conflict(
             f"The API key of {', '.join(lost)} was stored under another secret key, so nothing was copied. Set "
             "STUDIO_SECRET_KEY as it was for this home (unset, if it was), or remove that provider first."

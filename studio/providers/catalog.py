@@ -9,28 +9,28 @@ from django.conf import settings
 from runtime.providers import Builtin, Catalog, OpenAICompatible, Price, Target, Usage
 from runtime.providers.builtin import DEFAULT_MODEL, MODELS, find_model
 from studio.providers import environment
-from studio.providers.models import Listing, ModelPrice, Offer, StoredProvider
-from studio.providers.setups import Setup
+from studio.providers.config import ProviderConfig
+from studio.providers.models import Listing, ModelPolicy, ModelPrice, StoredProvider
 from studio.refusals import Invalid
 
-_connected: dict[Setup, OpenAICompatible] = {}
+_connected: dict[ProviderConfig, OpenAICompatible] = {}
 _lock = threading.Lock()
 
 
 def catalog() -> Catalog:
-    """A provider stays the same object until its setup changes, so runs share its connections and its turns."""
-    current, prices = setups(), _prices()
+    """A provider stays the same object until its config changes, so runs share its connections and its queue."""
+    current, prices = provider_configs(), _prices()
     with _lock:
-        for retired in _connected.keys() - set(current):
-            del _connected[retired]
+        for stale in _connected.keys() - set(current):
+            del _connected[stale]
         providers = []
-        for setup in current:
-            if setup not in _connected:
-                _connected[setup] = setup.connect()
-            _connected[setup].prices = _prices_on(setup.name, prices)
-            providers.append(_connected[setup])
+        for config in current:
+            if config not in _connected:
+                _connected[config] = config.connect()
+            _connected[config].prices = _prices_on(config.name, prices)
+            providers.append(_connected[config])
         everything = Catalog([*providers, builtin()], fallback_model())
-    chosen = Offer.current().default_model
+    chosen = ModelPolicy.current().default_model
     if chosen.partition(":")[0] in everything.providers:
         everything.default = chosen
     return everything
@@ -41,10 +41,10 @@ async def close_connections() -> None:
         await provider.aclose()
 
 
-def setups() -> list[Setup]:
+def provider_configs() -> list[ProviderConfig]:
     """A stored provider takes the place of the environment's one of the same name."""
-    stored = (provider.setup() for provider in StoredProvider.objects.all())
-    return list({setup.name: setup for setup in (*environment.setups(), *stored)}.values())
+    stored = (provider.config() for provider in StoredProvider.objects.all())
+    return list({config.name: config for config in (*environment.provider_configs(), *stored)}.values())
 
 
 def builtin() -> Builtin:
@@ -52,7 +52,7 @@ def builtin() -> Builtin:
 
 
 def fallback_model() -> str | None:
-    """The default model until an operator chooses one. A key that happens to be in the environment never spends."""
+    """The default model until an operator chooses one. A key in the environment alone never selects a paid model."""
     return settings.STUDIO_MODEL or (None if settings.STUDIO_BASE_URL else f"{Builtin.name}:{DEFAULT_MODEL.name}")
 
 
@@ -62,33 +62,33 @@ def full_name(target: Target) -> str:
     return f"{Builtin.name}:{model.name}" if model else str(target)
 
 
-def is_allowed(target: Target, offer: Offer) -> bool:
-    if offer.scope == Offer.Scope.PRICED:
+def is_allowed(target: Target, policy: ModelPolicy) -> bool:
+    if policy.scope == ModelPolicy.Scope.PRICED:
         return target.provider.price(target.model, Usage()) is not None
-    return offer.scope == Offer.Scope.ANY or full_name(target) in offer.listed
+    return policy.scope == ModelPolicy.Scope.ANY or full_name(target) in policy.listed
 
 
 def check_allowed(target: Target) -> None:
-    offer = Offer.current()
-    if is_allowed(target, offer):
+    policy = ModelPolicy.current()
+    if is_allowed(target, policy):
         return
-    if offer.scope == Offer.Scope.PRICED:
-        raise Invalid(f'Only priced models are on offer, and "{target}" has no price. Ask an operator to give it one.')
-    mend = f"Choose from: {', '.join(offer.listed)}." if offer.listed else "Ask an operator to list some models."
-    raise Invalid(f'The model "{target}" is not on offer. {mend}')
+    if policy.scope == ModelPolicy.Scope.PRICED:
+        raise Invalid(f'Only priced models are allowed, and "{target}" has no price. Ask an operator to give it one.')
+    hint = f"Choose from: {', '.join(policy.listed)}." if policy.listed else "Ask an operator to list some models."
+    raise Invalid(f'The model "{target}" is not allowed. {hint}')
 
 
 def allowed_models() -> list[str]:
     """Suggestions for a run form, the default first. Unless an operator lists the models, others may work too."""
-    providers, offer = catalog(), Offer.current()
-    return [name for name in known_models(providers) if is_allowed(providers.resolve(name), offer)]
+    providers, policy = catalog(), ModelPolicy.current()
+    return [name for name in known_models(providers) if is_allowed(providers.resolve(name), policy)]
 
 
 def known_models(providers: Catalog) -> list[str]:
     """Every model that has been named in the settings or by a provider. No provider is asked."""
     default = [providers.default] if providers.default else []
     stored = [
-        *Offer.current().listed,
+        *ModelPolicy.current().listed,
         *map(str, ModelPrice.objects.all()),
         *(f"{listing.provider}:{name}" for listing in Listing.objects.order_by("provider") for name in listing.names),
         *(f"{Builtin.name}:{model.name}" for model in MODELS),

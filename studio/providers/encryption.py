@@ -1,4 +1,4 @@
-"""Providers' keys are stored encrypted, so that a copy of the database alone gives none away."""
+"""Providers' keys are stored encrypted, so that a copy of the database alone reveals none of them."""
 
 from base64 import urlsafe_b64encode
 

@@ -11,23 +11,23 @@ from pydantic import TypeAdapter, ValidationError
 from runtime.providers import PRESETS, Price
 from runtime.providers.openai_compatible import parse_api_key, parse_base_url
 from runtime.providers.presets import CUSTOM
-from studio.providers.setups import Setup
+from studio.providers.config import ProviderConfig
 from studio.refusals import Invalid
 
 Value = TypeVar("Value")
 
 
-def setups() -> list[Setup]:
+def provider_configs() -> list[ProviderConfig]:
     """`custom` comes first, which makes it the default provider."""
     found = []
     if settings.STUDIO_BASE_URL:
         url = _parsed("STUDIO_BASE_URL", parse_base_url, settings.STUDIO_BASE_URL)
         key = _parsed("STUDIO_API_KEY", parse_api_key, settings.STUDIO_API_KEY)
-        found.append(Setup(CUSTOM.name, CUSTOM, str(url), key, variable="STUDIO_BASE_URL"))
+        found.append(ProviderConfig(CUSTOM.name, CUSTOM, str(url), key, variable="STUDIO_BASE_URL"))
     for name, text in settings.PRESET_API_KEYS.items():
         if text and (variable := PRESETS[name].key_variable):
             key = _parsed(variable, parse_api_key, text)
-            found.append(Setup(name, PRESETS[name], PRESETS[name].base_url, key, variable=variable))
+            found.append(ProviderConfig(name, PRESETS[name], PRESETS[name].base_url, key, variable=variable))
     return found
 
 
@@ -38,7 +38,7 @@ def prices() -> dict[str, Price]:
 
 def check_environment(**kwargs: object) -> list[checks.CheckMessage]:
     problems: list[checks.CheckMessage] = []
-    for read, code in ((setups, "providers.E001"), (prices, "providers.E002")):
+    for read, code in ((provider_configs, "providers.E001"), (prices, "providers.E002")):
         try:
             read()
         except Invalid as error:

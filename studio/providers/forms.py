@@ -7,8 +7,8 @@ from django.core.exceptions import ValidationError
 from runtime.providers import PRESETS, Builtin, Catalog, Target
 from runtime.providers.builtin import MODELS, find_model
 from runtime.providers.openai_compatible import parse_api_key, parse_base_url
-from studio.providers.catalog import fallback_model, full_name, is_allowed, setups
-from studio.providers.models import MAX_MODEL_NAME, ModelPrice, Offer, StoredProvider
+from studio.providers.catalog import fallback_model, full_name, is_allowed, provider_configs
+from studio.providers.models import MAX_MODEL_NAME, ModelPolicy, ModelPrice, StoredProvider
 
 
 def _model_input(**attributes: str) -> forms.TextInput:
@@ -55,7 +55,7 @@ class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
-        if self.instance.pk is None and name in (Builtin.name, *(setup.name for setup in setups())):
+        if self.instance.pk is None and name in (Builtin.name, *(config.name for config in provider_configs())):
             raise ValidationError("There is already a provider with that name.")
         return name
 
@@ -88,7 +88,7 @@ def _origin(url: str) -> tuple[str, bytes]:
     return parsed.scheme, parsed.netloc
 
 
-class OfferForm(forms.ModelForm):  # type: ignore[type-arg]
+class ModelPolicyForm(forms.ModelForm):  # type: ignore[type-arg]
     listed = forms.CharField(
         label="Listed models",
         required=False,
@@ -97,14 +97,14 @@ class OfferForm(forms.ModelForm):  # type: ignore[type-arg]
     )
 
     class Meta:
-        model = Offer
+        model = ModelPolicy
         fields = ["default_model", "scope", "listed"]
         widgets = {"default_model": _model_input()}
         help_texts = {"default_model": "For runs that name none. Write it as provider:model."}
 
     def __init__(self, data: Any = None, *, providers: Catalog) -> None:
-        offer = Offer.current()
-        super().__init__(data, instance=offer, initial={"listed": "\n".join(offer.listed)})
+        policy = ModelPolicy.current()
+        super().__init__(data, instance=policy, initial={"listed": "\n".join(policy.listed)})
         self.providers = providers
         self.fields["default_model"].widget.attrs["placeholder"] = fallback_model() or ""
 
@@ -119,12 +119,12 @@ class OfferForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean(self) -> None:
         if self.errors:
             return
-        offer = Offer(**self.cleaned_data)
-        providers = Catalog(self.providers.providers.values(), offer.default_model or fallback_model())
-        if offer.scope == Offer.Scope.LISTED and not offer.listed:
+        policy = ModelPolicy(**self.cleaned_data)
+        providers = Catalog(self.providers.providers.values(), policy.default_model or fallback_model())
+        if policy.scope == ModelPolicy.Scope.LISTED and not policy.listed:
             self.add_error("listed", "List at least one model, or no ladder could run.")
-        elif providers.default and not is_allowed(default := providers.resolve(), offer):
-            self.add_error("default_model", f'"{default}" would not be on offer. Choose a default model that is.')
+        elif providers.default and not is_allowed(default := providers.resolve(), policy):
+            self.add_error("default_model", f'"{default}" would not be allowed. Choose a default model that is.')
 
 
 class PriceForm(forms.Form):

@@ -6,14 +6,14 @@ from django.db import models, transaction
 
 from runtime.providers import PRESETS, Price
 from runtime.providers.openai_compatible import DEFAULT_OUTPUT_LIMIT
+from studio.providers.config import ProviderConfig
 from studio.providers.encryption import decrypt, encrypt
-from studio.providers.setups import Setup
 
 MAX_MODEL_NAME = 200
 
 
 class StoredProvider(models.Model):
-    """A provider that an operator added. The other tables go by name, so they cover the environment's too."""
+    """A provider that an operator added. Other tables refer to providers by name, to cover environment ones too."""
 
     name = models.CharField(
         max_length=40,
@@ -49,12 +49,14 @@ class StoredProvider(models.Model):
         """Delete the provider, and every setting that names it."""
         Listing.objects.filter(provider=self.name).delete()
         ModelPrice.objects.filter(provider=self.name).delete()
-        Offer.current().withdraw(self.name)
+        ModelPolicy.current().remove_provider(self.name)
         self.delete()
 
-    def setup(self) -> Setup:
+    def config(self) -> ProviderConfig:
         key = decrypt(self.encrypted_key) if self.encrypted_key else ""
-        return Setup(self.name, PRESETS[self.preset], self.base_url, key, self.output_limit, self.calls_at_once)
+        return ProviderConfig(
+            self.name, PRESETS[self.preset], self.base_url, key, self.output_limit, self.calls_at_once
+        )
 
 
 class Listing(models.Model):
@@ -90,7 +92,7 @@ class ModelPrice(models.Model):
         return Price(input=self.input, output=self.output, cached=self.cached)
 
 
-class Offer(models.Model):
+class ModelPolicy(models.Model):
     """The one row that says which models runs may use. Its models are written `provider:model`."""
 
     class Scope(models.TextChoices):
@@ -99,17 +101,20 @@ class Offer(models.Model):
         LISTED = "listed", "Only the models listed below"
 
     default_model = models.CharField(max_length=MAX_MODEL_NAME + 41, blank=True)
-    scope = models.CharField("models on offer", max_length=10, choices=Scope, default=Scope.ANY)
+    scope = models.CharField("allowed models", max_length=10, choices=Scope, default=Scope.ANY)
     listed = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        db_table = "providers_offer"
 
     def __str__(self) -> str:
         return self.get_scope_display()
 
     @classmethod
-    def current(cls) -> "Offer":
+    def current(cls) -> "ModelPolicy":
         return cls.objects.filter(pk=1).first() or cls(pk=1)
 
-    def withdraw(self, provider: str) -> None:
+    def remove_provider(self, provider: str) -> None:
         prefix = f"{provider}:"
         self.listed = [name for name in self.listed if not name.startswith(prefix)]
         if self.default_model.startswith(prefix):

@@ -11,10 +11,10 @@ from runtime.providers import PRESETS
 from runtime.providers.builtin import DEFAULT_MODEL
 from studio.accounts.authentication import SignedInRequest, require_operator
 from studio.providers import environment
-from studio.providers.catalog import builtin, catalog, known_models, setups
+from studio.providers.catalog import builtin, catalog, known_models, provider_configs
 from studio.providers.connection_test import test_connection
-from studio.providers.forms import ConnectionTestForm, OfferForm, PriceForm, ProviderForm
-from studio.providers.models import Listing, ModelPrice, Offer, StoredProvider
+from studio.providers.forms import ConnectionTestForm, ModelPolicyForm, PriceForm, ProviderForm
+from studio.providers.models import Listing, ModelPolicy, ModelPrice, StoredProvider
 from studio.refusals import Invalid
 
 
@@ -51,20 +51,20 @@ def remove(request: SignedInRequest, name: str) -> HttpResponse:
 @require_POST
 def test(request: SignedInRequest, name: str) -> HttpResponse:
     require_operator(request.user)
-    if (setup := next((setup for setup in setups() if setup.name == name), None)) is None:
+    if (config := next((config for config in provider_configs() if config.name == name), None)) is None:
         raise Http404
     if not (form := ConnectionTestForm(request.POST)).is_valid():
         raise Invalid("That is too long to be a model's name.")
-    outcome = test_connection(setup, form.cleaned_data["model"])
-    context = {"setup": setup, "test": outcome, "listing": Listing.objects.filter(provider=name).first()}
-    return render(request, "providers/_connection_test.html", context | {"offer": Offer.current()})
+    outcome = test_connection(config, form.cleaned_data["model"])
+    context = {"config": config, "test": outcome, "listing": Listing.objects.filter(provider=name).first()}
+    return render(request, "providers/_connection_test.html", context | {"policy": ModelPolicy.current()})
 
 
 @require_POST
-def set_offer(request: SignedInRequest) -> HttpResponse:
+def set_policy(request: SignedInRequest) -> HttpResponse:
     require_operator(request.user)
-    if not (form := OfferForm(request.POST, providers=catalog())).is_valid():
-        return _overview(request, offer_form=form)
+    if not (form := ModelPolicyForm(request.POST, providers=catalog())).is_valid():
+        return _overview(request, policy_form=form)
     form.save()
     default = catalog().default
     return _done(request, f"Saved. Runs use {default} unless they name another model." if default else "Saved.")
@@ -87,10 +87,10 @@ def remove_price(request: SignedInRequest, price_id: int) -> HttpResponse:
     return _done(request, f"Removed the price of {price}.")
 
 
-def _overview(request: HttpRequest, **refused: BaseForm) -> HttpResponse:
+def _overview(request: HttpRequest, **invalid_forms: BaseForm) -> HttpResponse:
     providers = catalog()
     context = {
-        "setups": setups(),
+        "configs": provider_configs(),
         "default": providers.resolve() if providers.default else None,
         "builtin_model": DEFAULT_MODEL,
         "builtin_downloaded": builtin().is_downloaded(DEFAULT_MODEL),
@@ -98,10 +98,10 @@ def _overview(request: HttpRequest, **refused: BaseForm) -> HttpResponse:
         "known_models": known_models(providers),
         "prices": ModelPrice.objects.all(),
         "environment_prices": environment.prices().items(),
-        "offer_form": OfferForm(providers=providers),
+        "policy_form": ModelPolicyForm(providers=providers),
         "price_form": PriceForm(providers=providers),
     }
-    return render(request, "providers/list.html", context | refused, status=422 if refused else 200)
+    return render(request, "providers/list.html", context | invalid_forms, status=422 if invalid_forms else 200)
 
 
 def _edit(request: HttpRequest, provider: StoredProvider) -> HttpResponse:

@@ -12,40 +12,40 @@ from studio.slates.schemas import (
     FileRestore,
     FileRevision,
     RevisionList,
-    ShelfContents,
-    ShelfList,
-    ShelfSummary,
     StoreAddress,
+    StoreContents,
     StoredSlateFile,
+    StoreList,
+    StoreSummary,
 )
 
 router = Router(tags=["Slates"], by_alias=True)
 
 
-@router.get("/slates", response=ShelfList)
+@router.get("/slates", response=StoreList)
 def list_slates(
     request: SignedInRequest,
     limit: Annotated[int, Field(ge=1, le=1000)] = 100,
     offset: Annotated[int, Field(ge=0, le=10**9)] = 0,
-) -> ShelfList:
+) -> StoreList:
     """Each ladder and scope that you have stored slates for, the last changed first."""
     rows = slate_stores(request.user)[offset : offset + limit + 1]
-    shelves = [ShelfSummary(ladder=row.pop("ladder_key"), **row) for row in rows]
-    return ShelfList(slates=shelves[:limit], more=len(shelves) > limit)
+    summaries = [StoreSummary(ladder=row.pop("ladder_key"), **row) for row in rows]
+    return StoreList(slates=summaries[:limit], more=len(summaries) > limit)
 
 
-@router.get("/slates/files", response=ShelfContents)
-def list_slate_files(request: SignedInRequest, shelf: Query[StoreAddress]) -> ShelfContents:
+@router.get("/slates/files", response=StoreContents)
+def list_slate_files(request: SignedInRequest, address: Query[StoreAddress]) -> StoreContents:
     """Every file as the next run would find it, and those that are stored but no longer declared."""
-    return ShelfContents.of(shelf.editor(request.user))
+    return StoreContents.of(address.editor(request.user))
 
 
-@router.post("/slates/reset", response=ShelfContents)
-def reset_slates(request: SignedInRequest, body: StoreAddress) -> ShelfContents:
+@router.post("/slates/reset", response=StoreContents)
+def reset_slates(request: SignedInRequest, body: StoreAddress) -> StoreContents:
     """Reset every file of a ladder and scope."""
     editor = body.editor(request.user)
     editor.reset_all()
-    return ShelfContents.of(editor)
+    return StoreContents.of(editor)
 
 
 @router.get("/slates/file", response=StoredSlateFile)

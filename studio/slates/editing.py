@@ -1,4 +1,4 @@
-"""Stored slates as a person meets them: beside what the ladder declares, and changed by hand."""
+"""Viewing and manually editing stored slates, merged with the files that the ladder declares."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -64,24 +64,24 @@ class Snapshot:
 
 def slate_stores(user: User) -> QuerySet[StoredFile, dict[str, Any]]:
     """Each ladder and scope that the user has stored anything for, the last changed first."""
-    shelves = user.stored_files.values("ladder_key", "scope")
-    totals = shelves.annotate(files=Count("id", distinct=True), changed_at=Max("revisions__created_at"))
+    stores = user.stored_files.values("ladder_key", "scope")
+    totals = stores.annotate(files=Count("id", distinct=True), changed_at=Max("revisions__created_at"))
     return totals.order_by("-changed_at")  # type: ignore[return-value]
 
 
 @dataclass(frozen=True)
 class SlateEditor:
-    """A shelf in the hands of its user."""
+    """Reads and edits one slate store on behalf of its user."""
 
     user: User
-    shelf: SlateStore
+    store: SlateStore
     version: LadderVersion | None
-    """The ladder's latest. None if it was run from a file or is no longer shared: what is stored is still theirs."""
+    """The latest version. None if the ladder was run from a file or is no longer shared; the user keeps the files."""
 
     @classmethod
     def open(cls, user: User, ladder_id: str, scope: str) -> "SlateEditor":
         if len(scope) > MAX_SCOPE_LENGTH or "\0" in scope + ladder_id:
-            raise Invalid(f"A scope is text of up to {MAX_SCOPE_LENGTH} characters, and neither it nor an id has NUL.")
+            raise Invalid(f"A scope may have up to {MAX_SCOPE_LENGTH} characters. A scope or id cannot contain NUL.")
         try:
             if ladder_id.startswith(FILE_LADDER):
                 raise NotFound(f"You have no stored slates for {quote(ladder_id)}.")
@@ -94,20 +94,20 @@ class SlateEditor:
 
     def entries(self) -> list[EditableFile]:
         """The declared files in the ladder's order, then those that are only stored."""
-        rows = {row.path: row for row in self.shelf.rows()}
+        rows = {row.path: row for row in self.store.rows()}
         return [self._entry(path, rows.get(path)) for path in {**self._declared, **rows}]
 
     def entry(self, path: FilePath) -> EditableFile:
-        row = self.shelf.row(path)
+        row = self.store.row(path)
         if row is None and path not in self._declared:
-            raise NotFound(f"{self.shelf.ladder_id} has no slate file {quote('/'.join(path))}.")
+            raise NotFound(f"{self.store.ladder_id} has no slate file {quote('/'.join(path))}.")
         return self._entry(path, row)
 
     def history(self, path: FilePath, *, before: int | None = None, limit: int) -> list[Snapshot]:
         """Newest first."""
         self.entry(path)
-        row = self.shelf.row(path)
-        snapshots = _walk_back(row) if row else ()
+        row = self.store.row(path)
+        snapshots = _snapshots(row) if row else ()
         return list(islice((each for each in snapshots if before is None or each.revision.number < before), limit))
 
     def edit(self, path: FilePath, base: int, content: str | None, metatags: Mapping[str, JsonValue]) -> None:
@@ -127,7 +127,7 @@ class SlateEditor:
         """Bring back a revision's content and metatags, as a new revision."""
         entry = self.entry(path)
         with self._changing(entry, base) as (row, current):
-            if not (snapshot := next((each for each in _walk_back(row) if each.revision.number == number), None)):
+            if not (snapshot := next((each for each in _snapshots(row) if each.revision.number == number), None)):
                 raise NotFound(f"{entry.file.file} has no revision {number}.")
             restored = _with_content(current, entry, snapshot.content)
             restored = restored.model_copy(update={"metatags": snapshot.revision.metatags})
@@ -164,11 +164,11 @@ class SlateEditor:
 
     @contextmanager
     def _changing(self, entry: EditableFile, base: int | None) -> Iterator[tuple[StoredFile, SlateFile]]:
-        with self.shelf.locked(entry.initial) as (row, current):
+        with self.store.locked(entry.initial) as (row, current):
             if base not in (None, row.revision):
                 raise Conflict(
                     f"{entry.file.file} has changed since you read it: it is at revision {row.revision}, not {base}. "
-                    "Look at what it holds now, then try again.",
+                    "Review its current content, then try again.",
                     revision=row.revision,
                 )
             try:
@@ -188,7 +188,7 @@ def _with_content(file: SlateFile, entry: EditableFile, content: str | None) -> 
     return file if content in (None, file.content) else set_by_hand(file, entry.folder, "", content=content)
 
 
-def _walk_back(row: StoredFile) -> Iterator[Snapshot]:
+def _snapshots(row: StoredFile) -> Iterator[Snapshot]:
     content = row.content
     for newest in range(row.revision, 0, -REVISIONS_PER_QUERY):
         for revision in row.revisions.filter(number__lte=newest)[:REVISIONS_PER_QUERY]:

@@ -54,7 +54,7 @@ class StoredFile(models.Model):
 class Revision(models.Model):
     """One change to a stored file.
 
-    It holds the way back to the content before it, not a copy of the content: a log that is appended to
+    It holds a reverse patch to the previous content, not a copy of the content: a log that is appended to
     a thousand times would otherwise be stored five hundred times over.
     """
 

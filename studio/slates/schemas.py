@@ -1,4 +1,4 @@
-"""What the slates API takes and gives."""
+"""Request and response schemas of the slates API."""
 
 from datetime import datetime
 from typing import Self
@@ -33,7 +33,7 @@ class FileAddress(StoreAddress):
 
 
 class FileChange(FileAddress):
-    base_revision: int = Field(ge=0, description="The file's `revision` when you read it. 409 if it has moved on.")
+    base_revision: int = Field(ge=0, description="The file's `revision` when you read it. 409 if it has changed since.")
 
 
 class FileEdit(FileChange):
@@ -69,7 +69,7 @@ class StoredSlateFile(Wire):
         )
 
 
-class ShelfContents(Wire):
+class StoreContents(Wire):
     ladder: str
     scope: str
     files: list[StoredSlateFile]
@@ -77,18 +77,18 @@ class ShelfContents(Wire):
     @classmethod
     def of(cls, editor: SlateEditor) -> Self:
         files = [StoredSlateFile.of(entry) for entry in editor.entries()]
-        return cls(ladder=editor.shelf.ladder_id, scope=editor.shelf.scope, files=files)
+        return cls(ladder=editor.store.ladder_id, scope=editor.store.scope, files=files)
 
 
-class ShelfSummary(Wire):
+class StoreSummary(Wire):
     ladder: str
     scope: str
     files: int
     changed_at: datetime
 
 
-class ShelfList(Wire):
-    slates: list[ShelfSummary]
+class StoreList(Wire):
+    slates: list[StoreSummary]
     more: bool
 
 

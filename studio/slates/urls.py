@@ -5,7 +5,7 @@ from studio.slates import views
 # The ladder, scope and file go in the query, since any of them may hold a slash.
 app_name = "slates"
 urlpatterns = [
-    path("slates", views.show_stores, name="shelves"),
+    path("slates", views.show_stores, name="stores"),
     path("slates/files", views.show_files, name="files"),
     path("slates/reset", views.reset_all, name="reset_all"),
     path("slates/file/reset", views.reset_file, name="reset_file"),

@@ -19,8 +19,8 @@ from studio.slates.editing import EditableFile, SlateEditor, slate_stores
 from studio.slates.forms import ChangeForm, FileForm, RestoreForm
 from studio.slates.store import FilePath
 
-SHELVES_PER_PAGE = 50
-SCOPES_OFFERED = 200
+STORES_PER_PAGE = 50
+MAX_SUGGESTED_SCOPES = 200
 REVISIONS_PER_PAGE = 10
 
 _Form = TypeVar("_Form", bound=ChangeForm)
@@ -28,12 +28,12 @@ _Form = TypeVar("_Form", bound=ChangeForm)
 
 @require_safe
 def show_stores(request: SignedInRequest) -> HttpResponse:
-    stored = Paginator(slate_stores(request.user), SHELVES_PER_PAGE).get_page(request.GET.get("page"))
+    stored = Paginator(slate_stores(request.user), STORES_PER_PAGE).get_page(request.GET.get("page"))
     versions = {each.ladder.ladder_id: each for each in latest_versions(request.user).filter(has_slates=True)}
     written = set(request.user.stored_files.order_by().values_list("ladder_key", flat=True).distinct())
     context = {
         "page": stored,
-        "shelves": [(shelf, versions.get(shelf["ladder_key"])) for shelf in stored],
+        "stores": [(store, versions.get(store["ladder_key"])) for store in stored],
         "unwritten": [version for ladder_id, version in versions.items() if ladder_id not in written],
     }
     return render(request, "slates/stores.html", context)
@@ -41,16 +41,16 @@ def show_stores(request: SignedInRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def show_files(request: SignedInRequest) -> HttpResponse:
-    """A shelf's files, with one of them open. A refused edit comes back in the form, so that nothing typed is lost."""
+    """A store's files, with one of them open. A refused edit comes back in the form, so that nothing typed is lost."""
     editor = _editor(request)
     entries = editor.entries()
-    scopes = request.user.stored_files.filter(ladder_key=editor.shelf.ladder_id).exclude(scope="")
+    scopes = request.user.stored_files.filter(ladder_key=editor.store.ladder_id).exclude(scope="")
     context: dict[str, Any] = {
-        "shelf": editor.shelf,
+        "store": editor.store,
         "version": editor.version,
         "entries": entries,
         "any_written": any(entry.file.modified for entry in entries),
-        "scopes": scopes.order_by("scope").values_list("scope", flat=True).distinct()[:SCOPES_OFFERED],
+        "scopes": scopes.order_by("scope").values_list("scope", flat=True).distinct()[:MAX_SUGGESTED_SCOPES],
     }
     if editor.version:
         context |= header_context(request, editor.version)
@@ -64,49 +64,49 @@ def show_files(request: SignedInRequest) -> HttpResponse:
         except Invalid as refusal:
             form.add_error(None, refusal.detail)
         except Conflict:
-            # Their text stays, over the file as it is now: to save again is a choice made with both in sight.
+            # Keep the user's text and show its diff against the current file, so that saving again is deliberate.
             entry, status = editor.entry(entry.file.path), 409
             form = FileForm(entry, request.POST.dict() | {"base": entry.revision})
             context["overwrites"] = line_diff(
-                _as_text(entry.file.content, entry.file.metatags), _as_text(*_typed(form, entry))
+                _as_text(entry.file.content, entry.file.metatags), _as_text(*_submitted(form, entry))
             )
         else:
             messages.success(request, f"Saved {entry.file.file}. The next run starts from it.")
-            return _back_to(editor, entry.file.path)
-    context |= {"entry": entry, "form": form, "overtaken": status == 409, **_history(request, editor, entry)}
+            return _redirect_to_files(editor, entry.file.path)
+    context |= {"entry": entry, "form": form, "conflict": status == 409, **_history(request, editor, entry)}
     return render(request, "slates/files.html", context, status=422 if status == 200 and form.errors else status)
 
 
 @require_POST
 def restore(request: SignedInRequest) -> HttpResponse:
-    editor, path, asked = _editor(request), _path(request), _checked(RestoreForm(request.POST)).cleaned_data
+    editor, path, data = _editor(request), _path(request), _validated(RestoreForm(request.POST)).cleaned_data
     try:
-        editor.restore(path, asked["base"], asked["revision"])
+        editor.restore(path, data["base"], data["revision"])
     except (Conflict, Invalid) as refusal:
         messages.error(request, refusal.detail)
     else:
-        messages.success(request, f"Restored revision {asked['revision']} of {path[2]}.")
-    return _back_to(editor, path)
+        messages.success(request, f"Restored revision {data['revision']} of {path[2]}.")
+    return _redirect_to_files(editor, path)
 
 
 @require_POST
 def reset_file(request: SignedInRequest) -> HttpResponse:
     editor, path = _editor(request), _path(request)
     try:
-        editor.reset(path, _checked(ChangeForm(request.POST)).cleaned_data["base"])
+        editor.reset(path, _validated(ChangeForm(request.POST)).cleaned_data["base"])
     except Conflict as refusal:
         messages.error(request, refusal.detail)
     else:
-        messages.success(request, f"Reset {path[2]}. What it held is still in its history.")
-    return _back_to(editor, path)
+        messages.success(request, f"Reset {path[2]}. Its previous content is still in its history.")
+    return _redirect_to_files(editor, path)
 
 
 @require_POST
 def reset_all(request: SignedInRequest) -> HttpResponse:
     editor = _editor(request)
     editor.reset_all()
-    messages.success(request, "Reset every file in this scope. What they held is still in their histories.")
-    return _back_to(editor)
+    messages.success(request, "Reset every file in this scope. Their previous content is still in their histories.")
+    return _redirect_to_files(editor)
 
 
 def _editor(request: SignedInRequest) -> SlateEditor:
@@ -117,14 +117,14 @@ def _path(request: SignedInRequest) -> FilePath:
     return request.GET.get("slate", ""), request.GET.get("folder", ""), request.GET.get("file", "")
 
 
-def _checked(form: _Form) -> _Form:
+def _validated(form: _Form) -> _Form:
     if not form.is_valid():
         raise Invalid("The form is incomplete. Go back, reload the page and try again.")
     return form
 
 
-def _back_to(editor: SlateEditor, path: FilePath | None = None) -> HttpResponse:
-    query = {"ladder": editor.shelf.ladder_id, "scope": editor.shelf.scope}
+def _redirect_to_files(editor: SlateEditor, path: FilePath | None = None) -> HttpResponse:
+    query = {"ladder": editor.store.ladder_id, "scope": editor.store.scope}
     query |= zip(("slate", "folder", "file"), path or (), strict=False)
     return redirect(f"{reverse('slates:files')}?{urlencode(query)}")
 
@@ -141,7 +141,7 @@ def _history(request: SignedInRequest, editor: SlateEditor, entry: EditableFile)
     return {"page": page, "history": history}
 
 
-def _typed(form: FileForm, entry: EditableFile) -> tuple[str, dict[str, JsonValue]]:
+def _submitted(form: FileForm, entry: EditableFile) -> tuple[str, dict[str, JsonValue]]:
     """What the file would hold if the form were saved."""
     content, metatags = form.changes() if form.is_valid() else (form["content"].value(), {})
     return entry.file.content if content is None else content, entry.file.metatags | metatags

@@ -16,7 +16,7 @@ register.filter(duration)
 
 
 @register.filter
-def moment(when: datetime) -> str:
+def time_tag(when: datetime) -> str:
     """A `<time>`, which the browser rewrites in the viewer's zone."""
     return format_html('<time datetime="{}">{}</time>', when.isoformat(), f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC")
 

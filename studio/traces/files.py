@@ -17,7 +17,7 @@ from tempfile import NamedTemporaryFile
 from django.conf import settings
 from django.db import IntegrityError, transaction
 
-from runtime.traces.run_trace.writing import Circumstances, run_trace, source_path
+from runtime.traces.run_trace.writing import RunMetadata, run_trace, source_path
 from studio.refusals import Conflict
 from studio.runs.models import ENDED, Run
 from studio.runs.storage.reading import read_outcomes
@@ -81,7 +81,7 @@ def on_trace_file_deleted(instance: TraceFile, **_: object) -> None:
 
 
 def _compose(run: Run, worker: str | None = None) -> str:
-    circumstances = Circumstances(
+    metadata = RunMetadata(
         trigger=run.trigger,
         user=started_by(run),
         started_at=run.created_at,
@@ -89,7 +89,7 @@ def _compose(run: Run, worker: str | None = None) -> str:
         task_queue=worker and WORKERS_QUEUE,
         worker=worker,
     )
-    return json.dumps(run_trace(read_outcomes(run.id), circumstances), ensure_ascii=False, indent=2) + "\n"
+    return json.dumps(run_trace(read_outcomes(run.id), metadata), ensure_ascii=False, indent=2) + "\n"
 
 
 def _publish(run: Run, text: str) -> Path:

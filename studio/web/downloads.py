@@ -1,4 +1,4 @@
-"""A file that is sent while it is made. Under ASGI, Django would gather all of a plain iterator first."""
+"""Streams a download as it is generated. Under ASGI, Django would buffer all of a synchronous iterator first."""
 
 from collections.abc import AsyncIterator, Iterator
 

@@ -1,4 +1,4 @@
-"""The answers for when things go wrong: JSON under /api, a page anywhere else."""
+"""Error responses: JSON under /api, a page anywhere else."""
 
 import sys
 
@@ -9,14 +9,14 @@ from django.template.loader import render_to_string
 from studio import outages
 from studio.refusals import Forbidden, NotFound, Refusal
 
-HEADINGS = {403: "Not allowed", 404: "Not found", 409: "That has changed", 413: "Too large", 429: "Over a limit"}
-SERVER_ERROR = "The studio met an error of its own. Try again; if it persists, the server's log has the details."
+HEADINGS = {403: "Not allowed", 404: "Not found", 409: "Conflict", 413: "Too large", 429: "Limit reached"}
+SERVER_ERROR = "Internal error. Try again; if it persists, the server's log has the details."
 
 
 def show_refusal(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if _wants_json(request):
         return JsonResponse({"detail": refusal.detail}, status=refusal.status)
-    context = {"heading": HEADINGS.get(refusal.status, "That cannot be done"), "detail": refusal.detail}
+    context = {"heading": HEADINGS.get(refusal.status, "Invalid request"), "detail": refusal.detail}
     return render(request, "error.html", context, status=refusal.status)
 
 

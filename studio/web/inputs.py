@@ -1,4 +1,4 @@
-"""What a request may hold. NUL and half a surrogate pair stop here, since PostgreSQL and UTF-8 cannot store them."""
+"""Request parsing. NUL and lone surrogates are rejected here, since PostgreSQL and UTF-8 cannot store them."""
 
 from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
@@ -10,10 +10,10 @@ from pydantic_core import from_json
 
 from studio.refusals import Invalid
 
-NUL_REFUSAL = "The request holds a NUL character (U+0000), which cannot be stored. Remove it."
-FAULTS_SHOWN = 5
+NUL_MESSAGE = "The request holds a NUL character (U+0000), which cannot be stored. Remove it."
+MAX_ERRORS_SHOWN = 5
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Schema = TypeVar("Schema", bound=BaseModel)
 
 
 def read_json(body: bytes) -> Any:
@@ -22,7 +22,7 @@ def read_json(body: bytes) -> Any:
     except ValueError as error:
         raise Invalid(f"The body is not valid JSON in UTF-8: {error}.") from None
     if rb"\u0000" in body.replace(rb"\\", b""):
-        raise Invalid(NUL_REFUSAL)
+        raise Invalid(NUL_MESSAGE)
     return value
 
 
@@ -32,44 +32,44 @@ def read_json_object(body: bytes) -> dict[str, Any]:
     return value
 
 
-def read_query(request: HttpRequest, shape: type[Shape]) -> Shape:
+def read_query(request: HttpRequest, schema: type[Schema]) -> Schema:
     """A page takes the same query as its API route. A form sends its empty fields too, which count as absent."""
-    return validated(shape, {name: value for name, value in request.GET.dict().items() if value})
+    return validated(schema, {name: value for name, value in request.GET.dict().items() if value})
 
 
-def validated(shape: type[Shape], values: Mapping[str, Any]) -> Shape:
+def validated(schema: type[Schema], values: Mapping[str, Any]) -> Schema:
     try:
-        return shape.model_validate(values)
+        return schema.model_validate(values)
     except ValidationError as error:
         raise Invalid(describe_errors(error.errors())) from None
 
 
-def invalid_field(fault: Mapping[str, Any]) -> str:
+def invalid_field(error: Mapping[str, Any]) -> str:
     """Such as `messages[0].role`. Empty for the whole body."""
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in fault["loc"]).lstrip(".")
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in error["loc"]).lstrip(".")
 
 
-def describe_errors(faults: Sequence[Mapping[str, Any]]) -> str:
+def describe_errors(errors: Sequence[Mapping[str, Any]]) -> str:
     """Pydantic's errors as one sentence that names each field."""
-    clauses = list(dict.fromkeys(map(_clause, faults)))
-    if len(clauses) > FAULTS_SHOWN:
-        clauses[FAULTS_SHOWN:] = [f"and {len(clauses) - FAULTS_SHOWN} more"]
+    clauses = list(dict.fromkeys(map(_clause, errors)))
+    if len(clauses) > MAX_ERRORS_SHOWN:
+        clauses[MAX_ERRORS_SHOWN:] = [f"and {len(clauses) - MAX_ERRORS_SHOWN} more"]
     sentence = "; ".join(clauses)
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def _clause(fault: Mapping[str, Any]) -> str:
-    path = invalid_field(fault)
+def _clause(error: Mapping[str, Any]) -> str:
+    path = invalid_field(error)
     subject = f'"{path}"' if path else "the body"
-    message = fault["msg"].removeprefix("Value error, ").rstrip(".")
-    match fault["type"]:
+    message = error["msg"].removeprefix("Value error, ").rstrip(".")
+    match error["type"]:
         case "missing":
             return f"{subject} is required"
         case "extra_forbidden":
             return f"{subject} is not a known field"
         case "model_type" | "model_attributes_type" | "dict_type":
             return f"{subject} should be a JSON object"
-    _, should, demand = message.partition(" should ")
-    if should and fault["type"] != "value_error":
-        return f"{subject} should {demand}"
+    _, should, requirement = message.partition(" should ")
+    if should and error["type"] != "value_error":
+        return f"{subject} should {requirement}"
     return f"{subject}: {message}"

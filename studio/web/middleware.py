@@ -8,7 +8,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from studio.refusals import Invalid, Refusal
 from studio.web.errors import is_api, show_refusal
-from studio.web.inputs import NUL_REFUSAL
+from studio.web.inputs import NUL_MESSAGE
 
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; "
@@ -17,7 +17,7 @@ POLICY = (
 
 
 class ContentSecurityPolicy(MiddlewareMixin):
-    """No inline script or style, and nothing from another site: a model's text can neither run nor call home."""
+    """No inline script or style, and nothing from another site: a model's text cannot run code or leak data."""
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         response.headers.setdefault("Content-Security-Policy", POLICY)
@@ -40,13 +40,13 @@ class RefusalPages(MiddlewareMixin):
 
     def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
         if not is_api(request) and any("\0" in value for _, values in request.POST.lists() for value in values):
-            return show_refusal(request, Invalid(NUL_REFUSAL))
+            return show_refusal(request, Invalid(NUL_MESSAGE))
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         if not isinstance(response, HttpResponseNotAllowed):
             return response
-        shown = show_refusal(request, Refusal(f"This address takes {response['Allow']}, not {request.method}."))
+        shown = show_refusal(request, Refusal(f"This URL accepts {response['Allow']}, not {request.method}."))
         shown.status_code, shown["Allow"] = response.status_code, response["Allow"]
         return shown
 

@@ -1,4 +1,4 @@
-"""The terms of ASGI, for the routes that Django does not serve."""
+"""ASGI type aliases and helpers, for the routes that Django does not serve."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""What every request and websocket passes first, whether or not Django serves it: its Host, address and size."""
+"""Validates the Host, URL and size of every request and websocket, whether or not Django serves it."""
 
 import json
 
@@ -6,14 +6,14 @@ from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
 from studio.refusals import Invalid, Refusal, TooLarge
-from studio.web.inputs import NUL_REFUSAL
+from studio.web.inputs import NUL_MESSAGE
 from studio.web.protocol import Application, Message, Receive, Scope, Send, header
 
 
 def validating_requests(inner: Application) -> Application:
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
-        if refusal := _objection(scope):
-            await _refuse(scope, send, refusal)
+        if refusal := _check_request(scope):
+            await _send_error(scope, send, refusal)
         elif scope["type"] == "http":
             await inner(scope, _limited(scope, receive, send), send)
         else:
@@ -26,12 +26,12 @@ async def no_such_socket(scope: Scope, receive: Receive, send: Send) -> None:
     await send({"type": "websocket.close"})
 
 
-def _objection(scope: Scope) -> Refusal | None:
+def _check_request(scope: Scope) -> Refusal | None:
     domain, _ = split_domain_port(header(scope, "host"))
     if not validate_host(domain, settings.ALLOWED_HOSTS):
-        return Refusal(f'The studio does not answer to the name "{domain}". Set STUDIO_URL to the address people use.')
+        return Refusal(f'The studio does not serve the host "{domain}". Set STUDIO_URL to the address people use.')
     if "\0" in scope["path"] or b"%00" in scope["query_string"]:
-        return Invalid(NUL_REFUSAL)
+        return Invalid(NUL_MESSAGE)
     length = header(scope, "content-length")
     if length.isdecimal() and int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
         return _too_large()
@@ -39,7 +39,7 @@ def _objection(scope: Scope) -> Refusal | None:
 
 
 def _limited(scope: Scope, receive: Receive, send: Send) -> Receive:
-    """Counts a body that did not announce its length. Past the limit, the application sees its caller hang up."""
+    """Counts a body that did not announce its length. Past the limit, the application sees a client disconnect."""
     size = 0
 
     async def receive_within_limit() -> Message:
@@ -48,7 +48,7 @@ def _limited(scope: Scope, receive: Receive, send: Send) -> Receive:
         size += len(message.get("body", b""))
         if size <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             return message
-        await _refuse(scope, send, _too_large())
+        await _send_error(scope, send, _too_large())
         return {"type": "http.disconnect"}
 
     return receive_within_limit
@@ -59,13 +59,13 @@ def _too_large() -> Refusal:
     return TooLarge(f"The request is over {megabytes} MB. A run's input may be at most 2 MB, and a ladder 1 MB.")
 
 
-async def _refuse(scope: Scope, send: Send, refusal: Refusal) -> None:
+async def _send_error(scope: Scope, send: Send, refusal: Refusal) -> None:
     if scope["type"] == "websocket":
         await send({"type": "websocket.close"})
         return
-    answer: dict[str, object] = {"detail": refusal.detail}
+    body: dict[str, object] = {"detail": refusal.detail}
     if scope["path"].startswith("/v1/"):
-        answer = {"error": {"message": refusal.detail, "type": "invalid_request_error", "param": None, "code": None}}
+        body = {"error": {"message": refusal.detail, "type": "invalid_request_error", "param": None, "code": None}}
     headers = [(b"content-type", b"application/json"), (b"x-should-retry", b"false")]
     await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
-    await send({"type": "http.response.body", "body": json.dumps(answer).encode()})
+    await send({"type": "http.response.body", "body": json.dumps(body).encode()})

@@ -20,7 +20,7 @@ def test_an_operator_adds_tests_and_removes_a_provider(page, provider):
 
     provider.models = MODELS
     page.get_by_role("button", name="Test lab").click()
-    expect(page.get_by_text("It offers 2 models")).to_be_visible()
+    expect(page.get_by_text("It lists 2 models")).to_be_visible()
 
     provider.on("", "Hello there")
     page.get_by_label("Try a model on lab").fill("scripted-large")

@@ -110,7 +110,7 @@ def test_a_model_that_is_not_on_offer_cannot_be_reached(studio, operator, provid
             (f"/api/runs/{earlier}/replay", {"live": True}),
         ]:
             answer = alice.post(path, json=body)
-            assert (answer.status_code, "not on offer" in answer.text) == (422, True), path
+            assert (answer.status_code, "not allowed" in answer.text) == (422, True), path
         assert alice.settle(alice.act(earlier, "replay")["id"])["status"] == "completed"
         assert not provider.prompts
     finally:
@@ -124,7 +124,7 @@ def test_a_paused_run_cannot_go_on_with_a_withdrawn_model(studio, operator, prov
     answer = alice.post(f"/api/runs/{paused}/resume", json={})
     operator.offer()
     alice.settle(paused)
-    assert (answer.status_code, "not on offer" in answer.text) == (422, True)
+    assert (answer.status_code, "not allowed" in answer.text) == (422, True)
 
 
 def test_a_spent_allowance_refuses_all_that_costs_and_nothing_else(studio, operator, provider):

@@ -19,7 +19,7 @@ def test_a_ladder_cannot_be_named_like_a_path(api_as, owner, name):
 
 
 @pytest.mark.parametrize("name", ["../../outside.yaml", 'a";x=".yaml', "\u202eoutside\t.yaml"])
-def test_an_uploads_name_is_tamed_before_it_comes_back_in_a_header(pages_as, owner, name):
+def test_an_uploads_name_is_sanitized_before_it_comes_back_in_a_header(pages_as, owner, name):
     pages = pages_as(owner)
     page = pages.post("/ladders/upload", {"file": SimpleUploadedFile(name, SINGLE.encode())}).url
     tamed = owner.ladders.get().name

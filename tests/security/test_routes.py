@@ -26,7 +26,7 @@ SIGN_IN = "sent to sign in"
 SECRET = "known-to-alice-alone"
 
 
-# Each gives the answers to the owner, another user, an operator and a stranger, who in the API always gets 401.
+# Each gives the answers to the owner, another user, an operator and an anonymous caller (always 401 in the API).
 def anyone(status):
     return status, status, status, status
 
@@ -91,8 +91,8 @@ PAGES = {
     "api/openapi.json": {"GET": anyone(200)},
 }
 
-SHELF = {"ladder": "@alice/alice"}
-FILE = SHELF | {"slate": "Notes", "folder": "house", "file": "rules.md"}
+STORE = {"ladder": "@alice/alice"}
+FILE = STORE | {"slate": "Notes", "folder": "house", "file": "rules.md"}
 RUN_PARTS = ("", "/events", "/state", "/answer", "/cost", "/export", "/compare/<other_id>")
 
 # The answers, then any body. The run is still queued, so 409 means that its caller was let in.
@@ -110,8 +110,8 @@ API = {
     "GET ladders/<ladder_id>": [owner_only(200)],
     "GET ladders/<ladder_id>/versions": [owner_only(200)],
     "GET slates": [users(200)],
-    "GET slates/files": [owner_only(200), SHELF],
-    "POST slates/reset": [owner_only(200), SHELF],
+    "GET slates/files": [owner_only(200), STORE],
+    "POST slates/reset": [owner_only(200), STORE],
     "GET slates/file": [owner_only(200), FILE],
     "PATCH slates/file": [owner_only(200), FILE | {"baseRevision": 0, "content": "new"}],
     "GET slates/file/revisions": [owner_only(200), FILE],
@@ -121,7 +121,7 @@ API = {
     "GET cost/csv": [users(200)],
     "GET training": [users(200)],
     "GET runs": [users(200)],
-    "POST runs": [owner_only(201), SHELF | {"dryRun": True}],
+    "POST runs": [owner_only(201), STORE | {"dryRun": True}],
     "POST runs/import": [users(422)],
     **{f"GET runs/<id>{part}": [owner_or_operator(200)] for part in RUN_PARTS},
     "GET runs/<id>/trace": [owner_or_operator(409)],
@@ -173,9 +173,9 @@ def world(owner, provider):
     """What goes into addresses. The user, the ladder and the provider are all named alice."""
     save_ladder(owner, "alice", REVIEW.replace("Review", SECRET))
     StoredProvider.objects.create(name="alice", preset="custom", base_url=provider.url, calls_at_once=1)
-    run = start_run(owner, RunRequest(**SHELF, input=SECRET, dry_run=True), Trigger.API)
+    run = start_run(owner, RunRequest(**STORE, input=SECRET, dry_run=True), Trigger.API)
     ids = {"id": run.id, "other_id": run.id, "key_id": create_key(owner, SECRET)[0].pk, "price_id": 1}
-    return ids | {"name": "alice", "ladder_id": SHELF["ladder"], "preset": "custom", "token": "none", "run": run}
+    return ids | {"name": "alice", "ladder_id": STORE["ladder"], "preset": "custom", "token": "none", "run": run}
 
 
 def ask(client, method, route, world, body=None):

@@ -1,4 +1,4 @@
-"""Small ladders and replies that ask for vast work. Without its limit, each of these would not end."""
+"""Small ladders and replies that demand an enormous amount of work. Without its limit, each of these would not end."""
 
 import json
 

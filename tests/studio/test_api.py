@@ -11,7 +11,7 @@ from studio.refusals import Invalid
 from studio.web.inputs import read_json
 
 
-def test_a_stranger_is_told_how_to_get_in(db):
+def test_an_anonymous_caller_is_told_how_to_authenticate(db):
     refused = Client(enforce_csrf_checks=True).post("/api/keys", {}, content_type="application/json")
     assert refused.status_code == 401
     assert "Authorization: Bearer KEY" in refused.json()["detail"]

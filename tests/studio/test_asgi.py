@@ -29,7 +29,7 @@ def test_a_large_body_is_refused_with_the_limit(studio, body):
     assert "over 16 MB" in refused.json()["detail"]
 
 
-def test_the_files_that_pages_link_to_may_be_kept_for_good(studio):
+def test_the_files_that_pages_link_to_may_be_cached_forever(studio):
     address = re.search(r'"(/static/\w+/studio/page.js)"', get(studio, "/signin").text)[1]
     assert "immutable" in get(studio, address).headers["cache-control"]
     assert "max-age=0" in get(studio, "/static/studio/page.js").headers["cache-control"]

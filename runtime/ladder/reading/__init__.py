@@ -1,1 +1,1 @@
-"""From source text to a `Ladder`: document, structure, completion, checks, advice. `reader` runs them in turn."""
+"""Parses source text into a `Ladder`: document, structure, defaults, checks, lint. `reader` runs them in turn."""

@@ -15,8 +15,8 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from runtime.ladder.limits import MAX_NESTING, MAX_SOURCE_BYTES, MAX_STEPS
-from runtime.ladder.reading.elements import Element, Mapping, Place, Scalar, Sequence
-from runtime.ladder.reading.problems import Report, Unreadable
+from runtime.ladder.reading.elements import Element, Location, Mapping, Scalar, Sequence
+from runtime.ladder.reading.problems import FatalParseError, Report
 from runtime.ladder.wording import quote
 
 _TOO_LARGE = "The ladder is larger than the limit of 1 MB{}. Pass long texts as inputs, or split it with a handoff."
@@ -37,28 +37,30 @@ def parse_document(source: str | bytes, report: Report) -> Element:
         raise _explain(error, text) from error
     except ReaderError as error:
         message = f"The file holds the control character U+{error.character:04X}. Remove it, and save as UTF-8."
-        raise Unreadable(_place_after(text[: error.position]), message) from error
+        raise FatalParseError(_location_after(text[: error.position]), message) from error
     except (ValueError, OverflowError, AssertionError) as error:
         # How the parser refuses an escape past the end of Unicode, or a %YAML version it does not know.
-        raise Unreadable(Place(), f"This is not valid YAML: {error}. Check its \\U escapes and % lines.") from error
+        raise FatalParseError(
+            Location(), f"This is not valid YAML: {error}. Check its \\U escapes and % lines."
+        ) from error
 
 
 def _decode(source: str | bytes) -> str:
     encoded = source.encode(errors="surrogatepass") if isinstance(source, str) else source
     if len(encoded) > MAX_SOURCE_BYTES:
-        raise Unreadable(Place(), _TOO_LARGE.format(""))
+        raise FatalParseError(Location(), _TOO_LARGE.format(""))
     try:
         return encoded.decode().removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
-        place = _place_after(encoded[: error.start].decode())
-        raise Unreadable(place, "The file is not UTF-8 text. Save it as UTF-8.") from error
+        location = _location_after(encoded[: error.start].decode())
+        raise FatalParseError(location, "The file is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def _place_after(text: str) -> Place:
-    return Place(text.count("\n") + 1, len(text) - text.rfind("\n"))
+def _location_after(text: str) -> Location:
+    return Location(text.count("\n") + 1, len(text) - text.rfind("\n"))
 
 
-def _explain(error: MarkedYAMLError, text: str) -> Unreadable:
+def _explain(error: MarkedYAMLError, text: str) -> FatalParseError:
     unfinished = error.context_mark and re.search("quoted scalar|simple key", error.context or "")
     mark = error.context_mark if unfinished else error.problem_mark or error.context_mark
     line = text.split("\n")[min(mark.line, text.count("\n"))]
@@ -79,7 +81,7 @@ def _explain(error: MarkedYAMLError, text: str) -> Unreadable:
         hint = f"Check the commas and brackets from line {error.context_mark.line + 1}, and quote text that holds any."
     else:
         hint = 'Check the indentation, and quote text that holds ": " or starts with a symbol.'
-    return Unreadable(Place(mark.line + 1, mark.column + 1), f"This is not valid YAML: {problem}. {hint}")
+    return FatalParseError(Location(mark.line + 1, mark.column + 1), f"This is not valid YAML: {problem}. {hint}")
 
 
 @dataclass
@@ -103,137 +105,147 @@ class _Composer:
             if element.is_absent:
                 continue
             if documents:
-                raise Unreadable(element.place, "A second YAML document starts here. Keep one ladder in a file.")
+                raise FatalParseError(
+                    element.location, "A second YAML document starts here. Keep one ladder in a file."
+                )
             documents.append(element)
         if not documents:
-            raise Unreadable(Place(), 'The file is empty. A ladder needs "name", "exit" and "steps".')
+            raise FatalParseError(Location(), 'The file is empty. A ladder needs "name", "exit" and "steps".')
         # Aliases share their anchor's elements until the whole is known to be within the size limit.
         self.steps = 0
         return self._copy(documents[0], ()) if self.anchors or self.has_merges else documents[0]
 
     def _element(self, event: Any, path: tuple[str | int, ...]) -> Element:
-        place = Place(event.start_mark.line + 1, event.start_mark.column + 1, path)
+        location = Location(event.start_mark.line + 1, event.start_mark.column + 1, path)
         if isinstance(event, events.AliasEvent):
-            return self._alias(event.anchor, place)
+            return self._alias(event.anchor, location)
         if event.tag and not _CORE_TAG.fullmatch(event.tag):
-            self.report.error(place, f"{quote(event.tag)} is read as a YAML tag. Quote text that starts with !.")
+            self.report.error(location, f"{quote(event.tag)} is read as a YAML tag. Quote text that starts with !.")
         size_before = self.size
         element: Element
         if isinstance(event, events.ScalarEvent):
-            element = self._scalar(event, place)
+            element = self._scalar(event, location)
         else:
-            self._enter(place)
-            element = self._mapping(place) if isinstance(event, events.MappingStartEvent) else self._sequence(place)
+            self._enter(location)
+            element = (
+                self._mapping(location) if isinstance(event, events.MappingStartEvent) else self._sequence(location)
+            )
         if event.anchor:
             self.anchors[event.anchor] = element, self.size - size_before
         return element
 
-    def _scalar(self, event: Any, place: Place) -> Scalar:
+    def _scalar(self, event: Any, location: Location) -> Scalar:
         # JSON spells a character past U+FFFF as two escapes, which the parser leaves apart.
         text = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
         text = text.translate(_SHOW_SEPARATORS)
         self.size += len(text.encode(errors="replace")) + 1
         is_text = event.tag in ("!", "tag:yaml.org,2002:str") or (event.style and not event.tag)
-        return Scalar(place, _storable(text, place, self.report), plain=not is_text)
+        return Scalar(location, _storable(text, location, self.report), plain=not is_text)
 
-    def _sequence(self, place: Place) -> Sequence:
+    def _sequence(self, location: Location) -> Sequence:
         items: list[Element] = []
         while not isinstance(event := next(self.stream), events.SequenceEndEvent):
-            items.append(self._element(event, (*place.path, len(items))))
-        return Sequence(place, items)
+            items.append(self._element(event, (*location.path, len(items))))
+        return Sequence(location, items)
 
-    def _mapping(self, place: Place) -> Mapping:
-        mapping = Mapping(place)
+    def _mapping(self, location: Location) -> Mapping:
+        mapping = Mapping(location)
         merged: list[Element] = []
         while not isinstance(event := next(self.stream), events.MappingEndEvent):
-            key = self._element(event, place.path)
+            key = self._element(event, location.path)
             if not isinstance(key, Scalar):
-                raise Unreadable(key.place, 'A key must be text. Put a value such as "{{knobs.width}}" in quotes.')
+                raise FatalParseError(
+                    key.location, 'A key must be text. Put a value such as "{{knobs.width}}" in quotes.'
+                )
             if key.plain and key.text == "<<":
-                value = self._element(next(self.stream), place.path)
+                value = self._element(next(self.stream), location.path)
                 merged += value.items if isinstance(value, Sequence) else [value]
                 continue
-            key_place = replace(key.place, path=(*place.path, key.text))
-            value = self._element(next(self.stream), key_place.path)
+            key_location = replace(key.location, path=(*location.path, key.text))
+            value = self._element(next(self.stream), key_location.path)
             if key.text in mapping.values:
                 first = mapping.keys[key.text].line
-                self.report.error(key_place, f"duplicate key {quote(key.text)}, first on line {first}. Keep only one.")
+                self.report.error(
+                    key_location, f"duplicate key {quote(key.text)}, first on line {first}. Keep only one."
+                )
             else:
-                mapping.put(key.text, value, key_place)
+                mapping.put(key.text, value, key_location)
         for other in merged:
             self._merge(other, mapping)
         return mapping
 
     def _merge(self, other: Element, mapping: Mapping) -> None:
         if not isinstance(other, Mapping):
-            self.report.error(other.place, '"<<" merges mappings only. Give it the alias of one.')
+            self.report.error(other.location, '"<<" merges mappings only. Give it the alias of one.')
             return
         self.has_merges = True
         for key, value in other.values.items():
             if key not in mapping.values:
                 mapping.put(key, value, other.keys[key])
 
-    def _alias(self, anchor: str, place: Place) -> Element:
+    def _alias(self, anchor: str, location: Location) -> Element:
         if anchor not in self.anchors:
             message = (
                 f"No finished anchor is called {quote(anchor)}. Define it above, or quote text that starts with *."
             )
-            raise Unreadable(place, message)
+            raise FatalParseError(location, message)
         element, size = self.anchors[anchor]
         self.size += size
         self.expanded_size += size - len(anchor) - 1
         if self.expanded_size > MAX_SOURCE_BYTES:
-            raise Unreadable(place, _TOO_LARGE.format(" once its aliases are expanded"))
-        return replace(element, place=place)
+            raise FatalParseError(location, _TOO_LARGE.format(" once its aliases are expanded"))
+        return replace(element, location=location)
 
     def _copy(self, element: Element, path: tuple[str | int, ...]) -> Element:
-        place = Place(element.place.line, element.place.column, path)
+        location = Location(element.location.line, element.location.column, path)
         if isinstance(element, Scalar):
-            return Scalar(place, element.text, element.plain)
-        self._enter(place)
+            return Scalar(location, element.text, element.plain)
+        self._enter(location)
         if isinstance(element, Sequence):
-            return Sequence(place, [self._copy(item, (*path, index)) for index, item in enumerate(element.items)])
-        copy = Mapping(place)
+            return Sequence(location, [self._copy(item, (*path, index)) for index, item in enumerate(element.items)])
+        copy = Mapping(location)
         for key, value in element.values.items():
             copy.put(key, self._copy(value, (*path, key)), replace(element.keys[key], path=(*path, key)))
         return copy
 
-    def _enter(self, place: Place) -> None:
-        _check_nesting(place)
+    def _enter(self, location: Location) -> None:
+        _check_nesting(location)
         self.size += 2
-        self.steps += place.is_step
+        self.steps += location.is_step
         if self.steps > MAX_STEPS:
-            raise Unreadable(
-                place, f"The ladder has more than the limit of {MAX_STEPS:,} steps. Split it with a handoff."
+            raise FatalParseError(
+                location, f"The ladder has more than the limit of {MAX_STEPS:,} steps. Split it with a handoff."
             )
 
 
-def from_json(value: object, place: Place, report: Report) -> Element:
+def from_json(value: object, location: Location, report: Report) -> Element:
     """The tree of a JSON value that was never written in a file."""
     if isinstance(value, dict):
-        _check_nesting(place)
-        mapping = Mapping(place)
+        _check_nesting(location)
+        mapping = Mapping(location)
         for key, item in value.items():
-            key = _storable(str(key), place, report)
-            inner = Place(path=(*place.path, key))
+            key = _storable(str(key), location, report)
+            inner = Location(path=(*location.path, key))
             mapping.put(key, from_json(item, inner, report), inner)
         return mapping
     if isinstance(value, list):
-        _check_nesting(place)
-        return Sequence(place, [from_json(item, Place(path=(*place.path, i)), report) for i, item in enumerate(value)])
+        _check_nesting(location)
+        return Sequence(
+            location, [from_json(item, Location(path=(*location.path, i)), report) for i, item in enumerate(value)]
+        )
     if isinstance(value, str):
-        return Scalar(place, _storable(value, place, report), plain=False)
-    return Scalar(place, json.dumps(value), plain=True)
+        return Scalar(location, _storable(value, location, report), plain=False)
+    return Scalar(location, json.dumps(value), plain=True)
 
 
-def _check_nesting(place: Place) -> None:
-    if len(place.path) >= MAX_NESTING:
-        raise Unreadable(
-            place, f"The ladder is nested deeper than the limit of {MAX_NESTING} levels. Flatten this part."
+def _check_nesting(location: Location) -> None:
+    if len(location.path) >= MAX_NESTING:
+        raise FatalParseError(
+            location, f"The ladder is nested deeper than the limit of {MAX_NESTING} levels. Flatten this part."
         )
 
 
-def _storable(text: str, place: Place, report: Report) -> str:
+def _storable(text: str, location: Location, report: Report) -> str:
     if character := _UNSTORABLE.search(text):
-        report.error(place, f"U+{ord(character[0]):04X} is not a character that can be stored. Remove it.")
+        report.error(location, f"U+{ord(character[0]):04X} is not a character that can be stored. Remove it.")
     return _UNSTORABLE.sub("\ufffd", text)

@@ -1,4 +1,4 @@
-"""The language as a JSON Schema, for editors. It knows shapes; names and order are for `read_ladder`."""
+"""The language as a JSON Schema, for editors. It checks structure only; `read_ladder` checks names and order."""
 
 from inspect import cleandoc
 from typing import Any, Literal
@@ -9,14 +9,14 @@ from runtime.ladder.gates import Gate
 from runtime.ladder.model import AllowedTargets, Ladder, Trace
 from runtime.ladder.part import Part
 from runtime.ladder.reading.shapes import NUMBERS, Form, Shape, keys_of
-from runtime.ladder.reading.shorthands import CLONE_PREFIX, EXTRA_KEYS, SPELLINGS
+from runtime.ladder.reading.shorthands import CLONE_PREFIX, EXTRA_KEYS, KEY_ALIASES
 from runtime.ladder.sources import StepRef
 from runtime.ladder.steps import Recursion, Step, StepCount
 
 Schema = dict[str, Any]
 
 _TEXT = {"type": ["string", "number", "boolean"]}
-_OTHER_SPELLING = {usual: other for other, usual in SPELLINGS.items()}
+_ALIAS_OF = {canonical: alias for alias, canonical in KEY_ALIASES.items()}
 
 
 def ladder_schema() -> Schema:
@@ -50,16 +50,16 @@ class _SchemaWriter:
             forms = self._written_forms(kind, name, keys[name].shape if name in keys else ())
             forms += [] if name in required else [{"type": "null"}]
             properties[name] = {"description": description, **_any_of(forms)}
-            if name in _OTHER_SPELLING:
-                properties[_OTHER_SPELLING[name]] = properties[name] | {"doNotSuggest": True}
+            if name in _ALIAS_OF:
+                properties[_ALIAS_OF[name]] = properties[name] | {"doNotSuggest": True}
 
-        choices = [[name, _OTHER_SPELLING[name]] for name in required if name in _OTHER_SPELLING]
+        choices = [[name, _ALIAS_OF[name]] for name in required if name in _ALIAS_OF]
         choices += [list(CONDITIONS)] if kind is Gate else []
         return {
             **({"description": cleandoc(kind.__doc__)} if kind.__doc__ else {}),
             "type": "object",
             "properties": properties,
-            "required": [name for name in required if name not in _OTHER_SPELLING],
+            "required": [name for name in required if name not in _ALIAS_OF],
             **(
                 {"allOf": [{"anyOf": [{"required": [name]} for name in names]} for names in choices]} if choices else {}
             ),
@@ -89,16 +89,14 @@ class _SchemaWriter:
         if form.is_part:
             return self._reference(form.kind)
         if form.kind is Literal:
-            return {
-                "enum": [*form.choices, *(_OTHER_SPELLING[each] for each in form.choices if each in _OTHER_SPELLING)]
-            }
+            return {"enum": [*form.choices, *(_ALIAS_OF[each] for each in form.choices if each in _ALIAS_OF)]}
         if form.kind in NUMBERS:
             minimum = {} if form.minimum is None else {"minimum": form.minimum}
             return {"type": "integer" if form.kind is int else "number", **minimum}
         inner = _any_of([self._form(each) for each in form.inner]) if form.inner else {}
         if form.kind is list:
-            most = {"maxItems": form.max_length} if form.max_length else {}
-            return {"type": "array", "items": inner, "minItems": form.min_length, **most}
+            max_items = {"maxItems": form.max_length} if form.max_length else {}
+            return {"type": "array", "items": inner, "minItems": form.min_length, **max_items}
         if form.kind is dict:
             return {"type": "object", "additionalProperties": inner}
         return dict(_TEXT) if form.kind is str else {"type": "boolean"}

@@ -1,4 +1,4 @@
-"""The elements of a YAML document, each with its place."""
+"""The elements of a YAML document, each with its source location."""
 
 import re
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ _PREFIXED = re.compile(r"0o[0-7]{1,200}|0x[0-9a-fA-F]{1,200}")
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Location:
     line: int = 1
     column: int = 1
     path: tuple[str | int, ...] = ()
@@ -41,7 +41,7 @@ class Place:
 
 @dataclass(slots=True)
 class Scalar:
-    place: Place
+    location: Location
     text: str
     plain: bool
     """Written without quotes, so that it may also be a null, a boolean or a number."""
@@ -66,7 +66,7 @@ class Scalar:
 
 @dataclass(slots=True)
 class Sequence:
-    place: Place
+    location: Location
     items: list["Element"]
 
     is_absent = False
@@ -77,9 +77,9 @@ class Sequence:
 
 @dataclass(slots=True)
 class Mapping:
-    place: Place
+    location: Location
     values: dict[str, "Element"] = field(default_factory=dict)
-    keys: dict[str, Place] = field(default_factory=dict)
+    keys: dict[str, Location] = field(default_factory=dict)
 
     is_absent = False
 
@@ -95,9 +95,9 @@ class Mapping:
         value = self.get(key)
         return value.text if isinstance(value, Scalar) else None
 
-    def put(self, key: str, value: "Element", key_place: Place | None = None) -> None:
+    def put(self, key: str, value: "Element", key_location: Location | None = None) -> None:
         self.values[key] = value
-        self.keys[key] = key_place or value.place
+        self.keys[key] = key_location or value.location
 
     def pop(self, key: str) -> "Element | None":
         value = self.get(key)

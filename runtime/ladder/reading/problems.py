@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable
 from typing import Literal
 
 from runtime.ladder.part import Part
-from runtime.ladder.reading.elements import Element, Mapping, Place, Scalar, Sequence
+from runtime.ladder.reading.elements import Element, Location, Mapping, Scalar, Sequence
 from runtime.ladder.wording import quote, suggest
 from runtime.wire import Wire
 
 Severity = Literal["error", "warning"]
 
-_MOST_COMPARISONS = 20_000
+_MAX_COMPARISONS = 20_000
 _OWNERS = {"steps": ("Step", "id"), "slates": ("Slate", "title"), "reliks": ("Slate", "title")}
 
 
@@ -31,12 +31,12 @@ class InvalidLadder(ValueError):
         self.problems = problems
 
 
-class Unreadable(Exception):
-    """A problem after which nothing more can be read."""
+class FatalParseError(Exception):
+    """An error that stops parsing, so that no further problems are reported."""
 
-    def __init__(self, place: Place, message: str) -> None:
+    def __init__(self, location: Location, message: str) -> None:
         super().__init__(message)
-        self.place = place
+        self.location = location
 
 
 class Report:
@@ -45,28 +45,30 @@ class Report:
     def __init__(self) -> None:
         self.has_errors = False
         self._comparisons = 0
-        self._found: dict[tuple[Severity, Place, str], None] = {}
+        self._found: dict[tuple[Severity, Location, str], None] = {}
         # By identity, as equal parts can be written in two places. Holding the part keeps its id from being reused.
         self._origins: dict[int, tuple[Part, Element]] = {}
 
-    def error(self, place: Place, message: str) -> None:
+    def error(self, location: Location, message: str) -> None:
         self.has_errors = True
-        self._found["error", place, message] = None
+        self._found["error", location, message] = None
 
-    def warn(self, place: Place, message: str) -> None:
-        self._found["warning", place, message] = None
+    def warn(self, location: Location, message: str) -> None:
+        self._found["warning", location, message] = None
 
-    def refuse_repeats(self, parts: Iterable[Part], key: str, noun: str) -> None:
+    def report_duplicates(self, parts: Iterable[Part], key: str, noun: str) -> None:
         first: dict[str, Part] = {}
         for part in parts:
             if (name := getattr(part, key)) and first.setdefault(name, part) is not part:
-                line = self.place(first[name], key).line
-                self.error(self.place(part, key), f"duplicate {noun} {quote(name)}, first on line {line}. Rename one.")
+                line = self.location(first[name], key).line
+                self.error(
+                    self.location(part, key), f"duplicate {noun} {quote(name)}, first on line {line}. Rename one."
+                )
 
     def suggest(self, word: str, known: Collection[str]) -> str:
         """A suggestion, until there are so many problems that finding one for each would take minutes."""
         self._comparisons += len(known)
-        return suggest(word, known) if self._comparisons < _MOST_COMPARISONS else " Check the spelling."
+        return suggest(word, known) if self._comparisons < _MAX_COMPARISONS else " Check the spelling."
 
     def remember(self, part: Part, element: Element) -> None:
         self._origins[id(part)] = part, element
@@ -78,24 +80,24 @@ class Report:
         origin = self.origin(part)
         return origin.get(key) if isinstance(origin, Mapping) else None
 
-    def place(self, part: Part, key: str = "") -> Place:
+    def location(self, part: Part, key: str = "") -> Location:
         """Where a part's key was written, or else the part."""
         origin = self.origin(part)
         if isinstance(origin, Mapping) and (value := origin.get(key)):
-            return value.place if isinstance(value, Scalar) else origin.keys[key]
-        return origin.place if origin else Place()
+            return value.location if isinstance(value, Scalar) else origin.keys[key]
+        return origin.location if origin else Location()
 
     def problems(self, document: Element | None) -> list[Problem]:
         """In the order of the file, each introduced by the step, knob or slate that it is in."""
         problems = []
-        for severity, place, message in sorted(self._found, key=lambda found: (found[1].line, found[1].column)):
-            owner = _owner(document, place.path)
+        for severity, location, message in sorted(self._found, key=lambda found: (found[1].line, found[1].column)):
+            owner = _owner(document, location.path)
             problems.append(
                 Problem(
                     severity=severity,
-                    line=place.line,
-                    column=place.column,
-                    path=place.path_text,
+                    line=location.line,
+                    column=location.column,
+                    path=location.path_text,
                     message=f"{owner}: {message}" if owner else message[0].upper() + message[1:],
                 )
             )

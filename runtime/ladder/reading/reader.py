@@ -1,15 +1,15 @@
-"""Source text to a checked ladder, or to every problem at once."""
+"""Turns source text into a validated ladder, or into a list of all its problems."""
 
 from dataclasses import dataclass
 
 from runtime.ladder.limits import MAXIMA, Ceilings
 from runtime.ladder.model import Ladder
-from runtime.ladder.reading.advice import advise_on_flow, advise_on_steps
-from runtime.ladder.reading.completion import complete_ladder
+from runtime.ladder.reading.defaults import fill_ladder_defaults
 from runtime.ladder.reading.document import parse_document
 from runtime.ladder.reading.elements import Element
 from runtime.ladder.reading.ladder_checks import check_ladder
-from runtime.ladder.reading.problems import InvalidLadder, Problem, Report, Unreadable
+from runtime.ladder.reading.lint import lint_flow, lint_steps
+from runtime.ladder.reading.problems import FatalParseError, InvalidLadder, Problem, Report
 from runtime.ladder.reading.shapes import shape_of
 from runtime.ladder.reading.structure import StructureReader
 
@@ -32,8 +32,8 @@ def read_ladder(source: str | bytes, maxima: Ceilings = MAXIMA) -> Reading:
     try:
         document = parse_document(source, report)
         ladder = _read_document(document, maxima, report)
-    except Unreadable as refusal:
-        report.error(refusal.place, str(refusal))
+    except FatalParseError as error:
+        report.error(error.location, str(error))
     return Reading(None if report.has_errors else ladder, report.problems(document))
 
 
@@ -49,9 +49,9 @@ def _read_document(document: Element, maxima: Ceilings, report: Report) -> Ladde
     ladder: Ladder | None = StructureReader(report).read(document, shape_of(Ladder))
     if ladder is None:
         return None
-    complete_ladder(ladder, maxima, report)
+    fill_ladder_defaults(ladder, maxima, report)
     check_ladder(ladder, maxima, report)
-    advise_on_steps(ladder, report)
+    lint_steps(ladder, report)
     if not report.has_errors:
-        advise_on_flow(ladder, report)
+        lint_flow(ladder, report)
     return ladder

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from runtime.ladder.part import Part
-from runtime.ladder.wording import listing
+from runtime.ladder.wording import quoted_list
 
 NUMBERS = (int, float, Decimal)
 
@@ -32,7 +32,7 @@ class Form:
 
     def describe(self) -> str:
         if self.kind is Literal:
-            return listing(self.choices)
+            return quoted_list(self.choices)
         if self.kind in NUMBERS:
             number = "a whole number" if self.kind is int else "a number"
             return number if self.minimum is None else f"{number} of {self.minimum} or more"
@@ -42,7 +42,7 @@ class Form:
             return "a list of one item or more" if self.min_length else "a list"
         if self.is_part:
             keys = keys_of(self.kind)
-            return f"a mapping with {listing([name for name, key in keys.items() if key.required] or keys, 'and')}"
+            return f"a mapping with {quoted_list([name for name, key in keys.items() if key.required] or keys, 'and')}"
         if self.kind is dict:
             return "a mapping" if self.inner else "a JSON Schema"
         return "text" if self.kind is str else "true or false"

@@ -21,7 +21,7 @@ from runtime.ladder.wording import quote
 if TYPE_CHECKING:
     from runtime.ladder.reading.structure import StructureReader
 
-SPELLINGS = {"relik": "slate", "reliks": "slates"} | {
+KEY_ALIASES = {"relik": "slate", "reliks": "slates"} | {
     f"relik{verb}": f"slate{verb}" for verb in ("Read", "Write", "Edit")
 }
 TOOL_KEYS = ("codeExecution", "files", "slateRead", "slateEdit")
@@ -38,14 +38,14 @@ EXTRA_KEYS: dict[type[Part], dict[str, str]] = {
 _TEMPLATE = re.compile(r"\{\{(?:knobs\.(?P<knob>.+)|(?P<step>.+)\.output)\}\}")
 
 
-def respell(mapping: Mapping, known: list[str], report: Report) -> None:
-    for other, usual in SPELLINGS.items():
-        if other not in mapping.values or usual not in known:
+def normalize_keys(mapping: Mapping, known: list[str], report: Report) -> None:
+    for alias, canonical in KEY_ALIASES.items():
+        if alias not in mapping.values or canonical not in known:
             continue
-        if not mapping.get(usual):
-            mapping.rename(other, usual)
-        elif mapping.pop(other):
-            report.error(mapping.keys[other], f"{quote(other)} and {quote(usual)} are the same key. Keep only one.")
+        if not mapping.get(canonical):
+            mapping.rename(alias, canonical)
+        elif mapping.pop(alias):
+            report.error(mapping.keys[alias], f"{quote(alias)} and {quote(canonical)} are the same key. Keep only one.")
 
 
 def _step(step: Mapping, reader: "StructureReader") -> dict[str, Any]:
@@ -74,7 +74,7 @@ def _node_count(element: Element, reader: "StructureReader") -> Any:
         return reader.part(source, StepCount)
     if isinstance(source, Scalar) and source.text:
         return _named_count(source, reader)
-    reader.report.error(element.place, '"nodes" needs a source. Write {from: KNOB} or {from: {stepId: STEP}}.')
+    reader.report.error(element.location, '"nodes" needs a source. Write {from: KNOB} or {from: {stepId: STEP}}.')
     return None
 
 
@@ -83,7 +83,9 @@ def _count(element: Element, reader: "StructureReader", minimum: int, forms: str
         return reader.read(element, (Form(int, minimum=minimum),))
     if isinstance(element, Scalar) and element.text:
         return _named_count(element, reader)
-    reader.report.error(element.place, f"{element.place.subject} must be {forms}, but it is {element.describe()}.")
+    reader.report.error(
+        element.location, f"{element.location.subject} must be {forms}, but it is {element.describe()}."
+    )
     return None
 
 
@@ -102,14 +104,14 @@ def _recursion(recursion: Mapping, reader: "StructureReader") -> dict[str, Any]:
         element = element.values["from"]
     depth = _count(element, reader, minimum=0, forms="a number or a knob")
     if isinstance(depth, OutputCount):
-        reader.report.error(element.place, '"maxDepth" cannot come from an output. Use a number or a knob.')
+        reader.report.error(element.location, '"maxDepth" cannot come from an output. Use a number or a knob.')
         depth = None
     return {"max_depth": depth}
 
 
 def _step_ref(reference: Mapping, reader: "StructureReader") -> dict[str, Any]:
     if (node := reference.pop("node")) and reference.get("nodeRef"):
-        reader.report.error(node.place, '"node" and "nodeRef" both choose the node. Keep only one.')
+        reader.report.error(node.location, '"node" and "nodeRef" both choose the node. Keep only one.')
     elif node:
         reference.put("nodeRef", _wrap("node", node))
     return {}
@@ -117,7 +119,7 @@ def _step_ref(reference: Mapping, reader: "StructureReader") -> dict[str, Any]:
 
 def _multi_ingest(field: Mapping, reader: "StructureReader") -> dict[str, Any]:
     if isinstance(source := field.get("from"), Mapping):
-        field.values["from"] = Sequence(source.place, [source])
+        field.values["from"] = Sequence(source.location, [source])
     if skip := field.get("skipFirstNode"):
         reader.read(skip, shape_of(bool))
     return {}
@@ -130,12 +132,12 @@ def _file(file: Mapping, reader: "StructureReader") -> dict[str, Any]:
 def _allowed_targets(targets: Mapping, reader: "StructureReader") -> dict[str, Any]:
     for key in ("providers", "models"):
         if isinstance(name := targets.get(key), Scalar):
-            targets.values[key] = Sequence(name.place, [name])
+            targets.values[key] = Sequence(name.location, [name])
     return {}
 
 
 def _wrap(key: str, value: Element) -> Mapping:
-    return Mapping(value.place, {key: value}, {key: value.place})
+    return Mapping(value.location, {key: value}, {key: value.location})
 
 
 SHORTHANDS: dict[type[Part], Callable[[Mapping, "StructureReader"], dict[str, Any]]] = {

@@ -1,43 +1,43 @@
-"""Whether slates are well declared, and whether what steps read and write is there."""
+"""Checks the slate declarations, and that every file a step reads or writes is declared."""
 
 from runtime.ladder.model import Ladder
 from runtime.ladder.reading.problems import Report
 from runtime.ladder.slates import BUILT_IN_METATAGS, LISTING_METATAGS, Folder, Metatag
 from runtime.ladder.sources import SlateRef
-from runtime.ladder.wording import listing, quote
+from runtime.ladder.wording import quote, quoted_list
 from runtime.ladder.writes import BaseWrite
 
 _CHARACTERS_PER_TOKEN = 4
 
 
 def check_slates(ladder: Ladder, report: Report) -> None:
-    report.refuse_repeats(ladder.slates, "title", "slate")
+    report.report_duplicates(ladder.slates, "title", "slate")
     for slate in ladder.slates:
-        report.refuse_repeats(slate.folders, "name", "folder")
+        report.report_duplicates(slate.folders, "name", "folder")
         for folder in slate.folders:
             _check_folder(folder, report)
 
 
 def _check_folder(folder: Folder, report: Report) -> None:
-    report.refuse_repeats(folder.files, "name", "file")
+    report.report_duplicates(folder.files, "name", "file")
     _check_metatags(folder.metatags, report)
     if folder.eviction_policy == "LRU":
-        report.warn(report.place(folder, "evictionPolicy"), "LRU acts as FIFO. Write FIFO to say so.")
+        report.warn(report.location(folder, "evictionPolicy"), "LRU acts as FIFO. Write FIFO to say so.")
     for file in folder.files:
         _check_metatags(file.metatags, report)
         if folder.token_limit and len(file.init) > folder.token_limit * _CHARACTERS_PER_TOKEN:
             message = f'{quote(file.name)} starts over the limit of {folder.token_limit} tokens. Raise "tokenLimit".'
-            report.warn(report.place(file, "init"), message)
+            report.warn(report.location(file, "init"), message)
 
 
 def _check_metatags(metatags: list[Metatag], report: Report) -> None:
-    report.refuse_repeats(metatags, "name", "metatag")
+    report.report_duplicates(metatags, "name", "metatag")
     for metatag in metatags:
         if metatag.name in BUILT_IN_METATAGS + LISTING_METATAGS:
-            report.warn(report.place(metatag, "name"), f"{quote(metatag.name)} is a built-in metatag. Rename yours.")
+            report.warn(report.location(metatag, "name"), f"{quote(metatag.name)} is a built-in metatag. Rename yours.")
         if metatag.type == "object" and metatag.json_schema is None:
             report.warn(
-                report.place(metatag, "type"), f'metatag {quote(metatag.name)} takes any object. Add a "schema".'
+                report.location(metatag, "type"), f'metatag {quote(metatag.name)} takes any object. Add a "schema".'
             )
 
 
@@ -50,18 +50,20 @@ def check_slate_read(reference: SlateRef, ladder: Ladder, report: Report) -> Non
 def check_slate_write(write: BaseWrite, ladder: Ladder, report: Report) -> None:
     target = write.to
     if write.on == "mergeByKey" and write.key is None:
-        report.error(report.place(write, "on"), 'mergeByKey needs "key": the property that identifies an item. Add it.')
+        report.error(
+            report.location(write, "on"), 'mergeByKey needs "key": the property that identifies an item. Add it.'
+        )
     if not (folder := _find_folder(target, ladder, report)):
         return
     if folder.access == "read":
         message = f'it writes to the read-only folder {quote(folder.name)}. Give the folder "access: readWrite".'
-        report.error(report.place(target, "folder"), message)
+        report.error(report.location(target, "folder"), message)
     if target.file is None:
-        hint = f"Add one: {listing(file.name for file in folder.files)}." if folder.files else "Declare one there."
-        report.error(report.place(target), f'a write to folder {quote(folder.name)} needs a "file". {hint}')
+        hint = f"Add one: {quoted_list(file.name for file in folder.files)}." if folder.files else "Declare one there."
+        report.error(report.location(target), f'a write to folder {quote(folder.name)} needs a "file". {hint}')
     elif target.metatag in BUILT_IN_METATAGS and not folder.metatag(target.file, target.metatag):
-        message = f"the metatag {quote(target.metatag)} is kept up to date for you. Write to one that you declare."
-        report.error(report.place(target, "metatag"), message)
+        message = f"the metatag {quote(target.metatag)} is maintained automatically. Write to one that you declare."
+        report.error(report.location(target, "metatag"), message)
     else:
         _check_file(target, folder, (), report)
 
@@ -74,11 +76,11 @@ def _find_folder(reference: SlateRef, ladder: Ladder, report: Report) -> Folder 
         hint = (
             report.suggest(reference.slate, [slate.title for slate in ladder.slates]) or ' Declare it under "slates".'
         )
-        report.error(report.place(reference, "slate"), f"{quote(reference.slate)} is not a slate.{hint}")
+        report.error(report.location(reference, "slate"), f"{quote(reference.slate)} is not a slate.{hint}")
     elif reference.folder:
         hint = report.suggest(reference.folder, [folder.name for folder in slate.folders]) or " Declare it there."
         message = f"{quote(reference.folder)} is not a folder of slate {quote(slate.title)}.{hint}"
-        report.error(report.place(reference, "folder"), message)
+        report.error(report.location(reference, "folder"), message)
     return None
 
 
@@ -87,7 +89,7 @@ def _check_file(reference: SlateRef, folder: Folder, built_in: tuple[str, ...], 
     if reference.file and not file:
         hint = report.suggest(reference.file, [file.name for file in folder.files]) or " Declare it there."
         message = f"{quote(reference.file)} is not a file of folder {quote(folder.name)}.{hint}"
-        report.error(report.place(reference, "file"), message)
+        report.error(report.location(reference, "file"), message)
     elif reference.metatag:
         holders = [file] if file else folder.files
         declared = [*folder.metatags, *(metatag for holder in holders for metatag in holder.metatags)]
@@ -95,4 +97,4 @@ def _check_file(reference: SlateRef, folder: Folder, built_in: tuple[str, ...], 
         if reference.metatag not in known:
             hint = report.suggest(reference.metatag, known) or ' Declare it under "metatags".'
             message = f"{quote(reference.metatag)} is not a metatag of {quote((file or folder).name)}.{hint}"
-            report.error(report.place(reference, "metatag"), message)
+            report.error(report.location(reference, "metatag"), message)

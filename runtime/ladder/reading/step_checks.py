@@ -1,4 +1,4 @@
-"""Whether a step makes sense where it stands, and whether what it names exists."""
+"""Checks that a step is valid in its position, and that everything it refers to exists."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,13 @@ from runtime.ladder.gates import Jump, JumpAction
 from runtime.ladder.ids import LadderId
 from runtime.ladder.model import Ladder
 from runtime.ladder.part import Part
-from runtime.ladder.reading.completion import clone_target
-from runtime.ladder.reading.elements import Mapping, Place
+from runtime.ladder.reading.defaults import clone_target
+from runtime.ladder.reading.elements import Location, Mapping
 from runtime.ladder.reading.problems import Report
 from runtime.ladder.reading.slate_checks import check_slate_read, check_slate_write
 from runtime.ladder.sources import SlateRef, Source, StepRef
 from runtime.ladder.steps import KnobCount, OutputCount, Step, StepCount
-from runtime.ladder.wording import listing, quote
+from runtime.ladder.wording import quote, quoted_list
 
 _GROUP_KEYS = ("id", "name", "type", "steps", "timeline", "checkpoint")
 _DYNAMIC_KEYS = ("from", "fromFallback", "onInvalid")
@@ -34,7 +34,7 @@ class StepChecks:
         for field in self.step.fields:
             self._check_field(field)
         for holder, key, source in self.step.sources:
-            self._check_source(source, self.report.place(holder, key))
+            self._check_source(source, self.report.location(holder, key))
         for write in self.step.writes:
             check_slate_write(write, self.ladder, self.report)
         for action in self.step.actions:
@@ -44,7 +44,7 @@ class StepChecks:
             self._check_order(self.step.source, "it", 'add a "fromFallback"')
 
     def _error(self, part: Part, key: str, message: str) -> None:
-        self.report.error(self.report.place(part, key), message)
+        self.report.error(self.report.location(part, key), message)
 
     def _check_group(self) -> None:
         if len(self.step.steps) < 2:
@@ -66,7 +66,7 @@ class StepChecks:
         for key in _DYNAMIC_KEYS:
             if not step.dynamic and self.report.written(step, key):
                 message = f'{quote(key)} has no effect on this step. Remove it, or add "dynamic: true".'
-                self.report.warn(self.report.place(step, key), message)
+                self.report.warn(self.report.location(step, key), message)
 
     def _check_role(self) -> None:
         step, is_exit = self.step, self.step.id == self.ladder.exit
@@ -84,23 +84,23 @@ class StepChecks:
     def _check_counts(self) -> None:
         match nodes := self.step.nodes:
             case KnobCount():
-                self._check_knob(nodes.knob, self.report.place(nodes), '"nodes"', expected_type="nodes")
+                self._check_knob(nodes.knob, self.report.location(nodes), '"nodes"', expected_type="nodes")
             case OutputCount(output_of=step_id) | StepCount(step_id=step_id):
-                place = self.report.place(nodes, "stepId")
-                if self._find_step(step_id, place, '"nodes" reads') and (obstacle := self._obstacle(step_id)):
-                    message = f'"nodes" reads {quote(step_id)}, {obstacle}. Take the count from an earlier step.'
-                    self.report.error(place, message)
+                location = self.report.location(nodes, "stepId")
+                if self._find_step(step_id, location, '"nodes" reads') and (reason := self._why_unavailable(step_id)):
+                    message = f'"nodes" reads {quote(step_id)}, {reason}. Take the count from an earlier step.'
+                    self.report.error(location, message)
         if self.step.recursion and isinstance(depth := self.step.recursion.max_depth, KnobCount):
-            self._check_knob(depth.knob, self.report.place(depth), '"maxDepth"', expected_type="recursion")
+            self._check_knob(depth.knob, self.report.location(depth), '"maxDepth"', expected_type="recursion")
 
-    def _check_knob(self, key: str, place: Place, reader: str, expected_type: str | None = None) -> None:
+    def _check_knob(self, key: str, location: Location, reader: str, expected_type: str | None = None) -> None:
         knob = self.ladder.knobs.get(key)
         if key and not knob:
             hint = self.report.suggest(key, self.ladder.knobs) or ' Declare it under "knobs".'
-            self.report.error(place, f"{reader} names {quote(key)}, which is not a knob.{hint}")
+            self.report.error(location, f"{reader} names {quote(key)}, which is not a knob.{hint}")
         elif knob and expected_type and knob.type not in (expected_type, ""):
             message = f'{reader} names {quote(key)}, a {knob.type} knob. Give the knob "type: {expected_type}".'
-            self.report.warn(place, message)
+            self.report.warn(location, message)
 
     def _check_field(self, field: PromptField) -> None:
         reader = f"field {quote(field.name)}"
@@ -109,7 +109,7 @@ class StepChecks:
                 message = f'{reader} reads {quote(source)}, which is not an input. Use "input.context" or "input.KEY".'
                 self._error(field, "from", message)
             case KnobInfoField():
-                self._check_knob(field.source, self.report.place(field, "from"), reader)
+                self._check_knob(field.source, self.report.location(field, "from"), reader)
             case SlateReadField():
                 check_slate_read(field.source, self.ladder, self.report)
             case IngestField():
@@ -122,22 +122,22 @@ class StepChecks:
                     self._check_step_ref(reference, reader)
                     self._check_order(reference, reader, 'read an earlier loop with "loopRef"')
 
-    def _check_source(self, source: Source, place: Place) -> None:
+    def _check_source(self, source: Source, location: Location) -> None:
         if isinstance(source, StepRef):
-            self._check_step_ref(source, place.subject)
-            self._check_single(source, place.subject)
+            self._check_step_ref(source, location.subject)
+            self._check_single(source, location.subject)
         elif isinstance(source, SlateRef):
             check_slate_read(source, self.ladder, self.report)
             if source.file is None:
-                self.report.error(place, f'{place.subject} reads a slate, so it needs one "file". Add it.')
+                self.report.error(location, f'{location.subject} reads a slate, so it needs one "file". Add it.')
 
     def _check_step_ref(self, reference: StepRef, reader: str, is_optional: bool = False) -> None:
-        place = self.report.place(reference, "stepId")
-        target = self._find_step(reference.step_id, place, f"{reader} reads")
+        location = self.report.location(reference, "stepId")
+        target = self._find_step(reference.step_id, location, f"{reader} reads")
         if target and target.type == "group":
-            children = listing(child.id for child in target.steps)
+            children = quoted_list(child.id for child in target.steps)
             message = f"{reader} reads the group {quote(target.id)}, which has no output of its own. Read {children}."
-            (self.report.warn if is_optional else self.report.error)(place, message)
+            (self.report.warn if is_optional else self.report.error)(location, message)
 
     def _check_single(self, reference: StepRef, reader: str) -> None:
         for key, value in (("loopRef", reference.loop_ref), ("nodeRef", reference.node_ref)):
@@ -151,14 +151,14 @@ class StepChecks:
             return
         if target.id == self.step.id and self.step.type == "sequential":
             return
-        if obstacle := self._obstacle(target.id):
-            message = f"{reader} reads {quote(target.id)}, {obstacle}. Read an earlier step, or {other_hint}."
+        if reason := self._why_unavailable(target.id):
+            message = f"{reader} reads {quote(target.id)}, {reason}. Read an earlier step, or {other_hint}."
             if clone_target(self.step, self.report):
                 self._error(self.step, "fields", message)
             else:
                 self._error(reference, "stepId", message)
 
-    def _obstacle(self, step_id: str) -> str | None:
+    def _why_unavailable(self, step_id: str) -> str | None:
         """Why a step has no output yet when this one starts."""
         positions = self.ladder.positions
         if self.ladder.steps_by_id[step_id].type == "group":
@@ -180,7 +180,7 @@ class StepChecks:
                 self._error(jump, "ladderId", str(error))
         elif not jump.step_id:
             self._error(jump, "", 'a jump needs somewhere to go. Add "stepId" or "ladderId".')
-        elif target := self._find_step(jump.step_id, self.report.place(jump, "stepId"), "it jumps to"):
+        elif target := self._find_step(jump.step_id, self.report.location(jump, "stepId"), "it jumps to"):
             if group := self._group_of(target.id):
                 message = f"it jumps to {quote(target.id)}, which is inside a group. Jump to {quote(group.id)}."
                 self._error(jump, "stepId", message)
@@ -197,12 +197,12 @@ class StepChecks:
                 message = f"it passes {quote(passed.to)}, which is not a field of {quote(target.id)}.{hint}"
                 self._error(passed, "to", message)
 
-    def _find_step(self, step_id: str, place: Place, lead: str) -> Step | None:
+    def _find_step(self, step_id: str, location: Location, lead: str) -> Step | None:
         if not step_id:
             return None
         if step_id not in self.ladder.steps_by_id:
             hint = self.report.suggest(step_id, self.ladder.steps_by_id)
-            self.report.error(place, f"{lead} {quote(step_id)}, which is not a step.{hint}")
+            self.report.error(location, f"{lead} {quote(step_id)}, which is not a step.{hint}")
         return self.ladder.steps_by_id.get(step_id)
 
     def _group_of(self, step_id: str) -> Step | None:

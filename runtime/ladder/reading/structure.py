@@ -1,7 +1,7 @@
-"""Elements to parts, led by the models' own annotations.
+"""Builds a ladder's models from YAML elements, following the models' type annotations.
 
-A mistake is reported and stepped over: a mistyped key is read as the key it resembles, and a missing name becomes the
-empty one, which later checks pass by. So a broken file still gives a ladder on which references can be checked. Such a
+Parsing continues after an error: a mistyped key is read as the key it resembles, and a missing name becomes the
+empty one, which later checks skip. So a broken file still gives a ladder on which references can be checked. Such a
 ladder never leaves `read_ladder`.
 """
 
@@ -17,9 +17,9 @@ from runtime.ladder.part import Part
 from runtime.ladder.reading.elements import Element, Mapping, Scalar, Sequence
 from runtime.ladder.reading.problems import Report
 from runtime.ladder.reading.shapes import NUMBERS, Form, Shape, keys_of
-from runtime.ladder.reading.shorthands import EXTRA_KEYS, SHORTHANDS, SPELLINGS, TOOL_KEYS, respell
+from runtime.ladder.reading.shorthands import EXTRA_KEYS, KEY_ALIASES, SHORTHANDS, TOOL_KEYS, normalize_keys
 from runtime.ladder.steps import Step
-from runtime.ladder.wording import listing, nearest, quote
+from runtime.ladder.wording import closest_match, quote, quoted_list
 
 _NOT_FINITE = re.compile(r"[+-]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 
@@ -40,7 +40,7 @@ class StructureReader:
                 return self._dict(element, form) if form.inner else self._json_schema(element)
             if isinstance(element, Mapping) and form.is_part:
                 return self._one_of(element, [each.kind for each in shape if each.is_part])
-        self._refuse(element, shape)
+        self._report_wrong_type(element, shape)
         return None
 
     def part(self, mapping: Mapping, kind: type[Part]) -> Any:
@@ -54,9 +54,9 @@ class StructureReader:
                 values[key.attribute] = self.read(element, key.shape)
             elif key.attribute not in values and key.required:
                 about = f" Add it: {key.description[0].lower()}{key.description[1:]}" if key.description else ""
-                self.report.error(mapping.place, f"{mapping.place.subject} needs {quote(name)}.{about}")
+                self.report.error(mapping.location, f"{mapping.location.subject} needs {quote(name)}.{about}")
             if values.get(key.attribute) is None and key.required:
-                values[key.attribute] = _stand_in(key.shape[0])
+                values[key.attribute] = _placeholder(key.shape[0])
         if any(values[key.attribute] is None for key in keys.values() if key.required):
             return None
         return self.build(kind, mapping, **values)
@@ -66,20 +66,22 @@ class StructureReader:
         self.report.remember(part, element)
         return part
 
-    def _refuse(self, element: Element, shape: Shape) -> None:
+    def _report_wrong_type(self, element: Element, shape: Shape) -> None:
         forms = ["a mapping"] if sum(form.is_part for form in shape) > 3 else [form.describe() for form in shape]
-        message = f"{element.place.subject} must be {', or '.join(forms)}, but it is {element.describe()}."
+        message = f"{element.location.subject} must be {', or '.join(forms)}, but it is {element.describe()}."
         choices = [choice for form in shape for choice in form.choices]
-        if isinstance(element, Scalar) and (match := nearest(element.text, choices)):
+        if isinstance(element, Scalar) and (match := closest_match(element.text, choices)):
             message += f" Did you mean {quote(match)}?"
         elif shape[0].kind is str and not isinstance(element, Scalar):
             message += " Put text that holds brackets or a colon in quotes."
-        self.report.error(element.place, message)
+        self.report.error(element.location, message)
 
     def _list(self, sequence: Sequence, form: Form) -> list[Any] | None:
         count = len(sequence.items)
         if count < form.min_length or count > (form.max_length or count):
-            self.report.error(sequence.place, f"{sequence.place.subject} must be {form.describe()}, but has {count}.")
+            self.report.error(
+                sequence.location, f"{sequence.location.subject} must be {form.describe()}, but has {count}."
+            )
             return None
         items = [item for element in sequence.items if (item := self.read(element, form.inner)) is not None]
         return items if len(items) >= form.min_length else None
@@ -92,8 +94,8 @@ class StructureReader:
         schema = self._json(mapping)
         if error := schema_error(schema):
             self.report.error(
-                mapping.place,
-                f"{mapping.place.subject} is not a usable JSON Schema: {error}. Write it for draft 2020-12, "
+                mapping.location,
+                f"{mapping.location.subject} is not a usable JSON Schema: {error}. Write it for draft 2020-12, "
                 "with every $ref inside it and no lookarounds in its patterns.",
             )
         return schema
@@ -106,7 +108,9 @@ class StructureReader:
         if not element.plain or element.is_absent:
             return None if element.is_absent else element.text
         if _NOT_FINITE.fullmatch(element.text):
-            self.report.error(element.place, f"JSON has no {element.text}. Use a finite number, or put it in quotes.")
+            self.report.error(
+                element.location, f"JSON has no {element.text}. Use a finite number, or put it in quotes."
+            )
         return next(value for value in (element.boolean, element.number, element.text) if value is not None)
 
     def _one_of(self, mapping: Mapping, kinds: list[type[Part]]) -> Any:
@@ -117,7 +121,7 @@ class StructureReader:
         if len(kinds) > 1:
             self.check_keys(mapping, [key for kind in kinds for key in (*keys_of(kind), *EXTRA_KEYS.get(kind, {}))])
             if not any(map(mapping.get, mapping.values)):
-                self._refuse(mapping, tuple(map(Form, kinds)))
+                self._report_wrong_type(mapping, tuple(map(Form, kinds)))
                 return None
         return self.part(mapping, max(kinds, key=lambda kind: sum(bool(mapping.get(key)) for key in keys_of(kind))))
 
@@ -125,22 +129,26 @@ class StructureReader:
         by_type = {keys_of(kind)["type"].shape[0].choices[0]: kind for kind in kinds}
         self.check_keys(mapping, list(dict.fromkeys(key for kind in kinds for key in keys_of(kind))))
         if not (element := mapping.get("type")):
-            self.report.error(mapping.place, f'a field needs a "type". Use {listing(by_type)}.')
+            self.report.error(mapping.location, f'a field needs a "type". Use {quoted_list(by_type)}.')
             return None
         if isinstance(element, Scalar):
-            element.text = SPELLINGS.get(element.text, element.text)
+            element.text = KEY_ALIASES.get(element.text, element.text)
         if not (name := self.read(element, (Form(Literal, tuple(by_type)),))):
-            name = nearest(mapping.text("type") or "", by_type)
-            mapping.put("type", Scalar(element.place, name or "", plain=False))
+            name = closest_match(mapping.text("type") or "", by_type)
+            mapping.put("type", Scalar(element.location, name or "", plain=False))
         return self.part(mapping, by_type[name]) if name else None
 
     def _condition(self, mapping: Mapping, other_keys: list[str]) -> Any:
         was_clean = self.check_keys(mapping, [*CONDITIONS, *other_keys])
         names = [name for name in mapping.values if name in CONDITIONS and mapping.get(name)]
         if not names and was_clean:
-            self.report.error(mapping.place, f"{mapping.place.subject} needs a condition. Use {listing(CONDITIONS)}.")
+            self.report.error(
+                mapping.location, f"{mapping.location.subject} needs a condition. Use {quoted_list(CONDITIONS)}."
+            )
         if len(names) > 1:
-            message = f'{listing(names, "and")} are in one place. Keep one condition, or list them under "and" or "or".'
+            message = (
+                f'{quoted_list(names, "and")} are in one place. Keep one condition, or list them under "and" or "or".'
+            )
             self.report.error(mapping.keys[names[1]], message)
         conditions = [self._named_condition(name, mapping.values[name]) for name in names]
         return conditions[0] if conditions else None
@@ -152,7 +160,7 @@ class StructureReader:
             return None
         condition = self.build(kind, element, **{key.attribute: value})
         if error := condition.find_error():
-            self.report.error(element.place, error)
+            self.report.error(element.location, error)
         return condition
 
     def _gate(self, mapping: Mapping) -> Any:
@@ -165,23 +173,23 @@ class StructureReader:
 
     def check_keys(self, mapping: Mapping, known: list[str], unsupported: tuple[str, ...] = ()) -> bool:
         """Leave only known keys in the mapping, and say whether it had no others."""
-        respell(mapping, known, self.report)
+        normalize_keys(mapping, known, self.report)
         unknown = [key for key in mapping.values if key not in known]
         for key in unknown:
-            place = mapping.keys[key]
-            if SPELLINGS.get(key, key) not in unsupported:
-                self.report.error(place, f"unknown key {quote(key)}.{self._hint_for(key, mapping, known)}")
-                if (meant := nearest(key, known, likeness=0.75)) and meant not in mapping.values:
+            location = mapping.keys[key]
+            if KEY_ALIASES.get(key, key) not in unsupported:
+                self.report.error(location, f"unknown key {quote(key)}.{self._hint_for(key, mapping, known)}")
+                if (meant := closest_match(key, known, cutoff=0.75)) and meant not in mapping.values:
                     mapping.rename(key, meant)
             elif mapping.get(key):
-                self.report.error(place, f"{quote(key)} is a tool loop, and those are not supported. Remove it.")
+                self.report.error(location, f"{quote(key)} is a tool loop, and those are not supported. Remove it.")
             mapping.pop(key)
         return not unknown
 
     def _hint_for(self, key: str, mapping: Mapping, known: list[str]) -> str:
         if mapping.values[key].is_absent and ":" in key:
             return " Put a space after the colon."
-        if mapping.values[key].is_absent and not nearest(key, known):
+        if mapping.values[key].is_absent and not closest_match(key, known):
             return " If it belongs to the text before it, put that text in quotes: inside { }, a comma ends it."
         return self.report.suggest(key, known)
 
@@ -201,7 +209,7 @@ def _read_scalar(scalar: Scalar, form: Form) -> Any:
     return Decimal(str(float(number))) if form.kind is Decimal else form.kind(number)
 
 
-def _stand_in(form: Form) -> Any:
+def _placeholder(form: Form) -> Any:
     """A value for a required key that could not be read, or None when its part is no use without it."""
     if form.kind is Literal:
         return ""

@@ -106,20 +106,20 @@ class Completion:
             self._trace.open(visit.step.id, _heading(instance, visit), nodes, alone=visit.group_id is None)
 
     def _tell_trace(self, data: ev.AboutNode) -> None:
-        if (speech := self._trace.speeches.get((data.step_id, data.node_number))) is None:
+        if (node_text := self._trace.nodes.get((data.step_id, data.node_number))) is None:
             return
         match data:
             case ev.Token(channel="output"):
-                speech.say(data.text)
+                node_text.append(data.text)
             case ev.NodeStart():
-                speech.started = True
+                node_text.started = True
                 if data.attempt > 1:
-                    speech.mark(f"retry: attempt {data.attempt}", end="\n")
+                    node_text.mark(f"retry: attempt {data.attempt}", end="\n")
             case ev.NodeFailed():
-                speech.mark("failed")
-                speech.ended = True
+                node_text.mark("failed")
+                node_text.ended = True
             case ev.NodeComplete() | ev.NodeSkipped():
-                speech.ended = True
+                node_text.ended = True
 
     def _follow_answer(self, data: ev.AboutNode) -> str:
         if isinstance(data, ev.Token) and data.channel == "output":

@@ -1,4 +1,4 @@
-"""Nodes that write at once, as one text that only grows."""
+"""Merges the output of parallel nodes into one append-only text."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -6,103 +6,103 @@ from dataclasses import dataclass
 
 
 @dataclass(slots=True, eq=False)
-class Speech:
-    """What one node adds to the text. That depends on its own events alone, never on when its turn comes."""
+class NodeText:
+    """One node's buffered text. It depends only on the node's own events, never on when it is flushed."""
 
     step_heading: str
     heading: str
-    held: str = ""
+    buffer: str = ""
     started: bool = False
-    heard: bool = False
+    heading_written: bool = False
     ended: bool = False
     mid_line: bool = False
 
-    def say(self, text: str) -> None:
-        self.held += text
+    def append(self, text: str) -> None:
+        self.buffer += text
         self.mid_line = not text.endswith("\n")
 
     def mark(self, note: str, *, end: str = "") -> None:
-        self.say(("\n" if self.mid_line else "") + f"[{note}]{end}")
+        self.append(("\n" if self.mid_line else "") + f"[{note}]{end}")
 
     def take(self, *, whole_lines: bool) -> str:
-        cut = (whole_lines and not self.ended and self.held.rfind("\n") + 1) or len(self.held)
-        text, self.held = self.held[:cut], self.held[cut:]
+        cut = (whole_lines and not self.ended and self.buffer.rfind("\n") + 1) or len(self.buffer)
+        text, self.buffer = self.buffer[:cut], self.buffer[cut:]
         return text
 
 
 class TraceText:
-    """The open step's part of the text. Tell its speeches what happens, then call `take`.
+    """The current step's part of the text. Update its `nodes` as events arrive, then call `take`.
 
-    A step's nodes speak in number order. A group's children take turns, changing at a line end or a node's end.
+    A step's nodes are written in number order. A group's children alternate, switching at the end of a line or node.
     """
 
     def __init__(self) -> None:
-        self.speeches: dict[tuple[str, int], Speech] = {}
-        self._queues: dict[str, deque[Speech]] = {}
+        self.nodes: dict[tuple[str, int], NodeText] = {}
+        self._queues: dict[str, deque[NodeText]] = {}
         """By step; the step that has waited longest is first."""
-        self._unheard: dict[str, str] = {}
-        self._speaker: Speech | None = None
-        self._speaking_step: str | None = None
+        self._pending_headings: dict[str, str] = {}
+        self._current_node: NodeText | None = None
+        self._current_step: str | None = None
         self._written: list[str] = []
         self._tail = "\n\n"
 
     def open(self, step_id: str, heading: str, nodes: Iterable[tuple[int, str]], *, alone: bool) -> None:
-        """`nodes` are numbers with their headings. A step that is `alone` is announced at once."""
-        speeches = {(step_id, number): Speech(heading, node_heading) for number, node_heading in nodes}
-        self.speeches |= speeches
-        self._queues[step_id] = deque(speeches.values())
+        """`nodes` are numbers with their headings. A step that runs `alone` has its heading written at once."""
+        opened = {(step_id, number): NodeText(heading, node_heading) for number, node_heading in nodes}
+        self.nodes |= opened
+        self._queues[step_id] = deque(opened.values())
         if alone:
-            self._speaking_step = step_id
+            self._current_step = step_id
             self._write(heading)
         else:
-            self._unheard[step_id] = heading
+            self._pending_headings[step_id] = heading
 
     def close(self) -> None:
-        """No more will come from the open step."""
-        for speech in self.speeches.values():
-            if speech.started and not speech.ended:
-                speech.mark("cut short")
-            speech.ended = True
-        self._pass_turns()
-        for heading in self._unheard.values():
+        """End the current step and flush all its text."""
+        for node_text in self.nodes.values():
+            if node_text.started and not node_text.ended:
+                node_text.mark("cut short")
+            node_text.ended = True
+        self._flush()
+        for heading in self._pending_headings.values():
             self._write(heading)
-        self.speeches, self._queues, self._unheard = {}, {}, {}
-        self._speaker = self._speaking_step = None
+        self.nodes, self._queues, self._pending_headings = {}, {}, {}
+        self._current_node = self._current_step = None
 
     def take(self) -> str:
         """The text that can now follow what was taken before."""
-        self._pass_turns()
+        self._flush()
         text, self._written = "".join(self._written), []
         return text
 
-    def _pass_turns(self) -> None:
-        while ready := [step_id for step_id, queue in self._queues.items() if queue and self._has_news(queue[0])]:
+    def _flush(self) -> None:
+        while ready := [step_id for step_id, queue in self._queues.items() if queue and self._is_ready(queue[0])]:
             step_id = ready[0]
             if not self._tail.endswith("\n"):
-                if self._speaking_step not in ready:
+                if self._current_step not in ready:
                     return
-                step_id = self._speaking_step
+                step_id = self._current_step
             queue = self._queues[step_id] = self._queues.pop(step_id)
-            self._speak(step_id, queue[0], others_wait=len(ready) > 1)
+            self._write_node(step_id, queue[0], others_waiting=len(ready) > 1)
             if queue[0].ended:
                 queue.popleft()
 
-    def _has_news(self, speech: Speech) -> bool:
-        # Blank lines are not worth taking the floor from another step.
-        has_floor = speech is self._speaker or len(self._queues) == 1
-        return speech.ended or bool(speech.held if has_floor else speech.held.strip())
+    def _is_ready(self, node_text: NodeText) -> bool:
+        # Do not interrupt another step just to write blank lines.
+        is_current = node_text is self._current_node or len(self._queues) == 1
+        return node_text.ended or bool(node_text.buffer if is_current else node_text.buffer.strip())
 
-    def _speak(self, step_id: str, speech: Speech, *, others_wait: bool) -> None:
-        text = speech.take(whole_lines=others_wait)
-        if speech is not self._speaker:
-            if not speech.started or (speech.heard and not text.strip()):
+    def _write_node(self, step_id: str, node_text: NodeText, *, others_waiting: bool) -> None:
+        text = node_text.take(whole_lines=others_waiting)
+        if node_text is not self._current_node:
+            if not node_text.started or (node_text.heading_written and not text.strip()):
                 return
             if self._tail != "\n\n":
                 self._write("\n")
-            self._write(("" if step_id == self._speaking_step else speech.step_heading) + speech.heading)
-            self._speaker, self._speaking_step, speech.heard = speech, step_id, True
-            self._unheard.pop(step_id, None)
-        self._write(f"{text}\n\n" if speech.ended else text)
+            self._write(("" if step_id == self._current_step else node_text.step_heading) + node_text.heading)
+            self._current_node, self._current_step, node_text.heading_written = node_text, step_id, True
+            self._pending_headings.pop(step_id, None)
+        self._write(f"{text}\n\n" if node_text.ended else text)
 
     def _write(self, text: str) -> None:
         self._written.append(text)

@@ -1,4 +1,4 @@
-"""A log made up from a run trace, so that whatever draws or folds a run can do so for an imported one.
+"""Builds an event log from a run trace, so that code which displays or reduces a log works for imported runs too.
 
 Each activity is a node. Those that overlap in time form one stage: a step, or a group if they have several names.
 """
@@ -12,7 +12,7 @@ from runtime import events as ev
 from runtime.events.envelope import timestamp
 from runtime.ladder import Ceilings, Ladder, Step
 from runtime.providers.port import Usage
-from runtime.traces.run_trace.reading import Activity, Cost, RunTrace, shown
+from runtime.traces.run_trace.reading import Activity, Cost, RunTrace, display_text
 
 _Timed = tuple[datetime, ev.Payload]
 
@@ -27,13 +27,13 @@ class _Stage:
 def log_of(trace: RunTrace, run_id: str) -> list[ev.Event]:
     stages = _stages(trace.activities)
     steps = _steps(stages)
-    timed: list[_Timed] = [(trace.started_at, data) for data in _opening(trace, list(steps.values()))]
+    timed: list[_Timed] = [(trace.started_at, data) for data in _start_events(trace, list(steps.values()))]
     visits: Counter[str] = Counter()
     for stage in stages:
         step = steps[tuple(stage.members)]
         visits[step.id] += 1
         timed += _stage_events(stage, step, visits[step.id])
-    timed += [(trace.end, data) for data in _closing(trace)]
+    timed += [(trace.end, data) for data in _end_events(trace)]
 
     events, clock = [], trace.started_at
     for seq, (at, data) in enumerate(timed, 1):
@@ -64,7 +64,7 @@ def _visit_of(activity: Activity) -> tuple[Any, ...] | None:
 
 
 def _steps(stages: list[_Stage]) -> dict[tuple[str, ...], Step]:
-    """By the names in a stage. One that recurs is the same step again."""
+    """Keyed by the step names in a stage. A stage with the same names is another visit to the same step."""
     taken: set[str] = set()
 
     def step(name: str, **more: Any) -> Step:
@@ -80,7 +80,7 @@ def _steps(stages: list[_Stage]) -> dict[tuple[str, ...], Step]:
     }
 
 
-def _opening(trace: RunTrace, steps: list[Step]) -> list[ev.Payload]:
+def _start_events(trace: RunTrace, steps: list[Step]) -> list[ev.Payload]:
     steps = steps or [Step(id="nothing", name="No activities", timeline="circle")]
     ladder = Ladder(name=trace.workflow_id, exit=steps[-1].id, steps=steps)
     start = ev.PipelineStart(
@@ -97,7 +97,7 @@ def _opening(trace: RunTrace, steps: list[Step]) -> list[ev.Payload]:
     return [start, imported, ev.LoopStart(loop_index=0)]
 
 
-def _closing(trace: RunTrace) -> list[ev.Payload]:
+def _end_events(trace: RunTrace) -> list[ev.Payload]:
     usage = (trace.cost or Cost()).usage
     ending = ev.PipelineComplete(
         status=trace.status, output=trace.answer, usage=usage, cost_usd=None, error=trace.error
@@ -147,14 +147,16 @@ def _call_events(activity: Activity, node: dict[str, Any]) -> list[_Timed]:
         return [(start, ev.NodeSkipped(**node, reason=activity.error or "The trace marks it as skipped."))]
     provider, colon, model = (activity.route or "").partition(":")
     route = {"provider": provider, "model": model} if colon else {"provider": activity.kind, "model": provider}
-    messages = [ev.Message(content=shown(activity.input_summary))]
+    messages = [ev.Message(content=display_text(activity.input_summary))]
     started = ev.NodeStart(**node, **route, attempt=1, max_tokens=0, worst_case_usd=None, messages=messages, fields=[])
     usage = activity.tokens.usage if activity.tokens else Usage()
-    bill = node | route | {"attempts": 1, "usage": usage, "cost_usd": None}
+    billing = node | route | {"attempts": 1, "usage": usage, "cost_usd": None}
     if activity.status == "failed":
-        why = activity.error or "The trace does not say why."
-        ended = ev.AttemptEnded(**bill, message=why, cause="provider")
-        return [(start, started), (end, ended), (end, ev.NodeFailed(**node, message=why))]
+        reason = activity.error or "The trace does not say why."
+        ended = ev.AttemptEnded(**billing, message=reason, cause="provider")
+        return [(start, started), (end, ended), (end, ev.NodeFailed(**node, message=reason))]
     length = round((end - start).total_seconds() * 1000)
-    done = ev.NodeComplete(**bill, output=activity.text, finish_reason="stop", duration_ms=length, first_token_ms=None)
+    done = ev.NodeComplete(
+        **billing, output=activity.text, finish_reason="stop", duration_ms=length, first_token_ms=None
+    )
     return [(start, started), (end, done)]

@@ -1,4 +1,4 @@
-"""Reading a run trace, whether Cori's program wrote it, or its manual, or this one."""
+"""Parses a run trace as written by Cori, as shown in Cori's manual, or as written by the studio."""
 
 import json
 from datetime import UTC, datetime, timedelta
@@ -15,15 +15,15 @@ from runtime.wire import as_text
 _TEN_YEARS_MS = 10 * 365 * 24 * 3600 * 1000
 
 
-def shown(value: Any) -> str:
-    """Any JSON as a person would read it."""
+def display_text(value: Any) -> str:
+    """Format any JSON value for display."""
     return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
 
 
-def _in_utc(moment: datetime) -> datetime:
-    if not 1970 <= moment.year < 9000:
+def _in_utc(value: datetime) -> datetime:
+    if not 1970 <= value.year < 9000:
         raise ValueError("should be a time since 1970")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
 
 
 def _identity(value: Any) -> str | None:
@@ -37,12 +37,12 @@ def _outcome(status: Any) -> Any:
     return "completed" if status in ("ok", "succeeded") else status
 
 
-Moment = Annotated[datetime, AfterValidator(_in_utc)]
+Timestamp = Annotated[datetime, AfterValidator(_in_utc)]
 Milliseconds = Annotated[float, Field(ge=0, le=_TEN_YEARS_MS)]
 Count = Annotated[int, Field(ge=0, lt=10**15)]
 Euros = Annotated[Decimal, Field(ge=0, lt=10**9)]
 Identity = Annotated[str | None, BeforeValidator(_identity)]
-Remark = Annotated[str | None, BeforeValidator(lambda value: shown(value) or None)]
+OptionalText = Annotated[str | None, BeforeValidator(lambda value: display_text(value) or None)]
 Label = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
@@ -64,10 +64,10 @@ class Cost(Tokens):
 
 
 class _Timed(_Part):
-    started_at: Moment
-    ended_at: Moment | None = None
+    started_at: Timestamp
+    ended_at: Timestamp | None = None
     duration_ms: Milliseconds | None = None
-    error: Remark = None
+    error: OptionalText = None
 
     @property
     def end(self) -> datetime:
@@ -80,22 +80,22 @@ class Activity(_Timed):
     kind: Label
     status: Annotated[Literal["completed", "failed", "skipped"], BeforeValidator(_outcome)]
     attempts: Count = 1
-    route: Remark = None
-    task_queue: Remark = None
+    route: OptionalText = None
+    task_queue: OptionalText = None
     worker_identity: Identity = None
     input_summary: Any = None
     output_summary: Any = None
     output: Any = None
     cost_eur: Euros | None = None
     tokens: Tokens | None = None
-    notes: Remark = None
+    notes: OptionalText = None
 
     @property
     def text(self) -> str:
         match self.output:
             case {"text": str(text)}:
                 return text
-        return shown(self.output_summary if self.output is None else self.output)
+        return display_text(self.output_summary if self.output is None else self.output)
 
 
 class RunTrace(_Timed):

@@ -20,8 +20,8 @@ _CLOCK_INPUTS = ("systemTime", "localTime", "timezone")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Circumstances:
-    """What a run trace tells that the log does not."""
+class RunMetadata:
+    """The facts in a run trace that the event log does not record."""
 
     trigger: str
     user: str | None
@@ -36,7 +36,7 @@ def source_path(ladder_id: str) -> PurePosixPath | None:
     return PurePosixPath(ladder_id.removeprefix("file:")) if ladder_id.startswith("file:") else None
 
 
-def run_trace(events: Iterable[ev.Event], circumstances: Circumstances) -> dict[str, Any]:
+def run_trace(events: Iterable[ev.Event], metadata: RunMetadata) -> dict[str, Any]:
     """The calls that a fork inherited are in its parent's trace, and not in its own."""
     state, gatherer = RunState(""), CallGatherer()
     lineage: dict[str, Any] = {}
@@ -61,17 +61,16 @@ def run_trace(events: Iterable[ev.Event], circumstances: Circumstances) -> dict[
         "workflow_id": program.id,
         "workflow_content_hash": hashlib.sha256(program.source.encode()).hexdigest()[:16],
         "status": "completed" if ending.status == "completed" else "failed",
-        "trigger": circumstances.trigger,
+        "trigger": metadata.trigger,
         "dry_run": state.options.dry_run,
-        "requesting_identity": circumstances.user,
-        **_span(circumstances.started_at, event.time),
+        "requesting_identity": metadata.user,
+        **_span(metadata.started_at, event.time),
         "source": path and {"path": str(path)},
         "params": _params(state, inputs) | lineage,
         "activities": [
-            _activity(number, call, circumstances, gave_answer=call is answering)
-            for number, call in enumerate(calls, 1)
+            _activity(number, call, metadata, gave_answer=call is answering) for number, call in enumerate(calls, 1)
         ],
-        "cost": _cost(calls, circumstances.eur_per_usd),
+        "cost": _cost(calls, metadata.eur_per_usd),
         "error": ending.error,
     }
 
@@ -97,12 +96,12 @@ def _span(start: datetime, end: datetime) -> dict[str, Any]:
 def _answering_call(calls: list[CallRecord], state: RunState, best_step: str | None) -> CallRecord | None:
     """`best_step` is where a run that hit a ceiling took its best output from."""
     answer = state.ending and state.ending.output
-    alike = [call for call in calls if call.survives and not call.superseded and call.output == answer]
+    matching = [call for call in calls if call.survives and not call.superseded and call.output == answer]
     exits = {(program.id, best_step or program.ladder.exit) for program in state.programs.values()}
-    return next((call for call in reversed(alike) if (call.ladder_id, call.step_id) in exits), None)
+    return next((call for call in reversed(matching) if (call.ladder_id, call.step_id) in exits), None)
 
 
-def _activity(number: int, call: CallRecord, circumstances: Circumstances, *, gave_answer: bool) -> dict[str, Any]:
+def _activity(number: int, call: CallRecord, metadata: RunMetadata, *, gave_answer: bool) -> dict[str, Any]:
     cost = call.cost_usd
     return {
         "activity_id": f"activity-{number:03}",
@@ -112,8 +111,8 @@ def _activity(number: int, call: CallRecord, circumstances: Circumstances, *, ga
         **_span(call.started_at, call.ended_at or call.started_at),
         "attempts": call.attempts,
         "route": f"{call.provider}:{call.model}",
-        "task_queue": circumstances.task_queue,
-        "worker_identity": circumstances.worker,
+        "task_queue": metadata.task_queue,
+        "worker_identity": metadata.worker,
         "input_summary": {"prompt": _shortened(call.prompt)},
         "output_summary": {"text": _shortened(call.output or "")},
         "output": {
@@ -125,7 +124,7 @@ def _activity(number: int, call: CallRecord, circumstances: Circumstances, *, ga
             "heading": call.heading,
             "node_heading": call.node_heading,
         },
-        "cost_eur": None if cost is None else float(cost * circumstances.eur_per_usd),
+        "cost_eur": None if cost is None else float(cost * metadata.eur_per_usd),
         "tokens": {"input_tokens": call.usage.prompt_tokens, "output_tokens": call.usage.completion_tokens},
         "error": call.error,
         "notes": _notes(call, gave_answer=gave_answer),
@@ -133,7 +132,7 @@ def _activity(number: int, call: CallRecord, circumstances: Circumstances, *, ga
 
 
 def _shortened(text: str) -> str:
-    """Both ends, since a prompt's instruction comes last."""
+    """Keep the start and the end, since a prompt's instruction comes last."""
     half = SUMMARY_LENGTH // 2
     return text if len(text) <= SUMMARY_LENGTH else f"{text[:half]}…{text[1 - half :]}"
 
@@ -152,7 +151,7 @@ def _notes(call: CallRecord, *, gave_answer: bool) -> str | None:
 
 
 def _cost(calls: list[CallRecord], eur_per_usd: Decimal) -> dict[str, Any]:
-    """A total that leaves out unpriced calls says so, and one that would be nothing but a false zero is null."""
+    """A total that leaves out unpriced calls says so, and it is null rather than a misleading zero."""
     unpriced = sum(call.unpriced for call in calls)
     dollars = sum((call.cost_usd or 0 for call in calls), Decimal(0))
     known = dollars or not unpriced

@@ -20,7 +20,7 @@ with_password = LoginView.as_view(template_name="accounts/signin.html", authenti
 @never_cache
 @require_safe
 def with_link(request: HttpRequest, token: str) -> HttpResponse:
-    if request.method == "HEAD":  # Chat and mail programs look at a link before its reader does.
+    if request.method == "HEAD":  # Chat and mail programs fetch a link preview before the user opens it.
         return HttpResponse()
     if user := links.redeem(token):
         login(request, user)

@@ -11,7 +11,7 @@ from studio.accounts.authentication import SignedInRequest, require_operator
 from studio.accounts.forms import AccessForm, NewPasswordForm, NewUserForm
 from studio.accounts.links import sign_in_link
 from studio.accounts.models import User
-from studio.accounts.users import admit, save_access
+from studio.accounts.users import ensure_active_user, save_access
 from studio.refusals import Conflict
 
 
@@ -21,7 +21,7 @@ def index(request: SignedInRequest) -> HttpResponse:
     form = NewUserForm(request.POST or None)
     if not form.is_valid():
         return render(request, "accounts/users.html", {"form": form, "accounts": User.objects.order_by("username")})
-    account = admit(form.cleaned_data["username"], operator=form.cleaned_data["is_staff"])
+    account = ensure_active_user(form.cleaned_data["username"], operator=form.cleaned_data["is_staff"])
     messages.success(request, f"{account} is added. Give them a sign-in link or a password.")
     return redirect("accounts:user", account.username)
 
@@ -39,8 +39,8 @@ def detail(request: SignedInRequest, name: str) -> HttpResponse:
             form.add_error(None, refusal.detail)
         else:
             messages.success(request, f"{account}’s access is saved.")
-            gave_up_operating = account == request.user and not account.is_operator
-            return redirect("accounts:settings" if gave_up_operating else "accounts:users")
+            demoted_self = account == request.user and not account.is_operator
+            return redirect("accounts:settings" if demoted_self else "accounts:users")
     return _page(request, _account(request, name), access_form=form)
 
 
@@ -57,8 +57,8 @@ def set_password(request: SignedInRequest, name: str) -> HttpResponse:
 
 @require_POST
 @never_cache
-def make_link(request: SignedInRequest, name: str) -> HttpResponse:
-    account = admit(_account(request, name).username)
+def create_link(request: SignedInRequest, name: str) -> HttpResponse:
+    account = ensure_active_user(_account(request, name).username)
     return _page(request, account, link=sign_in_link(account, request.build_absolute_uri("/")))
 
 
@@ -67,6 +67,6 @@ def _account(request: SignedInRequest, name: str) -> User:
     return get_object_or_404(User, username=name)
 
 
-def _page(request: SignedInRequest, account: User, **shown: object) -> HttpResponse:
+def _page(request: SignedInRequest, account: User, **context: object) -> HttpResponse:
     forms = {"access_form": AccessForm(instance=account), "password_form": NewPasswordForm(account)}
-    return render(request, "accounts/user.html", {"account": account, **forms, **shown})
+    return render(request, "accounts/user.html", {"account": account, **forms, **context})

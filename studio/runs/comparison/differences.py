@@ -8,7 +8,7 @@ from studio.refusals import Conflict
 from studio.runs.models import Run
 from studio.runs.storage.reading import read_outcomes
 
-CALLS_ON_A_PAGE = 40
+CALLS_PER_PAGE = 40
 
 
 def compare_runs(run: Run, other: Run) -> Comparison:
@@ -20,11 +20,11 @@ def compare_runs(run: Run, other: Run) -> Comparison:
 
 def page_of(steps: list[StepPair]) -> list[StepPair]:
     """The first steps, up to a few dozen calls that differ, since each of those takes two diffs."""
-    room = CALLS_ON_A_PAGE
+    remaining = CALLS_PER_PAGE
     for index, step in enumerate(steps):
-        if room <= 0:
+        if remaining <= 0:
             return steps[:index]
-        room -= len(step.differing)
+        remaining -= len(step.differing)
     return steps
 
 

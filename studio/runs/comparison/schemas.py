@@ -1,11 +1,11 @@
-"""What the comparison route takes and gives."""
+"""Request and response schemas of the comparison route."""
 
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from runtime.providers.port import Usage
-from runtime.traces.comparison import CallPair, Difference, StepPair, StepState
+from runtime.traces.comparison import CallPair, ComparedEdit, Difference, StepPair, StepState
 from runtime.traces.cost import Cost
 from runtime.wire import Usd, Wire
 from studio.runs.comparison.differences import CallDiffer, CallDiffs
@@ -32,7 +32,7 @@ class DiffPart(FromAttributes):
 
 
 class ComparedCall(FromAttributes):
-    seq: int = Field(description="Of its first `node_start`, which holds the whole prompt.")
+    seq: int = Field(description="The seq of its first `node_start`, which holds the whole prompt.")
     provider: str
     model: str
     status: str
@@ -64,7 +64,7 @@ class ComparedNode(FromAttributes):
 
 
 class ComparedTotal(FromAttributes):
-    seq: int = Field(description="Of the step's `step_start`, where a fork can begin.")
+    seq: int = Field(description="The seq of the step's `step_start`, where a fork can begin.")
     cost: Cost
     duration_ms: int
     inherited: bool
@@ -95,25 +95,15 @@ class ComparedSetting(FromAttributes):
     other: JsonValue
 
 
-class ComparedEdit(FromAttributes):
-    kind: str
-    target: str
-    instance: int
-    loop_index: int
-    before: str
-    after: str
-    by: str | None
-
-
 class ComparisonOut(FromAttributes):
     run: RunOut
     other: RunOut
-    settings: list[ComparedSetting] = Field(description="Those that differ.")
+    settings: list[ComparedSetting] = Field(description="Only the settings that differ.")
     run_edits: list[ComparedEdit]
     other_edits: list[ComparedEdit]
     input: list[DiffPart]
     answer: list[DiffPart]
     step_count: int
-    first_difference: int | None = Field(description="An index into all the steps; null if every call is alike.")
+    first_difference: int | None = Field(description="An index into all the steps; null if every call is the same.")
     steps: list[ComparedStep]
     next_offset: int | None

@@ -1,4 +1,4 @@
-"""The page that compares two runs. Steps that are alike are folded, and the rest come a few dozen calls at a time."""
+"""The page that compares two runs. Identical steps are collapsed, and the rest load a few dozen calls at a time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from pydantic import BaseModel, Field
 
-from runtime.traces.comparison import CallPair, Comparison, HandEdit, Side, StepPair, StepState
+from runtime.traces.comparison import CallPair, ComparedEdit, Comparison, Side, StepPair, StepState
 from studio.accounts.authentication import SignedInRequest
 from studio.diffs.lines import line_diff
 from studio.diffs.words import Part
@@ -19,16 +19,16 @@ from studio.runs.comparison.differences import CallDiffer, CallDiffs, compare_ru
 from studio.runs.models import ENDED
 from studio.web.inputs import read_query
 
-MOST_EDITS = 40
+MAX_DIFFED_EDITS = 40
 
 
-class Start(BaseModel):
+class PageQuery(BaseModel):
     offset: int = Field(0, ge=0)
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
-    """One step that differs, or several in a row that are alike or that only one run has."""
+class Section:
+    """One step that differs, or several in a row that are identical or that only one run has."""
 
     state: StepState
     index: int
@@ -38,7 +38,7 @@ class Stretch:
 
 @require_safe
 def compare_page(request: SignedInRequest, id: str, other_id: str) -> HttpResponse:
-    offset = read_query(request, Start).offset
+    offset = read_query(request, PageQuery).offset
     # Whichever way round they are named, the page reads from the older run to the newer.
     other, run = sorted((readable_run(request.user, each) for each in (other_id, id)), key=lambda run: run.created_at)
     comparison = compare_runs(run, other)
@@ -53,7 +53,7 @@ def compare_page(request: SignedInRequest, id: str, other_id: str) -> HttpRespon
         "comparison": comparison,
         "first": None if first is None else comparison.steps[first],
         "differing": sum(step.state not in ("same", "inherited") for step in comparison.steps),
-        "stretches": list(_stretches(steps, offset)),
+        "sections": list(_sections(steps, offset)),
         "offset": offset,
         "next_offset": end if end < len(comparison.steps) else None,
     }
@@ -70,19 +70,19 @@ def _overview(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _own_edits(label: str, side: Side, opposite: Side) -> list[tuple[str, HandEdit, list[Part]]]:
-    """An edit that a fork inherited or a replay repeated is no difference."""
+def _own_edits(label: str, side: Side, opposite: Side) -> list[tuple[str, ComparedEdit, list[Part]]]:
+    """An edit that a fork inherited or a replay repeated does not count as a difference."""
     shared = set(opposite.edits)
     own = [edit for edit in side.edits if edit not in shared]
     return [
-        (label, edit, text_diff(edit.before, edit.after) if number < MOST_EDITS else [])
+        (label, edit, text_diff(edit.before, edit.after) if number < MAX_DIFFED_EDITS else [])
         for number, edit in enumerate(own)
     ]
 
 
-def _stretches(steps: list[StepPair], index: int) -> Iterator[Stretch]:
+def _sections(steps: list[StepPair], index: int) -> Iterator[Section]:
     differ = CallDiffer()
-    for state, alike in groupby(steps, lambda step: step.state):
-        for members in ([step] for step in alike) if state == "different" else [list(alike)]:
-            yield Stretch(state, index, members, [(pair, differ(pair)) for pair in members[0].differing])
+    for state, group in groupby(steps, lambda step: step.state):
+        for members in ([step] for step in group) if state == "different" else [list(group)]:
+            yield Section(state, index, members, [(pair, differ(pair)) for pair in members[0].differing])
             index += len(members)

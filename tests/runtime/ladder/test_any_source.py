@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from runtime.ladder import InvalidLadder, Ladder, Step, load_ladder, read_dynamic_step, read_ladder
-from tests.runtime.ladder.writing import EXAMPLES, KNOBS, SLATES, ladder
+from tests.runtime.ladder.builders import EXAMPLES, KNOBS, SLATES, ladder
 
 SOURCES = [path.read_text(encoding="utf-8") for path in EXAMPLES]
 DOCUMENTS = [YAML(typ="safe").load(source) for source in SOURCES]

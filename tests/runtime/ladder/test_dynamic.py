@@ -1,7 +1,7 @@
 import pytest
 
 from runtime.ladder import InvalidLadder, Step, load_ladder, read_dynamic_step
-from tests.runtime.ladder.writing import SLATES, ladder
+from tests.runtime.ladder.builders import SLATES, ladder
 
 LADDER = load_ladder(
     ladder(

@@ -3,7 +3,7 @@
 import pytest
 
 from runtime.ladder import Ceilings, read_ladder
-from tests.runtime.ladder.writing import KNOBS, SLATES, ingest, ladder, only_error
+from tests.runtime.ladder.builders import KNOBS, SLATES, ingest, ladder, only_error
 
 GROUP = "id: g, type: group, steps: [{ id: x }, { id: y }]"
 
@@ -47,7 +47,7 @@ def knob(keys):
         ("recursion: { maxDepth: deep }", "not a knob"),
         ("recursion: { maxDepth: '{{first.output}}' }", "cannot come from an output"),
         ("fields: 'clone:frist'", 'Did you mean "first"?'),
-        ("fields: 'clone:a'", "circle"),
+        ("fields: 'clone:a'", "cycle"),
         ("fields: 'clone:g'", "has no fields"),
         ("fields: [{ name: F }]", 'needs a "type"'),
         ("fields: [{ type: nodeInfo }]", 'needs "name"'),
@@ -74,7 +74,7 @@ def knob(keys):
         (reads_slate("slate: M, folder: two, file: b.md, metatag: score"), "not a metatag"),
         (writes_slate("slate: M, folder: locked"), "read-only"),
         (writes_slate("slate: M, folder: two"), '"a.md" or "b.md"'),
-        (writes_slate("slate: M, folder: one, metatag: size"), "kept up to date"),
+        (writes_slate("slate: M, folder: one, metatag: size"), "maintained automatically"),
         (writes_slate("slate: M, folder: one", "on: mergeByKey"), 'needs "key"'),
         ("slateWrite: { to: { slate: M, folder: one } }", 'needs "match"'),
         ("then: { write: { to: { slate: M, folder: locked }, from: output } }", "read-only"),
@@ -160,7 +160,7 @@ def test_what_the_language_allows_is_no_error(keys):
         (ladder(top="executionBudget: { maxLlmCalls: 5001 }"), "maximum of 5000."),
         (ladder(top="executionBudget: { maxRecursion: 21 }"), "maximum of 20."),
         (ladder(top="executionBudget: { maxSpend: -1 }"), "0 or more"),
-        (ladder(top="allowedTargets: { strategy: constrained, models: ['*', m] }"), "stands alone"),
+        (ladder(top="allowedTargets: { strategy: constrained, models: ['*', m] }"), "must be the only item"),
         (ladder(top=KNOBS.replace("nodes", "recursion")), "only one knob may be of type recursion"),
         (ladder(top=KNOBS.replace("nodes", "loops").replace("recursion", "loops")), "only one knob"),
         (knob("min: 1, max: 2"), 'Knob "k": "k" needs "input"'),
@@ -175,7 +175,7 @@ def test_what_the_language_allows_is_no_error(keys):
         (ladder(top=SLATES.replace("access: read", "tokenLimit: 0")), "1 or more"),
     ],
 )
-def test_a_mistake_in_the_whole_is_one_error(source, says):
+def test_a_top_level_mistake_is_one_error(source, says):
     assert says in only_error(source).message
 
 

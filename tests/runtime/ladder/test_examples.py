@@ -7,7 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from runtime.ladder import JumpAction, Ladder, LadderId, ladder_schema, load_ladder, read_ladder
-from tests.runtime.ladder.writing import EXAMPLES, ROOT
+from tests.runtime.ladder.builders import EXAMPLES, ROOT
 
 BLOCKS = re.findall(
     r"```yaml\n(name: (.+?)\n.*?)```", (ROOT / "docs/language.md").read_text(encoding="utf-8"), re.DOTALL

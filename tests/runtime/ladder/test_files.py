@@ -5,7 +5,7 @@ import json
 import pytest
 
 from runtime.ladder import InvalidLadder, load_ladder, read_ladder
-from tests.runtime.ladder.writing import gate, ladder, only_error, step
+from tests.runtime.ladder.builders import gate, ladder, only_error, step
 
 CLEAN = "name: Één\nexit: a\nsteps:\n  - id: a\n    systemPrompt: |\n      一\n      two 🙂\n"
 AS_DATA = {"name": "Één", "exit": "a", "steps": [{"id": "a", "systemPrompt": "一\ntwo 🙂\n"}]}

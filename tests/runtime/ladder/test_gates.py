@@ -1,6 +1,6 @@
 import pytest
 
-from tests.runtime.ladder.writing import gate
+from tests.runtime.ladder.builders import gate
 
 
 @pytest.mark.parametrize(

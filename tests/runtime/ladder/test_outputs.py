@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runtime.ladder import Found, find_json, whole_integer
-from tests.runtime.ladder.writing import step
+from tests.runtime.ladder.builders import step
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from runtime.ladder import LadderId, Metatag, load_ladder, suggest
-from tests.runtime.ladder.writing import SLATES, ladder
+from tests.runtime.ladder.builders import SLATES, ladder
 
 SLIDER = (
     "input: slider, steps: [{ title: A, value: 0.3 }, { title: B, value: 0.1 }, { title: C, value: 5, default: %s }]"
@@ -19,7 +19,7 @@ SLIDER = (
         (SLIDER % "true", 5, {}),
     ],
 )
-def test_a_knob_starts_somewhere_and_moves_values_to_its_own(keys, initial, moves):
+def test_a_knob_has_an_initial_value_and_snaps_others_to_an_allowed_one(keys, initial, moves):
     knob = load_ladder(ladder(top=f"knobs: {{ k: {{ type: generic, {keys} }} }}")).knobs["k"]
     assert knob.initial == initial
     assert {value: knob.nearest(value) for value in moves} == moves

@@ -20,7 +20,7 @@ from runtime.ladder import (
     load_ladder,
     read_ladder,
 )
-from tests.runtime.ladder.writing import KNOBS, SLATES, ingest, ladder, step
+from tests.runtime.ladder.builders import KNOBS, SLATES, ingest, ladder, step
 
 EDITOR = jsonschema_rs.Draft202012Validator(ladder_schema())
 FIRST = StepRef(step_id="first")
@@ -62,7 +62,7 @@ FORMS = [
 
 
 @pytest.mark.parametrize(("written", "path", "expected"), FORMS)
-def test_a_form_is_spelt_out_stored_and_known_to_editors(written, path, expected):
+def test_a_shorthand_is_expanded_stored_and_known_to_editors(written, path, expected):
     read = value = step(written)
     for part in path.split("."):
         value = value[int(part)] if part.isdigit() else getattr(value, part)

@@ -1,7 +1,7 @@
 import pytest
 
 from runtime.ladder import read_ladder
-from tests.runtime.ladder.writing import KNOBS, SLATES, ingest, ladder
+from tests.runtime.ladder.builders import KNOBS, SLATES, ingest, ladder
 
 WRITE = "slateWrite: { to: { slate: M, folder: one }, match: true }"
 SKIP = "then: { jump: { stepId: end } }"
@@ -86,7 +86,7 @@ def folder(keys):
     ],
     ids=lambda value: "" if "\n" in value else value,
 )
-def test_a_warning_does_not_stop_the_ladder_and_goes_when_mended(says, warned, fixed):
+def test_a_warning_does_not_stop_the_ladder_and_goes_when_fixed(says, warned, fixed):
     before, after = read_ladder(warned), read_ladder(fixed)
     assert before.ladder
     assert after.ladder

@@ -42,7 +42,7 @@ async def test_a_fork_differs_from_where_it_was_changed(parent):
     assert (comparison.run.inherited_calls, comparison.other.inherited_calls) == (2, 0)
 
 
-async def test_hand_edits_show_in_inherited_steps_and_in_what_follows(parent):
+async def test_manual_edits_show_in_inherited_steps_and_in_what_follows(parent):
     fork = parent.fork(seq_of(parent, "aside"))
     fork.edit(
         OutputEdit(step_id="draft", node_number=1, output="mine"),

@@ -23,7 +23,7 @@ def sign_in(name="alice", password=PASSWORD, to="", **request):
     return client.post("/signin", {"username": name, "password": password, "next": to}, **request), get_user(client)
 
 
-def test_a_stranger_is_sent_to_sign_in_and_back(client, owner):
+def test_an_anonymous_user_is_sent_to_sign_in_and_back(client, owner):
     assert client.get("/settings/keys").url == "/signin?next=/settings/keys"
     response, user = sign_in(to="/settings/keys")
     assert (response.url, user) == ("/settings/keys", owner)
@@ -48,7 +48,7 @@ def test_a_wrong_password_and_a_wrong_name_look_alike():
 
 
 def test_guessing_at_one_user_is_stopped_for_a_while(owner):
-    for number in range(throttle.TRIES_PER_USER):
+    for number in range(throttle.MAX_ATTEMPTS_PER_USER):
         sign_in(password="wrong", REMOTE_ADDR=f"127.0.1.{number}")
     response, user = sign_in()
     assert response.status_code == 429
@@ -60,7 +60,7 @@ def test_guessing_at_one_user_is_stopped_for_a_while(owner):
 
 
 def test_guessing_from_one_address_is_stopped_whatever_it_claims_to_be(owner):
-    for number in range(throttle.TRIES_PER_ADDRESS):
+    for number in range(throttle.MAX_ATTEMPTS_PER_ADDRESS):
         sign_in(f"user{number}", headers={"X-Forwarded-For": f"127.0.1.{number}"})
     assert sign_in()[0].status_code == 429
     assert sign_in(REMOTE_ADDR="127.0.0.2")[1] == owner
@@ -68,14 +68,14 @@ def test_guessing_from_one_address_is_stopped_whatever_it_claims_to_be(owner):
 
 def test_behind_a_proxy_its_callers_are_counted_apart(owner, settings):
     settings.SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    for number in range(throttle.TRIES_PER_ADDRESS):
+    for number in range(throttle.MAX_ATTEMPTS_PER_ADDRESS):
         sign_in(f"user{number}", headers={"X-Forwarded-For": f"127.0.1.{number}, 127.0.0.2"})
     assert sign_in(headers={"X-Forwarded-For": "127.0.0.2"})[0].status_code == 429
     assert sign_in(headers={"X-Forwarded-For": "127.0.0.3"})[1] == owner
 
 
 def test_signing_in_often_is_not_guessing(owner):
-    assert all(sign_in()[1] == owner for _ in range(throttle.TRIES_PER_USER + 1))
+    assert all(sign_in()[1] == owner for _ in range(throttle.MAX_ATTEMPTS_PER_USER + 1))
 
 
 def test_a_link_signs_in_once(client, owner):
@@ -103,7 +103,7 @@ def test_an_expired_link_signs_no_one_in(client, owner):
     assert not get_user(client).is_authenticated
 
 
-def test_a_deactivated_user_has_no_way_in(client, owner):
+def test_a_deactivated_user_cannot_sign_in(client, owner):
     link = sign_in_link(owner, "")
     owner.is_active = False
     owner.save()

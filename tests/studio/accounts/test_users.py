@@ -11,24 +11,24 @@ from studio.refusals import Conflict, Invalid
 @pytest.mark.parametrize("name", ["", "local", "LOCAL", "a/b", "a@b", "..", "-x", "a b", "a\n", "é", "x" * 41])
 def test_a_name_must_be_safe_in_ids_and_urls(db, name):
     with pytest.raises(Invalid):
-        users.admit(name)
+        users.ensure_active_user(name)
 
 
 def test_the_owner_is_an_operator_however_it_is_first_named(db):
-    assert users.admit("Owner").is_operator
+    assert users.ensure_active_user("Owner").is_operator
     assert users.owner() == User.objects.get()
     assert not users.owner().has_usable_password()
 
 
-def test_admitting_promotes_but_never_demotes(owner):
-    assert users.admit("alice", operator=True).is_operator
-    assert users.admit("alice").is_operator
+def test_ensure_active_user_promotes_but_never_demotes(owner):
+    assert users.ensure_active_user("alice", operator=True).is_operator
+    assert users.ensure_active_user("alice").is_operator
 
 
-def test_a_deactivated_user_is_not_admitted(owner):
+def test_ensure_active_user_refuses_a_deactivated_user(owner):
     User.objects.update(is_active=False)
     with pytest.raises(Conflict, match="deactivated"):
-        users.admit("alice")
+        users.ensure_active_user("alice")
 
 
 @pytest.mark.parametrize("page", ["", "/alice", "/alice/password", "/alice/link", "/nobody"])

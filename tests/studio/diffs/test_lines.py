@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studio.diffs.lines import MOST_LINES, line_diff
+from studio.diffs.lines import MAX_LINES, line_diff
 
 few_lines = st.lists(st.sampled_from(["a", "b", "a b", "b  a", "c"]), max_size=4)
 
@@ -26,5 +26,5 @@ def test_far_lines_are_left_out_and_changed_words_marked():
 
 def test_a_huge_difference_is_cut_and_says_so():
     diff = line_diff("a\nb\n" * 100_000, "b\nc\n" * 100_000)
-    assert len(diff) == MOST_LINES + 1
+    assert len(diff) == MAX_LINES + 1
     assert "Only the first" in texts(diff, "gap")[-1]

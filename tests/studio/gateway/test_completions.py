@@ -37,7 +37,7 @@ def run_of(stream):
     return stream.response.headers["x-run-id"]
 
 
-def test_a_whole_response_is_a_run_in_the_studio(alice, ask):
+def test_a_non_streaming_response_is_a_run_in_the_studio(alice, ask):
     whole = ask(DRAFTS)
     choice = whole.choices[0]
     assert (choice.message.content, choice.message.reasoning_content, choice.finish_reason) == ("answer", TRACE, "stop")
@@ -128,7 +128,7 @@ def test_a_paused_stream_is_kept_alive_and_goes_on(alice):
         assert '"content":"answer"' in "".join(lines)
 
 
-def test_hanging_up_on_a_whole_response_aborts(alice, studio, provider):
+def test_disconnecting_from_a_non_streaming_request_aborts(alice, studio, provider):
     provider.on("ANSWER", [hold := provider.hold()])
     body = json.dumps({"model": (ladder := alice.save(LONE)), "messages": HELLO})
     head = f"Host: localhost\r\nAuthorization: Bearer {alice.key}\r\nContent-Length: {len(body)}"
@@ -139,7 +139,7 @@ def test_hanging_up_on_a_whole_response_aborts(alice, studio, provider):
     assert alice.settle(run["id"])["status"] == "aborted"
 
 
-def test_hanging_up_on_a_stream_aborts_unless_the_run_has_breakpoints(alice, provider, ask):
+def test_disconnecting_from_a_stream_aborts_unless_the_run_has_breakpoints(alice, provider, ask):
     provider.on("DRAFT", ["dra", hold := provider.hold()])
     debugged, plain = (
         ask(DRAFTS, stream=True, extra_body={"breakpoints": points}) for points in ([{"stepId": "z"}], [])

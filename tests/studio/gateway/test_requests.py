@@ -126,11 +126,11 @@ def test_input_is_limited_to_2_mb(ask):
 
 
 def test_a_wrong_key_is_refused(client, echo):
-    stranger = client.with_options(api_key="wrong")
+    unauthorized = client.with_options(api_key="wrong")
     with pytest.raises(openai.AuthenticationError):
-        stranger.chat.completions.create(model=echo, messages=HELLO)
+        unauthorized.chat.completions.create(model=echo, messages=HELLO)
     with pytest.raises(openai.AuthenticationError):
-        stranger.models.list()
+        unauthorized.models.list()
 
 
 def test_the_models_are_the_ladders_that_one_may_run(studio, client, echo):

@@ -4,7 +4,7 @@ from django.template import Context, Template
 
 from runtime.providers import UnknownProviderError, Usage
 from studio.providers.catalog import allowed_models, catalog, check_allowed
-from studio.providers.models import Listing, ModelPrice, Offer, StoredProvider
+from studio.providers.models import Listing, ModelPolicy, ModelPrice, StoredProvider
 from studio.refusals import Invalid
 
 pytestmark = pytest.mark.django_db
@@ -51,13 +51,13 @@ def test_a_base_url_alone_leaves_the_model_to_each_run(settings):
 
 def test_the_operators_default_wins_while_its_provider_exists(settings):
     settings.STUDIO_BASE_URL, settings.STUDIO_MODEL, settings.PRESET_API_KEYS = URL, "m", {"openai": "sk-1"}
-    Offer(pk=1, default_model="openai:o3").save()
+    ModelPolicy(pk=1, default_model="openai:o3").save()
     assert str(catalog().resolve()) == "openai:o3"
     settings.PRESET_API_KEYS = {}
     assert str(catalog().resolve()) == "custom:m"
 
 
-def test_a_provider_is_shared_until_its_setup_changes():
+def test_a_provider_is_shared_until_its_config_changes():
     stored, before = store(), catalog().providers
     ModelPrice.objects.create(provider="lab", model="m", input=3, output=4)
     assert catalog().providers == before
@@ -77,20 +77,20 @@ def test_the_most_specific_price_wins(settings):
     assert price("lab:m") == 3
 
 
-def test_only_priced_models_on_offer():
+def test_only_priced_models_are_allowed():
     store()
     ModelPrice.objects.create(provider="lab", model="priced", input=0, output=0)
     Listing.objects.create(provider="lab", names=["priced", "unpriced"])
     assert "lab:unpriced" in allowed_models()
-    Offer(pk=1, scope="priced").save()
+    ModelPolicy(pk=1, scope="priced").save()
     assert allowed_models() == ["builtin:smollm2-360m", "lab:priced", "builtin:smollm2-135m"]
     with pytest.raises(Invalid, match="has no price"):
         check_allowed(catalog().resolve("lab:unpriced"))
 
 
-def test_only_listed_models_on_offer():
+def test_only_listed_models_are_allowed():
     store()
-    Offer(pk=1, scope="listed", listed=["lab:a", "builtin:smollm2-135m"], default_model="lab:a").save()
+    ModelPolicy(pk=1, scope="listed", listed=["lab:a", "builtin:smollm2-135m"], default_model="lab:a").save()
     assert allowed_models() == ["lab:a", "builtin:smollm2-135m"]
     check_allowed(catalog().resolve("builtin:HuggingFaceTB/SmolLM2-135M-Instruct"))
     with pytest.raises(Invalid, match="Choose from: lab:a"):
@@ -126,7 +126,7 @@ def test_a_key_without_a_base_url_is_a_warning(settings):
 def test_the_builtin_notice(settings, tmp_path, operator, owner):
     settings.HOME = tmp_path
     notice = render("builtin_notice", operator)
-    assert all(words in notice for words in ("724 MB", "cannot judge", 'href="/settings/providers"'))
+    assert all(words in notice for words in ("724 MB", "too weak to judge", 'href="/settings/providers"'))
     assert "href" not in render("builtin_notice", owner)
     (tmp_path / "models/smollm2-360m").mkdir(parents=True)
     assert "724 MB" not in render("builtin_notice")

@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from studio.providers.catalog import allowed_models, catalog
-from studio.providers.models import ModelPrice, Offer, StoredProvider
+from studio.providers.models import ModelPolicy, ModelPrice, StoredProvider
 from studio.providers.urls import urlpatterns
 from tests.support.provider import Answer
 
@@ -26,7 +26,7 @@ def lab(pages, fields):
 
 
 def stored_key():
-    return StoredProvider.objects.get().setup().api_key
+    return StoredProvider.objects.get().config().api_key
 
 
 @pytest.mark.parametrize("route", urlpatterns, ids=lambda route: route.name)
@@ -47,10 +47,10 @@ def test_an_added_provider_is_in_the_catalog_and_is_not_probed(lab, pages, provi
 
 
 def test_a_key_is_encrypted_and_never_shown(lab, pages, fields):
-    refused = pages.post(f"{PAGE}/lab/edit", fields | {"output_limit": 0})
-    assert refused.status_code == 422
-    assert KEY not in refused.text + pages.get(PAGE).text + pages.get(f"{PAGE}/lab/edit").text
-    assert KEY not in repr([*StoredProvider.objects.values(), StoredProvider.objects.get().setup()])
+    invalid_forms = pages.post(f"{PAGE}/lab/edit", fields | {"output_limit": 0})
+    assert invalid_forms.status_code == 422
+    assert KEY not in invalid_forms.text + pages.get(PAGE).text + pages.get(f"{PAGE}/lab/edit").text
+    assert KEY not in repr([*StoredProvider.objects.values(), StoredProvider.objects.get().config()])
     assert stored_key() == KEY
 
 
@@ -118,24 +118,24 @@ def test_a_test_says_what_is_wrong(lab, pages, provider):
     assert KEY not in page
 
 
-def test_the_offer_is_saved(lab, pages):
+def test_the_model_policy_is_saved(lab, pages):
     pages.post(f"{PAGE}/offer", {"default_model": "lab:a", "scope": "listed", "listed": " lab:a \r\n\r\nlab:b\nlab:a"})
     assert (str(catalog().resolve()), allowed_models()) == ("lab:a", ["lab:a", "lab:b"])
 
 
 @pytest.mark.parametrize(
-    ("offer", "words"),
+    ("policy", "words"),
     [
         ({"default_model": "gpt-4o", "scope": "any"}, "The providers are: lab, builtin"),
         ({"default_model": "builtin:gpt-4o", "scope": "any"}, "smollm2-360m, smollm2-135m"),
-        ({"default_model": "lab:a", "scope": "priced"}, "would not be on offer"),
-        ({"scope": "listed", "listed": "lab:a"}, "would not be on offer"),
+        ({"default_model": "lab:a", "scope": "priced"}, "would not be allowed"),
+        ({"scope": "listed", "listed": "lab:a"}, "would not be allowed"),
         ({"scope": "listed"}, "List at least one"),
     ],
 )
-def test_a_bad_offer_is_refused(lab, pages, offer, words):
-    assert words in pages.post(f"{PAGE}/offer", offer).text
-    assert not Offer.objects.exists()
+def test_a_bad_model_policy_is_refused(lab, pages, policy, words):
+    assert words in pages.post(f"{PAGE}/offer", policy).text
+    assert not ModelPolicy.objects.exists()
 
 
 def test_a_price_is_set_replaced_and_removed(lab, pages):
@@ -152,6 +152,6 @@ def test_removing_a_provider_removes_what_names_it(lab, pages):
     pages.post(f"{PAGE}/prices", {"model": "lab:a", "input": 1, "output": 2})
     pages.post(f"{PAGE}/offer", {"default_model": "lab:a", "scope": "any", "listed": "lab:a"})
     pages.post(f"{PAGE}/lab/remove")
-    offer = Offer.current()
-    assert (offer.default_model, offer.listed, ModelPrice.objects.count()) == ("", [], 0)
+    policy = ModelPolicy.current()
+    assert (policy.default_model, policy.listed, ModelPrice.objects.count()) == ("", [], 0)
     assert list(catalog().providers) == ["builtin"]

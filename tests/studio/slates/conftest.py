@@ -28,7 +28,7 @@ def version(owner):
 
 
 @pytest.fixture
-def shelf(owner, version):
+def store(owner, version):
     return SlateStore(owner.pk, "@alice/diary", "")
 
 
@@ -40,11 +40,11 @@ def declared(version):
 
 
 @pytest.fixture
-def write(shelf, declared):
+def write(store, declared):
     """Write as node 2 of a run would."""
 
-    def write(value, *, to="log.md", on="append", run="run-1", shelf=shelf, **options):
+    def write(value, *, to="log.md", on="append", run="run-1", store=store, **options):
         author = Author(run_id=run, step_id="a", node_number=2, loop_index=0)
-        shelf.apply(*declared[to], Operation(on=on, value=value, **options), author)
+        store.apply(*declared[to], Operation(on=on, value=value, **options), author)
 
     return write

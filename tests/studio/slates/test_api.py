@@ -4,8 +4,8 @@ import pytest
 
 from studio.ladders.library import save_ladder, share_ladder
 
-SHELF = {"ladder": "@alice/diary"}
-LOG = SHELF | {"slate": "Memory", "folder": "notes", "file": "log.md"}
+STORE = {"ladder": "@alice/diary"}
+LOG = STORE | {"slate": "Memory", "folder": "notes", "file": "log.md"}
 
 
 @pytest.fixture
@@ -31,10 +31,10 @@ def test_an_unwritten_file_follows_the_latest_init(alice, owner, version):
     assert alice.get("/api/slates").json() == {"slates": [], "more": False}
 
 
-def test_an_edit_is_what_the_next_run_finds(alice, shelf):
+def test_an_edit_is_what_the_next_run_finds(alice, store):
     assert edit(alice, 0, content="mine", metatags={"tags": ["a"], "score": 4}).json()["revision"] == 1
     edit(alice, 1, metatags={"score": None})
-    assert [(file.content, file.metatags) for file in shelf.files()] == [("mine", {"tags": ["a"]})]
+    assert [(file.content, file.metatags) for file in store.files()] == [("mine", {"tags": ["a"]})]
 
 
 def test_an_edit_that_changes_nothing_leaves_nothing(alice):
@@ -75,11 +75,11 @@ def test_a_number_too_large_for_json_is_refused(alice):
     assert alice.patch("/api/slates/file", body).status_code == 422
 
 
-def test_revisions_say_who_wrote_and_outlive_a_reset(alice, write, shelf):
+def test_revisions_say_who_wrote_and_outlive_a_reset(alice, write, store):
     write("one")
     edit(alice, 1, content="mine", metatags={"score": 1})
     assert alice.post("/api/slates/file/reset", LOG | {"baseRevision": 2}).json()["modified"] is None
-    assert shelf.files() == []
+    assert store.files() == []
 
     revisions = alice.get("/api/slates/file/revisions", LOG).json()["revisions"]
     assert [(each["kind"], each["content"], each["user"], each["runId"], each["nodeNumber"]) for each in revisions] == [
@@ -101,14 +101,14 @@ def test_a_reset_of_everything_keeps_to_its_scope(alice, write):
     edit(alice, 0, scope="acme", content="theirs")
     listed = alice.get("/api/slates").json()["slates"]
     assert [(each["scope"], each["files"]) for each in listed] == [("acme", 1), ("", 2)]
-    assert [file["content"] for file in alice.post("/api/slates/reset", SHELF).json()["files"]] == ["first", ""]
+    assert [file["content"] for file in alice.post("/api/slates/reset", STORE).json()["files"]] == ["first", ""]
     assert read(alice, scope="acme")["content"] == "theirs"
 
 
 def test_a_file_that_is_no_longer_declared_is_kept(alice, owner, version, write):
     write("one")
     save_ladder(owner, "diary", version.source.replace("log.md", "new.md"))
-    files = alice.get("/api/slates/files", SHELF).json()["files"]
+    files = alice.get("/api/slates/files", STORE).json()["files"]
     assert [(file["file"], file["declared"]) for file in files] == [
         ("new.md", True),
         ("all.md", True),
@@ -121,7 +121,7 @@ def test_a_file_that_is_no_longer_declared_is_kept(alice, owner, version, write)
 def test_others_get_slates_of_their_own_and_keep_only_those(alice, api_as, operator, version, write):
     olga = api_as(operator)
     write("private")
-    assert olga.get("/api/slates/files", SHELF).status_code == 404
+    assert olga.get("/api/slates/files", STORE).status_code == 404
 
     share_ladder(version.ladder, True)
     assert read(olga)["content"] == "first"
@@ -129,4 +129,4 @@ def test_others_get_slates_of_their_own_and_keep_only_those(alice, api_as, opera
     assert read(alice)["content"] == "first\n\nprivate"
 
     share_ladder(version.ladder, False)
-    assert [file["content"] for file in olga.get("/api/slates/files", SHELF).json()["files"]] == ["hers"]
+    assert [file["content"] for file in olga.get("/api/slates/files", STORE).json()["files"]] == ["hers"]

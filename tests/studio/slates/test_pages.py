@@ -23,17 +23,17 @@ def test_a_ladder_is_listed_before_and_after_it_is_written(alice, write):
     assert "Nothing stored yet" not in listed
 
 
-def test_the_form_saves_content_as_typed_and_metatags_by_their_types(alice, shelf):
+def test_the_form_saves_content_as_typed_and_metatags_by_their_types(alice, store):
     typed = {"base": 0, "content": "\r\n a\r\nb ", "metatag-0": '["x"]', "metatag-1": "4", "metatag-2": "4"}
     assert alice.post(PAGE, typed).status_code == 302
-    [file] = shelf.files()
+    [file] = store.files()
     assert (file.content, file.metatags) == ("\n a\nb ", {"tags": ["x"], "score": 4, "content": "4"})
 
 
-def test_a_field_left_alone_is_not_rewritten(alice, shelf, write):
+def test_a_field_left_alone_is_not_rewritten(alice, store, write):
     write("a\r\nb", on="overwrite")
     alice.post(PAGE, {"base": 1, "content": "a\r\nb", "metatag-1": "1"})
-    assert shelf.files()[0].content == "a\r\nb"
+    assert store.files()[0].content == "a\r\nb"
 
 
 @pytest.mark.parametrize(
@@ -44,22 +44,22 @@ def test_a_field_left_alone_is_not_rewritten(alice, shelf, write):
         ({"content": "typed", "metatag-1": "1e999"}, "Not saved"),
     ],
 )
-def test_a_refused_edit_comes_back_with_what_was_typed(alice, shelf, typed, says):
+def test_a_refused_edit_comes_back_with_what_was_typed(alice, store, typed, says):
     page = alice.post(PAGE, {"base": 0, **typed})
     assert (page.status_code, says in page.text, typed["content"] in page.text) == (422, True, True)
-    assert shelf.files() == []
+    assert store.files() == []
 
 
-def test_an_overtaken_edit_shows_what_it_would_overwrite_and_can_then_be_saved(alice, shelf, write):
+def test_a_conflicting_edit_shows_what_it_would_overwrite_and_can_then_be_saved(alice, store, write):
     write("theirs")
     page = alice.post(PAGE, {"base": 0, "content": "mine"})
     assert (page.status_code, '<del class="line">theirs</del>' in page.text) == (409, True)
-    assert shelf.files()[0].content == "first\n\ntheirs"
+    assert store.files()[0].content == "first\n\ntheirs"
     alice.post(PAGE, {"base": page.context["form"]["base"].value(), "content": "mine"})
-    assert shelf.files()[0].content == "mine"
+    assert store.files()[0].content == "mine"
 
 
-def test_the_history_links_to_the_run_and_restores(alice, shelf, write):
+def test_the_history_links_to_the_run_and_restores(alice, store, write):
     write("<i>one</i>")
     alice.post(f"/slates/file/reset{QUERY}", {"base": 1})
     page = alice.get(PAGE).text
@@ -67,7 +67,7 @@ def test_the_history_links_to_the_run_and_restores(alice, shelf, write):
     assert "&lt;i&gt;one" in page
     assert "has changed" in alice.post(f"/slates/file/restore{QUERY}", {"base": 1, "revision": 1}, follow=True).text
     alice.post(f"/slates/file/restore{QUERY}", {"base": 2, "revision": 1})
-    assert shelf.files()[0].content == "first\n\n<i>one</i>"
+    assert store.files()[0].content == "first\n\n<i>one</i>"
 
 
 def test_older_revisions_are_on_further_pages(alice, write):

@@ -15,40 +15,40 @@ from studio.slates.store import Author
 LOG = ("Memory", "notes", "log.md")
 
 
-def contents(shelf):
-    return [file.content for file in shelf.files()]
+def contents(store):
+    return [file.content for file in store.files()]
 
 
 @pytest.fixture
-def keep(shelf, declared):
+def keep(store, declared):
     edit = SlateEdit(slate="Memory", folder="notes", file="log.md", content="mine")
-    return lambda since: shelf.keep(*declared["log.md"], edit, Author("alice", "run-1"), since)
+    return lambda since: store.keep(*declared["log.md"], edit, Author("alice", "run-1"), since)
 
 
-def test_a_write_starts_from_the_init(shelf, write):
-    assert shelf.files() == []
+def test_a_write_starts_from_the_init(store, write):
+    assert store.files() == []
     write("one")
     write("x", metatag="tags")
-    [file] = shelf.files()
+    [file] = store.files()
     assert (file.content, file.metatags) == ("first\n\none", {"tags": ["x"]})
     assert datetime.fromisoformat(file.created) <= datetime.fromisoformat(file.modified)
 
 
-def test_users_and_scopes_are_kept_apart(shelf, write, other_user):
-    shelves = [shelf, replace(shelf, scope="a/b"), replace(shelf, user_id=other_user.pk)]
-    for number, each in enumerate(shelves):
-        write(str(number), on="overwrite", shelf=each)
-    assert [contents(each) for each in shelves] == [["0"], ["1"], ["2"]]
+def test_users_and_scopes_are_kept_apart(store, write, other_user):
+    stores = [store, replace(store, scope="a/b"), replace(store, user_id=other_user.pk)]
+    for number, each in enumerate(stores):
+        write(str(number), on="overwrite", store=each)
+    assert [contents(each) for each in stores] == [["0"], ["1"], ["2"]]
 
 
-def test_appends_at_the_same_moment_are_all_kept(transactional_db, shelf, write):
+def test_appends_at_the_same_moment_are_all_kept(transactional_db, store, write):
     def append(number):
         write(str(number), to="all.md")
         connection.close()
 
     with ThreadPoolExecutor(6) as threads:
         list(threads.map(append, range(12)))
-    assert sorted(map(int, contents(shelf)[0].split())) == list(range(12))
+    assert sorted(map(int, contents(store)[0].split())) == list(range(12))
 
 
 def test_a_refused_write_leaves_nothing(write):
@@ -63,46 +63,46 @@ def test_slates_go_with_their_ladder_and_a_late_write_is_dropped(version, write)
     assert not StoredFile.objects.exists()
 
 
-def test_a_ladder_run_from_a_file_has_slates_too(owner, shelf, write):
-    from_file = replace(shelf, ladder_id="file:/tmp/diary.yaml")
-    write("one", shelf=from_file)
+def test_a_ladder_run_from_a_file_has_slates_too(owner, store, write):
+    from_file = replace(store, ladder_id="file:/tmp/diary.yaml")
+    write("one", store=from_file)
     assert contents(from_file) == ["first\n\none"]
     [entry] = SlateEditor.open(owner, from_file.ladder_id, "").entries()
     assert (entry.file.content, entry.declared) == ("first\n\none", False)
 
 
-def test_any_text_is_stored_as_it_is(shelf, write):
+def test_any_text_is_stored_as_it_is(store, write):
     write('"\0\\ 答\r\n', to="all.md")
-    assert contents(shelf) == ['"\0\\ 答\r\n']
+    assert contents(store) == ['"\0\\ 答\r\n']
 
 
-def test_an_edit_is_kept_over_the_runs_own_writes(shelf, write, keep):
+def test_an_edit_is_kept_over_the_runs_own_writes(store, write, keep):
     write("earlier", run="run-0")
     started = timezone.now()
     write("own")
     keep(started)
     keep(started)
-    assert contents(shelf) == ["mine"]
+    assert contents(store) == ["mine"]
 
 
 @pytest.mark.parametrize("meanwhile", ["another run", "a reset"])
-def test_an_edit_is_not_kept_over_a_change_that_the_run_has_not_seen(owner, shelf, write, keep, meanwhile):
+def test_an_edit_is_not_kept_over_a_change_that_the_run_has_not_seen(owner, store, write, keep, meanwhile):
     write("earlier", run="run-0")
     started = timezone.now()
     if meanwhile == "a reset":
-        SlateEditor.open(owner, shelf.ladder_id, "").reset(LOG)
+        SlateEditor.open(owner, store.ladder_id, "").reset(LOG)
     else:
         write("theirs", run="run-2")
-    before = contents(shelf)
+    before = contents(store)
     with pytest.raises(Conflict):
         keep(started)
-    assert contents(shelf) == before
+    assert contents(store) == before
 
 
-def test_every_revision_of_a_long_log_can_be_read_and_they_take_little_room(owner, shelf, write):
+def test_every_revision_of_a_long_log_can_be_read_and_they_take_little_room(owner, store, write):
     entries = [f"entry {number} " * 20 for number in range(130)]
     for entry in entries:
         write(entry, to="all.md")
-    history = SlateEditor.open(owner, shelf.ladder_id, "").history(("Memory", "long", "all.md"), limit=1000)
+    history = SlateEditor.open(owner, store.ladder_id, "").history(("Memory", "long", "all.md"), limit=1000)
     assert [moment.content for moment in history] == ["\n\n".join(entries[:count]) for count in range(130, 0, -1)]
     assert sum(len(str(revision.undo)) for revision in Revision.objects.all()) < len(history[0].content)

@@ -5,7 +5,7 @@ import pytest
 from django.db import transaction
 from hypothesis import given, settings
 
-from studio.providers.models import Offer
+from studio.providers.models import ModelPolicy
 from studio.refusals import Invalid, Refusal
 from studio.runs.models import Bill, Run
 from studio.runs.schemas import RunOut
@@ -103,7 +103,7 @@ def test_a_paused_run_goes_on_under_this_studios_limits(store_run, owner, settin
 def test_a_paused_run_is_no_way_around_the_models_on_offer(store_run, owner, settings):
     document = taken_out(store_run(owner, choices={"stepping": True}))
     settings.STUDIO_BASE_URL, settings.STUDIO_MODEL = "http://127.0.0.1:9/v1", "small"
-    Offer.objects.create(scope=Offer.Scope.PRICED)
+    ModelPolicy.objects.create(scope=ModelPolicy.Scope.PRICED)
     with pytest.raises(Invalid, match="Only priced models"):
         import_file(owner, as_file(document).replace(b"fake:cheap", b"custom:dear"))
 

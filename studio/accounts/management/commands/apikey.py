@@ -4,7 +4,7 @@ from django.core.management import CommandParser
 
 from studio.accounts.keys import create_key, revoke_key
 from studio.accounts.models import User
-from studio.accounts.users import admit
+from studio.accounts.users import ensure_active_user
 from studio.command import StudioCommand
 from studio.refusals import NotFound
 
@@ -14,7 +14,7 @@ class Command(StudioCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        create = actions.add_parser("create", help="print a new key, making the user if new")
+        create = actions.add_parser("create", help="print a new key, creating the user if needed")
         create.add_argument("user")
         create.add_argument("--operator", action="store_true", help="make the user an operator")
         create.add_argument("--name", default="", help="what the key is for")
@@ -25,7 +25,7 @@ class Command(StudioCommand):
 
     def handle(self, *, action: str, user: str, **options: Any) -> None:
         if action == "create":
-            _, secret = create_key(admit(user, operator=options["operator"]), options["name"])
+            _, secret = create_key(ensure_active_user(user, operator=options["operator"]), options["name"])
             self.stdout.write(secret)
         elif action == "list":
             for key in _existing(user).api_keys.all():

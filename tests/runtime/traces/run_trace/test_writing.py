@@ -13,7 +13,7 @@ from runtime.run import Run
 from runtime.traces.calls import calls_of
 from runtime.traces.run_trace.as_log import log_of
 from runtime.traces.run_trace.reading import read_run_trace
-from runtime.traces.run_trace.writing import Circumstances, run_trace
+from runtime.traces.run_trace.writing import RunMetadata, run_trace
 from tests.support.engine import FakeProvider, ending, finished, seq_of
 from tests.support.ladders import EXPERT, programs, steady_provider
 
@@ -27,7 +27,7 @@ LADDER = """
 
 
 def trace_of(run):
-    about = Circumstances(trigger="api", user="alice", started_at=run.log[0].time, eur_per_usd=Decimal("0.5"))
+    about = RunMetadata(trigger="api", user="alice", started_at=run.log[0].time, eur_per_usd=Decimal("0.5"))
     return json.loads(json.dumps(run_trace(run.log, about)))
 
 

@@ -1,4 +1,4 @@
-"""Filling in what one part of a ladder leaves to another: cloned fields, a folder's only file, default ceilings."""
+"""Fills in the values that a ladder leaves implicit: cloned fields, a folder's only file, default ceilings."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from runtime.ladder.limits import MAX_CLONED_BYTES, Ceilings
 from runtime.ladder.model import Ladder
 from runtime.ladder.part import Part
 from runtime.ladder.reading.elements import Scalar
-from runtime.ladder.reading.problems import Report, Unreadable
+from runtime.ladder.reading.problems import FatalParseError, Report
 from runtime.ladder.reading.shorthands import CLONE_PREFIX
 from runtime.ladder.steps import Step
 from runtime.ladder.wording import quote
@@ -26,19 +26,19 @@ def clone_target(step: Step, report: Report) -> str | None:
     return None
 
 
-def complete_ladder(ladder: Ladder, maxima: Ceilings, report: Report) -> None:
+def fill_ladder_defaults(ladder: Ladder, maxima: Ceilings, report: Report) -> None:
     cloned_bytes = 0
     for step in every_step(ladder.steps):
-        complete_step(step, ladder, report)
+        fill_step_defaults(step, ladder, report)
         if clone_target(step, report):
             cloned_bytes += sum(len(field.model_dump_json(exclude_none=True, warnings=False)) for field in step.fields)
         if cloned_bytes > MAX_CLONED_BYTES:
-            message = "The ladder's cloned fields pass the limit of 4 MB. Clone shorter lists, or fewer."
-            raise Unreadable(report.place(step, "fields"), message)
+            message = "The ladder's cloned fields exceed the limit of 4 MB. Clone shorter lists, or fewer."
+            raise FatalParseError(report.location(step, "fields"), message)
     _lower_default_ceilings(ladder, maxima)
 
 
-def complete_step(step: Step, ladder: Ladder, report: Report) -> None:
+def fill_step_defaults(step: Step, ladder: Ladder, report: Report) -> None:
     _copy_cloned_fields(step, ladder, report)
     for write in step.writes:
         folder = ladder.folder(write.to.slate, write.to.folder)
@@ -55,27 +55,27 @@ def _lower_default_ceilings(ladder: Ladder, maxima: Ceilings) -> None:
 
 
 def _copy_cloned_fields(step: Step, ladder: Ladder, report: Report) -> None:
-    place = report.place(step, "fields")
+    location = report.location(step, "fields")
     original, seen = step, {step.id}
     while (target := clone_target(original, report)) is not None:
         if target not in ladder.steps_by_id:
             if original is step:
                 hint = report.suggest(target, ladder.steps_by_id)
-                report.error(place, f"it clones the fields of {quote(target)}, which is not a step.{hint}")
+                report.error(location, f"it clones the fields of {quote(target)}, which is not a step.{hint}")
             return
         if target in seen:
             report.error(
-                place, f"its clones go round in a circle at {quote(target)}. Write the fields out on one step."
+                location, f"its cloned fields form a cycle at {quote(target)}. Write the fields out on one step."
             )
             return
         seen.add(target)
         original = ladder.steps_by_id[target]
     if original is not step and original.type == "group":
-        report.error(place, f"it clones the group {quote(original.id)}, which has no fields. Name one of its steps.")
+        report.error(location, f"it clones the group {quote(original.id)}, which has no fields. Name one of its steps.")
     _fill(step, fields=original.fields)
 
 
 def _fill(part: Part, **values: object) -> None:
-    # Parts are frozen for their users, but nobody else has seen this one yet, and a copy would lose its place.
+    # Parts are frozen for their users, but this one is not shared yet, and a copy would lose its location.
     vars(part).update(values)
     part.model_fields_set.update(values)

@@ -16,17 +16,17 @@ Model = dict[str, Any]
 async def list_ladders(exchange: Exchange) -> None:
     user = (await exchange.credential()).user
     models = await in_database(lambda: [_as_model(version, str(version.ladder)) for version in latest_versions(user)])
-    await exchange.answer({"object": "list", "data": models})
+    await exchange.send_json({"object": "list", "data": models})
 
 
 async def read_ladder(exchange: Exchange, ladder: str) -> None:
     user = (await exchange.credential()).user
-    await exchange.answer(_as_model(await in_database(_find, user, ladder), ladder))
+    await exchange.send_json(_as_model(await in_database(_find, user, ladder), ladder))
 
 
 async def list_targets(exchange: Exchange, ladder: str) -> None:
     user = (await exchange.credential()).user
-    await exchange.answer({"object": "list", "data": await in_database(_targets, user, ladder)})
+    await exchange.send_json({"object": "list", "data": await in_database(_targets, user, ladder)})
 
 
 def _find(user: User, ladder: str) -> LadderVersion:

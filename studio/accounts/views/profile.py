@@ -14,7 +14,7 @@ from studio.accounts.views.signin import CAME_BY_LINK
 
 
 @require_safe
-def first_page(request: SignedInRequest) -> HttpResponse:
+def index(request: SignedInRequest) -> HttpResponse:
     return redirect("/settings/providers" if request.user.is_operator else "accounts:keys")
 
 
@@ -23,7 +23,7 @@ def first_page(request: SignedInRequest) -> HttpResponse:
 def keys(request: SignedInRequest) -> HttpResponse:
     form, secret = KeyForm(request.POST or None), None
     if form.is_valid():
-        # Shown in this answer alone. A redirect would have to keep it in a cookie or the session.
+        # Shown only in this response. A redirect would have to keep it in a cookie or the session.
         _, secret = create_key(request.user, form.cleaned_data["name"])
         form = KeyForm()
     return render(request, "accounts/keys.html", {"form": form, "secret": secret, "keys": request.user.api_keys.all()})

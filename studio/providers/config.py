@@ -5,7 +5,7 @@ from runtime.providers.openai_compatible import DEFAULT_OUTPUT_LIMIT, parse_base
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class ProviderConfig:
     """How to reach one provider, whether the environment or an operator set it up."""
 
     name: str

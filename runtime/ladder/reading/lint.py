@@ -11,38 +11,38 @@ from runtime.ladder.sources import StepRef
 from runtime.ladder.steps import KnobCount, OutputCount, Step, StepCount
 
 _ASKS_FOR_JSON = re.compile(r"(?<!\bno )(?<!\bnot )(?<!\bnot use )(?<!n't use )(?<!\bwithout )\bjson\b", re.IGNORECASE)
-_MOST_STEPS_WITHOUT_HEADING = 3
+_MAX_STEPS_WITHOUT_HEADING = 3
 
 
-def advise_on_steps(ladder: Ladder, report: Report) -> None:
+def lint_steps(ladder: Ladder, report: Report) -> None:
     for step in ladder.steps_by_id.values():
-        _advise_on_step(step, report)
+        _lint_step(step, report)
     steps = ladder.steps_by_id.values()
     count = sum(step.type != "group" for step in steps)
-    if count > _MOST_STEPS_WITHOUT_HEADING and not any(step.checkpoint.heading for step in steps):
+    if count > _MAX_STEPS_WITHOUT_HEADING and not any(step.checkpoint.heading for step in steps):
         message = f'the timeline will show {count} steps with no sections. Give some a "checkpoint" with a "heading".'
-        report.warn(report.place(ladder, "steps"), message)
+        report.warn(report.location(ladder, "steps"), message)
 
 
-def _advise_on_step(step: Step, report: Report) -> None:
+def _lint_step(step: Step, report: Report) -> None:
     if step.gate and step.gate.condition.expects_number and _ASKS_FOR_JSON.search(step.system_prompt or ""):
         message = (
             'its prompt asks for JSON, but its gate needs a bare number. Ask for the number, or use "jsonMatches".'
         )
-        report.warn(report.place(step, "if"), message)
+        report.warn(report.location(step, "if"), message)
     if step.gate and step.slate_write:
         message = (
             '"slateWrite" comes before the gate, so it also stores what the gate then prunes. '
             'To store only survivors, use a "write" action under "then".'
         )
-        report.warn(report.place(step, "slateWrite"), message)
+        report.warn(report.location(step, "slateWrite"), message)
     if step.timeline is None and (step.gate or step.writes):
         what, key = ("gate", "if") if step.gate else ("slate write", "slateWrite" if step.slate_write else "then")
-        report.warn(report.place(step, key), f'its {what} is hidden from the timeline. Add "timeline: circle".')
+        report.warn(report.location(step, key), f'its {what} is hidden from the timeline. Add "timeline: circle".')
 
 
-def advise_on_flow(ladder: Ladder, report: Report) -> None:
-    """This needs a ladder without errors: one mistyped name would make sound steps look unused."""
+def lint_flow(ladder: Ladder, report: Report) -> None:
+    """This needs a ladder without errors: one mistyped name would make valid steps look unused."""
     successors = [_successors(ladder, position) for position in range(len(ladder.steps))]
     reached, waiting = set(), [0]
     while waiting:
@@ -53,14 +53,14 @@ def advise_on_flow(ladder: Ladder, report: Report) -> None:
     for position, top in enumerate(ladder.steps):
         if position not in reached:
             report.warn(
-                report.place(top, "id"), "it can never be reached. Jump to it, or let the step before continue."
+                report.location(top, "id"), "it can never be reached. Jump to it, or let the step before continue."
             )
             continue
         for step in top.steps or [top]:
             if step.id not in read and not _uses_own_output(step) and step.timeline != "init":
                 message = "nothing reads its output. Read it in a later step's fields, or remove the step."
-                report.warn(report.place(step, "id"), message)
-    _advise_on_fan_outs(ladder, report)
+                report.warn(report.location(step, "id"), message)
+    _lint_node_counts(ladder, report)
 
 
 def _successors(ladder: Ladder, position: int) -> set[int]:
@@ -120,24 +120,24 @@ def _uses_own_output(step: Step) -> bool:
     return bool(step.gate or step.slate_write or step.recursion or hands_off or passes_on)
 
 
-def _advise_on_fan_outs(ladder: Ladder, report: Report) -> None:
+def _lint_node_counts(ladder: Ladder, report: Report) -> None:
     calls_left, is_certain = ladder.execution_budget.max_llm_calls, True
     for step in ladder.steps_by_id.values():
         count = _default_count(step, ladder)
         if count > max(calls_left, 1) and calls_left < MAX_NODES:
             message = f'it asks for {count} nodes with at most {calls_left} calls left. Raise "maxLlmCalls".'
-            report.warn(report.place(step, "nodes"), message)
+            report.warn(report.location(step, "nodes"), message)
         elif count > MAX_NODES:
             message = f"it asks for {count} nodes, and a step runs at most {MAX_NODES}. Ask for fewer."
-            report.warn(report.place(step, "nodes"), message)
+            report.warn(report.location(step, "nodes"), message)
         if is_certain:
             calls_left -= min(count, calls_left, MAX_NODES)
-        # After a jump, nobody can say which steps have spent their calls.
+        # After a jump, it is unknown which steps have already made their calls.
         is_certain &= not step.dynamic and not any(isinstance(action, JumpAction) for action in step.actions)
 
 
 def _default_count(step: Step, ladder: Ladder) -> int:
-    """The nodes a step asks for when no knob is turned; 0 when only a run can tell."""
+    """The nodes a step asks for with every knob at its default; 0 if that is known only at run time."""
     if isinstance(step.nodes, KnobCount):
         return max(0, int(ladder.knobs[step.nodes.knob].initial))
     if step.nodes is None:
