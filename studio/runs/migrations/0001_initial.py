@@ -5,7 +5,40 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-from studio.runs.search import text_index
+
+def indexed(column):
+    return f"CASE WHEN length({column}) > 50000 THEN '\x01\x02\x03' ELSE {column} || char(1, 1) END"
+
+
+TEXT_INDEX = {
+    "sqlite": [
+        "CREATE VIRTUAL TABLE runs_text USING fts5(input, output, tokenize = trigram, columnsize = 0)",
+        "CREATE VIRTUAL TABLE runs_trigram USING fts5vocab(runs_text, instance)",
+        f"""CREATE TRIGGER runs_text_started AFTER INSERT ON runs_runinput BEGIN
+            INSERT INTO runs_text (rowid, input, output)
+            SELECT new.id, {indexed("new.text")}, {indexed("output")} FROM runs_run WHERE id = new.run_id;
+        END""",
+        f"""CREATE TRIGGER runs_text_answered AFTER UPDATE OF output ON runs_run WHEN new.output IS NOT old.output BEGIN
+            UPDATE runs_text SET output = {indexed("new.output")}
+            WHERE rowid = (SELECT id FROM runs_runinput WHERE run_id = new.id);
+        END""",
+        """CREATE TRIGGER runs_text_deleted AFTER DELETE ON runs_runinput BEGIN
+            DELETE FROM runs_text WHERE rowid = old.id;
+        END""",
+    ],
+    "postgresql": [
+        "CREATE EXTENSION IF NOT EXISTS pg_trgm",
+        "CREATE INDEX run_input_text ON runs_runinput USING gin(text gin_trgm_ops) WHERE octet_length(text) <= 50000",
+        "CREATE INDEX run_output_text ON runs_run USING gin(output gin_trgm_ops) WHERE octet_length(output) <= 50000",
+        "CREATE INDEX run_input_long ON runs_runinput (run_id) WHERE octet_length(text) > 50000",
+        "CREATE INDEX run_output_long ON runs_run (id) WHERE octet_length(output) > 50000",
+    ],
+}
+
+
+def create_text_index(apps, schema_editor):
+    for statement in TEXT_INDEX[schema_editor.connection.vendor]:
+        schema_editor.execute(statement)
 
 
 class Migration(migrations.Migration):
@@ -306,5 +339,5 @@ class Migration(migrations.Migration):
             model_name="bill",
             index=models.Index(fields=["user", "at"], name="bill_of_user"),
         ),
-        migrations.RunPython(text_index.create_index),
+        migrations.RunPython(create_text_index),
     ]

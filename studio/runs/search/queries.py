@@ -12,7 +12,7 @@ from studio.accounts.models import User
 from studio.refusals import Invalid
 from studio.runs.access import run_id_of
 from studio.runs.models import Run, RunQuerySet, Status
-from studio.runs.search.text_index import holding
+from studio.runs.search.text_index import containing
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -57,7 +57,7 @@ def matching_runs(user: User, wanted: RunFilter) -> RunQuerySet:
         runs = runs.filter(_of_ladder(user, wanted.ladder))
     if text := (wanted.q or "").strip():
         named = Q(id=run_id_of(text))
-        runs = runs.filter(named if Run.objects.managed_by(user).filter(named).exists() else holding(text))
+        runs = runs.filter(named if Run.objects.managed_by(user).filter(named).exists() else containing(text))
     return runs
 
 

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from studio.runs.models import Run, RunInput
-from studio.runs.search.text_index import LONG, MOST_CANDIDATES
+from studio.runs.search.text_index import LONG, MAX_CANDIDATES
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 
@@ -83,7 +83,7 @@ def test_a_deleted_run_leaves_the_index(store, find):
 
 
 def test_a_cursor_gives_each_match_of_a_common_word_once(owner, api_as):
-    runs = [Run(id=f"run-{n:05}", user=owner, created_at=NOON + timedelta(n % 3)) for n in range(MOST_CANDIDATES + 9)]
+    runs = [Run(id=f"run-{n:05}", user=owner, created_at=NOON + timedelta(n % 3)) for n in range(MAX_CANDIDATES + 9)]
     RunInput.objects.bulk_create(RunInput(run=run, text="Общее") for run in Run.objects.bulk_create(runs))
     client, query, found = api_as(owner), {"q": "общ", "limit": 900, "cursor": ""}, []
     while query["cursor"] is not None:

@@ -1,0 +1,14 @@
+from django.db import migrations
+
+
+def drop_triggers(apps, schema_editor):
+    """In a new database, 0001 creates them after `pre_migrate` has run. `post_migrate` creates them from now on."""
+    if schema_editor.connection.vendor == "sqlite":
+        for name in ("runs_text_started", "runs_text_answered", "runs_text_deleted"):
+            schema_editor.execute(f"DROP TRIGGER IF EXISTS {name}")
+
+
+class Migration(migrations.Migration):
+    dependencies = [("runs", "0001_initial")]
+
+    operations = [migrations.RunPython(drop_triggers, migrations.RunPython.noop)]
