@@ -11,7 +11,7 @@ from runtime.engine.debugger import pausing
 from runtime.engine.debugger.edits import apply_edit
 from runtime.engine.flow import endings
 from runtime.engine.state.log import Log
-from runtime.events import Edit, SlateEdit
+from runtime.events import FORMAT, Edit, SlateEdit
 from studio.accounts.models import User
 from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Invalid, NotFound
@@ -47,7 +47,7 @@ def resume(run: Run, user: User, *, at: str | None = None, stepping: bool = Fals
     with _locked(run, unchanged=True) as run:
         action = Control.Action.STEP if stepping else Control.Action.RESUME
         _control(run, user, action, pause_request=None, stepping=stepping)
-        _append(run, log, status=Status.RUNNING, position=None, pause_reason="", deaths=0)
+        _append(run, log, status=Status.RUNNING, position=None, pause_reason="", crash_count=0)
     return run
 
 
@@ -81,7 +81,7 @@ def edit(run: Run, user: User, edits: Sequence[Edit], if_seq: int) -> Run:
     """All of the edits or none, and only if the log still ends at `if_seq`."""
     _check_paused(run)
     if if_seq != run.last_seq:
-        raise _overtaken(run)
+        raise _edit_conflict(run)
     log = Log(load_state(run))
     for each in edits:
         apply_edit(log, each, user.username)
@@ -109,7 +109,8 @@ def mark(run: Run, *, shared: bool | None = None, starred: bool | None = None) -
 
 def delete(run: Run) -> None:
     with _locked(run) as run:
-        if run.status in ACTIVE:
+        # A run that waits for a newer version cannot be aborted here.
+        if run.status in ACTIVE and (run.driver or not run.needs_newer_version):
             raise Conflict(f"This run is {run.status}. Abort it first.")
         announce_on_commit(run.id)
         run.delete()
@@ -123,12 +124,13 @@ def _locked(run: Run, *, unchanged: bool = False) -> Iterator[Run]:
         if current is None:
             raise NotFound("This run has been deleted.")
         if unchanged and current.last_seq != run.last_seq:
-            raise _overtaken(current)
+            raise _edit_conflict(current)
         yield current
 
 
 def _control(run: Run, user: User, action: Control.Action, **changes: Any) -> None:
-    run.stored_controls = run.controls.model_copy(update=changes).model_dump(mode="json")
+    # Merged, so that the controls of a newer version are kept.
+    run.stored_controls |= run.controls.model_copy(update=changes).model_dump(mode="json")
     run.controls_version += 1
     run.save(update_fields=["stored_controls", "controls_version", "abort_requested"])
     run.control_history.create(user=user, action=action, seq=run.last_seq)
@@ -137,7 +139,7 @@ def _control(run: Run, user: User, action: Control.Action, **changes: Any) -> No
 
 def _append(run: Run, log: Log, **columns: Any) -> None:
     if events := log.take():
-        columns |= summary(log.state, events)
+        columns |= summary(log.state, events) | {"log_format": max(run.log_format, FORMAT), "hold_reason": ""}
         for name, value in columns.items():
             setattr(run, name, value)
         run.save(update_fields=columns)
@@ -163,7 +165,7 @@ def _check_can_pause(run: Run) -> None:
         raise Conflict("A replay never pauses. Fork it to stop at one of its steps.")
 
 
-def _overtaken(run: Run) -> Conflict:
+def _edit_conflict(run: Run) -> Conflict:
     detail = (
         f"Someone has changed this run meanwhile: it is now {run.status} at event {run.last_seq}. Look, then try again."
     )

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from runtime.engine.ports import Controls
+from runtime.events import FORMAT, NewerLogError
 from runtime.providers.port import Usage
 from studio.accounts.models import User
 from studio.ladders.models import LadderVersion
@@ -34,6 +35,11 @@ class Trigger(models.TextChoices):
     REPLAY = "replay"
 
 
+class ImportedFrom(models.TextChoices):
+    EXPORT = "export"
+    TRACE = "trace"
+
+
 class RunQuerySet(models.QuerySet["Run"]):
     def managed_by(self, user: User) -> Self:
         """The runs that a user finds in lists, and may control: their own, or for an operator everyone's."""
@@ -44,11 +50,18 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self if user.is_operator else self.filter(Q(user=user) | Q(shared=True))
 
     def without_imported_traces(self) -> Self:
-        return self.exclude(model="")
+        return self.exclude(imported_from=ImportedFrom.TRACE)
+
+    def in_known_format(self) -> Self:
+        return self.filter(log_format__lte=FORMAT)
 
     def listed_after(self, created_at: datetime | str, id: str) -> Self:
         """The runs that follow that one in a list, newest first."""
         return self.filter(created_at__lte=created_at).exclude(created_at=created_at, id__gte=id)
+
+
+def newer_format_message(log_format: int) -> str:
+    return str(NewerLogError(f"format {log_format}, and this version reads up to format {FORMAT}"))
 
 
 def _newest_first(*within: str) -> list[str]:
@@ -69,6 +82,7 @@ class Run(models.Model):
     shared = models.BooleanField(default=False)
     starred = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+    imported_from = models.CharField(max_length=10, choices=ImportedFrom, blank=True, default="", db_default="")
 
     # The log holds the ladder itself, so a run outlives it.
     version = models.ForeignKey(LadderVersion, models.SET_NULL, null=True, blank=True, related_name="runs")
@@ -100,13 +114,28 @@ class Run(models.Model):
         default=0, help_text="Raised by each claim, so that an old holder cannot write."
     )
     interrupted_at = models.DateTimeField(null=True, blank=True)
-    deaths = models.PositiveSmallIntegerField(default=0)
+    crash_count = models.PositiveSmallIntegerField(default=0, db_column="deaths")
+    reserved_by = models.CharField(
+        max_length=32,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="The `run` command that keeps the run for as long as it has a heartbeat.",
+    )
+    log_format = models.PositiveSmallIntegerField(
+        default=1,
+        db_default=1,
+        help_text="The highest log format of any process that has claimed the run or written to it.",
+    )
+    hold_reason = models.TextField(
+        blank=True, default="", db_default="", help_text="Why the last process to claim the run could not read its log."
+    )
 
     cost_eur = models.DecimalField(
         max_digits=20, decimal_places=10, null=True, blank=True, help_text="What an imported run cost in its own tool."
     )
 
-    # Last, since SQLite reads a row from the front. An empty answer is not the same as none.
+    # After the columns that lists use, since SQLite reads a row from the front. An empty answer is not the same as none.
     divergence = models.JSONField(null=True, blank=True)
     output = models.TextField(null=True, blank=True)  # noqa: DJ001
 
@@ -143,7 +172,12 @@ class Run(models.Model):
     @property
     def is_imported_trace(self) -> bool:
         """It came as a run trace, which holds no model, ladder or prompts."""
-        return not self.model
+        return self.imported_from == ImportedFrom.TRACE
+
+    @property
+    def needs_newer_version(self) -> str | None:
+        """Why only a newer version of the studio can continue this run, as far as its row shows."""
+        return newer_format_message(self.log_format) if self.log_format > FORMAT else self.hold_reason or None
 
     @property
     def is_free(self) -> bool:

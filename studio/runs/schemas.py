@@ -13,7 +13,7 @@ from runtime.events.options import ModelName
 from runtime.providers.port import Usage
 from runtime.wire import StrictWire, Usd, Wire
 from studio import outages
-from studio.runs.models import ACTIVE, Run, Status
+from studio.runs.models import ACTIVE, ENDED, Run, Status
 
 Seq = Annotated[int, Field(ge=0, lt=2**31)]
 Breakpoints = Annotated[list[Breakpoint], Field(max_length=1000)]
@@ -102,7 +102,9 @@ class RunOut(Wire):
     parent: str | None
     status: Status
     waiting: bool = Field(description="No runner has a slot for it yet.")
-    on_hold: str | None = Field(description="Why it cannot go on for now, such as a full disk. It will by itself.")
+    on_hold: str | None = Field(
+        description="Why it cannot go on for now, such as a full disk, or a log that a newer version wrote."
+    )
     input: str = Field(description="Its first 300 characters; the first event has all of it.")
     model: str | None
     dry_run: bool
@@ -140,13 +142,19 @@ class RunOut(Wire):
             "user": run.user.username,
             "parent": run.parent_id,
             "waiting": active and not run.driver,
-            "on_hold": outages.current() if active else None,
+            "on_hold": _on_hold(run),
             "input": run.input_start,
             "pause_requested": active and controls.pause_request is not None,
             **{name: getattr(run, name) or None for name in ("model", "ceiling", "error", "pause_reason")},
             **{name: value for name, value in controls if name in cls.model_fields},
         }
         return cls(**{name: getattr(run, name) for name in cls.model_fields.keys() - renamed}, **renamed)
+
+
+def _on_hold(run: Run) -> str | None:
+    if run.status not in ENDED and not run.driver and run.needs_newer_version:
+        return run.needs_newer_version
+    return outages.current() if run.status in ACTIVE else None
 
 
 class RunsOut(Wire):

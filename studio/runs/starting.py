@@ -103,6 +103,7 @@ def create_run(user: User, log: Log, controls: Controls, **columns: Any) -> Run:
         "model": state.options.model or "",
         "dry_run": state.options.dry_run,
         "input_start": context[:INPUT_START],
+        "log_format": ev.FORMAT,
         "stored_controls": controls.model_dump(mode="json"),
         "status": Status.RUNNING if columns.get("driver") else Status.QUEUED,
     }

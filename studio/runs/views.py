@@ -4,6 +4,7 @@ from django.views.decorators.http import require_safe
 
 from studio.accounts.authentication import SignedInRequest
 from studio.runs.access import can_control, readable_run
+from studio.runs.models import ImportedFrom
 from studio.runs.schemas import RunOut
 
 
@@ -15,6 +16,6 @@ def run_page(request: SignedInRequest, id: str) -> HttpResponse:
     context = {
         "run": RunOut.of(run).model_dump(mode="json"),
         "can_control": can_control(request.user, run),
-        "from_export": not run.is_imported_trace and hasattr(run, "origin"),
+        "from_export": run.imported_from == ImportedFrom.EXPORT,
     }
     return render(request, "runs/run.html", context)

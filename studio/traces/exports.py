@@ -1,12 +1,12 @@
 """Runs on their way out: one whole, or many as training data. Both come a piece at a time."""
 
 import json
+import logging
 from collections.abc import Iterator
 from typing import Literal
 
 from django.db.models import Q
 
-from runtime import events as ev
 from runtime.traces import training
 from runtime.traces.archive import ArchivedLadder, ArchivedRun, write_archive
 from studio.runs.models import Run, RunQuerySet, Status
@@ -17,6 +17,7 @@ from studio.traces.models import started_by
 Per = Literal["run", "call"]
 EVENTS_AT_ONCE = 200
 RUNS_AT_ONCE = 500
+logger = logging.getLogger(__name__)
 
 
 def export_run(run: Run) -> Iterator[str]:
@@ -27,24 +28,27 @@ def export_run(run: Run) -> Iterator[str]:
         {name: getattr(run, name) for name in ("id", "trigger", "live", "created_at", "controls", "last_seq")}
         | {"user": started_by(run), "parent": run.parent_id}
     )
-    start = next(reading.read_events(run.id, Q(seq=1))).data
-    assert isinstance(start, ev.PipelineStart)
-    assert start.program is not None
+    # As plain JSON, so that a log from a newer version can be exported too.
+    [start] = reading.unpacked(run.id, reading.packed_rows(run.events.filter(seq=1)))
+    ladder = ArchivedLadder.model_validate(json.loads(start.data)["program"])
     rows = reading.packed_rows(run.events.filter(seq__lte=run.last_seq), page=EVENTS_AT_ONCE)
     events = ((row.seq, reading.instance_id(run.id, row.instance), row.type, row.at, row.data) for row in rows)
-    return write_archive(header, ArchivedLadder.of(start.program), _texts(run), events)
+    return write_archive(header, ladder, _texts(run), events)
 
 
 def training_lines(runs: RunQuerySet, per: Per) -> Iterator[str]:
     """JSON Lines, newest run first. A dry run has only placeholders, and an imported trace has no prompts."""
     runs = runs.filter(dry_run=False).without_imported_traces()
     for run_id in _ids(runs.filter(status=Status.COMPLETED) if per == "run" else runs):
-        if per == "run":
-            examples = training.run_examples(reading.read_events(run_id, Q(type__in=training.RUN_EVENTS)))
-        else:
-            examples = training.call_examples(reading.read_outcomes(run_id), run_id)
-        # In ASCII, since some readers of lines also break at U+2028.
-        yield from (json.dumps(example) + "\n" for example in examples)
+        try:
+            if per == "run":
+                examples = training.run_examples(reading.read_events(run_id, Q(type__in=training.RUN_EVENTS)))
+            else:
+                examples = training.call_examples(reading.read_outcomes(run_id), run_id)
+            # In ASCII, since some readers of lines also break at U+2028.
+            yield from (json.dumps(example) + "\n" for example in examples)
+        except reading.NewerLog as newer:  # The download has begun, so it is too late to refuse it.
+            logger.warning("Run %s is left out of the training data. %s", run_id, newer.detail)
 
 
 def _texts(run: Run) -> Iterator[tuple[str, str]]:

@@ -20,7 +20,7 @@ from django.db import IntegrityError, transaction
 from runtime.traces.run_trace.writing import RunMetadata, run_trace, source_path
 from studio.refusals import Conflict
 from studio.runs.models import ENDED, Run
-from studio.runs.storage.reading import read_outcomes
+from studio.runs.storage.reading import NewerLog, read_outcomes
 from studio.traces.models import Origin, TraceFile, started_by
 
 NAME_BYTES = 150
@@ -65,13 +65,15 @@ def on_driver_started(**_: object) -> None:
     global _this_worker
     # With workers, no other process has a driver that takes runs.
     _this_worker = f"{socket.gethostname()}:{os.getpid()}" if settings.RUNNER == "workers" else None
-    owed = Run.objects.filter(status__in=ENDED, trace_file=None).without_imported_traces()
+    owed = Run.objects.filter(status__in=ENDED, trace_file=None).without_imported_traces().in_known_format()
     for run_id in list(owed.values_list("id", flat=True)):
         try:
             write_trace(run_id)
         except OSError as error:
             logger.error("Trace files cannot be written. Check STUDIO_RUNS_DIR: %s", error)
             return
+        except NewerLog as newer:
+            logger.warning("The trace file of %s is not written. %s", run_id, newer.detail)
         except Exception:
             logger.exception("The trace of %s cannot be made from its log.", run_id)
 

@@ -45,7 +45,7 @@ class Driver:
 
     def __init__(self, *, is_command: bool = False) -> None:
         self._presence = Presence(is_command=is_command)
-        self._reservations: list[Presence] = []
+        self._is_command = is_command
         self._writer = Writer(self._presence.id)
         self._claiming = not is_command
         self._held: dict[HeldRun, asyncio.Task[None]] = {}
@@ -77,23 +77,29 @@ class Driver:
         await asyncio.gather(*tasks, *self._chores, return_exceptions=True)
         await close_connections()
         outages.give_up(self)
-        for presence in (self._presence, *self._reservations):
-            with suppress(*outages.OUTAGES):  # Then this process is found dead, as after a crash.
-                await in_writer(claims.leave, presence)
+        with suppress(*outages.OUTAGES):  # Then this process is found dead, as after a crash.
+            await in_writer(claims.leave, self._presence)
 
     async def drive(self, make_run: Callable[[str], Run]) -> Run:
         """Start driving the run that `make_run` stores under this driver's id."""
         async with self._between_rounds:
             await in_writer(self._presence.beat)
             run = await in_database(make_run, self._presence.id)
-            self._reservations.append(await in_writer.with_retries(claims.reserve, run))
+            await in_writer.with_retries(claims.reserve, self._presence, run)
             self._start(run)
         return run
 
     def _start(self, run: Run) -> None:
         held_run = HeldRun(run, self._writer)
-        self._held[held_run] = task = spawn(held_run.go())
+        self._held[held_run] = task = spawn(self._drive(held_run))
         task.add_done_callback(lambda _: self._held.pop(held_run))
+
+    async def _drive(self, held_run: HeldRun) -> None:
+        await held_run.go()
+        if reason := held_run.hold_reason:
+            logger.warning("Run %s is left for another process. %s", held_run.run.id, reason)
+            await in_writer.with_retries(claims.put_on_hold, self._presence, held_run.run, reason)
+            await announce({held_run.run.id: Notice()})
 
     async def _make_rounds(self) -> None:
         while True:
@@ -127,7 +133,7 @@ class Driver:
         if idle := [run_id for run_id, _ in held.keys() - driving]:
             claims.hand_back(presence, idle)
         if not self._claiming:
-            return held, [run for each in self._reservations for run in claims.claim_reserved(presence, each)]
+            return held, claims.claim_reserved(presence) if self._is_command else []
         if self._quiet_rounds % ROUNDS_PER_SEARCH:
             return held, []
         claims.release_from_the_dead(presence)

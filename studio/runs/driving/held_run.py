@@ -19,7 +19,7 @@ from studio.runs.driving.ports import DatabaseJournal, DatabaseLibrary
 from studio.runs.driving.writer import RunLostError, Writer
 from studio.runs.models import Run, Trigger
 from studio.runs.signals import run_ended
-from studio.runs.storage.reading import load_state, read_outcomes
+from studio.runs.storage.reading import NewerLog, load_state, read_outcomes
 from studio.runs.storage.threads import in_database, in_writer
 
 DEATHS_TO_GIVE_UP = 10
@@ -34,12 +34,14 @@ class HeldRun:
     def __init__(self, run: Run, writer: Writer) -> None:
         self.run, self._writer = run, writer
         self.journal = DatabaseJournal(run, writer)
+        self.hold_reason: str | None = None
+        """Set if a newer version wrote the log. Nothing has been appended, and the run should be handed back."""
         self._runner: Runner | None = None
         self._draining = False
 
     async def go(self) -> None:
         """A run that meets a fault is ended, since another try would meet it again."""
-        readable = self.run.deaths < DEATHS_TO_GIVE_UP
+        readable = self.run.crash_count < DEATHS_TO_GIVE_UP
         if not (readable and (await self._without_fault(self._drive()) or await self._without_fault(self._fail()))):
             await self._without_fault(self._fail_unread())
 
@@ -54,6 +56,8 @@ class HeldRun:
             await work
         except* RunLostError:
             logger.warning("Another process has taken %s over.", self.run.id)
+        except* NewerLog as newer:
+            self.hold_reason = str(newer.exceptions[0])
         except* Exception:
             logger.exception("Run %s met a fault in the studio.", self.run.id)
             sound = False

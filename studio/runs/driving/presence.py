@@ -22,8 +22,10 @@ SILENCE = timedelta(seconds=6)
 
 
 class Presence:
-    def __init__(self, *, is_command: bool, id: str | None = None) -> None:
-        self.id, self._is_command = id or uuid.uuid4().hex, is_command
+    def __init__(self, *, is_command: bool) -> None:
+        self.id, self._is_command = uuid.uuid4().hex, is_command
+        self.unreadable_runs: set[str] = set()
+        """Runs whose logs turned out to be too new for this process, which does not claim them again."""
         self._beaten_at = self._looked_at = self._watching_since = float("-inf")
         path = _lock_file(self.id)
         path.parent.mkdir(exist_ok=True)

@@ -24,6 +24,7 @@ class Standing(NamedTuple):
     status: str
     controls_version: int
     driver: str
+    hold_reason: str
     shared: bool
     starred: bool
 

@@ -10,10 +10,15 @@ from runtime.engine.state import RunState
 from runtime.engine.state.fold import fold
 from runtime.events.envelope import event_json
 from runtime.events.packing import references, unpack
-from studio.runs.models import Event, Run, SharedText
+from studio.refusals import Conflict
+from studio.runs.models import Event, Run, SharedText, newer_format_message
 
 PAGE = 2000
-_OUTLINE = ev.Payload.types_with(ev.Trait.OUTLINE)
+_NOT_IN_OUTLINE = ev.Payload.kinds.keys() - ev.Payload.types_with(ev.Trait.OUTLINE)
+
+
+class NewerLog(Conflict):
+    """A newer version wrote this log. Every stored event is parsed in this module, so every reader refuses alike."""
 
 
 class Row(NamedTuple):
@@ -46,7 +51,10 @@ def entry_of(run_id: str, row: Row) -> Entry:
 
 
 def event_of(run_id: str, row: Row) -> ev.Event:
-    data = ev.Payload.parse(row.type, row.data)
+    try:
+        data = ev.Payload.parse(row.type, row.data)
+    except ev.NewerLogError as error:
+        raise NewerLog(str(error)) from None
     return ev.Event(row.seq, run_id, instance_id(run_id, row.instance), row.at, data)
 
 
@@ -82,6 +90,9 @@ def read_entries(run_id: str, after: int, limit: int, characters: int) -> list[E
 
 
 def read_events(run_id: str, where: Q | None = None) -> Iterator[ev.Event]:
+    # Events that all parse may still follow rules that this version does not know.
+    if newer := Run.objects.filter(id=run_id, log_format__gt=ev.FORMAT).values_list("log_format", flat=True).first():
+        raise NewerLog(newer_format_message(newer))
     rows = packed_rows(Event.objects.filter(where or Q(), run=run_id))
     return (event_of(run_id, row) for row in unpacked(run_id, rows))
 
@@ -102,7 +113,8 @@ def load_state(run: Run, at: int | None = None) -> RunState:
 
 def load_outline(run: Run) -> RunState:
     """Where the run is and how it was set up, without its nodes and slates. Far quicker than `load_state`."""
-    state = fold(read_events(run.id, Q(seq__lte=run.last_seq, type__in=_OUTLINE)))
+    # By exclusion, so that an event of an unknown type is noticed.
+    state = fold(read_events(run.id, Q(seq__lte=run.last_seq) & ~Q(type__in=_NOT_IN_OUTLINE)))
     state.seq = run.last_seq
     return state
 

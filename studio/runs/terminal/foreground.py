@@ -8,7 +8,7 @@ from contextlib import suppress
 from rich.console import Console
 from rich.live import Live
 
-from runtime.events import Event
+from runtime.events import Event, NewerLogError
 from studio.refusals import Conflict, NotFound
 from studio.runs import controls
 from studio.runs.driving.driver import Driver
@@ -31,6 +31,8 @@ def drive_in_foreground(make_run: Callable[[str], Run]) -> Run:
         return Run.objects.select_related("user").get(id=run.id)
     except (RunDeletedError, Run.DoesNotExist):
         raise NotFound("The run was deleted in the studio.") from None
+    except NewerLogError as error:  # A newer server has edited or resumed the run.
+        raise Conflict(str(error)) from None
 
 
 def exit_code(run: Run) -> int:

@@ -15,7 +15,7 @@ from studio.accounts.models import User
 from studio.ladders.library import maxima
 from studio.providers.catalog import catalog, check_allowed
 from studio.refusals import Conflict
-from studio.runs.models import ENDED, Run
+from studio.runs.models import ENDED, ImportedFrom, Run
 from studio.runs.signals import run_ended
 from studio.runs.storage.writing import summary
 from studio.traces.importing.identity import id_for
@@ -41,6 +41,7 @@ def import_archive(user: User, archive: Archive) -> Run:
     run = Run(
         id=state.run_id,
         user=user,
+        imported_from=ImportedFrom.EXPORT,
         trigger=header.trigger,
         parent=Run.objects.readable_by(user).filter(id=header.parent).first(),
         live=header.live,

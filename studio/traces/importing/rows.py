@@ -43,7 +43,7 @@ class ImportedLog:
     def store(self, run: Run, input: str, origin: Origin) -> Run:
         _make_storable(run)
         input = storable(input)
-        run.input_start, run.last_seq = input[:INPUT_START], self.last.seq
+        run.input_start, run.last_seq, run.log_format = input[:INPUT_START], self.last.seq, ev.FORMAT
         origin.run, origin.original_id = run, storable(origin.original_id)
         origin.user_name = storable(origin.user_name)
         with transaction.atomic():

@@ -5,7 +5,7 @@ from runtime.traces.run_trace.as_log import log_of
 from runtime.traces.run_trace.reading import Cost, RunTrace
 from studio.accounts.models import User
 from studio.refusals import Conflict
-from studio.runs.models import Run
+from studio.runs.models import ImportedFrom, Run
 from studio.traces.importing.identity import id_for
 from studio.traces.importing.rows import ImportedLog
 from studio.traces.models import Origin
@@ -16,6 +16,7 @@ def import_trace(user: User, trace: RunTrace, text: str) -> Run:
     run = Run(
         id=id_for(trace.run_id),
         user=user,
+        imported_from=ImportedFrom.TRACE,
         trigger=trace.trigger,
         dry_run=bool(trace.dry_run),
         created_at=trace.started_at,
