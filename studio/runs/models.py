@@ -135,7 +135,7 @@ class Run(models.Model):
         max_digits=20, decimal_places=10, null=True, blank=True, help_text="What an imported run cost in its own tool."
     )
 
-    # After the columns that lists use, since SQLite reads a row from the front. An empty answer is not the same as none.
+    # After what lists use, since SQLite reads a row from the front. An empty answer is not the same as none.
     divergence = models.JSONField(null=True, blank=True)
     output = models.TextField(null=True, blank=True)  # noqa: DJ001
 

@@ -2,11 +2,13 @@
 
 import django.db.models.deletion
 import django.utils.timezone
+from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def indexed(column):
+def indexed(column: str) -> str:
     return f"CASE WHEN length({column}) > 50000 THEN '\x01\x02\x03' ELSE {column} || char(1, 1) END"
 
 
@@ -36,7 +38,7 @@ TEXT_INDEX = {
 }
 
 
-def create_text_index(apps, schema_editor):
+def create_text_index(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     for statement in TEXT_INDEX[schema_editor.connection.vendor]:
         schema_editor.execute(statement)
 

@@ -1,7 +1,9 @@
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def mark_imported_runs(apps, schema_editor):
+def mark_imported_runs(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     runs = apps.get_model("runs", "Run").objects.using(schema_editor.connection.alias)
     runs.filter(origin__isnull=False).update(imported_from="trace")
     runs.filter(origin__trace="").update(imported_from="export")

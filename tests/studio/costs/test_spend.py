@@ -99,7 +99,7 @@ def test_the_csv_has_every_call_and_no_formula(bill, api_as, owner):
 
 
 def test_an_imported_run_stays_in_euros(api_as, owner):
-    Run.objects.create(id="cori", user=owner, cost_usd=None, cost_eur=Decimal("0.25"))
+    Run.objects.create(id="cori", user=owner, cost_usd=None, imported_from="trace", cost_eur=Decimal("0.25"))
     cost = api_as(owner).get("/api/runs/cori/cost").json()
     assert (cost["costEur"], cost["total"]["costUsd"], cost["rows"]) == (0.25, None, [])
     assert api_as(owner).get("/api/runs/cori/compare/cori").status_code == 409
