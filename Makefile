@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DECLARED := requirements.txt requirements/builtin.txt requirements/cluster.txt
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run install test test-postgres faults bench lint lock
+.PHONY: run install test test-fast test-postgres faults bench lint lock check-lowest check-macos
 
 run: .venv/run.installed
 	$(BIN)/python manage.py serve $(ARGS)
@@ -11,6 +12,10 @@ install: .venv/dev.installed
 
 test: .venv/dev.installed
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
+
+# Only the tests that need no server, command, browser or real model.
+test-fast: .venv/dev.installed
+	$(BIN)/pytest --numprocesses 2 --fast $(ARGS)
 
 # The model and service tests again, on a PostgreSQL server of their own.
 test-postgres: .venv/dev.installed
@@ -34,9 +39,24 @@ lint: .venv/dev.installed node_modules/.package-lock.json
 
 # Run it after changing requirements.txt or requirements/*.txt.
 lock: .venv/dev.installed
-	$(LOCK) requirements.txt requirements/builtin.txt requirements/cluster.txt requirements/dev.txt -o requirements/dev.lock
+	$(LOCK) $(DECLARED) requirements/dev.txt -o requirements/dev.lock
 	$(LOCK) requirements.txt requirements/builtin.txt --constraint requirements/dev.lock -o requirements/run.lock
 	$(LOCK) requirements/bench.txt --constraint requirements/dev.lock -o requirements/bench.lock
+
+# Tests the lowest version that each requirement allows, in a temporary environment. ARGS replaces the choice of tests.
+check-lowest: .venv/dev.installed
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	$(BIN)/uv venv --quiet --python $(BIN)/python "$$scratch"; \
+	$(BIN)/uv pip compile --quiet --python "$$scratch" --resolution lowest-direct $(DECLARED) -o "$$scratch/lowest.txt"; \
+	$(BIN)/uv pip install --quiet --python "$$scratch" -r "$$scratch/lowest.txt" -r requirements/dev.txt; \
+	"$$scratch/bin/pytest" $(or $(ARGS),--numprocesses 2 --fast)
+
+# Checks that every locked package has a wheel for macOS 14, so that installing needs no compiler.
+check-macos: .venv/dev.installed
+	set -e; for machine in aarch64 x86_64; do for python in 3.11 3.12 3.13; do \
+		MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip compile --quiet --only-binary :all: \
+			--python-platform $$machine-apple-darwin --python-version $$python requirements/dev.lock >/dev/null; \
+	done; done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Ladder Studio needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
@@ -46,7 +66,7 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
 
-# LangGraph is kept apart, so that the studio can never come to lean on it.
+# LangGraph has its own environment, so that the studio cannot depend on it by accident.
 .venv-bench/installed: requirements/bench.lock | $(BIN)/python
 	$(BIN)/python -m venv .venv-bench
 	.venv-bench/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<

@@ -47,7 +47,7 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    command: [redis-server, --save, ""] # It holds nothing worth keeping.
+    command: [redis-server, --save, ""] # Its data does not need to survive a restart.
 
 volumes:
   database:

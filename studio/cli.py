@@ -11,7 +11,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studio.settings")
-    # Imports make many objects that last, and searching them for garbage again and again is a fifth of the start-up.
+    # Imports create many long-lived objects. Collecting garbage meanwhile would take a fifth of the start-up time.
     gc.disable()
     try:
         django.setup()
@@ -28,7 +28,7 @@ def main() -> None:
 
 
 def overview() -> str:
-    """Our own commands, without the thirty of Django's that a user has no need of."""
+    """List the studio's commands, without Django's built-in ones."""
     ours = {name: app for name, app in sorted(get_commands().items()) if app.partition(".")[0] == "studio"}
     width = max(map(len, ours))
     lines = [f"  {name:{width}}  {load_command_class(app, name).help.splitlines()[0]}" for name, app in ours.items()]

@@ -16,7 +16,7 @@ MIGRATION_LOCK = int.from_bytes(b"ladder")
 class StudioCommand(BaseCommand):
     """The base of the studio's commands: the database is ready, and a refusal is a plain message and exit code 2."""
 
-    requires_system_checks: list[str] = []  # They import every page, which a short command has no use for.
+    requires_system_checks: list[str] = []  # They import every page, which would slow down short commands.
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
     }
@@ -43,8 +43,8 @@ def prepare_database() -> None:
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except DatabaseError as error:
-        mend = "DATABASE_URL and that the server is up" if connection.vendor == "postgresql" else "the file"
-        raise Refusal(f"Cannot open the database {connection.settings_dict['NAME']}. Check {mend}.\n{error}") from error
+        hint = "DATABASE_URL and that the server is up" if connection.vendor == "postgresql" else "the file"
+        raise Refusal(f"Cannot open the database {connection.settings_dict['NAME']}. Check {hint}.\n{error}") from error
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import subprocess
 from functools import partialmethod
 
 import pytest
@@ -10,11 +11,15 @@ pytest_plugins = ["tests.support.provider", "tests.support.studio", "tests.suppo
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
 # Hypothesis also draws on the literals in whichever modules are loaded, which differs with the tests that came before.
+# It has no setting for this, so its version is pinned, and tests/test_dependencies.py checks the effect.
 providers._get_local_constants = lambda: providers._local_constants
+
+SLOW_FIXTURES = {"studio", "browser", "postgres", "builtin"}
 
 
 def pytest_addoption(parser):
     parser.addoption("--forbid-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption("--fast", action="store_true", help="run only the tests that need no other process or real model")
     parser.addoption("--only-orm", action="store_true", help="run only the tests that use the database in this process")
 
 
@@ -22,8 +27,18 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     if config.getoption("only_orm"):
         items[:] = [item for item in items if "db" in item.fixturenames or item.get_closest_marker("django_db")]
+    if config.getoption("fast"):
+        items[:] = [item for item in items if not _is_slow(item)]
     # Once started, Playwright keeps an event loop running in this thread, which async tests and the ORM cannot share.
     items.sort(key=lambda item: "browser" in getattr(item, "fixturenames", ()))
+
+
+def _is_slow(item):
+    """Whether the test needs a server, a browser or a real model, or its module imports a way to start a process."""
+    from tests.support.studio import Studio  # Not at the top, where pytest could not rewrite its assertions.
+
+    imported = vars(item.module).values()
+    return SLOW_FIXTURES & set(item.fixturenames) or any(each is Studio or each is subprocess for each in imported)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,4 +1,4 @@
-"""The studio as a stranger installs it: into a new environment, far from this checkout and with no extras."""
+"""The studio as a new user installs it: into a new environment, outside this checkout and with no extras."""
 
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""Daphne buffers without end for a client that has stopped reading. This makes `send` wait for it instead."""
+"""Daphne buffers without limit for a client that has stopped reading. This makes `send` wait for it instead."""
 
 import asyncio
 from typing import Any
@@ -6,14 +6,14 @@ from typing import Any
 from daphne.server import Server
 
 
-class _Valve:
+class _Producer:
     """A Twisted push producer, which is paused while the connection's buffer is full."""
 
     def __init__(self) -> None:
-        self.open = asyncio.Event()
-        self.open.set()
-        self.pauseProducing = self.open.clear
-        self.resumeProducing = self.stopProducing = self.open.set
+        self.writable = asyncio.Event()
+        self.writable.set()
+        self.pauseProducing = self.writable.clear
+        self.resumeProducing = self.stopProducing = self.writable.set
 
 
 class BackpressureServer(Server):  # type: ignore[misc]
@@ -22,9 +22,9 @@ class BackpressureServer(Server):  # type: ignore[misc]
         more = message.get("more_body", False)
         if connected and message["type"] == "http.response.body":
             if more and not protocol.producer:
-                protocol.registerProducer(_Valve(), streaming=True)
+                protocol.registerProducer(_Producer(), streaming=True)
             elif protocol.producer and not more:
                 protocol.unregisterProducer()
         await super().handle_reply(protocol, message)
         if connected and more:
-            await protocol.producer.open.wait()
+            await protocol.producer.writable.wait()

@@ -17,7 +17,7 @@ from studio.server.backpressure import BackpressureServer
 
 
 class _ServerOnSocket(BackpressureServer):
-    """The command binds the socket itself, so that a busy port is a plain message before anything else happens."""
+    """The command binds the socket itself, so that it can report a busy port before anything else starts."""
 
     def adopt(self, listener: socket.socket) -> None:
         listener.setblocking(False)
@@ -32,10 +32,10 @@ def serve(listener: socket.socket) -> None:
     """Returns after SIGTERM or Ctrl-C, once the runs in progress have been drained. A second signal does not wait."""
     application = get_default_application()
 
-    connection.close()  # This thread has no more use for it, and the pool has.
-    sys.setswitchinterval(0.001)  # So that a busy event loop keeps the writer's thread waiting less.
+    connection.close()  # Return this thread's connection to the pool.
+    sys.setswitchinterval(0.001)  # A busy event loop then releases the GIL to the writer thread sooner.
 
-    async def live() -> None:
+    async def run_until_stopped() -> None:
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             twisted_loop.add_signal_handler(number, lambda: server.stop() if stop.is_set() else stop.set())
@@ -50,7 +50,7 @@ def serve(listener: socket.socket) -> None:
 
     server = _ServerOnSocket(application, endpoints=["adopted"], signal_handlers=False, websocket_timeout=-1)
     server.endpoints = []
-    living = twisted_loop.create_task(live())
+    task = twisted_loop.create_task(run_until_stopped())
     server.run()
-    if living.done():
-        living.result()
+    if task.done():
+        task.result()

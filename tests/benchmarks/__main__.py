@@ -14,7 +14,7 @@ from tests.benchmarks.profiles import Profile
 from tests.benchmarks.table import Row, machine, table
 from tests.benchmarks.workloads import browser, cpu, latency, paused, resume, scale, searching, startup
 
-USUAL = {
+DEFAULT_WORKLOADS = {
     "step": cpu.step,
     "burst": cpu.burst,
     "paced": cpu.paced,
@@ -26,7 +26,7 @@ USUAL = {
     "browser": browser.measure,
     "startup": startup.measure,
 }
-WORKLOADS = USUAL | {"search": searching.measure}
+WORKLOADS = DEFAULT_WORKLOADS | {"search": searching.measure}
 OPEN_FILES = 4096
 
 
@@ -58,7 +58,7 @@ def main():
     arguments, rows, broken = read_arguments(), [], False
     description, profile = machine(), Profile() if arguments.profile else None
     allow_open_files()
-    for name in arguments.workloads or USUAL:
+    for name in arguments.workloads or DEFAULT_WORKLOADS:
         began = time.monotonic()
         with TemporaryDirectory(prefix="ladder-studio-bench-") as folder, running_mock(folder) as mock:
             try:

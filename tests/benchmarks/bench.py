@@ -1,4 +1,4 @@
-"""What a workload is given: the mock, servers and rivals in processes of their own, and a temporary folder."""
+"""What a workload is given: the mock, servers and baselines in processes of their own, and a temporary folder."""
 
 import json
 import os
@@ -13,7 +13,7 @@ import httpx
 import psutil
 
 from tests.benchmarks.profiles import Profile
-from tests.benchmarks.server import PATIENCE, Server, cpu_seconds
+from tests.benchmarks.server import TIMEOUT, Server, cpu_seconds
 from tests.support.studio import ROOT, until
 
 LANGGRAPH_PYTHON = ROOT / ".venv-bench/bin/python"
@@ -41,7 +41,7 @@ class MockControls:
 
     def release(self, calls):
         """Wait until that many calls are held, all at once, and let them stream."""
-        until(lambda: self.status()["held"] == calls, f"{calls} calls to reach the mock", PATIENCE)
+        until(lambda: self.status()["held"] == calls, f"{calls} calls to reach the mock", TIMEOUT)
         self._client.get("/release")
 
 
@@ -53,7 +53,7 @@ def running_mock(folder):
             yield MockControls(client)
 
 
-class Rival:
+class Baseline:
     def __init__(self, process):
         self._process = process
 
@@ -74,8 +74,8 @@ class Bench:
     chosen_rounds: int | None
     profile: Profile | None
 
-    def rounds(self, usual):
-        return range(self.chosen_rounds or usual)
+    def rounds(self, default):
+        return range(self.chosen_rounds or default)
 
     def server(self, kind=Server):
         """One with an empty home, which `with` starts and ends."""
@@ -85,11 +85,11 @@ class Bench:
         return self.profile.recording(server.process.pid) if self.profile else nullcontext()
 
     @contextmanager
-    def rivals(self):
+    def baselines(self):
         """LangGraph, and bare httpx."""
         folder = mkdtemp(dir=self.folder)
         with (
-            child(LANGGRAPH_PYTHON, "rivals.graph", self.mock.url, folder=folder) as graph,
-            child(sys.executable, "rivals.bare", self.mock.url, folder=folder) as bare,
+            child(LANGGRAPH_PYTHON, "baselines.graph", self.mock.url, folder=folder) as graph,
+            child(sys.executable, "baselines.bare", self.mock.url, folder=folder) as bare,
         ):
-            yield Rival(graph), Rival(bare)
+            yield Baseline(graph), Baseline(bare)

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server that costs next to nothing. Each prompt says what to stream (see `Shape`).
+"""An OpenAI-compatible server that uses very little CPU. Each prompt says what to stream (see `Shape`).
 
 It prints its port. `GET /status` describes its calls, and `GET /release` lets the held ones go on.
 """

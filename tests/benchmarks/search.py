@@ -39,7 +39,7 @@ def prose(words):
     return " ".join(chance.choices(WORDS, cum_weights=ZIPF, k=words))
 
 
-def made_up(count, users):
+def fake_runs(count, users):
     """About 200 characters in and 600 out. Most runs are one user's and one ladder's, which is the hard case."""
     for number in range(count):
         rare, user = number % (count // 10) == 7, users[number % 5 == 0]
@@ -64,7 +64,7 @@ def made_up(count, users):
 
 @transaction.atomic
 def fill(count, users):
-    rows = made_up(count, users)
+    rows = fake_runs(count, users)
     while batch := list(islice(rows, 2000)):
         Run.objects.bulk_create(run for run, _ in batch)
         RunInput.objects.bulk_create(text for _, text in batch)

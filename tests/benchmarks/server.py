@@ -12,8 +12,8 @@ from tests.benchmarks.shapes import QUESTION
 from tests.benchmarks.watcher import watch
 from tests.support.studio import Studio, until
 
-PATIENCE = 300
-AFTERMATH_SECONDS = 0.05
+TIMEOUT = 300
+CLEANUP_SECONDS = 0.05
 
 
 def cpu_seconds(process):
@@ -34,7 +34,7 @@ class Server(Studio):
         return self.user()
 
     @property
-    def vitals(self):
+    def process_info(self):
         return psutil.Process(self.process.pid)
 
     def traces(self):
@@ -48,24 +48,24 @@ class Server(Studio):
         return size[0] + sum(trace.stat().st_size for trace in self.traces())
 
     @contextmanager
-    def costing(self, runs=1):
+    def measure_cost(self, runs=1):
         """What the block costs, up to when its runs have their trace files."""
         cost, traces = Cost(), len(self.traces()) + runs
-        cpu, began = cpu_seconds(self.vitals), time.monotonic()
+        cpu, began = cpu_seconds(self.process_info), time.monotonic()
         yield cost
-        until(lambda: len(self.traces()) >= traces, "the trace files", PATIENCE)
+        until(lambda: len(self.traces()) >= traces, "the trace files", TIMEOUT)
         cost.seconds = time.monotonic() - began
-        time.sleep(AFTERMATH_SECONDS)  # A row is written after the file, and the sockets close.
-        cost.cpu = cpu_seconds(self.vitals) - cpu
+        time.sleep(CLEANUP_SECONDS)  # A row is written after the file, and the sockets close.
+        cost.cpu = cpu_seconds(self.process_info) - cpu
 
     def watched(self, ladder, runs=1, *, once_watching=None, **options):
-        """Start runs and follow each to its end with a websocket of its own. Gives what each watcher saw."""
+        """Start runs and follow each to its end with a websocket of its own. Returns what each watcher saw."""
         started = [self.owner.start(ladder, QUESTION, **options) for _ in range(runs)]
-        return asyncio.run(asyncio.wait_for(watch(self.owner, started, once_watching), PATIENCE))
+        return asyncio.run(asyncio.wait_for(watch(self.owner, started, once_watching), TIMEOUT))
 
     def cost_of(self, ladder, tokens, **options):
         """The cost of one watched run, which must deliver that many tokens."""
-        with self.costing() as cost:
+        with self.measure_cost() as cost:
             [seen] = self.watched(ladder, **options)
         assert seen.token_count == tokens, f"The watcher saw {seen.token_count} tokens of {tokens}."
         return cost

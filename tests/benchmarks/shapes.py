@@ -1,4 +1,4 @@
-"""The work that is measured, in a form that the studio, its rivals and the mock all understand."""
+"""The work that is measured, in a form that the studio, its baselines and the mock all understand."""
 
 import json
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ QUESTION = "Why does bread go stale?"
 
 @dataclass(frozen=True)
 class Shape:
-    """Steps in a chain, each of nodes that call at once. A node reads its namesake in the step before."""
+    """Steps in a chain, each of nodes that call at once. A node reads the node with its number in the step before."""
 
     steps: int = 1
     nodes: int = 1
@@ -37,7 +37,7 @@ class Shape:
 
 
 CLOSING = Shape(tokens=1)
-"""A parallel step may not be a ladder's exit, so one more call follows it. Rivals make that call too."""
+"""A parallel step may not be a ladder's exit, so one more call follows it. Baselines make that call too."""
 
 
 def ladder(*shapes):

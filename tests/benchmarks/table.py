@@ -38,8 +38,8 @@ def table(rows):
 def machine():
     cpus = Path("/proc/cpuinfo")
     named = cpus.exists() and re.search(r"model name\s*: (.+)", cpus.read_text())
-    rivals = distributions(path=list(map(str, ROOT.glob(".venv-bench/lib/*/site-packages"))))
-    versions = {rival.name: rival.version for rival in rivals}
+    baselines = distributions(path=list(map(str, ROOT.glob(".venv-bench/lib/*/site-packages"))))
+    versions = {baseline.name: baseline.version for baseline in baselines}
     return (
         f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GB, {platform.system()} {platform.release()}. "

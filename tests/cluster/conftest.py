@@ -61,16 +61,16 @@ class Cluster:
     def health(self):
         return [httpx.get(f"{server.url}/healthz", trust_env=False, timeout=30) for server in self.servers]
 
-    def mend(self):
+    def restore_workers(self):
         for worker in self.workers:
             if worker.process.poll() is not None:
                 worker.start()
             worker.wake()
 
-        def beating():
+        def with_heartbeats():
             return {driver for (driver,) in self.query("SELECT driver FROM runs_heartbeat")}
 
-        until(lambda: beating() == {worker.driver for worker in self.workers}, "both workers", 90)
+        until(lambda: with_heartbeats() == {worker.driver for worker in self.workers}, "both workers", 90)
 
 
 @pytest.fixture(scope="session")
@@ -88,5 +88,5 @@ def processes(postgres, scripted_server, tmp_path_factory):
 @pytest.fixture
 def cluster(processes):
     """With both workers up, whatever the last test did to them."""
-    processes.mend()
+    processes.restore_workers()
     return processes

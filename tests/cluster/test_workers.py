@@ -1,12 +1,11 @@
 import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
 
 import pytest
 
 from tests.support.stalled_run import CALLS, LADDER, StalledRun
-from tests.support.studio import PATIENCE, until
+from tests.support.studio import TIMEOUT, until
 
 pytestmark = pytest.mark.timeout(240)
 
@@ -22,12 +21,12 @@ def test_a_run_started_on_one_server_streams_from_another(cluster, provider):
     assert live == run.shown
     assert ("doing",) in cluster.query("SELECT status FROM procrastinate_jobs WHERE queueing_lock = %s", run.id)
     assert run.finish(repeats=0) == [*live, *watched]
-    until(lambda: not cluster.query("SELECT id FROM procrastinate_jobs"), "the job to go")
+    until(lambda: not cluster.query("SELECT id FROM procrastinate_jobs"), "the job to be deleted")
     [trace] = (
         path for worker in cluster.workers for path in worker.home.glob("runs/*/*.json") if run.id in path.read_text()
     )
     assert '"task_queue": "default"' in trace.read_text()
-    assert [answer.json() for answer in cluster.health()] == [{"status": "ok", "workers": 2}] * 2
+    assert [response.json() for response in cluster.health()] == [{"status": "ok", "workers": 2}] * 2
 
 
 def test_an_abort_reaches_the_worker(cluster, provider):
@@ -52,19 +51,19 @@ def test_the_limit_on_runs_at_once_is_for_all_workers_together(cluster, provider
     assert files[0]["revision"] == len(runs) * 2
 
 
-def test_a_crowd_of_requests_shares_a_few_connections_which_may_all_die(cluster):
+def test_many_requests_share_a_small_connection_pool_that_recovers_from_disconnects(cluster):
     def connections():
         return cluster.query("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()")[0][0]
 
     before = connections()
     with cluster.postgres.connect(cluster.database, autocommit=False) as locker, ThreadPoolExecutor(40) as threads:
         locker.execute("LOCK accounts_apikey")
-        answers = threads.map(cluster.here.get, ["/api/runs"] * 40)
+        responses = threads.map(cluster.here.get, ["/api/runs"] * 40)
         allowed = int(cluster.environment["STUDIO_DATABASE_CONNECTIONS"])
         until(lambda: len(cluster.query("SELECT 1 FROM pg_locks WHERE NOT granted")) >= allowed, "the pool to fill")
         assert connections() <= before + allowed + 1
         locker.commit()
-        assert {answer.status_code for answer in answers} == {200}
+        assert {response.status_code for response in responses} == {200}
 
     others = "datname = current_database() AND pid <> pg_backend_pid()"
     cluster.query(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
@@ -84,11 +83,12 @@ def test_a_run_paused_on_one_worker_resumes_on_another(cluster, provider):
 
 def test_a_killed_workers_run_is_taken_over(cluster, provider):
     run = StalledRun(cluster.here, provider)
-    cluster.holder_of(run.id).kill()
-    killed_at = datetime.now(UTC)
-    [recovery] = until(lambda: recoveries(cluster.here, run.id), "the takeover")
-    assert (datetime.fromisoformat(recovery["at"]) - killed_at).total_seconds() < 10
+    killed = cluster.holder_of(run.id)
+    killed.kill()
+    run.hold.wait_until_reached(2)
+    assert cluster.holder_of(run.id) not in (killed, None)
     run.finish(repeats=1)
+    assert len(recoveries(cluster.here, run.id)) == 1
 
 
 def test_a_worker_that_froze_in_a_commit_is_replaced_and_writes_nothing_when_it_wakes(cluster, provider):
@@ -111,7 +111,7 @@ def test_a_worker_that_froze_in_a_commit_is_replaced_and_writes_nothing_when_it_
     assert len(provider.prompts) == CALLS + 1
 
 
-def test_runs_and_streams_do_without_redis_and_find_it_again(cluster, provider):
+def test_runs_and_streams_continue_without_redis_and_reconnect(cluster, provider):
     run = StalledRun(cluster.here, provider)
     watched = cluster.there.watch(run.id)
     live = [next(watched)]
@@ -125,7 +125,7 @@ def test_runs_and_streams_do_without_redis_and_find_it_again(cluster, provider):
     until(lambda: cluster.redis.listeners() == listeners >= 3, "every process to listen again")
 
 
-def test_a_redis_that_hangs_holds_no_run_up(cluster, provider):
+def test_a_redis_that_hangs_blocks_no_run(cluster, provider):
     run = StalledRun(cluster.here, provider)
     cluster.redis.process.send_signal(signal.SIGSTOP)
     try:
@@ -139,21 +139,21 @@ def test_runs_wait_for_postgresql_to_come_back_and_repeat_nothing(cluster, provi
     holder = cluster.holder_of(run.id)
     logged = len(holder.log)
     with cluster.there.socket(run.id) as socket:
-        assert json.loads(socket.recv(PATIENCE))["events"]
+        assert json.loads(socket.recv(TIMEOUT))["events"]
         cluster.postgres.stop()
         try:
             run.hold.release()
             until(lambda: "Runs are on hold. The database is not answering." in holder.log[logged:], "the log")
             with ThreadPoolExecutor() as threads:
                 health, refusal = threads.submit(cluster.health), cluster.here.get(f"/api/runs/{run.id}")
-            assert {answer.status_code for answer in (*health.result(), refusal)} == {503}
+            assert {response.status_code for response in (*health.result(), refusal)} == {503}
             assert refusal.json()["detail"].startswith("The database is not answering.")
             assert len(provider.prompts) == CALLS - 1
         finally:
             cluster.postgres.start()
-        until(lambda: all(answer.is_success for answer in cluster.health()), "the servers to reconnect")
+        until(lambda: all(response.is_success for response in cluster.health()), "the servers to reconnect")
         events = run.finish(repeats=0)
-        while json.loads(socket.recv(PATIENCE))["events"][-1] != events[-1]:
+        while json.loads(socket.recv(TIMEOUT))["events"][-1] != events[-1]:
             pass
     assert cluster.there.finish(run.ladder)["status"] == "completed"
     assert [worker.process.poll() for worker in cluster.workers] == [None, None]

@@ -11,7 +11,7 @@ import statistics
 import tempfile
 import threading
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -23,7 +23,7 @@ from tests.support.provider import Hold, ScriptedServer, chunk, ending
 from tests.support.studio import Studio, body_of, until
 
 RUNS_AT_ONCE = 3
-GOES_ON_WITHIN = 15
+MAX_RECOVERY_SECONDS = 15
 LADDER = """
 name: Under fire
 exit: answer
@@ -57,15 +57,15 @@ steps:
 """
 
 
-class Meanwhile(Hold):
-    """A piece of a reply at which the provider does something else."""
+class Callback(Hold):
+    """A piece of a reply at which the provider calls a function."""
 
     def __init__(self, action):
         self.stall = action
 
 
 @dataclass
-class Asking:
+class Attempt:
     at: float
     kills_before: int
     answered_in_full: bool = False
@@ -96,58 +96,63 @@ class FaultRun:
         self.studio, self.provider, self.random = studio, provider, random.Random(seed)
         self.owner = studio.user()
         self.ladder = self.owner.save(LADDER)
-        self.watchers, self.askings = [], defaultdict(list)
+        self.watchers, self.attempts = [], defaultdict(list)
         self.kills = self.resumes = 0
         self.start_seconds, self.recovery_seconds = [], []
+        self._next_holds = deque()  # One for each coming call: a hold, or None to let it finish.
         provider.on("", self._reply)
 
-    def kill(self, times):
+    def kill(self, times, *, during_a_call=False):
+        """Kill and restart the server, at random moments or else while a randomly chosen call is streaming."""
         while self.kills < times:
             self._keep_busy()
-            time.sleep(self.random.uniform(0, 1))
-            self._kill()
+            if during_a_call:
+                self._kill_during_a_call()
+            else:
+                time.sleep(self.random.uniform(0, 1))
+                self._kill()
             while self.start_seconds and self.kills < times and self.random.random() < 0.2:
                 self._kill_while_starting()
             self._restart()
-        until(lambda: not self._tend(), "the last runs to end", 120)
+        until(lambda: not self._unfinished_runs(), "the last runs to end", 120)
 
     def check(self):
-        """Fails on a broken guarantee, and otherwise gives the figures."""
-        askings = dict(self.askings)
+        """Fails on a broken guarantee, and otherwise returns the figures."""
+        attempts = dict(self.attempts)
         self.provider.reset()
         self.provider.on("", reply_to)
         for watcher in self.watchers:
-            self._check_run(watcher, askings)
-        repeated = [asking for each in askings.values() for asking in each[:-1]]
+            self._check_run(watcher, attempts)
+        repeated = [attempt for each in attempts.values() for attempt in each[:-1]]
         events = [event for watcher in self.watchers for event in watcher.shown]
         return {
             "kills": self.kills,
-            "runs, all with the undisturbed answer": len(self.watchers),
+            "runs, all with the same answer as without kills": len(self.watchers),
             "events shown, all kept": len(events),
             "slate writes, each applied once": sum(event["type"] == "slate_write" for event in events),
-            "calls finished, none made again": len(askings),
-            "calls cut off and made again": len(repeated),
-            "of those, sent in full but not yet stored": sum(asking.answered_in_full for asking in repeated),
-            "pauses after a third death": self.resumes,
-            "seconds from restart to listening, median and most": spread(self.start_seconds),
-            "seconds from restart to going on, median and most": spread(self.recovery_seconds),
+            "calls finished, none made again": len(attempts),
+            "calls interrupted and repeated": len(repeated),
+            "of those, sent in full but not yet stored": sum(attempt.answered_in_full for attempt in repeated),
+            "pauses after a third crash": self.resumes,
+            "seconds from restart to listening, median and maximum": median_and_max(self.start_seconds),
+            "seconds from restart to continuing, median and maximum": median_and_max(self.recovery_seconds),
         }
 
-    def _check_run(self, watcher, askings):
+    def _check_run(self, watcher, attempts):
         run, events = self.owner.read(watcher.id), self.owner.events(watcher.id)
         assert events == watcher.shown, f"{watcher.id} differs from what was shown."
         assert [event["seq"] for event in events] == list(range(1, run["lastSeq"] + 1))
 
         finished = [event for event in events if event["type"] == "node_complete"]
         for event in finished:
-            asked_at = askings[event["data"]["output"]][-1].at
-            assert asked_at <= time_of(event) + 0.001, f"{watcher.id} made the call of #{event['seq']} again."
+            requested_at = attempts[event["data"]["output"]][-1].at
+            assert requested_at <= time_of(event) + 0.001, f"{watcher.id} made the call of #{event['seq']} again."
 
-        calm_scope = f"calm {watcher.text}"
-        calm = self.owner.finish(self.ladder, watcher.text, slateScope=calm_scope)
-        assert (run["status"], run["output"]) == ("completed", calm["output"])
-        assert len(finished) == len(self.owner.events(calm["id"], "node_complete"))
-        assert self._stored_notes(watcher.text) == self._stored_notes(calm_scope)
+        reference_scope = f"reference {watcher.text}"
+        reference = self.owner.finish(self.ladder, watcher.text, slateScope=reference_scope)
+        assert (run["status"], run["output"]) == ("completed", reference["output"])
+        assert len(finished) == len(self.owner.events(reference["id"], "node_complete"))
+        assert self._stored_notes(watcher.text) == self._stored_notes(reference_scope)
 
     def _stored_notes(self, scope):
         address = {"ladder": self.ladder, "scope": scope, "slate": "Memory", "folder": "notes", "file": "notes.md"}
@@ -156,36 +161,51 @@ class FaultRun:
         return file["content"], file["revision"]
 
     def _reply(self, prompt):
-        text, asking = reply_to(prompt), Asking(time.time(), self.kills)
-        self.askings[text].append(asking)
+        text, attempt = reply_to(prompt), Attempt(time.time(), self.kills)
+        self.attempts[text].append(attempt)
 
         def note_the_end():
-            asking.answered_in_full = self.kills == asking.kills_before
+            attempt.answered_in_full = self.kills == attempt.kills_before
 
-        think = Meanwhile(partial(time.sleep, random.Random(prompt).uniform(0.01, 0.06)))
-        return [think, chunk(text[:8]), think, chunk(text[8:]), think, ending(), Meanwhile(note_the_end)]
+        think = Callback(partial(time.sleep, random.Random(prompt).uniform(0.01, 0.06)))
+        pause = think
+        with suppress(IndexError):
+            pause = self._next_holds.popleft() or think
+        return [think, chunk(text[:8]), pause, chunk(text[8:]), think, ending(), Callback(note_the_end)]
 
     def _keep_busy(self):
-        for _ in range(RUNS_AT_ONCE - len(self._tend())):
+        for _ in range(RUNS_AT_ONCE - len(self._unfinished_runs())):
             text = f"question {len(self.watchers)}"
             self.watchers.append(Watcher(self.owner, self.owner.start(self.ladder, text, slateScope=text), text))
 
-    def _tend(self):
-        """Resume the runs that have died three times, and give all that have not ended."""
-        going = [watcher for watcher in self.watchers if watcher.is_alive()]
-        for watcher in going:
+    def _unfinished_runs(self):
+        """Resume the runs that have crashed three times, and return all that have not ended."""
+        unfinished = [watcher for watcher in self.watchers if watcher.is_alive()]
+        for watcher in unfinished:
             if (run := self.owner.read(watcher.id))["status"] == "paused":
                 assert run["pauseReason"] == "recovered"
                 self.owner.act(watcher.id, "resume")
                 self.resumes += 1
-        return going
+        return unfinished
 
     def _kill(self):
         self.kills += 1
         self.studio.kill()
 
+    def _kill_during_a_call(self):
+        hold = self.provider.hold()
+        self._next_holds.extend([None] * self.random.randrange(15) + [hold])
+
+        def is_held():
+            self._keep_busy()
+            return hold.reached
+
+        until(is_held, "a call to interrupt", 60)
+        self._kill()
+        hold.release()
+
     def _kill_while_starting(self):
-        """Most of these land near the moment at which the server takes its runs back."""
+        """Most of these land near the moment at which the server recovers its runs."""
         self.studio.launch()
         time.sleep(self.start_seconds[-1] * self.random.triangular(0.3, 1.2, 1))
         self._kill()
@@ -195,12 +215,12 @@ class FaultRun:
         self.studio.start()
         self.start_seconds.append(time.time() - began)
 
-        def all_have_gone_on():
-            return all(watcher.first_event_since(began) for watcher in self._tend())
+        def all_have_continued():
+            return all(watcher.first_event_since(began) for watcher in self._unfinished_runs())
 
-        going = self._tend()
-        until(all_have_gone_on, "every run to go on", 60)
-        if moments := [moment for watcher in going if (moment := watcher.first_event_since(began))]:
+        unfinished = self._unfinished_runs()
+        until(all_have_continued, "every run to continue", 60)
+        if moments := [moment for watcher in unfinished if (moment := watcher.first_event_since(began))]:
             self.recovery_seconds.append(max(moments) - began)
 
 
@@ -213,7 +233,7 @@ def time_of(event):
     return datetime.fromisoformat(event["at"]).timestamp()
 
 
-def spread(seconds):
+def median_and_max(seconds):
     return round(statistics.median(seconds), 1), round(max(seconds), 1)
 
 
@@ -228,7 +248,7 @@ def main():
         for name, figure in faults.check().items():
             print(f"{name}: {figure}")
         assert "Traceback" not in studio.log, studio.log
-        assert max(faults.recovery_seconds) < GOES_ON_WITHIN, f"A run took over {GOES_ON_WITHIN} s to go on."
+        assert max(faults.recovery_seconds) < MAX_RECOVERY_SECONDS, "A run took too long to recover."
 
 
 if __name__ == "__main__":

@@ -20,13 +20,13 @@ NOTE = RunError(message="A note.", code="knob", non_fatal=True)
 @pytest.fixture
 def run(api_as, owner):
     api = api_as(owner)
-    api.put("/api/ladders/midway", {"source": LADDER})
-    started = api.post("/api/runs", {"ladder": "local/midway", "dryRun": True}).json()
+    api.put("/api/ladders/stalled", {"source": LADDER})
+    started = api.post("/api/runs", {"ladder": "local/stalled", "dryRun": True}).json()
     return Run.objects.select_related("user").get(id=started["id"])
 
 
 def commit_notes(run):
-    """One as an event and one as an opening, from a process that knows the run as `run` has it."""
+    """Commit one note as an ordinary event and one as a step's first event, from the state that `run` holds."""
     log = Log(load_state(run))
     log.emit(NOTE)
 
@@ -42,7 +42,7 @@ def commit_notes(run):
 
 
 @pytest.mark.parametrize(("controls_changed", "stored"), [(False, 2), (True, 1)])
-def test_a_commit_whose_answer_was_lost_can_be_sent_again(run, controls_changed, stored):
+def test_a_commit_whose_acknowledgement_was_lost_can_be_sent_again(run, controls_changed, stored):
     Run.objects.update(controls_version=int(controls_changed))
     assert [commit_notes(run), commit_notes(run)] == [not controls_changed] * 2
     assert run.events.count() == Run.objects.get().last_seq == run.last_seq + stored

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.stalled_run import CALLS, StalledRun
-from tests.support.studio import PATIENCE, Studio, body_of, until
+from tests.support.studio import TIMEOUT, Studio, body_of, until
 
 pytestmark = pytest.mark.timeout(240)
 
@@ -27,7 +27,7 @@ def studio(own_studio):
 
 
 def sql(studio, query, *values):
-    with closing(sqlite3.connect(studio.home / "studio.sqlite3", PATIENCE, isolation_level=None)) as database:
+    with closing(sqlite3.connect(studio.home / "studio.sqlite3", TIMEOUT, isolation_level=None)) as database:
         return database.execute(query, values).fetchall()
 
 
@@ -63,7 +63,7 @@ def run_command(studio, provider):
             process.wait()
 
 
-def test_a_killed_run_goes_on_twice_and_then_waits_for_a_person(studio, provider):
+def test_a_killed_run_recovers_twice_and_then_waits_for_a_person(studio, provider):
     run = StalledRun(studio.user(), provider)
     for attempts in (2, 3):
         studio.kill()
@@ -76,11 +76,11 @@ def test_a_killed_run_goes_on_twice_and_then_waits_for_a_person(studio, provider
     run.caller.act(run.id, "resume")
     run.hold.wait_until_reached(4)
     events = run.finish(repeats=3)
-    cut_off = next(event["data"] for event in events if event["type"] == "attempt_ended")
-    assert (cut_off["cause"], cut_off["estimated"], cut_off["costUsd"] > 0) == ("crash", True, True)
+    interrupted = next(event["data"] for event in events if event["type"] == "attempt_ended")
+    assert (interrupted["cause"], interrupted["estimated"], interrupted["costUsd"] > 0) == ("crash", True, True)
 
 
-def test_a_run_that_lay_dead_over_ten_minutes_waits_for_a_person(studio, provider):
+def test_a_run_that_crashed_over_ten_minutes_ago_waits_for_a_person(studio, provider):
     run = StalledRun(studio.user(), provider)
     studio.kill()
     backdate_heartbeat(studio, run, minutes=11)
@@ -93,13 +93,13 @@ def test_a_run_that_lay_dead_over_ten_minutes_waits_for_a_person(studio, provide
 
 def test_a_run_that_cannot_be_read_fails_and_stops_no_other(studio, provider):
     run = StalledRun(studio.user(), provider)
-    damaged, deadly = (run.caller.start(run.ladder, slateScope="other") for _ in range(2))
+    damaged, crash_looping = (run.caller.start(run.ladder, slateScope="other") for _ in range(2))
     run.hold.wait_until_reached(3)
     studio.kill()
     sql(studio, "UPDATE runs_event SET data = '{}' WHERE run_id = ? AND seq = 1", damaged)
-    sql(studio, "UPDATE runs_run SET deaths = 9 WHERE id = ?", deadly)
+    sql(studio, "UPDATE runs_run SET deaths = 9 WHERE id = ?", crash_looping)
     studio.start()
-    for each in (damaged, deadly):
+    for each in (damaged, crash_looping):
         failed = run.caller.settle(each)
         assert (failed["status"], "cannot read this run's log" in failed["error"]) == ("failed", True)
         assert list(run.caller.watch(each))[-1]["seq"] == failed["lastSeq"]
@@ -112,7 +112,7 @@ def test_sigterm_lets_the_step_end_and_starts_no_other(studio, provider):
     studio.process.terminate()
     until(lambda: "Letting the steps in progress end" in studio.log, "the drain")
     run.hold.release()
-    assert studio.process.wait(PATIENCE) == 0
+    assert studio.process.wait(TIMEOUT) == 0
     assert len(provider.prompts) == CALLS - 1
     assert sql(studio, "SELECT driver, deaths FROM runs_run WHERE id = ?", run.id) == [("", 0)]
     studio.start()
@@ -142,7 +142,8 @@ def test_a_run_command_keeps_its_run_while_it_lives_even_if_it_is_stopped(studio
         backdate_heartbeat(studio, run, minutes=1)
         sql(studio, "INSERT INTO runs_heartbeat VALUES ('elsewhere', ?, true)", stored_time(minutes=-1))
         until(
-            lambda: not sql(studio, "SELECT 1 FROM runs_heartbeat WHERE driver = 'elsewhere'"), "a search for the dead"
+            lambda: not sql(studio, "SELECT 1 FROM runs_heartbeat WHERE driver = 'elsewhere'"),
+            "the check for dead processes",
         )
         command.send_signal(signal.SIGCONT)
 
@@ -151,7 +152,7 @@ def test_a_run_command_keeps_its_run_while_it_lives_even_if_it_is_stopped(studio
         assert run.caller.settle(run.id)["status"] == "paused"
         run.caller.act(run.id, "resume")
         run.finish(repeats=0)
-        assert command.wait(PATIENCE) == 0
+        assert command.wait(TIMEOUT) == 0
         assert {request.headers["authorization"] for request in provider.requests} == {"Bearer sk-the-commands"}
 
 

@@ -8,6 +8,6 @@ from tests.support.studio import Studio
 def test_a_short_fault_run(tmp_path, provider):
     with Studio(tmp_path, provider) as studio:
         faults = FaultRun(studio, provider, seed=8)
-        faults.kill(times=4)
-        assert faults.check()["calls cut off and made again"] > 0
+        faults.kill(times=4, during_a_call=True)
+        assert faults.check()["calls interrupted and repeated"] > 0
         assert "Traceback" not in studio.log

@@ -1,4 +1,4 @@
-"""What an operator has limited stays limited, by whichever way a run comes to spend."""
+"""An operator's limits apply however a run is started or resumed."""
 
 from contextlib import closing
 
@@ -29,6 +29,13 @@ def operator(studio):
         yield operator
 
 
+@pytest.fixture
+def allow_only(operator):
+    """Restricts the allowed models on the shared server until the test ends."""
+    yield operator.offer
+    operator.offer()
+
+
 def first_step(caller, run):
     return caller.events(run, "step_start")[0]["seq"]
 
@@ -43,7 +50,7 @@ def test_runs_past_a_limit_queue_and_a_free_slot_goes_to_the_user_with_fewest(st
             provider.on(name, [holds[name], "done"])
             runs[name] = caller.start(caller.save(ONE_STEP), name)
 
-    def assert_going(*names):
+    def assert_running(*names):
         for name in names:
             holds[name].wait_until_reached()
         now = {name: owner.read(run) for name, run in runs.items()}
@@ -52,15 +59,15 @@ def test_runs_past_a_limit_queue_and_a_free_slot_goes_to_the_user_with_fewest(st
 
     start(alice, "a1", "a2", "a3", "a4")
     start(bob, "b1", "b2")
-    assert_going("a1", "a2", "b1")
+    assert_running("a1", "a2", "b1")
     start(owner, "o1")
     holds["a1"].release()
-    assert_going("a2", "b1", "o1")
+    assert_running("a2", "b1", "o1")
     holds["o1"].release()
-    assert_going("a2", "a3", "b1")
+    assert_running("a2", "a3", "b1")
     assert alice.act(runs["a4"], "abort")["status"] == "aborted"
     holds["a2"].release()
-    assert_going("a3", "b1", "b2")
+    assert_running("a3", "b1", "b2")
     provider.reset()
     assert [owner.settle(runs[name])["status"] for name in ("a3", "b1", "b2")] == ["completed"] * 3
 
@@ -86,7 +93,7 @@ def test_a_providers_calls_at_once_are_shared_by_all_runs(studio, operator, prov
     provider.on("WIDE", [hold, "done"])
     ladder = alice.save(FIVE_NODES)
     runs = [alice.start(ladder, model="narrow:scripted") for _ in range(2)]
-    until(lambda: all(len(alice.events(run, "node_start")) == 5 for run in runs), "ten calls to be wanted")
+    until(lambda: all(len(alice.events(run, "node_start")) == 5 for run in runs), "ten calls to be requested")
     hold.wait_until_reached(3)
     owner = studio.user()
     assert owner.finish(owner.save(ONE_STEP))["status"] == "completed"
@@ -95,39 +102,35 @@ def test_a_providers_calls_at_once_are_shared_by_all_runs(studio, operator, prov
     assert {alice.settle(run)["status"] for run in runs} == {"completed"}
 
 
-def test_a_model_that_is_not_on_offer_cannot_be_reached(studio, operator, provider):
+def test_a_model_that_is_not_allowed_cannot_be_reached(studio, allow_only, provider):
     alice = studio.user("alice")
     ladder, large = alice.save(THREE_STEPS), "custom:scripted-large"
     usual, earlier = alice.finish(ladder)["id"], alice.finish(ladder, model=large)["id"]
-    operator.offer("custom:scripted")
+    allow_only("custom:scripted")
     provider.reset()
-    try:
-        for path, body in [
-            ("/api/runs", {"ladder": ladder, "model": large}),
-            ("/api/runs", {"ladder": ladder, "overrides": {"b": {"model": large}}}),
-            (f"/api/runs/{usual}/fork", {"at": first_step(alice, usual), "model": large}),
-            (f"/api/runs/{earlier}/fork", {"at": first_step(alice, earlier)}),
-            (f"/api/runs/{earlier}/replay", {"live": True}),
-        ]:
-            answer = alice.post(path, json=body)
-            assert (answer.status_code, "not allowed" in answer.text) == (422, True), path
-        assert alice.settle(alice.act(earlier, "replay")["id"])["status"] == "completed"
-        assert not provider.prompts
-    finally:
-        operator.offer()
+    for path, body in [
+        ("/api/runs", {"ladder": ladder, "model": large}),
+        ("/api/runs", {"ladder": ladder, "overrides": {"b": {"model": large}}}),
+        (f"/api/runs/{usual}/fork", {"at": first_step(alice, usual), "model": large}),
+        (f"/api/runs/{earlier}/fork", {"at": first_step(alice, earlier)}),
+        (f"/api/runs/{earlier}/replay", {"live": True}),
+    ]:
+        answer = alice.post(path, json=body)
+        assert (answer.status_code, "not allowed" in answer.text) == (422, True), path
+    assert alice.settle(alice.act(earlier, "replay")["id"])["status"] == "completed"
+    assert not provider.prompts
 
 
-def test_a_paused_run_cannot_go_on_with_a_withdrawn_model(studio, operator, provider):
+def test_a_paused_run_cannot_resume_with_a_model_that_is_no_longer_allowed(studio, allow_only, provider):
     alice = studio.user("alice")
     paused = alice.finish(alice.save(THREE_STEPS), model="scripted-large", stepping=True)["id"]
-    operator.offer("custom:scripted")
+    allow_only("custom:scripted")
     answer = alice.post(f"/api/runs/{paused}/resume", json={})
-    operator.offer()
     alice.settle(paused)
     assert (answer.status_code, "not allowed" in answer.text) == (422, True)
 
 
-def test_a_spent_allowance_refuses_all_that_costs_and_nothing_else(studio, operator, provider):
+def test_a_spent_daily_quota_refuses_only_paid_requests(studio, operator, provider):
     carol = studio.user("carol")
     provider.on("", A_CENT)
     ladder = carol.save(THREE_STEPS)
@@ -152,7 +155,7 @@ def test_a_spent_allowance_refuses_all_that_costs_and_nothing_else(studio, opera
     assert len(provider.prompts) == 3
 
 
-def test_no_step_starts_once_the_allowance_is_spent(studio, operator, provider):
+def test_no_step_starts_once_the_daily_quota_is_spent(studio, operator, provider):
     dave = studio.user("dave")
     provider.on("", A_CENT)
     ladder = dave.save(THREE_STEPS)

@@ -1,4 +1,4 @@
-"""Chromium on a real studio. A test fails if its pages log an error or ask anything of another site."""
+"""Chromium on a real studio. A test fails if its pages log an error or send a request to another site."""
 
 import re
 import shutil
@@ -8,13 +8,13 @@ from weakref import WeakKeyDictionary
 
 import pytest
 
-from tests.support.studio import PATIENCE, ROOT
+from tests.support.studio import ROOT, TIMEOUT
 
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
 PHONE = {"width": 390, "height": 844}
 DESKTOP = {"width": 1440, "height": 900}
 
-_complaints = WeakKeyDictionary()
+_errors = WeakKeyDictionary()
 
 
 @pytest.fixture(scope="session")
@@ -24,14 +24,14 @@ def browser():
         pytest.skip("Install Chromium (apt install chromium) to run the browser tests.")
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=PATIENCE * 1000 / 2)
+    expect.set_options(timeout=TIMEOUT * 1000 / 2)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable)
 
 
 @pytest.fixture
 def open_page(browser):
-    """`open_page(studio, "alice")` is a page in a browser of that user's own; with `None`, a stranger's.
+    """`open_page(studio, "alice")` is a page in a browser of that user's own; with `None`, nobody is signed in.
 
     Options are those of Playwright's `new_context`. Paths given to `goto` are the studio's.
     """
@@ -47,10 +47,10 @@ def open_page(browser):
         return context.new_page()
 
     yield open_page
-    complaints = [complaint for context in contexts for complaint in _complaints[context]]
+    errors = [error for context in contexts for error in _errors[context]]
     for context in contexts:
         context.close()
-    assert not complaints
+    assert not errors
 
 
 @pytest.fixture
@@ -61,16 +61,16 @@ def page(open_page, studio):
 
 @contextmanager
 def expect_console_errors(page, pattern):
-    """Forgive the errors logged inside the block that match, such as "ERR_CONNECTION_REFUSED"."""
-    complaints = _complaints[page.context]
-    before = len(complaints)
+    """Ignore the errors logged inside the block that match, such as "ERR_CONNECTION_REFUSED"."""
+    errors = _errors[page.context]
+    before = len(errors)
     yield
     page.evaluate("0")  # Playwright delivers waiting messages during a call.
-    complaints[before:] = [complaint for complaint in complaints[before:] if not re.search(pattern, complaint)]
+    errors[before:] = [error for error in errors[before:] if not re.search(pattern, error)]
 
 
 def expect_refusal(page, status):
-    """Chromium and htmx log every 4xx answer as an error. Forgive those inside the block that have this status."""
+    """Chromium and htmx log every 4xx response as an error. Ignore those inside the block that have this status."""
     return expect_console_errors(page, f"(responded with a status of|Response Status Error Code) {status}")
 
 
@@ -102,24 +102,24 @@ def assert_fits_a_phone(page):
 
 
 def _watch(context, studio):
-    complaints = _complaints[context] = []
+    errors = _errors[context] = []
 
     def note_error(message):
         if message.type == "error":
-            complaints.append(f"{message.text} ({message.location['url']})")
+            errors.append(f"{message.text} ({message.location['url']})")
 
     def note_outside_request(request):
         if not request.url.startswith((f"{studio.url}/", "data:", "blob:")):
-            complaints.append(f"Outside request: {request.url}")
+            errors.append(f"Outside request: {request.url}")
 
     context.on("console", note_error)
-    context.on("weberror", lambda error: complaints.append(f"Uncaught: {error.error.stack or error.error}"))
+    context.on("weberror", lambda error: errors.append(f"Uncaught: {error.error.stack or error.error}"))
     context.on("request", note_outside_request)
 
 
 @cache
 def _session_of(browser, studio, user):
-    """Shared between tests: one that signs out starts as a stranger and opens a link of its own."""
+    """Shared between tests: one that signs out starts signed out and opens a link of its own."""
     with browser.new_context() as context:
         context.request.get(studio.sign_in_link(user), max_redirects=0)
         return context.cookies()

@@ -1,4 +1,4 @@
-"""What an OpenAI client makes of a log."""
+"""The chat completion that an OpenAI client receives for a run's log."""
 
 import json
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A Hypothesis strategy for JSON that someone has meddled with."""
+"""A Hypothesis strategy for corrupted JSON."""
 
 import copy
 
@@ -18,7 +18,7 @@ def _places(value):
 
 @st.composite
 def damaged(draw, document):
-    """The document with a value or two dropped, swapped for another of its own, or made odd."""
+    """The document with a value or two dropped, swapped for another of its own, or replaced with an edge case."""
     document, random = copy.deepcopy(document), draw(st.randoms(use_true_random=True))
     for _ in range(random.randint(1, 2)):
         places = list(_places(document))

@@ -13,7 +13,7 @@ from runtime.run import Run
 
 USAGE = Usage.of(10, 5)
 PRICES = {"cheap": (1, 2), "dear": (0, 10_000)}
-"""Dollars per million tokens in and out. At `USAGE`, a dear call costs five cents."""
+"""Dollars per million tokens in and out. At `USAGE`, a call to "dear" costs five cents."""
 REFUSED = ProviderError("the provider said no")
 BUSY = ProviderError("the provider is busy", retryable=True, retry_after=0)
 
@@ -34,7 +34,7 @@ class FakeProvider:
         return [call.prompt for call in self.calls]
 
     def on(self, when, *replies):
-        """Each reply in turn, the last for ever. One is a piece or a list of pieces, or a function of the prompt.
+        """Send each reply in turn; the last repeats. A reply is a piece, a list of them or a function of the prompt.
 
         A piece is a text, an error to raise, an `asyncio.Event` to wait for, or the `Reply` to end with.
         """

@@ -2,12 +2,12 @@ import asyncio
 
 
 class Heard:
-    """A listener that keeps what a provider tells it."""
+    """A listener that records the text and progress messages that a provider sends."""
 
     def __init__(self):
         self.pieces, self.messages = [], []
         self.began = asyncio.Event()
-        self._told = asyncio.Event()
+        self._got_message = asyncio.Event()
 
     def text(self, text, channel):
         assert text
@@ -16,12 +16,12 @@ class Heard:
 
     def progress(self, message):
         self.messages.append(message)
-        self._told.set()
+        self._got_message.set()
 
     async def until_told(self, words):
         while not any(words in message for message in self.messages):
-            self._told.clear()
-            await self._told.wait()
+            self._got_message.clear()
+            await self._got_message.wait()
 
     @property
     def output(self):

@@ -1,6 +1,6 @@
 """An OpenAI-compatible server on loopback that says what a test tells it to.
 
-    provider.on("DRAFT", 503, "a draft")      # prompts that hold DRAFT: first a 503, then this text from there on
+    provider.on("DRAFT", 503, "a draft")      # prompts that contain DRAFT: first a 503, then this text from there on
     hold = provider.hold()
     provider.on("JUDGE", ["Look", hold, "s good"])
     hold.wait_until_reached()                 # "Look" has been sent
@@ -23,7 +23,7 @@ MODELS = ["scripted", "scripted-large"]
 DONE = b"data: [DONE]\n\n"
 HANG_UP = object()
 """As a reply or a piece of one: drop the connection."""
-PATIENCE = 30
+TIMEOUT = 30
 
 
 def event(payload):
@@ -54,13 +54,13 @@ class Hold:
     def wait_until_reached(self, streams=1):
         """Blocks: from a coroutine, call it through `asyncio.to_thread`."""
         with self._changed:
-            assert self._changed.wait_for(lambda: self.reached >= streams, PATIENCE), "No stream reached the hold."
+            assert self._changed.wait_for(lambda: self.reached >= streams, TIMEOUT), "No stream reached the hold."
 
     def stall(self):
         with self._changed:
             self.reached += 1
             self._changed.notify_all()
-            self._changed.wait_for(lambda: self._released, 2 * PATIENCE)
+            self._changed.wait_for(lambda: self._released, 2 * TIMEOUT)
 
 
 @dataclass
@@ -93,7 +93,7 @@ class ScriptedServer(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def on(self, when, *replies):
-        """Answer prompts that hold `when` (a text, or every text of a list) with each reply in turn; the last repeats.
+        """Answer prompts containing `when` (a text, or all texts of a list) with each reply in turn; the last repeats.
 
         A reply is a text, an HTTP status, an `Answer`, the raw bytes of a stream, a list of pieces (texts, holds and
         raw bytes), or a function from the prompt to one of these. A list with no raw bytes gets a proper ending.

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.studio import PATIENCE, free_port, until
+from tests.support.studio import TIMEOUT, free_port, until
 
 
 class Server:
@@ -32,7 +32,7 @@ class Server:
 
     def stop(self):
         self.process.send_signal(self.stop_signal)
-        self.process.wait(PATIENCE)
+        self.process.wait(TIMEOUT)
 
     def _start(self, *command, **options):
         log = self.folder / "log"
@@ -41,14 +41,14 @@ class Server:
 
         def is_up():
             assert self.process.poll() is None, log.read_text()
-            return self._answers()
+            return self._is_ready()
 
         until(is_up, f"{command[0]} to start")
 
 
 class Postgres(Server):
     stop_signal = signal.SIGQUIT
-    """No shutdown to speak of, so the next start recovers as from a crash."""
+    """An immediate shutdown, so the next start recovers as if from a crash."""
 
     def __init__(self):
         found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")]
@@ -84,7 +84,7 @@ class Postgres(Server):
         self.query("postgres", f"CREATE DATABASE {name}")
         return name
 
-    def _answers(self):
+    def _is_ready(self):
         ready = [self._programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]
         return subprocess.run(ready).returncode == 0
 
@@ -100,12 +100,12 @@ class Redis(Server):
         self._start("redis-server", "--bind", "127.0.0.1", "--port", self.port, "--save", "")
 
     def listeners(self):
-        """How many processes hear the studio's notices."""
+        """How many processes subscribe to the studio's notifications."""
         import redis
 
         with redis.Redis.from_url(self.url) as client:
             return sum(count for _, count in client.pubsub_numsub(*client.pubsub_channels("*__group__*")))
 
-    def _answers(self):
+    def _is_ready(self):
         with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self.port)):
             return True

@@ -2,12 +2,12 @@
 
 import httpx
 
-from tests.support.studio import PATIENCE
+from tests.support.studio import TIMEOUT
 
 
 class Operator(httpx.Client):
     def __init__(self, studio):
-        super().__init__(base_url=studio.url, timeout=PATIENCE, trust_env=False)
+        super().__init__(base_url=studio.url, timeout=TIMEOUT, trust_env=False)
         self.get(studio.sign_in_link())
         self.get("/settings/keys")
 
@@ -20,7 +20,7 @@ class Operator(httpx.Client):
         self.submit("providers/custom/add", name=name, **fields)
 
     def offer(self, *models):
-        """With none, any."""
+        """Set the allowed models. With no arguments, every model is allowed."""
         self.submit("providers/offer", scope="listed" if models else "any", listed="\n".join(models))
 
     def limit_spend(self, caller, dollars):

@@ -31,7 +31,7 @@ class StalledRun:
     """Once made, node 1 of the middle step has finished and node 2 is stalled at `hold`, on every attempt."""
 
     def __init__(self, caller, provider, run=None):
-        """`run` takes the ladder's id, starts it in some other way than by the API, and gives the run's id."""
+        """`run` takes the ladder's id, starts it in some other way than by the API, and returns the run's id."""
         self.caller, self.provider, self.hold = caller, provider, provider.hold()
         provider.on(["MIDDLE", "Node: 2"], ["sl", self.hold, "ow"])
         self.ladder = caller.save(LADDER)
@@ -50,9 +50,9 @@ class StalledRun:
         assert events[: len(self.shown)] == self.shown
         assert [event["seq"] for event in events] == list(range(1, run["lastSeq"] + 1))
         assert sum(event["type"] == "node_complete" for event in events) == CALLS
-        asked = Counter(self.provider.prompts)
-        assert [asked[prompt] for prompt in asked if "Node: 2" in prompt] == [1 + repeats]
-        assert asked.total() == CALLS + repeats
+        prompt_counts = Counter(self.provider.prompts)
+        assert [prompt_counts[prompt] for prompt in prompt_counts if "Node: 2" in prompt] == [1 + repeats]
+        assert prompt_counts.total() == CALLS + repeats
         assert self._stored_notes() == "first\n\nmiddle\n\nslow"
         return events
 

@@ -1,5 +1,6 @@
-"""A real studio in a process of its own, driven as its users drive it: by commands, HTTP and websockets."""
+"""A real studio in a process of its own, used as its users use it: through commands, HTTP and websockets."""
 
+import atexit
 import json
 import os
 import socket
@@ -19,10 +20,11 @@ ROOT = Path(__file__).parents[2]
 PRICES = {"scripted": {"input": 1, "output": 2}}
 PROVIDER_KEY = "sk-scripted-secret"
 SETTLED = ("paused", "completed", "aborted", "failed")
-PATIENCE = 30
+TIMEOUT = 30
+PATIENCE = TIMEOUT  # The former name, which some tests still import.
 
 
-def until(condition, what="a condition", seconds=PATIENCE):
+def until(condition, what="a condition", seconds=TIMEOUT):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -32,12 +34,23 @@ def until(condition, what="a condition", seconds=PATIENCE):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that the system chose, reserved until this process ends so that a server can restart on it.
+
+    Linux assigns a bound port to no other socket, but lets a server that asks for it with SO_REUSEADDR listen there.
+    """
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    port = reservation.getsockname()[1]
+    if sys.platform == "linux":
+        atexit.register(reservation.close)
+    else:
+        reservation.close()  # Other systems would refuse the server too.
+    return port
 
 
 def body_of(response):
-    """The JSON of an answer that must be a success."""
+    """The JSON of a response, which must be successful."""
     assert response.is_success, f"{response.request.method} {response.url.path}: {response.status_code} {response.text}"
     return response.json() if response.content else None
 
@@ -113,9 +126,9 @@ class Studio:
         until(self._is_up, "the server to start", 90)
 
     def stop(self):
-        """End the server with SIGTERM, and give its exit code."""
+        """End the server with SIGTERM, and return its exit code."""
         self.process.terminate()
-        return self.process.wait(PATIENCE)
+        return self.process.wait(TIMEOUT)
 
     def kill(self):
         if self.process:
@@ -123,7 +136,7 @@ class Studio:
             self.process.wait()
 
     def user(self, name="owner", *, operator=False):
-        """The API client of that user, who is made if new."""
+        """The API client of that user, who is created if needed."""
         if name not in self._users:
             key = self.output_of("apikey", "create", name, *(["--operator"] if operator else []))
             self._users[name] = Caller(self.url, key, name)
@@ -150,26 +163,26 @@ class Caller(httpx.Client):
         super().__init__(
             base_url=url,
             headers=self.authorization,
-            timeout=PATIENCE,
+            timeout=TIMEOUT,
             trust_env=False,
             limits=httpx.Limits(max_keepalive_connections=0),  # A kept connection would not survive a restart.
         )
 
     def save(self, source, name=None, **options):
-        """Save a ladder, under a new name if none is given, and give its id."""
+        """Save a ladder, under a new name if none is given, and return its id."""
         name = name or f"ladder-{uuid.uuid4().hex[:8]}"
         body_of(self.put(f"/api/ladders/{name}", json={"source": source, **options}))
         return f"@{self.name}/{name}"
 
     def start(self, ladder, input="hello", **options):
-        """Start a run, and give its id."""
+        """Start a run, and return its id."""
         return body_of(self.post("/api/runs", json={"ladder": ladder, "input": input, **options}))["id"]
 
     def read(self, run, part="", **query):
         """The run, or a part of it such as "/state"."""
         return body_of(self.get(f"/api/runs/{run}{part}", params=query))
 
-    def settle(self, run, seconds=PATIENCE):
+    def settle(self, run, seconds=TIMEOUT):
         """The run, once it has paused or ended."""
         return until(lambda: (now := self.read(run))["status"] in SETTLED and now, "the run to settle", seconds)
 
@@ -205,7 +218,7 @@ class Caller(httpx.Client):
         """The run's events as the websocket sends them, up to its end."""
         with self.socket(run, after) as websocket:
             while True:
-                events = json.loads(websocket.recv(PATIENCE))["events"]
+                events = json.loads(websocket.recv(TIMEOUT))["events"]
                 yield from events
                 if any(event["type"] == "pipeline_complete" and event["instanceId"] == run for event in events):
                     return

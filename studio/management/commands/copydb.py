@@ -12,6 +12,6 @@ class Command(StudioCommand):
     def handle(self, **options: Any) -> None:
         rows = copy_home_database()
         self.stdout.write(
-            f"Copied {rows:,} rows. The SQLite file is as it was, and is not used while DATABASE_URL is set.\n"
+            f"Copied {rows:,} rows. The SQLite file is unchanged, and is not used while DATABASE_URL is set.\n"
             f"Other machines need this one's secret key, from {settings.HOME / 'secret-key'}, as STUDIO_SECRET_KEY."
         )

@@ -16,7 +16,7 @@ from studio.command import StudioCommand
 from studio.ladders.library import install_examples
 from studio.refusals import Refusal
 
-EVERY_ADDRESS = ("0.0.0.0", "::")
+WILDCARD_HOSTS = ("0.0.0.0", "::")
 
 
 class Command(StudioCommand):
@@ -28,13 +28,13 @@ class Command(StudioCommand):
         parser.add_argument("--no-browser", action="store_true", help="do not open the link")
 
     def handle(self, *, host: str, port: int, no_browser: bool, **options: Any) -> None:
-        # Importing Daphne makes its event loop and installs its reactor, which no other command wants.
+        # Importing Daphne creates its event loop and installs its reactor, which no other command needs.
         asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
         from studio.server.serving import serve
 
         self.check(tags=["providers"])
         listener = _listen(host, port)
-        name = "127.0.0.1" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+        name = "127.0.0.1" if host in WILDCARD_HOSTS else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(name)
         address = settings.STUDIO_URL or f"http://{name}:{listener.getsockname()[1]}"
 
@@ -42,12 +42,12 @@ class Command(StudioCommand):
         if user.last_login is None and not user.ladders.exists():
             install_examples(user)
         self.stdout.write(f"Ladder Studio is at {address}, with its data in {settings.HOME}. Ctrl-C stops it.")
-        if host in EVERY_ADDRESS and not settings.STUDIO_URL:
-            self.stdout.write("To let other machines in, set STUDIO_URL to the address that they will use.")
+        if host in WILDCARD_HOSTS and not settings.STUDIO_URL:
+            self.stdout.write("To allow access from other machines, set STUDIO_URL to the address that they will use.")
         if user.is_active:
             link = sign_in_link(user, address)
             self.stdout.write(f"\nSign in as {user} with this link, which works once:\n\n  {link}\n\n")
-            if not no_browser and _has_screen():
+            if not no_browser and _has_display():
                 webbrowser.open(link)
         self.stdout.flush()
         serve(listener)
@@ -68,6 +68,6 @@ def _listen(host: str, port: int) -> socket.socket:
         raise Refusal(f"Cannot listen on {host}, port {port}: {error}. Check --host and --port.") from None
 
 
-def _has_screen() -> bool:
-    """Without one, `webbrowser` would start a text browser in this terminal and use the link up."""
+def _has_display() -> bool:
+    """Without one, `webbrowser` would start a text browser in this terminal and use up the one-time link."""
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))

@@ -22,15 +22,15 @@ def paced(bench):
 
 
 def compare(bench, what, shape, units, *, target, rounds):
-    with bench.server() as server, bench.rivals() as rivals:
+    with bench.server() as server, bench.baselines() as baselines:
         saved = server.owner.save(ladder(shape))
 
-        def take_turns():
-            return server.cost_of(saved, shape.all_tokens).cpu, *(rival.cpu_for(shape) for rival in rivals)
+        def measure_each():
+            return server.cost_of(saved, shape.all_tokens).cpu, *(baseline.cpu_for(shape) for baseline in baselines)
 
-        take_turns()
+        measure_each()
         with bench.profiling(server):
-            turns = [take_turns() for _ in bench.rounds(rounds)]
-    studio, graph, bare = (median(seconds) / units * 1e6 for seconds in zip(*turns, strict=True))
+            samples = [measure_each() for _ in bench.rounds(rounds)]
+    studio, graph, bare = (median(seconds) / units * 1e6 for seconds in zip(*samples, strict=True))
     detail = f"{studio:,.0f} µs; LangGraph {graph:,.0f} µs; bare httpx {bare:,.0f} µs"
     return ratio(target, f"{what}, against LangGraph", studio / graph, detail)

@@ -21,7 +21,7 @@ def measure(bench):
                 time.sleep(QUIET_SECONDS)  # For the sockets to catch up with their logs.
                 bench.mock.release(runs * shape.calls)
 
-            with server.costing(runs):
+            with server.measure_cost(runs):
                 watchers = server.watched(saved, runs, once_watching=release)
             assert all(seen.token_count == shape.all_tokens for seen in watchers), "Tokens were lost."
             return [delay for seen in watchers for delay in seen.delays_ms]

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from tests.benchmarks.server import PATIENCE, Server
+from tests.benchmarks.server import TIMEOUT, Server
 from tests.benchmarks.shapes import QUESTION, Shape, ladder
 from tests.benchmarks.table import Row
 from tests.support.studio import ROOT, until
@@ -14,21 +14,21 @@ from tests.support.studio import ROOT, until
 RUNS = 1000
 WARM_UP_RUNS = 100
 QUIET_SECONDS = 2
-ALLOCATOR_SLACK_MB = 5
+ALLOCATOR_TOLERANCE_MB = 5
 
 
 class CountedServer(Server):
     def spawn(self, *words, **options):
-        command = [sys.executable, "-m", "tests.benchmarks.census", *map(str, words)]
+        command = [sys.executable, "-m", "tests.benchmarks.object_counts", *map(str, words)]
         return subprocess.Popen(command, cwd=ROOT, env=self.environment, text=True, **options)
 
-    def holdings(self):
+    def resource_usage(self):
         """Tasks, objects, threads and megabytes."""
         time.sleep(QUIET_SECONDS)  # Daphne clears away finished requests once a second.
         earlier = len(self.log)
         self.process.send_signal(signal.SIGUSR1)
-        census = until(lambda: re.search(r"census: (\d+) tasks, (\d+) objects", self.log[earlier:]), "the census")
-        return *map(int, census.groups()), self.vitals.num_threads(), self.vitals.memory_info().rss / 1e6
+        counts = until(lambda: re.search(r"counts: (\d+) tasks, (\d+) objects", self.log[earlier:]), "the counts")
+        return *map(int, counts.groups()), self.process_info.num_threads(), self.process_info.memory_info().rss / 1e6
 
 
 def measure(bench):
@@ -38,21 +38,21 @@ def measure(bench):
 
         def pause(count):
             runs = [owner.start(saved, QUESTION, breakpoints=[{"stepId": "s1"}]) for _ in range(count)]
-            assert all(owner.settle(run, PATIENCE)["status"] == "paused" for run in runs), "A run did not pause."
-            return server.holdings()
+            assert all(owner.settle(run, TIMEOUT)["status"] == "paused" for run in runs), "A run did not pause."
+            return server.resource_usage()
 
         before = pause(WARM_UP_RUNS)
         with bench.profiling(server):
             after = pause(RUNS)
     tasks, objects, threads, memory = zip(before, after, strict=True)
-    yield growth("tasks", *tasks, slack=0)
-    yield growth("threads", *threads, slack=0)
-    yield growth("Python objects", *objects, slack=RUNS - 1)
-    yield growth("memory in MB", *memory, slack=ALLOCATOR_SLACK_MB)
+    yield growth("tasks", *tasks, tolerance=0)
+    yield growth("threads", *threads, tolerance=0)
+    yield growth("Python objects", *objects, tolerance=RUNS - 1)
+    yield growth("memory in MB", *memory, tolerance=ALLOCATOR_TOLERANCE_MB)
 
 
-def growth(what, before, after, *, slack):
-    target = f"none held (at most {slack} more)" if slack else "none held"
+def growth(what, before, after, *, tolerance):
+    target = f"no growth (at most {tolerance} more)" if tolerance else "no growth"
     return Row(
-        f"1,000 paused runs: {what}", f"{before:,.0f} before, {after:,.0f} after", target, after <= before + slack
+        f"1,000 paused runs: {what}", f"{before:,.0f} before, {after:,.0f} after", target, after <= before + tolerance
     )

@@ -1,20 +1,20 @@
-"""Going on from a run that has made 2,000 calls."""
+"""Resuming and forking a run that has made 2,000 calls."""
 
 import time
 from statistics import median
 
-from tests.benchmarks.server import PATIENCE
+from tests.benchmarks.server import TIMEOUT
 from tests.benchmarks.shapes import QUESTION, Shape, ladder
 from tests.benchmarks.table import under
 
 HISTORY = Shape(steps=100, nodes=20, tokens=50)
 
 
-def paused_after_history(owner, sequel):
-    """A run that has made its 2,000 calls, and pauses before each step of the sequel."""
-    breakpoints = [{"stepId": f"s{HISTORY.steps + number}"} for number in range(sequel.steps)]
-    run = owner.start(owner.save(ladder(HISTORY, sequel)), QUESTION, breakpoints=breakpoints)
-    paused = owner.settle(run, PATIENCE)
+def paused_after_history(owner, next_steps):
+    """A run that has made its 2,000 calls, and pauses before each step that follows."""
+    breakpoints = [{"stepId": f"s{HISTORY.steps + number}"} for number in range(next_steps.steps)]
+    run = owner.start(owner.save(ladder(HISTORY, next_steps)), QUESTION, breakpoints=breakpoints)
+    paused = owner.settle(run, TIMEOUT)
     assert (paused["status"], paused["calls"]) == ("paused", HISTORY.calls), paused
     return run
 

@@ -18,15 +18,15 @@ def streams(bench):
 
         def cpu_per_call(calls):
             runs = calls // STREAM.calls
-            with server.costing(runs) as cost:
+            with server.measure_cost(runs) as cost:
                 watchers = server.watched(saved, runs, once_watching=lambda: bench.mock.release(calls))
             lost.append(calls * STREAM.tokens - sum(seen.token_count for seen in watchers))
             return cost.cpu / calls * 1000
 
         cpu_per_call(STREAM.calls)
-        with bench.profiling(server), memory_samples(server.vitals) as memory:
-            turns = [(cpu_per_call(200), cpu_per_call(1000)) for _ in bench.rounds(3)]
-    few, many = map(median, zip(*turns, strict=True))
+        with bench.profiling(server), memory_samples(server.process_info) as memory:
+            samples = [(cpu_per_call(200), cpu_per_call(1000)) for _ in bench.rounds(3)]
+    few, many = map(median, zip(*samples, strict=True))
     yield Row("1,000 calls streaming at once: tokens lost", f"{sum(lost)}", "none", not any(lost))
     yield under(500, "MB", "1,000 calls streaming at once: peak memory", max(memory) / 1e6)
     yield ratio(1.3, "CPU per call, 1,000 at once against 200", many / few, f"{many:.1f} ms; {few:.1f} ms")
@@ -61,8 +61,8 @@ def long(bench):
 
         per_step(1)
         with bench.profiling(server):
-            turns = [(*per_step(5), *per_step(50)) for _ in bench.rounds(1)]
-    short_ms, short_bytes, long_ms, long_bytes = map(median, zip(*turns, strict=True))
+            samples = [(*per_step(5), *per_step(50)) for _ in bench.rounds(1)]
+    short_ms, short_bytes, long_ms, long_bytes = map(median, zip(*samples, strict=True))
     what = "per step, a run of 5,000 against one of 500"
     yield ratio(1.3, f"Time {what}", long_ms / short_ms, f"{long_ms:.1f} ms; {short_ms:.1f} ms")
     yield ratio(1.3, f"Stored bytes {what}", long_bytes / short_bytes, f"{long_bytes:,.0f}; {short_bytes:,.0f}")

@@ -6,6 +6,7 @@ from studio.command import StudioCommand
 from studio.ladders.files import read_source
 from studio.ladders.library import maxima
 from studio.refusals import Invalid
+from studio.terminal_text import printable
 
 
 class Command(StudioCommand):
@@ -16,20 +17,20 @@ class Command(StudioCommand):
         parser.add_argument("files", nargs="+", metavar="FILE", help="a ladder in YAML or JSON")
 
     def handle(self, *args: Any, files: list[str], **options: Any) -> None:
-        verdicts = [self.check_file(name) for name in files]
-        if not all(verdicts):
+        results = [self.check_file(name) for name in files]
+        if not all(results):
             raise SystemExit(1)
 
     def check_file(self, name: str) -> bool:
         try:
             reading = read_ladder(read_source(name), maxima())
-        except Invalid as unreadable:
-            self.say(unreadable.detail)
+        except Invalid as error:
+            self.report(error.detail)
             return False
         for problem in reading.problems:
-            self.say(f"{name}:{problem}")
+            self.report(f"{name}:{problem}")
         return not reading.errors
 
-    def say(self, line: str) -> None:
-        """Messages quote the file, whose control characters must not reach the terminal."""
-        self.stdout.write("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line))
+    def report(self, line: str) -> None:
+        """Print one problem on one line. It quotes the file and its name, which may contain control characters."""
+        self.stdout.write(printable(line).replace("\n", r"\n"))

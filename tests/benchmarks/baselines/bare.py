@@ -1,4 +1,4 @@
-"""The floor: httpx and `json.loads`, with nothing recorded."""
+"""The lower bound: httpx and `json.loads`, with nothing recorded."""
 
 import asyncio
 import json
@@ -7,7 +7,7 @@ from functools import partial
 
 import httpx
 
-from tests.benchmarks.rivals.orders import take_orders
+from tests.benchmarks.baselines.protocol import serve_requests
 from tests.benchmarks.shapes import CLOSING, QUESTION
 
 
@@ -36,7 +36,7 @@ async def run(client, shape):
 
 async def main(url):
     async with httpx.AsyncClient(base_url=url, timeout=60) as client:
-        await take_orders(partial(run, client))
+        await serve_requests(partial(run, client))
 
 
 if __name__ == "__main__":

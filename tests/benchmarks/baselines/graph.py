@@ -1,4 +1,4 @@
-"""LangGraph as its manual would have it, with a checkpoint on disk at every step. It runs in `.venv-bench`.
+"""LangGraph as its documentation recommends, with a checkpoint on disk at every step. It runs in `.venv-bench`.
 
 A graph is compiled once, and its state holds only what the next step reads.
 """
@@ -16,7 +16,7 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
-from tests.benchmarks.rivals.orders import take_orders
+from tests.benchmarks.baselines.protocol import serve_requests
 from tests.benchmarks.shapes import CLOSING, QUESTION
 
 
@@ -67,7 +67,7 @@ async def main(url):
         return sum([bool(message.content) async for message, about in messages if about["langgraph_node"] != "answer"])
 
     async with AsyncSqliteSaver.from_conn_string("checkpoints.sqlite3") as checkpointer:
-        await take_orders(run)
+        await serve_requests(run)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from studio.cli import main
 
 def count(*_):
     gc.collect()
-    print(f"census: {len(asyncio.all_tasks())} tasks, {len(gc.get_objects())} objects", flush=True)
+    print(f"counts: {len(asyncio.all_tasks())} tasks, {len(gc.get_objects())} objects", flush=True)
 
 
 if __name__ == "__main__":
