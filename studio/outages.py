@@ -14,14 +14,14 @@ _stalled: dict[Hashable, str] = {}
 
 
 def cause(error: BaseException) -> str:
-    """In words fit for anyone: the error itself may name a host or a path."""
+    """A message that is safe to show to anyone: the error itself may name a host or a path."""
     if any(word in f"{error} {error.__context__}" for word in ("disk", "space")):
         return "The database cannot write to its disk, which may be full."
     return "The database is not answering."
 
 
 def refusal_detail(error: BaseException) -> str:
-    return f"{cause(error)} Try again when an operator has seen to it; runs will go on by themselves."
+    return f"{cause(error)} Try again when an operator has fixed it; runs will continue by themselves."
 
 
 def current() -> str | None:
@@ -40,7 +40,7 @@ def watching(work: Hashable) -> Iterator[None]:
         _stalled[work] = cause(error)
         raise
     if _stalled.pop(work, None) and not _stalled:
-        logger.warning("The database is back, and runs go on.")
+        logger.warning("The database is back, and runs continue.")
 
 
 def give_up(work: Hashable) -> None:

@@ -8,8 +8,8 @@ from pydantic import Field
 from runtime.traces.cost import Breakdown, Cost, CostRow, cost_by
 from runtime.wire import Usd, Wire
 from studio.accounts.authentication import SignedInRequest
-from studio.costs.ledger import CostFilter, Dimension, bills, read_ledger
-from studio.costs.sheets import bills_sheet, breakdown_sheet
+from studio.costs.csv_export import bills_csv, breakdown_csv
+from studio.costs.report import CostFilter, Dimension, bills, read_report
 from studio.runs.access import readable_run
 from studio.runs.quota import remaining_quota
 from studio.runs.storage.reading import read_outcomes
@@ -47,12 +47,12 @@ def read_run_cost(request: SignedInRequest, id: str, by: Breakdown = "step") -> 
 @router.get("/cost", response=SpendOut)
 def read_spend(request: SignedInRequest, wanted: Query[CostFilter], by: Dimension = "day") -> SpendOut:
     """Your spend, or for an operator everyone's. That of deleted runs stays."""
-    ledger = read_ledger(request.user, wanted)
+    report = read_report(request.user, wanted)
     return SpendOut(
         since=wanted.first_day,
         until=wanted.last_day,
-        rows=ledger.by(by),
-        total=ledger.total,
+        rows=report.by(by),
+        total=report.total,
         daily_limit_usd=request.user.daily_spend_limit,
         left_today_usd=remaining_quota(request.user),
     )
@@ -64,6 +64,6 @@ def download_spend(
 ) -> StreamingHttpResponse:
     """One breakdown or, without `by`, a line for each attempt at a provider."""
     user = request.user
-    sheet = breakdown_sheet(by, read_ledger(user, wanted).by(by)) if by else bills_sheet(bills(user, wanted))
+    lines = breakdown_csv(by, read_report(user, wanted).by(by)) if by else bills_csv(bills(user, wanted))
     name = f"cost-by-{by or 'call'}-{wanted.first_day}-to-{wanted.last_day}.csv"
-    return download(sheet, name, "text/csv; charset=utf-8")
+    return download(lines, name, "text/csv; charset=utf-8")

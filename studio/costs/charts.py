@@ -7,10 +7,10 @@ from math import ceil
 
 from runtime.traces.cost import Cost, CostRow
 
-MOST_COLUMNS = 92
-MOST_LABELS = 4
-MOST_BARS = 8
-LEAST_VISIBLE = 1.0
+MAX_COLUMNS = 92
+MAX_LABELS = 4
+MAX_BARS = 8
+MIN_VISIBLE_PERCENT = 1.0
 _ROUND_NUMBERS = tuple(map(Decimal, ["1", "1.2", "1.6", "2", "3", "4", "5", "6", "8", "10"]))
 
 
@@ -52,13 +52,13 @@ class Bar:
 
 def day_chart(rows: list[CostRow], first_day: date, last_day: date) -> DayChart:
     days = (last_day - first_day).days + 1
-    span = 1 if days <= MOST_COLUMNS else 7 * ceil(days / 7 / MOST_COLUMNS)
+    span = 1 if days <= MAX_COLUMNS else 7 * ceil(days / 7 / MAX_COLUMNS)
     buckets: list[list[CostRow]] = [[] for _ in range(ceil(days / span))]
     for row in rows:
         buckets[(date.fromisoformat(row.key) - first_day).days // span].append(row)
     costs = [Cost.total(bucket) for bucket in buckets]
     top = _rounded_up(max(cost.priced_usd for cost in costs))
-    slot, every = 100 / len(costs), ceil(len(costs) / MOST_LABELS)
+    slot, every = 100 / len(costs), ceil(len(costs) / MAX_LABELS)
     columns = [
         Column(
             first_day=first_day + timedelta(index * span),
@@ -76,8 +76,8 @@ def day_chart(rows: list[CostRow], first_day: date, last_day: date) -> DayChart:
 
 
 def bars(rows: list[CostRow]) -> list[Bar]:
-    """The dearest, and one for the rest, so that they still add up to the total."""
-    shown = rows if len(rows) <= MOST_BARS else rows[: MOST_BARS - 1]
+    """The most expensive, and one for the rest, so that they still add up to the total."""
+    shown = rows if len(rows) <= MAX_BARS else rows[: MAX_BARS - 1]
     counted = [(row, 0) for row in shown]
     if rest := rows[len(shown) :]:
         counted.append((CostRow.total(rest, key=""), len(rest)))
@@ -86,7 +86,7 @@ def bars(rows: list[CostRow]) -> list[Bar]:
 
 
 def _share(amount: Decimal, whole: Decimal) -> float:
-    return max(round(float(100 * amount / whole), 3), LEAST_VISIBLE) if amount else 0
+    return max(round(float(100 * amount / whole), 3), MIN_VISIBLE_PERCENT) if amount else 0
 
 
 def _rounded_up(amount: Decimal) -> Decimal:

@@ -8,16 +8,16 @@ from django.views.decorators.http import require_safe
 
 from studio.accounts.authentication import SignedInRequest
 from studio.costs.charts import bars, day_chart
-from studio.costs.ledger import CostFilter, Dimension, read_ledger
+from studio.costs.report import CostFilter, Dimension, read_report
 from studio.web.inputs import read_query
 
 
 @require_safe
 def dashboard(request: SignedInRequest) -> HttpResponse:
     user, wanted, today = request.user, read_query(request, CostFilter), timezone.now().date()
-    ledger = read_ledger(user, wanted)
+    report = read_report(user, wanted)
     dimensions: list[Dimension] = ["ladder", "user", "provider", "model"]
-    rows = {by: ledger.by(by) for by in dimensions if by != "user" or user.is_operator}
+    rows = {by: report.by(by) for by in dimensions if by != "user" or user.is_operator}
     context = {
         "wanted": wanted,
         "filters": urlencode(wanted.model_dump(mode="json", exclude_none=True)),
@@ -25,11 +25,11 @@ def dashboard(request: SignedInRequest) -> HttpResponse:
             (name, first.isoformat(), (first, today) == (wanted.first_day, wanted.last_day))
             for name, first in _periods(today).items()
         ],
-        "total": ledger.total,
-        "chart": day_chart(ledger.by("day"), wanted.first_day, wanted.last_day),
+        "total": report.total,
+        "chart": day_chart(report.by("day"), wanted.first_day, wanted.last_day),
         "breakdowns": {by: bars(each) for by, each in rows.items()},
         "unpriced_models": [row.key for row in rows["model"] if row.cost_usd is None],
-        "own_today": read_ledger(user, CostFilter(since=today, until=today, user=user.username)).total,
+        "own_today": read_report(user, CostFilter(since=today, until=today, user=user.username)).total,
     }
     return render(request, "costs/dashboard.html", context)
 

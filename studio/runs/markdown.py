@@ -2,7 +2,7 @@ from markdown_it import MarkdownIt
 
 from studio.refusals import TooLarge
 
-MOST_CHARACTERS = 100_000
+MAX_CHARACTERS = 100_000
 
 # A model's text stays text: no raw HTML, and no image, whose address could carry the run's secrets away.
 # Nor link references, which repeat a long address as often as they like.
@@ -10,8 +10,8 @@ _markdown = MarkdownIt("js-default", {"html": False, "breaks": True, "maxNesting
 
 
 def render_answer(text: str) -> str:
-    if len(text) > MOST_CHARACTERS:
-        raise TooLarge(f"Markdown is rendered for answers of up to {MOST_CHARACTERS:,} characters.")
+    if len(text) > MAX_CHARACTERS:
+        raise TooLarge(f"Markdown is rendered for answers of up to {MAX_CHARACTERS:,} characters.")
     html: str = _markdown.render(text)
     # Alignment in tables comes as a style attribute, which the Content-Security-Policy refuses.
     return html.replace(' style="text-align:', ' data-align="').replace("<a href=", '<a rel="noreferrer" href=')

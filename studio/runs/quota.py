@@ -1,4 +1,4 @@
-"""What operators allow a paid run: the models on offer, and a user's spend in a day, which is UTC's."""
+"""Limits on paid runs: the allowed models, and a user's daily spend, by the UTC day."""
 
 from decimal import Decimal
 

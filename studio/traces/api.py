@@ -15,7 +15,7 @@ from studio.web.downloads import download
 
 router = Router(tags=["Traces"], by_alias=True)
 
-LARGEST_UPLOADED_LOG = 512 * 2**20
+MAX_UPLOADED_LOG_BYTES = 512 * 2**20
 _FILE_AS_BODY: dict[str, Any] = {
     "requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
 }
@@ -28,7 +28,7 @@ class TrainingQuery(RunFilter):
 @router.post("/runs/import", response={200: RunOut, 201: RunOut}, openapi_extra=_FILE_AS_BODY)
 def import_run(request: SignedInRequest) -> Status[RunOut]:
     """The body is one file: a run trace, or an export. 200 means that you have this run already."""
-    run, is_new = import_file(request.user, request.body, largest_log=LARGEST_UPLOADED_LOG)
+    run, is_new = import_file(request.user, request.body, largest_log=MAX_UPLOADED_LOG_BYTES)
     return Status(201 if is_new else 200, RunOut.of(run))
 
 

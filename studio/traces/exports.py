@@ -1,4 +1,4 @@
-"""Runs on their way out: one whole, or many as training data. Both come a piece at a time."""
+"""Exporting one whole run, or many as training data. Both are streamed."""
 
 import json
 import logging
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def export_run(run: Run) -> Iterator[str]:
-    """The log as far as `run.last_seq`. A run that came as a run trace goes as it came."""
+    """The log as far as `run.last_seq`. An imported run trace is exported unchanged."""
     if run.is_imported_trace:
         return iter([trace_text(run)])
     header = ArchivedRun.model_validate(

@@ -43,7 +43,7 @@ def trace_text(run: Run) -> str:
 
 
 def write_trace(run_id: str, worker: str | None = None) -> None:
-    """Write the file if the run is still owed one. Two processes may do this at once."""
+    """Write the file if the run has none yet. Two processes may do this at once."""
     run = Run.objects.select_related("user").filter(id=run_id, trace_file=None).first()
     if run is None:
         return
@@ -65,8 +65,8 @@ def on_driver_started(**_: object) -> None:
     global _this_worker
     # With workers, no other process has a driver that takes runs.
     _this_worker = f"{socket.gethostname()}:{os.getpid()}" if settings.RUNNER == "workers" else None
-    owed = Run.objects.filter(status__in=ENDED, trace_file=None).without_imported_traces().in_known_format()
-    for run_id in list(owed.values_list("id", flat=True)):
+    missing = Run.objects.filter(status__in=ENDED, trace_file=None).without_imported_traces().in_known_format()
+    for run_id in list(missing.values_list("id", flat=True)):
         try:
             write_trace(run_id)
         except OSError as error:

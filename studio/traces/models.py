@@ -9,7 +9,7 @@ from studio.runs.models import Run
 
 
 class TraceFile(models.Model):
-    """Where a run's trace was written. An ended run with no such row is still owed one."""
+    """Where a run's trace was written. An ended run with no such row has no file yet."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="trace_file")
     name = models.TextField(help_text="Within the runs folder.")

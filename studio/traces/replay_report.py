@@ -1,4 +1,4 @@
-"""What `runs replay` prints when a replay goes otherwise than its recording."""
+"""What `runs replay` prints when a replay differs from its recording."""
 
 import difflib
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def difference(recorded: Run, replay: Run) -> list[str]:
-    """How a replay went otherwise than its recording, as a unified diff; nothing if it did not."""
+    """How a replay differed from its recording, as a unified diff; nothing if it did not."""
     if replay.divergence and replay.divergence != recorded.divergence:
         diverged = Divergence.model_validate(replay.divergence)
         where = f'Node {diverged.node_number} of step "{diverged.step_id}"'

@@ -15,11 +15,11 @@ from studio.runs.storage.reading import read_outcomes
 from studio.terminal_text import console_on, one_line, printable
 from studio.traces.models import Origin
 
-GLIMPSE = 60
-FIGURES = ("Node", "Attempts", "Time", "Cost")
+PREVIEW_CHARACTERS = 60
+NUMBER_COLUMNS = ("Node", "Attempts", "Time", "Cost")
 FREE_TEXT = ("Ladder", "Step", "Kind", "Worker", "Input", "Output")
-"""The columns that give way. An id must stay whole, to be copied."""
-ROOMY, LEAST_NEEDED = 110, ("Started (UTC)", "Input")
+"""The columns that may be cut short. An id must stay whole, to be copied."""
+WIDE_TERMINAL, OPTIONAL_COLUMNS = 110, ("Started (UTC)", "Input")
 STATUS_STYLES = {"completed": "green", "failed": "red", "aborted": "red", "paused": "yellow", "pruned": "yellow"}
 
 
@@ -27,7 +27,7 @@ def print_runs(stdout: OutputWrapper, runs: Iterable[Run]) -> None:
     rows = (
         (
             *(run.id, run.status, run.title, f"{run.created_at:%Y-%m-%d %H:%M}", duration(run.duration_ms)),
-            *(_cost(run), run.input_start[:GLIMPSE]),
+            *(_cost(run), run.input_start[:PREVIEW_CHARACTERS]),
         )
         for run in runs
     )
@@ -72,7 +72,7 @@ def _call_row(call: CallRecord) -> Sequence[str]:
         str(call.attempts),
         duration(call.duration_ms),
         cost,
-        "(edited) " * bool(call.edited) + (call.output or call.error or "")[:GLIMPSE],
+        "(edited) " * bool(call.edited) + (call.output or call.error or "")[:PREVIEW_CHARACTERS],
     )
 
 
@@ -85,7 +85,7 @@ def _activity_row(activity: Activity) -> Sequence[str]:
         duration((activity.end - activity.started_at).total_seconds() * 1000),
         eur(activity.cost_eur),
         activity.worker_identity or "–",
-        (activity.error or activity.text)[:GLIMPSE],
+        (activity.error or activity.text)[:PREVIEW_CHARACTERS],
     )
 
 
@@ -99,9 +99,10 @@ def _print_table(stdout: OutputWrapper, headings: Sequence[str], rows: Iterable[
             stdout.write("\t".join(map(one_line, row)))
         return
     console = console_on(stdout)
-    shown = [name for name in headings if console.width >= ROOMY or name not in LEAST_NEEDED]
+    shown = [name for name in headings if console.width >= WIDE_TERMINAL or name not in OPTIONAL_COLUMNS]
     columns = (
-        Column(name, justify="right" if name in FIGURES else "left", no_wrap=name not in FREE_TEXT) for name in shown
+        Column(name, justify="right" if name in NUMBER_COLUMNS else "left", no_wrap=name not in FREE_TEXT)
+        for name in shown
     )
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in rows:

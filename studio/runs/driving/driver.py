@@ -11,7 +11,7 @@ from studio import outages
 from studio.providers.catalog import close_connections
 from studio.runs.driving import claims
 from studio.runs.driving.held_run import HeldRun
-from studio.runs.driving.presence import Presence
+from studio.runs.driving.presence import DriverProcess
 from studio.runs.driving.writer import Writer
 from studio.runs.live.feed import feed
 from studio.runs.live.notices import Notice, announce
@@ -20,9 +20,9 @@ from studio.runs.signals import driver_started
 from studio.runs.storage.threads import in_database, in_writer
 from studio.runs.waiting import set_within, spawn
 
-ROUND_SECONDS = 0.4
-ROUNDS_PER_SEARCH = 3
-"""Unless a notice wakes it, a driver looks for new work less often than it looks after what it has."""
+POLL_SECONDS = 0.4
+POLLS_PER_SEARCH = 3
+"""Unless a notice wakes it, a driver looks for new work less often than it checks the runs that it holds."""
 DRAIN_SECONDS = 8
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ Claim = tuple[str, int]
 """A run's id and epoch."""
 
 
-class Orders(NamedTuple):
+class RunSignals(NamedTuple):
     """What must reach a run without waiting for its next commit."""
 
     abort: bool
@@ -38,32 +38,32 @@ class Orders(NamedTuple):
 
 
 class Driver:
-    """`async with Driver()` takes runs from the queue and from the dead, and on the way out hands them back.
+    """`async with Driver()` takes runs from the queue and from crashed processes, and releases them on exit.
 
     With `is_command` it takes none, and drives only what it is given.
     """
 
     def __init__(self, *, is_command: bool = False) -> None:
-        self._presence = Presence(is_command=is_command)
+        self._process = DriverProcess(is_command=is_command)
         self._is_command = is_command
-        self._writer = Writer(self._presence.id)
+        self._writer = Writer(self._process.id)
         self._claiming = not is_command
         self._held: dict[HeldRun, asyncio.Task[None]] = {}
         self._wake = asyncio.Event()
-        self._between_rounds = asyncio.Lock()
-        self._quiet_rounds = 0
-        self._chores: list[asyncio.Task[Any]] = []
+        self._poll_lock = asyncio.Lock()
+        self._idle_polls = 0
+        self._background_tasks: list[asyncio.Task[Any]] = []
 
     async def __aenter__(self) -> Self:
         feed().on_change.append(self._wake.set)
-        self._chores = [spawn(self._writer.run()), spawn(self._make_rounds())]
+        self._background_tasks = [spawn(self._writer.run()), spawn(self._poll_forever())]
         if self._claiming:
-            self._chores.append(spawn(in_database(driver_started.send_robust, Driver)))
+            self._background_tasks.append(spawn(in_database(driver_started.send_robust, Driver)))
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        """Let the steps in progress end, for a while. What is left goes on from its log, in whichever process."""
-        async with self._between_rounds:
+        """Let the steps in progress end, for a while. Another process continues the rest from their logs."""
+        async with self._poll_lock:
             serving, self._claiming = self._claiming, False
         for held_run in self._held:
             held_run.drain()
@@ -72,20 +72,20 @@ class Driver:
                 logger.warning("Letting the steps in progress end, for up to %s s.", DRAIN_SECONDS)
             await asyncio.wait(tasks, timeout=DRAIN_SECONDS)
         feed().on_change.remove(self._wake.set)
-        for task in (*tasks, *self._chores):
+        for task in (*tasks, *self._background_tasks):
             task.cancel()
-        await asyncio.gather(*tasks, *self._chores, return_exceptions=True)
+        await asyncio.gather(*tasks, *self._background_tasks, return_exceptions=True)
         await close_connections()
         outages.give_up(self)
         with suppress(*outages.OUTAGES):  # Then this process is found dead, as after a crash.
-            await in_writer(claims.leave, self._presence)
+            await in_writer(claims.leave, self._process)
 
     async def drive(self, make_run: Callable[[str], Run]) -> Run:
         """Start driving the run that `make_run` stores under this driver's id."""
-        async with self._between_rounds:
-            await in_writer(self._presence.beat)
-            run = await in_database(make_run, self._presence.id)
-            await in_writer.with_retries(claims.reserve, self._presence, run)
+        async with self._poll_lock:
+            await in_writer(self._process.beat)
+            run = await in_database(make_run, self._process.id)
+            await in_writer.with_retries(claims.reserve, self._process, run)
             self._start(run)
         return run
 
@@ -95,26 +95,26 @@ class Driver:
         task.add_done_callback(lambda _: self._held.pop(held_run))
 
     async def _drive(self, held_run: HeldRun) -> None:
-        await held_run.go()
+        await held_run.drive()
         if reason := held_run.hold_reason:
             logger.warning("Run %s is left for another process. %s", held_run.run.id, reason)
-            await in_writer.with_retries(claims.put_on_hold, self._presence, held_run.run, reason)
+            await in_writer.with_retries(claims.put_on_hold, self._process, held_run.run, reason)
             await announce({held_run.run.id: Notice()})
 
-    async def _make_rounds(self) -> None:
+    async def _poll_forever(self) -> None:
         while True:
             try:
-                async with self._between_rounds:
+                async with self._poll_lock:
                     with suppress(*outages.OUTAGES), outages.watching(self):
-                        await self._round()
+                        await self._poll()
             except Exception:
-                logger.exception("The driver's round failed; it will try again.")
-            woken = await set_within(self._wake, ROUND_SECONDS)
-            self._quiet_rounds = 0 if woken else self._quiet_rounds + 1
+                logger.exception("The driver could not poll the database; it will try again.")
+            woken = await set_within(self._wake, POLL_SECONDS)
+            self._idle_polls = 0 if woken else self._idle_polls + 1
 
-    async def _round(self) -> None:
+    async def _poll(self) -> None:
         driving = {(held_run.run.id, held_run.run.epoch): held_run for held_run in self._held}
-        held, claimed = await in_writer(self._take_stock, set(driving))
+        held, claimed = await in_writer(self._sync_with_database, set(driving))
         for claim in driving.keys() & held:
             driving[claim].run.user.daily_spend_limit = held[claim].daily_spend_limit
             if held[claim].abort:
@@ -124,20 +124,20 @@ class Driver:
         if claimed:
             await announce({run.id: Notice() for run in claimed})
 
-    def _take_stock(self, driving: set[Claim]) -> tuple[dict[Claim, Orders], list[Run]]:
-        """The orders for each run that the database says is ours, and the runs newly claimed."""
-        presence = self._presence
-        presence.beat_if_due()
-        rows = claims.held_by(presence.id).values_list("id", "epoch", "abort_requested", "user__daily_spend_limit")
-        held = {(run_id, epoch): Orders(abort, limit) for run_id, epoch, abort, limit in rows}
+    def _sync_with_database(self, driving: set[Claim]) -> tuple[dict[Claim, RunSignals], list[Run]]:
+        """The signals for each run that the database says is ours, and the runs newly claimed."""
+        process = self._process
+        process.beat_if_due()
+        rows = claims.held_by(process.id).values_list("id", "epoch", "abort_requested", "user__daily_spend_limit")
+        held = {(run_id, epoch): RunSignals(abort, limit) for run_id, epoch, abort, limit in rows}
         if idle := [run_id for run_id, _ in held.keys() - driving]:
-            claims.hand_back(presence, idle)
+            claims.release(process, idle)
         if not self._claiming:
-            return held, claims.claim_reserved(presence) if self._is_command else []
-        if self._quiet_rounds % ROUNDS_PER_SEARCH:
+            return held, claims.claim_reserved(process) if self._is_command else []
+        if self._idle_polls % POLLS_PER_SEARCH:
             return held, []
-        claims.release_from_the_dead(presence)
-        return held, claims.claim_next(presence, self._choose)
+        claims.recover_crashed_runs(process)
+        return held, claims.claim_next(process, self._choose)
 
     def _choose(self, due: list[str]) -> list[str]:
         """Which of the runs that are due to claim. It is called in the claim's transaction."""

@@ -22,10 +22,10 @@ from studio.runs.signals import run_ended
 from studio.runs.storage.reading import NewerLog, load_state, read_outcomes
 from studio.runs.storage.threads import in_database, in_writer
 
-DEATHS_TO_GIVE_UP = 10
+CRASHES_BEFORE_FAILURE = 10
 """Pausing a run takes reading its log, and that may be what kills the process."""
 
-FAULT = "The studio met a fault of its own; the server's log has the details. Fork the run to go on."
+INTERNAL_ERROR = "Internal error. The server's log has the details. Fork the run to continue."
 UNREADABLE = "The studio cannot read this run's log; the server's log may have the details. Start a new run."
 logger = logging.getLogger(__name__)
 
@@ -39,19 +39,19 @@ class HeldRun:
         self._runner: Runner | None = None
         self._draining = False
 
-    async def go(self) -> None:
-        """A run that meets a fault is ended, since another try would meet it again."""
-        readable = self.run.crash_count < DEATHS_TO_GIVE_UP
-        if not (readable and (await self._without_fault(self._drive()) or await self._without_fault(self._fail()))):
-            await self._without_fault(self._fail_unread())
+    async def drive(self) -> None:
+        """A run that hits an internal error is failed, since another try would hit it again."""
+        readable = self.run.crash_count < CRASHES_BEFORE_FAILURE
+        if not (readable and (await self._succeeds(self._drive()) or await self._succeeds(self._fail()))):
+            await self._succeeds(self._fail_without_log())
 
     def drain(self) -> None:
         self._draining = True
         if self._runner:
             self._runner.drain()
 
-    async def _without_fault(self, work: Awaitable[None]) -> bool:
-        sound = True
+    async def _succeeds(self, work: Awaitable[None]) -> bool:
+        succeeded = True
         try:
             await work
         except* RunLostError:
@@ -59,9 +59,9 @@ class HeldRun:
         except* NewerLog as newer:
             self.hold_reason = str(newer.exceptions[0])
         except* Exception:
-            logger.exception("Run %s met a fault in the studio.", self.run.id)
-            sound = False
-        return sound
+            logger.exception("Internal error in run %s.", self.run.id)
+            succeeded = False
+        return succeeded
 
     async def _drive(self, failure: str | None = None) -> None:
         run = self.run
@@ -83,9 +83,9 @@ class HeldRun:
 
     async def _fail(self) -> None:
         """End the run from its stored log."""
-        await HeldRun(await self._as_stored(), self._writer)._drive(FAULT)
+        await HeldRun(await self._as_stored(), self._writer)._drive(INTERNAL_ERROR)
 
-    async def _fail_unread(self) -> None:
+    async def _fail_without_log(self) -> None:
         """End the run from its row alone, which leaves its open steps unclosed."""
         run = await self._as_stored()
         ending = PipelineComplete(
@@ -96,9 +96,9 @@ class HeldRun:
         await DatabaseJournal(run, self._writer).commit(RunState(run.id, events[-1].seq, ending=ending), events, ())
 
     async def _as_stored(self) -> Run:
-        still_ours = held_by(self.run.driver).filter(id=self.run.id, epoch=self.run.epoch).select_related("user")
-        # On the writer's thread, so that it comes after any commit that the fault left under way.
-        if run := await in_writer.with_retries(still_ours.first):
+        still_held = held_by(self.run.driver).filter(id=self.run.id, epoch=self.run.epoch).select_related("user")
+        # On the writer's thread, so that it comes after any commit that the error left under way.
+        if run := await in_writer.with_retries(still_held.first):
             return run
         raise RunLostError
 

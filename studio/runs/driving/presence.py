@@ -1,7 +1,7 @@
 """Telling a dead process from a live one.
 
 A process that drives runs keeps a heartbeat in the database and a lock on a file in its home. The heartbeat is what
-other machines go by. Processes on the same home have the lock as well, which knows of a death at once, and knows that
+other machines go by. Processes on the same home have the lock as well, which shows a crash at once, and shows that
 a `run` command stopped with Ctrl-Z is still alive.
 """
 
@@ -17,16 +17,18 @@ from django.db.models.functions import Now
 
 from studio.runs.models import Heartbeat
 
-BEAT_SECONDS = 1.5
-SILENCE = timedelta(seconds=6)
+HEARTBEAT_SECONDS = 1.5
+HEARTBEAT_TIMEOUT = timedelta(seconds=6)
 
 
-class Presence:
+class DriverProcess:
+    """This process as the others know it: its id, its heartbeat and its lock file."""
+
     def __init__(self, *, is_command: bool) -> None:
         self.id, self._is_command = uuid.uuid4().hex, is_command
         self.unreadable_runs: set[str] = set()
         """Runs whose logs turned out to be too new for this process, which does not claim them again."""
-        self._beaten_at = self._looked_at = self._watching_since = float("-inf")
+        self._last_beat_at = self._last_check_at = self._watching_since = float("-inf")
         path = _lock_file(self.id)
         path.parent.mkdir(exist_ok=True)
         self._lock = path.open("w")
@@ -37,28 +39,30 @@ class Presence:
         Heartbeat.objects.bulk_create(
             [beat], update_conflicts=True, unique_fields=["driver"], update_fields=["seen_at"]
         )
-        self._beaten_at = time.monotonic()
+        self._last_beat_at = time.monotonic()
 
     def beat_if_due(self) -> None:
-        if time.monotonic() - self._beaten_at >= BEAT_SECONDS:
+        if time.monotonic() - self._last_beat_at >= HEARTBEAT_SECONDS:
             self.beat()
 
     def close(self) -> None:
         self._lock.close()
 
-    def the_dead(self) -> list[Heartbeat]:
-        beats = list(Heartbeat.objects.exclude(driver=self.id).annotate(silent=Q(seen_at__lt=Now() - SILENCE)))
+    def find_dead(self) -> list[Heartbeat]:
+        beats = list(
+            Heartbeat.objects.exclude(driver=self.id).annotate(silent=Q(seen_at__lt=Now() - HEARTBEAT_TIMEOUT))
+        )
         now = time.monotonic()
-        # After an outage of the database everyone looks silent, so they get time to speak.
-        if now - self._looked_at > SILENCE.total_seconds() / 2:
+        # After an outage of the database everyone looks silent, so they get time to send a heartbeat.
+        if now - self._last_check_at > HEARTBEAT_TIMEOUT.total_seconds() / 2:
             self._watching_since = now
-        self._looked_at = now
-        trust_silence = now - self._watching_since > SILENCE.total_seconds()
+        self._last_check_at = now
+        trust_silence = now - self._watching_since > HEARTBEAT_TIMEOUT.total_seconds()
         return [beat for beat in beats if _is_dead(beat, silent=trust_silence and beat.silent)]
 
 
 def live_workers() -> int:
-    return Heartbeat.objects.filter(is_command=False, seen_at__gte=Now() - SILENCE).count()
+    return Heartbeat.objects.filter(is_command=False, seen_at__gte=Now() - HEARTBEAT_TIMEOUT).count()
 
 
 def is_alive_here(driver: str) -> bool | None:
@@ -70,8 +74,8 @@ def is_alive_here(driver: str) -> bool | None:
         return None
 
 
-def tidy_after(driver: str) -> None:
-    """One that was only frozen keeps its lock file."""
+def remove_lock_file(driver: str) -> None:
+    """A process that was only frozen keeps its lock file."""
     if not is_alive_here(driver):
         _lock_file(driver).unlink(missing_ok=True)
 

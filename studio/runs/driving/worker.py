@@ -1,7 +1,7 @@
 """A driver whose runs come to it as procrastinate jobs, which shares them out among the workers.
 
-A job is only an invitation: the run's row says whether it is due, and the epoch who may write. So a job that is lost,
-stalled or doubled does no harm, and none is ever retried. Each round queues one for every due run that has none.
+A job is only a hint: the run's row says whether it is due, and the epoch who may write. So a job that is lost,
+stalled or duplicated does no harm, and none is ever retried. Each poll queues one for every due run that has none.
 """
 
 import asyncio
@@ -28,35 +28,35 @@ logger = logging.getLogger(__name__)
 class Worker(Driver):
     def __init__(self) -> None:
         super().__init__()
-        self._invited: dict[str, asyncio.Event] = {}
-        self._considering: set[str] = set()
+        self._pending_jobs: dict[str, asyncio.Event] = {}
+        self._jobs_in_this_poll: set[str] = set()
 
     async def job(self, run_id: str) -> None:
         """Lasts until the run pauses or ends. The run is the driver's, so it goes on if the job is cancelled."""
-        if run_id in self._invited or self._tasks_of(run_id):
-            return  # A double.
-        considered = self._invited[run_id] = asyncio.Event()
+        if run_id in self._pending_jobs or self._tasks_of(run_id):
+            return  # A duplicate.
+        polled = self._pending_jobs[run_id] = asyncio.Event()
         self._wake.set()
-        await considered.wait()
+        await polled.wait()
         if tasks := self._tasks_of(run_id):
             await asyncio.wait(tasks)
 
     def _tasks_of(self, run_id: str) -> list[asyncio.Task[None]]:
         return [task for held_run, task in self._held.items() if held_run.run.id == run_id]
 
-    async def _round(self) -> None:
-        self._considering = set(self._invited)
-        await super()._round()
-        for run_id in self._considering:
-            self._invited.pop(run_id).set()
+    async def _poll(self) -> None:
+        self._jobs_in_this_poll = set(self._pending_jobs)
+        await super()._poll()
+        for run_id in self._jobs_in_this_poll:
+            self._pending_jobs.pop(run_id).set()
 
     def _choose(self, due: list[str]) -> list[str]:
         queued = ProcrastinateJob.objects.filter(status=Status.TODO.value).values_list("queueing_lock", flat=True)
-        provided = {*queued, *self._invited.copy()}
+        with_job = {*queued, *self._pending_jobs.copy()}
         for run_id in due:
-            if run_id not in provided:
+            if run_id not in with_job:
                 in_django.app.configure_task(DRIVE, queueing_lock=run_id).defer(run_id=run_id)
-        return [run_id for run_id in due if run_id in self._considering]
+        return [run_id for run_id in due if run_id in self._jobs_in_this_poll]
 
 
 async def work() -> None:
@@ -79,7 +79,7 @@ async def _take_jobs(app: procrastinate.App, stop: asyncio.Event) -> None:
     while not stop.is_set():
         try:
             await app.run_worker_async(
-                concurrency=2 * settings.RUNS_AT_ONCE,  # Every run, with room for doubles and for the sweep.
+                concurrency=2 * settings.RUNS_AT_ONCE,  # Every run, with room for duplicates and for the sweep.
                 delete_jobs="always",
                 fetch_job_polling_interval=1,
                 stalled_worker_timeout=STALLED_SECONDS,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 
 from runtime.events import SlateWritten
-from studio.runs.driving.locks import Turn, transaction_of
+from studio.runs.driving.locks import AdvisoryLock, driver_transaction
 from studio.runs.live.notices import Notice, announce
 from studio.runs.models import Run
 from studio.runs.storage.statements import advance, update
@@ -85,12 +85,12 @@ class Writer:
         except Exception as error:
             if len(commits) == 1:
                 return [error]
-            # One run's fault must not stop the others.
+            # An error in one run must not stop the others.
             return [outcome for commit in commits for outcome in await self._store_with_retries([commit])]
 
     def _store_all(self, commits: list[Commit]) -> list[Outcome]:
         writes_slates = any(entry.type == SlateWritten.type for commit in commits for entry in commit.events.entries)
-        with transaction_of(self._driver, Turn.SLATES if writes_slates else None):
+        with driver_transaction(self._driver, AdvisoryLock.SLATES if writes_slates else None):
             only_streaming = [commit for commit in commits if commit.columns.keys() == {"last_seq"}]
             fenced = _fence_together(only_streaming) if len(only_streaming) > 1 else set()
             batches: list[Batch] = []
@@ -115,7 +115,7 @@ def _fence_together(commits: list[Commit]) -> set[Commit]:
 
 
 def _fence(commit: Commit) -> tuple[Outcome, list[Batch]]:
-    """Move the run's row on if it is still as this process left it, and say which batches may then be stored."""
+    """Advance the run's row if it is still as this process left it, and say which batches may then be stored."""
     as_left: dict[str, int | str] = {"id": commit.run_id, "epoch": commit.epoch, "last_seq": commit.after}
     if update(Run, commit.columns | {"last_seq": commit.opened}, **as_left, controls_version=commit.controls_version):
         return None, commit.batches

@@ -18,7 +18,7 @@ from studio.refusals import NotFound
 from studio.runs.access import readable_run
 from studio.runs.live.feed import feed
 from studio.runs.live.frames import Frame, frames, shortened
-from studio.runs.live.guard import RUN_GONE, first_objection
+from studio.runs.live.guard import RUN_GONE, wait_until_access_is_lost
 from studio.runs.live.tail import RunDeletedError
 from studio.runs.models import Run
 from studio.runs.schemas import RunOut
@@ -102,7 +102,7 @@ class RunConsumer(AsyncWebsocketConsumer):
         await self._acknowledged.wait()
 
     async def _guard(self, credential: Credential, run: Run) -> None:
-        code = await first_objection(credential, run)
+        code = await wait_until_access_is_lost(credential, run)
         self._tasks[0].cancel()
         await self.close(code)
 

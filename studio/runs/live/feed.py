@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from studio import outages
 from studio.runs.live.notices import GROUP
-from studio.runs.live.tail import Standing, Tail
+from studio.runs.live.tail import RunSnapshot, Tail
 from studio.runs.models import Run
 from studio.runs.storage.reading import Entry
 from studio.runs.storage.threads import in_database
@@ -27,9 +27,9 @@ logger = logging.getLogger(__name__)
 class Feed:
     def __init__(self) -> None:
         self._tails: dict[str, set[Tail]] = defaultdict(set)
-        self._heard: set[str] = set()
-        self._to_look_at: set[str] = set()
-        self._look_now = asyncio.Event()
+        self._notified: set[str] = set()
+        self._to_refresh: set[str] = set()
+        self._refresh_requested = asyncio.Event()
         self.on_change: list[Callable[[], None]] = []
         """Called when any run's status or controls may have changed."""
         self._tasks = [spawn(self._listen()), spawn(self._poll())]
@@ -38,7 +38,7 @@ class Feed:
     def follow(self, run_id: str, after: int = 0) -> Iterator[Tail]:
         tail = Tail(run_id, after)
         self._tails[run_id].add(tail)
-        self._look_at(run_id)
+        self._request_refresh(run_id)
         try:
             yield tail
         finally:
@@ -46,9 +46,9 @@ class Feed:
             if not self._tails[run_id]:
                 del self._tails[run_id]
 
-    def _look_at(self, run_id: str) -> None:
-        self._to_look_at.add(run_id)
-        self._look_now.set()
+    def _request_refresh(self, run_id: str) -> None:
+        self._to_refresh.add(run_id)
+        self._refresh_requested.set()
 
     async def _listen(self) -> None:
         layer = get_channel_layer()
@@ -60,24 +60,24 @@ class Feed:
                 await layer.group_add(GROUP, channel)
                 async with asyncio.timeout(REJOIN_SECONDS):  # Membership of a group expires.
                     while True:
-                        for run_id, entries, look in from_json(
+                        for run_id, entries, row_changed in from_json(
                             (await layer.receive(channel))["runs"], cache_strings=False
                         ):
-                            self._hear(run_id, entries, look)
+                            self._dispatch(run_id, entries, row_changed)
             except TimeoutError:
                 channel = None
             except Exception as error:
                 logger.warning("The channel layer is not reachable, so pages will lag a little: %s", error)
                 await asyncio.sleep(5)
 
-    def _hear(self, run_id: str, entries: list[tuple[int, str, str, bool]], look: bool) -> None:
+    def _dispatch(self, run_id: str, entries: list[tuple[int, str, str, bool]], row_changed: bool) -> None:
         if tails := self._tails.get(run_id):
-            self._heard.add(run_id)
+            self._notified.add(run_id)
             for tail in tails:
-                tail.hear([Entry._make(entry) for entry in entries])
-            if look:
-                self._look_at(run_id)
-        if look:
+                tail.receive([Entry._make(entry) for entry in entries])
+            if row_changed:
+                self._request_refresh(run_id)
+        if row_changed:
             for callback in self.on_change:
                 callback()
 
@@ -87,35 +87,35 @@ class Feed:
         outage = None
         while True:
             if outage != (outage := outages.current()):
-                self._nudge(self._tails)
-            next_round = clock() + POLL_SECONDS
-            while await set_within(self._look_now, next_round - clock()):
-                run_ids, self._to_look_at = self._to_look_at, set()
-                await self._look(run_ids)
-            quiet, self._heard = self._tails.keys() - self._heard, set()
-            await self._look(quiet)
+                self._mark_changed(self._tails)
+            next_poll = clock() + POLL_SECONDS
+            while await set_within(self._refresh_requested, next_poll - clock()):
+                run_ids, self._to_refresh = self._to_refresh, set()
+                await self._refresh(run_ids)
+            quiet, self._notified = self._tails.keys() - self._notified, set()
+            await self._refresh(quiet)
 
-    async def _look(self, run_ids: set[str]) -> None:
+    async def _refresh(self, run_ids: set[str]) -> None:
         if not run_ids:
             return
         try:
-            standings = await in_database(_standings, run_ids)
+            snapshots = await in_database(_snapshots, run_ids)
         except Error:
-            self._nudge(run_ids)
+            self._mark_changed(run_ids)
             return
         for run_id in run_ids:
             for tail in self._tails.get(run_id, ()):
-                tail.learn(standings.get(run_id))
+                tail.update_snapshot(snapshots.get(run_id))
 
-    def _nudge(self, run_ids: Iterable[str]) -> None:
+    def _mark_changed(self, run_ids: Iterable[str]) -> None:
         for run_id in run_ids:
             for tail in self._tails.get(run_id, ()):
-                tail.nudge()
+                tail.mark_changed()
 
 
-def _standings(run_ids: set[str]) -> dict[str, Standing]:
-    rows = Run.objects.filter(id__in=run_ids).order_by().values_list("id", *Standing._fields)
-    return {run_id: Standing._make(columns) for run_id, *columns in rows}
+def _snapshots(run_ids: set[str]) -> dict[str, RunSnapshot]:
+    rows = Run.objects.filter(id__in=run_ids).order_by().values_list("id", *RunSnapshot._fields)
+    return {run_id: RunSnapshot._make(columns) for run_id, *columns in rows}
 
 
 _feeds: WeakKeyDictionary[asyncio.AbstractEventLoop, Feed] = WeakKeyDictionary()

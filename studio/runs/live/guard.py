@@ -16,17 +16,21 @@ RECHECK_SECONDS = 2
 SIGNED_OUT, RUN_GONE = 4401, 4404
 
 
-async def first_objection(credential: Credential, run: Run) -> int:
+async def wait_until_access_is_lost(credential: Credential, run: Run) -> int:
     """Returns a websocket's close code once the key is revoked, or the run is no longer shared."""
     code = None
     while code is None:
         await asyncio.sleep(RECHECK_SECONDS)
         with suppress(Error):
-            code = await in_database(_objection, credential, run)
+            code = await in_database(_close_code, credential, run)
     return code
 
 
-def _objection(credential: Credential, run: Run) -> int | None:
+first_objection = wait_until_access_is_lost
+"""The name that studio.gateway imports."""
+
+
+def _close_code(credential: Credential, run: Run) -> int | None:
     if not credential.is_valid():
         return SIGNED_OUT
     if run.user_id == credential.user.pk:

@@ -17,9 +17,9 @@ from studio.runs.storage.reading import Entry
 GROUP = "runs"
 LARGEST_NOTICE = 256 * 1024
 SEND_SECONDS = 1
-REST_SECONDS = 10
+BACKOFF_SECONDS = 10
 logger = logging.getLogger(__name__)
-_resting_until = 0.0
+_backoff_until = 0.0
 
 
 class Notice(NamedTuple):
@@ -30,8 +30,8 @@ class Notice(NamedTuple):
 
 async def announce(notices: Mapping[str, Notice]) -> None:
     """Commits wait for this, so a channel layer that fails or hangs is left alone for a while."""
-    global _resting_until
-    if time.monotonic() < _resting_until:
+    global _backoff_until
+    if time.monotonic() < _backoff_until:
         return
     # As bytes, which a channel layer need not copy piece by piece.
     runs = to_json(
@@ -44,7 +44,7 @@ async def announce(notices: Mapping[str, Notice]) -> None:
             await layer.group_send(GROUP, {"type": "runs.changed", "runs": runs})
     except Exception as error:
         logger.warning("The channel layer is not reachable, so pages will lag a little: %r", error)
-        _resting_until = time.monotonic() + REST_SECONDS
+        _backoff_until = time.monotonic() + BACKOFF_SECONDS
 
 
 def announce_on_commit(run_id: str, entries: Sequence[Entry] = ()) -> None:

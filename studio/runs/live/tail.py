@@ -17,7 +17,7 @@ class RunDeletedError(Exception):
     pass
 
 
-class Standing(NamedTuple):
+class RunSnapshot(NamedTuple):
     """The columns of a run's row that a reader watches."""
 
     last_seq: int
@@ -36,12 +36,12 @@ class Tail:
     """
 
     def __init__(self, run_id: str, after: int) -> None:
-        self._run_id, self._given, self._newest = run_id, after, 0
+        self._run_id, self._delivered_seq, self._newest = run_id, after, 0
         self._waiting: list[Entry] = []
         self._characters = 0
-        self._standing: Standing | None = None
+        self._snapshot: RunSnapshot | None = None
         self._changed = self._deleted = self._ended = False
-        self._news = asyncio.Event()
+        self._wake = asyncio.Event()
 
     def __aiter__(self) -> "Tail":
         return self
@@ -49,51 +49,51 @@ class Tail:
     async def __anext__(self) -> list[Entry]:
         """The next events, or an empty list when the run's status or controls have changed. Safe to cancel."""
         while True:
-            self._news.clear()
+            self._wake.clear()
             if self._deleted:
                 raise RunDeletedError
-            if self._waiting or self._newest > self._given:
+            if self._waiting or self._newest > self._delivered_seq:
                 if entries := self._waiting or await self._read():
-                    return self._give(entries)
+                    return self._deliver(entries)
             elif self._changed:
                 self._changed = False
                 return []
             elif self._ended:
                 raise StopAsyncIteration
-            await self._news.wait()
+            await self._wake.wait()
 
-    def hear(self, entries: list[Entry]) -> None:
+    def receive(self, entries: list[Entry]) -> None:
         if not entries:
             return
-        follows_on = entries[0].seq == self._given + len(self._waiting) + 1
+        follows_on = entries[0].seq == self._delivered_seq + len(self._waiting) + 1
         if follows_on and self._characters < PAGE_CHARACTERS:
             self._waiting += entries
             self._characters += sum(len(entry.json) for entry in entries)
         self._newest = max(self._newest, entries[-1].seq)
-        self._news.set()
+        self._wake.set()
 
-    def learn(self, standing: Standing | None) -> None:
-        if standing is None:
+    def update_snapshot(self, snapshot: RunSnapshot | None) -> None:
+        if snapshot is None:
             self._deleted = True
         else:
-            self._changed |= self._standing is None or standing[1:] != self._standing[1:]
-            self._standing, self._newest = standing, max(self._newest, standing.last_seq)
-            self._ended |= standing.status in ENDED
-        self._news.set()
+            self._changed |= self._snapshot is None or snapshot[1:] != self._snapshot[1:]
+            self._snapshot, self._newest = snapshot, max(self._newest, snapshot.last_seq)
+            self._ended |= snapshot.status in ENDED
+        self._wake.set()
 
-    def nudge(self) -> None:
-        """Something that is not in the run's row has changed how it stands."""
+    def mark_changed(self) -> None:
+        """Something that is not in the run's row has changed, such as an outage."""
         self._changed = True
-        self._news.set()
+        self._wake.set()
 
     async def _read(self) -> list[Entry]:
         try:
-            return await in_database(read_entries, self._run_id, self._given, PAGE_EVENTS, PAGE_CHARACTERS)
+            return await in_database(read_entries, self._run_id, self._delivered_seq, PAGE_EVENTS, PAGE_CHARACTERS)
         except Error:
             return []  # The feed's next successful poll wakes this reader again.
 
-    def _give(self, entries: list[Entry]) -> list[Entry]:
+    def _deliver(self, entries: list[Entry]) -> list[Entry]:
         self._waiting, self._characters = [], 0
-        self._given = entries[-1].seq
+        self._delivered_seq = entries[-1].seq
         self._ended |= entries[-1].is_last
         return entries

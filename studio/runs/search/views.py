@@ -10,7 +10,7 @@ from studio.runs.models import Run, Status
 from studio.runs.search.queries import RunFilter, RunQuery, find_runs
 from studio.web.inputs import read_query
 
-MOST_SUGGESTIONS = 200
+MAX_SUGGESTIONS = 200
 
 
 @require_safe
@@ -26,7 +26,7 @@ def run_list(request: SignedInRequest) -> HttpResponse:
         "narrowed": filters.keys() - {"q", "status", "starred"},
         "paused": Run.objects.managed_by(user).filter(status=Status.PAUSED).count(),
         "statuses": Status,
-        "ladders": Ladder.objects.filter(owner=user).order_by("name").values_list("name", flat=True)[:MOST_SUGGESTIONS],
-        "users": User.objects.order_by("username").values_list("username", flat=True)[:MOST_SUGGESTIONS],
+        "ladders": Ladder.objects.filter(owner=user).order_by("name").values_list("name", flat=True)[:MAX_SUGGESTIONS],
+        "users": User.objects.order_by("username").values_list("username", flat=True)[:MAX_SUGGESTIONS],
     }
     return render(request, "runs/list.html", context)

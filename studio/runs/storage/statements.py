@@ -12,7 +12,7 @@ from typing import Any
 from django.db import connections, models
 
 ROWS_PER_STATEMENT = 500
-AS_THEY_ARE = (int, str, bool)
+PLAIN_TYPES = (int, str, bool)
 
 
 def insert(model: type[models.Model], names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -45,7 +45,7 @@ def update(model: type[models.Model], values: Mapping[str, Any], **equal: int | 
 def prepared(model: type[models.Model], values: Mapping[str, Any]) -> list[Any]:
     connection = connections["default"]
     return [
-        value if type(value) in AS_THEY_ARE else _field(model, name).get_db_prep_save(value, connection)
+        value if type(value) in PLAIN_TYPES else _field(model, name).get_db_prep_save(value, connection)
         for name, value in values.items()
     ]
 

@@ -21,7 +21,7 @@ def find_known(user: User, original_id: str) -> Run | None:
 
 
 def id_for(original_id: str) -> str:
-    """A new one if it cannot be used or is someone else's, with no word of which."""
+    """A new one if it cannot be used or is someone else's, without revealing which."""
     usable = _USABLE.fullmatch(original_id) and _has_a_page(original_id)
     return original_id if usable and not Run.objects.filter(id=original_id).exists() else new_run_id()
 

@@ -15,8 +15,8 @@ from studio.runs.storage.reading import PAGE, Row
 from studio.runs.storage.writing import insert_rows, row_of
 from studio.traces.models import Origin
 
-_FOREIGN_TEXTS = ("trigger", "ladder_id", "title", "model", "error", "output")
-_FOREIGN_NUMBERS = ("version_number", "calls", "prompt_tokens", "completion_tokens", "cost_usd", "cost_eur")
+_TEXT_COLUMNS = ("trigger", "ladder_id", "title", "model", "error", "output")
+_NUMBER_COLUMNS = ("version_number", "calls", "prompt_tokens", "completion_tokens", "cost_usd", "cost_eur")
 
 
 def storable(text: str) -> str:
@@ -59,10 +59,10 @@ class ImportedLog:
 
 
 def _make_storable(run: Run) -> None:
-    for name in _FOREIGN_TEXTS:
+    for name in _TEXT_COLUMNS:
         if text := getattr(run, name):
             setattr(run, name, storable(text))
-    for name in _FOREIGN_NUMBERS:
+    for name in _NUMBER_COLUMNS:
         try:
             Run._meta.get_field(name).run_validators(getattr(run, name))  # type: ignore[union-attr]
         except ValidationError:

@@ -1,4 +1,4 @@
-"""A run trace becomes a run with no model, which cannot be forked or replayed, and whose cost stays in euros."""
+"""A run trace becomes a run that cannot be forked or replayed, and whose cost stays in euros."""
 
 from runtime.engine.calls.billing import rounded
 from runtime.traces.run_trace.as_log import log_of

@@ -7,7 +7,7 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.utils import timezone
 
-from studio.costs.sheets import PAGE
+from studio.costs.csv_export import PAGE
 from studio.runs.models import Bill, Run
 
 DIMENSIONS = ["day", "ladder", "user", "provider", "model"]

@@ -24,7 +24,7 @@ def test_an_edit_shows_in_the_preview_the_prompt_and_the_log_but_not_in_later_ru
     assert alice.slates(run, at=paused["lastSeq"]) == alice.slates(alice.finish(ladder)["id"]) == {RULES: "Be brief."}
 
 
-def test_a_kept_edit_never_overwrites_a_newer_one_and_takes_its_companions_with_it(alice, provider):
+def test_a_kept_edit_never_overwrites_a_newer_one_and_rejects_the_whole_request(alice, provider):
     ladder = alice.save(REVIEW)
     first, second = (alice.finish(ladder, breakpoints=AT_ANSWER) for _ in range(2))
     alice.edit(first["id"], rules("Kept.", persist=True))

@@ -75,7 +75,7 @@ def test_a_revoked_key_loses_its_socket(studio, provider):
         assert close_code(websocket) == 4401
 
 
-def test_strangers_other_users_and_nonsense_are_turned_away(studio, alice, bob, provider):
+def test_anonymous_callers_other_users_and_bad_queries_are_rejected(studio, alice, bob, provider):
     run = alice.finish(alice.save(SINGLE))["id"]
     stranger = lambda: connect(f"ws://127.0.0.1:{studio.port}/ws/runs/{run}", proxy=None)  # noqa: E731
     for attempt in (stranger, lambda: bob.socket(run), lambda: alice.socket(run, after="-1")):

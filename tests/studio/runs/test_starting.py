@@ -76,7 +76,7 @@ def test_local_in_a_handoff_is_the_ladders_author_and_must_be_readable(alice, bo
     assert (run["output"], bob.read(f"{run['id']}.1")["id"]) == ("only", run["id"])
 
 
-def test_a_run_outlives_its_ladder_and_is_deleted_only_at_rest(alice, provider):
+def test_a_run_outlives_its_ladder_and_is_deleted_only_when_paused_or_ended(alice, provider):
     hold = provider.hold()
     provider.on("ONLY", [hold, "only"])
     run = alice.start(alice.save(SINGLE, "doomed"))

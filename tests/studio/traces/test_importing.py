@@ -100,7 +100,7 @@ def test_a_paused_run_goes_on_under_this_studios_limits(store_run, owner, settin
     assert (run.status, load_state(run).ceilings.max_llm_calls) == ("paused", 3)
 
 
-def test_a_paused_run_is_no_way_around_the_models_on_offer(store_run, owner, settings):
+def test_a_paused_run_is_no_way_around_the_allowed_models(store_run, owner, settings):
     document = taken_out(store_run(owner, choices={"stepping": True}))
     settings.STUDIO_BASE_URL, settings.STUDIO_MODEL = "http://127.0.0.1:9/v1", "small"
     ModelPolicy.objects.create(scope=ModelPolicy.Scope.PRICED)

@@ -100,21 +100,21 @@ class Command(StudioCommand):
             self.stdout.write(printable(piece) if self.stdout.isatty() else piece, ending="")
 
     def handle_import(self, *, paths: list[Path], **_: Any) -> int:
-        user, tally = owner(), Counter[str]()
+        user, counts = owner(), Counter[str]()
         for path in _files(paths):
             name = one_line(str(path).encode(errors="replace").decode())
             try:
                 run, is_new = import_file(user, _read(path))
             except Refusal as refusal:
                 self.stderr.write(f"{name}: error: {one_line(refusal.detail)}")
-                tally["not imported"] += 1
+                counts["not imported"] += 1
             else:
                 outcome = "imported" if is_new else "already here"
                 self.stdout.write(f"{name}: {outcome} as {run.id}")
-                tally[outcome] += 1
-        if tally.total() > 1:
-            self.stdout.write(", ".join(f"{count:,} {outcome}" for outcome, count in tally.items()) + ".")
-        return int("not imported" in tally)
+                counts[outcome] += 1
+        if counts.total() > 1:
+            self.stdout.write(", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) + ".")
+        return int("not imported" in counts)
 
     def handle_replay(self, *, id: str, ladder: str | None, live: bool, **_: Any) -> int:
         user, recorded, program = owner(), _find(id), read_program(ladder) if ladder else None
@@ -128,8 +128,8 @@ class Command(StudioCommand):
 
     def handle_prune(self, *, older_than: timedelta, include_starred: bool, dry_run: bool, **_: Any) -> None:
         old = pruning.ended_before(older_than)
-        doomed = old if include_starred else old.filter(starred=False)
-        count = doomed.count() if dry_run else pruning.prune(doomed)
+        to_delete = old if include_starred else old.filter(starred=False)
+        count = to_delete.count() if dry_run else pruning.prune(to_delete)
         self.stdout.write(f"{'Would delete' if dry_run else 'Deleted'} {count:,} run{pluralize(count)}.")
         if not include_starred and (kept := old.filter(starred=True).count()):
             self.stdout.write(f"Left out {kept:,} starred run{pluralize(kept)}; see --include-starred.")

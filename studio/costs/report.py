@@ -44,7 +44,7 @@ class CostFilter(BaseModel):
         return self
 
 
-class Heading(NamedTuple):
+class GroupKey(NamedTuple):
     day: str
     ladder: str
     user: str
@@ -52,28 +52,28 @@ class Heading(NamedTuple):
     model: str
 
 
-_KEYS: dict[Dimension, Callable[[Heading], str]] = {
-    "day": lambda heading: heading.day,
-    "ladder": lambda heading: heading.ladder,
-    "user": lambda heading: heading.user,
-    "provider": lambda heading: heading.provider,
-    "model": lambda heading: f"{heading.provider}:{heading.model}",
+_KEYS: dict[Dimension, Callable[[GroupKey], str]] = {
+    "day": lambda group: group.day,
+    "ladder": lambda group: group.ladder,
+    "user": lambda group: group.user,
+    "provider": lambda group: group.provider,
+    "model": lambda group: f"{group.provider}:{group.model}",
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Ledger:
+class CostReport:
     """One reading of the bills, so that all its breakdowns have the same total while runs go on."""
 
-    entries: list[tuple[Heading, Cost]]
+    entries: list[tuple[GroupKey, Cost]]
 
     @property
     def total(self) -> Cost:
         return Cost.total(cost for _, cost in self.entries)
 
     def by(self, dimension: Dimension) -> list[CostRow]:
-        """Days in order, and anything else from the dearest."""
-        rows = rows_of((_KEYS[dimension](heading), cost) for heading, cost in self.entries)
+        """Days in order, and anything else from the most expensive."""
+        rows = rows_of((_KEYS[dimension](group), cost) for group, cost in self.entries)
         if dimension == "day":
             return sorted(rows, key=lambda row: row.key)
         return sorted(rows, key=lambda row: (-row.priced_usd, -row.calls, row.key))
@@ -90,7 +90,7 @@ def bills(user: User, wanted: CostFilter) -> QuerySet[Bill]:
     return calls.filter(ladder_id=wanted.ladder) if wanted.ladder else calls
 
 
-def read_ledger(user: User, wanted: CostFilter) -> Ledger:
+def read_report(user: User, wanted: CostFilter) -> CostReport:
     # SQLite adds decimals as floats, so they are added as whole numbers of the smallest amount.
     units = Cast(Round(F("cost_usd") * int(1 / SMALLEST_AMOUNT)), BigIntegerField())
     # Stored times are in UTC. `TruncDate` would have SQLite call Python for each row.
@@ -107,8 +107,8 @@ def read_ledger(user: User, wanted: CostFilter) -> Ledger:
             estimates=Count("id", filter=Q(estimated=True)),
         )
     )
-    width = len(Heading._fields)
-    return Ledger([(Heading._make(group[:width]), _cost(*group[width:])) for group in groups])
+    width = len(GroupKey._fields)
+    return CostReport([(GroupKey._make(group[:width]), _cost(*group[width:])) for group in groups])
 
 
 def _cost(calls: int, prompt: int, completion: int, units: int, unpriced: int, estimates: int) -> Cost:

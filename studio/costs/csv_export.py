@@ -30,7 +30,7 @@ _BILL_COLUMNS = {
 }
 
 
-def breakdown_sheet(dimension: str, rows: Iterable[CostRow]) -> Iterator[str]:
+def breakdown_csv(dimension: str, rows: Iterable[CostRow]) -> Iterator[str]:
     header = (dimension, "calls", "prompt_tokens", "completion_tokens", "estimated", "priced_usd", "cost_usd")
     yield BYTE_ORDER_MARK + _lines([header])
     for row in rows:
@@ -38,7 +38,7 @@ def breakdown_sheet(dimension: str, rows: Iterable[CostRow]) -> Iterator[str]:
         yield _lines([(row.key, row.calls, *tokens, row.estimated, row.priced_usd, _amount(row.cost_usd))])
 
 
-def bills_sheet(bills: QuerySet[Bill]) -> Iterator[str]:
+def bills_csv(bills: QuerySet[Bill]) -> Iterator[str]:
     """A line for each attempt, a page at a time, with no cursor held open in between."""
     yield BYTE_ORDER_MARK + _lines([list(_BILL_COLUMNS)])
     rest = rows = bills.order_by("at", "id").values_list("id", *_BILL_COLUMNS.values())
