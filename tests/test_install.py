@@ -7,7 +7,7 @@ import sys
 import httpx
 import pytest
 
-from tests.support.studio import ROOT, Studio
+from tests.support.studio import ROOT, TIMEOUT, Studio
 
 
 def uv(*words):
@@ -35,7 +35,7 @@ def test_an_installed_studio_shows_its_pages_and_runs_a_ladder(package, tmp_path
     studio = Studio(tmp_path / "home", provider)
     studio.program = [tmp_path / "env/bin/ladder-studio"]
 
-    with studio, httpx.Client(base_url=studio.url, follow_redirects=True, trust_env=False) as browser:
+    with studio, httpx.Client(base_url=studio.url, follow_redirects=True, trust_env=False, timeout=TIMEOUT) as browser:
         browser.get(studio.sign_in_link())
         run = studio.user().finish("local/first-ladder")
         assert run["status"] == "completed"

@@ -4,11 +4,14 @@ import socket
 import httpx
 
 from tests.studio.runs.ladders import AT_ANSWER, REVIEW, rules
-from tests.support.studio import Studio, body_of, until
+from tests.support.studio import TIMEOUT, Studio, body_of, until
 
 
 def test_the_first_start_prints_a_link_to_the_examples_and_a_paused_run_outlasts_a_restart(tmp_path, provider):
-    with Studio(tmp_path, provider) as studio, httpx.Client(follow_redirects=True, trust_env=False) as browser:
+    with (
+        Studio(tmp_path, provider) as studio,
+        httpx.Client(follow_redirects=True, trust_env=False, timeout=TIMEOUT) as browser,
+    ):
         link = until(lambda: re.search(r"http\S+/signin/\S+", studio.log))[0]
         assert "first-ladder" in browser.get(link).text
         user = studio.user()
