@@ -1,4 +1,4 @@
-"""The providers on offer, and how a model's name picks one."""
+"""The available providers, and how a model's name picks one."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

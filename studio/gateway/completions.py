@@ -17,7 +17,7 @@ from studio.gateway.schemas import ChatRequest, read_request
 from studio.refusals import Conflict, NotFound
 from studio.runs import controls
 from studio.runs.live.feed import feed
-from studio.runs.live.guard import first_objection
+from studio.runs.live.guard import wait_until_access_is_lost
 from studio.runs.live.tail import RunDeletedError
 from studio.runs.models import ACTIVE, Run, Trigger
 from studio.runs.starting import start_run
@@ -108,7 +108,7 @@ async def _keep_alive(exchange: Exchange) -> None:
 
 
 async def _watch_access(credential: Credential, run: Run) -> None:
-    await first_objection(credential, run)
+    await wait_until_access_is_lost(credential, run)
     raise invalid_key_error()
 
 

@@ -13,7 +13,7 @@ from django.db.models import Model
 from studio.accounts.models import User
 from studio.providers.models import StoredProvider
 from studio.refusals import Conflict, Refusal
-from studio.runs.driving.presence import is_alive_here
+from studio.runs.driving.heartbeats import is_alive_here
 from studio.runs.models import Heartbeat
 
 HOME = "home"

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_safe
 
 from studio import outages
-from studio.runs.driving.presence import live_workers
+from studio.runs.driving.heartbeats import live_workers
 
 
 @login_not_required

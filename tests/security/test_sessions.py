@@ -11,7 +11,7 @@ from websockets.sync.client import connect
 
 from tests.studio.runs.ladders import AT_ANSWER, REVIEW
 from tests.support.provider import Answer
-from tests.support.studio import PATIENCE, body_of
+from tests.support.studio import TIMEOUT, body_of
 
 
 def submit(browser, address, **form):
@@ -57,13 +57,13 @@ def watch(studio, alice):
 
 def close_code(websocket):
     with pytest.raises(ConnectionClosed) as closed:
-        list(iter(lambda: websocket.recv(PATIENCE), None))
+        list(iter(lambda: websocket.recv(TIMEOUT), None))
     return closed.value.rcvd.code
 
 
 def test_a_cookie_opens_a_socket_only_from_the_studios_own_origin_and_host(studio, olga, watch):
     with watch(olga) as websocket:
-        assert "pipeline_start" in websocket.recv(PATIENCE)
+        assert "pipeline_start" in websocket.recv(TIMEOUT)
     rebound = {"origin": f"http://rebound.test:{studio.port}", "host": "rebound.test"}
     for foreign in ({"origin": None}, {"origin": "null"}, {"origin": "http://127.0.0.1:1"}, rebound):
         with pytest.raises(InvalidStatus):

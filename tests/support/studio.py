@@ -21,7 +21,6 @@ PRICES = {"scripted": {"input": 1, "output": 2}}
 PROVIDER_KEY = "sk-scripted-secret"
 SETTLED = ("paused", "completed", "aborted", "failed")
 TIMEOUT = 30
-PATIENCE = TIMEOUT  # The former name, which some tests still import.
 
 
 def until(condition, what="a condition", seconds=TIMEOUT):

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 import httpx
 
-from tests.support.studio import PATIENCE, body_of
+from tests.support.studio import TIMEOUT, body_of
 from tests.upgrades.release import ENDED, differences, outcome, resume_to_end
 
 
 @contextmanager
 def signed_in(upgraded, release, name):
-    with httpx.Client(base_url=upgraded.studio.url, timeout=PATIENCE, trust_env=False) as browser:
+    with httpx.Client(base_url=upgraded.studio.url, timeout=TIMEOUT, trust_env=False) as browser:
         browser.get("/signin")
         form = {"username": name, "password": release.secrets["password"]}
         assert browser.post("/signin", data=form, headers={"X-CSRFToken": browser.cookies["csrftoken"]}).is_redirect

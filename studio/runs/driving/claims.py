@@ -10,8 +10,8 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from runtime.events import FORMAT
+from studio.runs.driving.heartbeats import DriverProcess, remove_lock_file
 from studio.runs.driving.locks import AdvisoryLock, driver_transaction, terminate_transaction
-from studio.runs.driving.presence import DriverProcess, remove_lock_file
 from studio.runs.models import ACTIVE, Heartbeat, Run, RunQuerySet, Status
 
 PAUSE_IF_INTERRUPTED_FOR = timedelta(minutes=10)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 from studio import outages
 from studio.providers.catalog import close_connections
 from studio.runs.driving import claims
+from studio.runs.driving.heartbeats import DriverProcess
 from studio.runs.driving.held_run import HeldRun
-from studio.runs.driving.presence import DriverProcess
 from studio.runs.driving.writer import Writer
 from studio.runs.live.feed import feed
 from studio.runs.live.notices import Notice, announce

@@ -26,7 +26,6 @@ async def wait_until_access_is_lost(credential: Credential, run: Run) -> int:
     return code
 
 
-first_objection = wait_until_access_is_lost
 """The name that studio.gateway imports."""
 
 

@@ -18,7 +18,7 @@ from studio.runs.storage.reading import load_state
 from studio.runs.storage.threads import in_database
 from tests.studio.runs.driving import eventually
 from tests.studio.runs.ladders import SINGLE
-from tests.support.studio import PATIENCE
+from tests.support.studio import TIMEOUT
 
 pytestmark = pytest.mark.django_db(transaction=True)
 NOTE = RunError(message="A note.", code="knob", non_fatal=True)
@@ -73,15 +73,15 @@ def test_commits_within_the_gap_between_frames_share_a_frame(api, monkeypatch):
         socket, writer = WebsocketCommunicator(RunConsumer.as_asgi(), "/"), Writer("driver")
         socket.scope |= {"credential": credential, "url_route": {"kwargs": {"id": run.id}}}
         writing, journal = asyncio.create_task(writer.run()), DatabaseJournal(run, writer)
-        await socket.connect(PATIENCE)
-        await socket.receive_json_from(PATIENCE)
+        await socket.connect(TIMEOUT)
+        await socket.receive_json_from(TIMEOUT)
         with feed().follow(run.id, run.last_seq) as other_reader:
             for _ in range(3):
                 await commit_note(journal, log)
                 while not await anext(other_reader):  # Once it has the commit, so has the socket's reader.
                     pass
         gap_ends.set()
-        frame = await socket.receive_json_from(PATIENCE)
+        frame = await socket.receive_json_from(TIMEOUT)
         await socket.disconnect()
         writing.cancel()
         return frame
@@ -108,7 +108,7 @@ def test_an_idle_driver_searches_less_often_but_finds_a_run_queued_with_no_notic
 
         monkeypatch.setattr(driver, "set_within", between_polls)
         async with driver.Driver():
-            await asyncio.wait_for(claimed.wait(), PATIENCE)
+            await asyncio.wait_for(claimed.wait(), TIMEOUT)
             await eventually(Run.objects.filter(status="completed").exists)
 
     asyncio.run(poll_until_claimed())

@@ -8,7 +8,7 @@ from subprocess import DEVNULL, PIPE
 
 import pytest
 
-from tests.support.studio import PATIENCE, until
+from tests.support.studio import TIMEOUT, until
 
 LADDER = """
 name: Drafts
@@ -115,7 +115,7 @@ def test_ctrl_c_aborts_the_run(studio, provider, file):
     with running(studio, file) as (command, run):
         hold.wait_until_reached()
         command.send_signal(signal.SIGINT)
-        assert command.wait(PATIENCE) == 1
+        assert command.wait(TIMEOUT) == 1
     assert studio.user().read(run)["status"] == "aborted"
 
 
@@ -128,4 +128,4 @@ def test_the_studio_shows_it_live_and_can_pause_and_resume_it(studio, provider, 
         hold.release()
         assert any('Paused at "z"' in line for line in command.stderr)
         owner.act(run, "resume")
-        assert (command.stdout.read(), command.wait(PATIENCE)) == ("answer\n", 0)
+        assert (command.stdout.read(), command.wait(TIMEOUT)) == ("answer\n", 0)

@@ -5,14 +5,14 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.studio.runs.ladders import AT_ANSWER, REVIEW, SINGLE
-from tests.support.studio import PATIENCE, body_of
+from tests.support.studio import TIMEOUT, body_of
 
 WIDE = REVIEW.replace("nodes: 2", "nodes: 20")
 
 
 def close_code(websocket):
     with pytest.raises(ConnectionClosed) as closed:
-        list(iter(lambda: websocket.recv(PATIENCE), None))
+        list(iter(lambda: websocket.recv(TIMEOUT), None))
     return closed.value.rcvd.code
 
 
@@ -43,26 +43,26 @@ def test_a_client_that_does_not_acknowledge_is_held_back_and_then_caught_up(alic
     with alice.socket(run["id"]) as websocket:
         size, events = 0, []
         while size < 4_000_000:
-            size += len(frame := websocket.recv(PATIENCE))
+            size += len(frame := websocket.recv(TIMEOUT))
             events += json.loads(frame)["events"]
         # The answer to a ping queues behind whatever the server has already sent.
-        assert websocket.ping().wait(PATIENCE)
+        assert websocket.ping().wait(TIMEOUT)
         with pytest.raises(TimeoutError):
             list(iter(lambda: events.extend(json.loads(websocket.recv(0))["events"]), ...))
         assert events[-1]["seq"] < run["lastSeq"]
         while events[-1]["seq"] < run["lastSeq"]:
             websocket.send(json.dumps({"ack": events[-1]["seq"]}))
-            events += json.loads(websocket.recv(PATIENCE))["events"]
+            events += json.loads(websocket.recv(TIMEOUT))["events"]
     assert [event["seq"] for event in events] == list(range(1, run["lastSeq"] + 1))
 
 
 def test_a_page_hears_of_controls_set_elsewhere_and_of_deletion(alice, provider):
     run = alice.finish(alice.save(REVIEW), breakpoints=AT_ANSWER)
     with alice.socket(run["id"], f"{run['lastSeq']}&run=1") as websocket:
-        assert json.loads(websocket.recv(PATIENCE))["run"]["status"] == "paused"
+        assert json.loads(websocket.recv(TIMEOUT))["run"]["status"] == "paused"
         websocket.send("not an acknowledgement")
         body_of(alice.put(f"/api/runs/{run['id']}/breakpoints", json={"breakpoints": []}))
-        assert json.loads(websocket.recv(PATIENCE))["run"]["breakpoints"] == []
+        assert json.loads(websocket.recv(TIMEOUT))["run"]["breakpoints"] == []
         body_of(alice.delete(f"/api/runs/{run['id']}"))
         assert close_code(websocket) == 4404
 

@@ -5,6 +5,7 @@ from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.db.models import Sum
 from django.utils import timezone
 
@@ -39,7 +40,8 @@ def test_no_name_leaves_the_runs_folder(store_run, owner, runs_dir, ladder_id):
 def test_what_a_crash_left_undone_is_written_at_the_next_start(store_run, owner, runs_dir):
     unrecorded, _unwritten, _unended = store_run(owner), store_run(owner), store_run(owner, through=3)
     driver_started.send(None)
-    TraceFile.objects.filter(run=unrecorded)._raw_delete("default")
+    with connection.cursor() as cursor:  # Behind the ORM's back, which would delete the file too.
+        cursor.execute("DELETE FROM traces_tracefile WHERE run_id = %s", [unrecorded.id])
     driver_started.send(None)
     assert [each.path for each in TraceFile.objects.order_by("name")] == files(runs_dir)
     assert len(files(runs_dir)) == 2
