@@ -20,8 +20,8 @@ export function drawShape(container, ladder, { breakpoints = new Set(), onToggle
     ...chosen,
   };
   const loops = Object.keys(ladder.knobs).find((key) => ladder.knobs[key].type === "loops");
-  const setup = { ladder, version: null, knobs, maxLoops: loops ? knobs[loops] : 1 };
-  const top = new Instance({ id: "", seq: 0, ladderId: "", depth: 0, inputs: {} }, setup);
+  const setup = { ladderId: "", ladder, version: null, knobs, maxLoops: loops ? knobs[loops] : 1 };
+  const top = new Instance({ id: "", seq: 0, depth: 0, inputs: {} }, setup);
 
   const redraw = oncePerFrame(() => {
     const shape = shapes.get(container);

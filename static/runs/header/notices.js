@@ -89,10 +89,10 @@ function download({ log }) {
       ?.nodesBeside(log.lastSeq)
       .flatMap((node) => node.attempts) ?? [];
   const held = attempts.filter((attempt) => !attempt.end && attempt.firstTokenSeq > log.lastSeq);
-  const message = held.map((attempt) => attempt.progress.last).find(Boolean);
-  if (!message) return null;
-  const [, done, total] = message.match(/(\d+) of (\d+)/) ?? [];
-  const bar = total && h("progress", { max: total, value: done });
+  const progress = held.map((attempt) => attempt.progress.last).find(Boolean);
+  if (!progress) return null;
+  const { message, fraction } = progress;
+  const bar = typeof fraction === "number" && h("progress", { value: fraction });
   return notice("info", h("label", { class: "meter download" }, h("b", {}, message), bar));
 }
 
@@ -107,7 +107,7 @@ function ending(view) {
     return notice("warning", quoted(error?.data.message));
   }
   if (view.run.trigger !== "replay") return null;
-  const bills = log.attempts.flatMap(({ end }) => (end?.type === "node_complete" ? [end.data] : []));
+  const bills = log.attempts.flatMap((attempt) => attempt.replyAt(log.lastSeq) ?? []);
   const fresh = bills.filter((bill) => !bill.reused).length;
   const verdict = fresh ? `${counted(fresh, "call")} went to the model.` : "Every prompt matched the record.";
   return notice(

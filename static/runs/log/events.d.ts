@@ -1,65 +1,74 @@
-/** The events of a run's log (runtime/events), as JSON. */
+// Generated from runtime/events by `python -m tests.folds.event_types`. Do not edit.
+// A key is optional if the JSON omits it at its default, or if events stored by an earlier version lack it.
 
-import type { Ladder, Step } from "./ladder.js";
+import type { Jump, Ladder, Step } from "./ladder.js";
 
-export interface Usage {
-  prompt_tokens: number;
-  completion_tokens: number;
+/** `RunEvent` is any event; `RunEvent<"token">` is one kind. */
+export type RunEvent<Kind extends keyof Payloads = keyof Payloads> = {
+  [Type in Kind]: { seq: number; instanceId: string; type: Type; at: string; data: Payloads[Type]; truncated?: true };
+}[Kind];
+
+export interface Payloads {
+  activity_imported: ActivityImported;
+  attempt_ended: AttemptEnded;
+  call_progress: CallProgress;
+  calls_ended: CallsEnded;
+  cursor_moved: CursorMoved;
+  dynamic_loaded: DynamicLoaded;
+  dynamic_refused: DynamicRefused;
+  edit_applied: EditApplied;
+  error: RunError;
+  forked: Forked;
+  format_changed: FormatChanged;
+  gate_evaluated: GateEvaluated;
+  handoff_complete: HandoffComplete;
+  handoff_start: HandoffStart;
+  loop_complete: LoopComplete;
+  loop_start: LoopStart;
+  node_complete: NodeComplete;
+  node_count_resolved: NodeCountResolved;
+  node_failed: NodeFailed;
+  node_skipped: NodeSkipped;
+  node_start: NodeStart;
+  node_survivors: NodeSurvivors;
+  nodes_planned: NodesPlanned;
+  pipeline_complete: PipelineComplete;
+  pipeline_resumed: PipelineResumed;
+  pipeline_start: PipelineStart;
+  recursion_complete: RecursionComplete;
+  recursion_start: RecursionStart;
+  run_changed: RunChanged;
+  slate_loaded: SlateLoaded;
+  slate_write: SlateWritten;
+  step_complete: StepComplete;
+  step_paused: StepPaused;
+  step_start: StepStart;
+  token: Token;
+  trace_imported: TraceImported;
+  trouble_found: TroubleFound;
+  turn_complete: TurnComplete;
 }
 
-export interface Ceilings {
-  maxSpend: number;
-  maxHops: number;
-  maxLlmCalls: number;
-}
+export type Edit = SlateEdit | OutputEdit | VerdictEdit | PromptEdit;
 
-export type PauseReason = "breakpoint" | "step" | "requested" | "spend" | "trouble" | "fork" | "recovered";
-
-export type Origin =
-  | { kind: "node"; depth: number; loopIndex: number; stepId: string; visit: number; nodeNumber: number }
-  | { kind: "slate"; slate: string; folder: string; file: string | null; metatag: string | null }
-  | { kind: "input" | "knob" | "literal" | "nodeInfo" | "manifest"; key: string | null };
-
-/** `start` and `end` count code points. */
-export interface FieldSpan {
-  label: string;
-  start: number;
-  end: number;
-  origins: Origin[];
-  via: "fallback" | "passFields" | null;
-}
-
-export interface Prompt {
-  messages: { role: string; content: string }[];
-  fields: FieldSpan[];
-}
-
-export interface FilePath {
-  slate: string;
-  folder: string;
-  file: string;
-}
+export type Origin = NodeOrigin | SlateOrigin | PlainOrigin;
 
 export type Patch = (string | [number, number])[];
 
-export type SlateEdit = FilePath & {
-  kind: "slate";
-  content?: string | null;
-  metatag?: string | null;
-  value?: unknown;
-  persist: boolean;
-};
+export type PauseReason = "breakpoint" | "step" | "requested" | "spend" | "trouble" | "fork" | "recovered";
 
-export type Edit =
-  | SlateEdit
-  | { kind: "output"; stepId: string; nodeNumber: number; output: string }
-  | { kind: "verdict"; stepId: string; nodeNumber: number; survives: boolean }
-  | { kind: "prompt"; stepId: string; systemPrompt: string };
+export interface AboutChild {
+  childInstanceId: string;
+}
 
-export interface Program {
-  id: string;
-  version: number | null;
-  ladder: Ladder;
+export interface AboutNode extends AboutStep {
+  nodeNumber: number;
+  turn?: number;
+}
+
+export interface AboutRecursion extends AboutChild, AboutStep {
+  parentInstanceID: string;
+  depth: number;
 }
 
 export interface AboutStep {
@@ -69,120 +78,435 @@ export interface AboutStep {
   visit: number;
 }
 
-export interface AboutNode extends AboutStep {
-  nodeNumber: number;
+export interface ActivityImported extends AboutNode {
+  activityId: string | null;
+  kind: string;
+  attempts: number;
+  route: string | null;
+  taskQueue: string | null;
+  worker: string | null;
+  costEur: number | null;
+  notes: string | null;
+}
+
+export interface AttemptEnded extends Bill {
+  message: string;
+  cause: "provider" | "aborted" | "crash";
+  retryInMs: number | null;
 }
 
 export interface Bill extends AboutNode {
   provider: string;
   model: string;
+  attempts: number;
   usage: Usage;
   costUsd: number | null;
   estimated: boolean;
 }
 
-export interface Payloads {
-  pipeline_start: {
-    maxLoops: number;
-    ceilings: Ceilings;
-    ladderId: string;
-    version: number | null;
-    depth: number;
-    knobs: Record<string, number>;
-    inputs: Record<string, string>;
-    program: Program | null;
-    options: { dryRun: boolean; model: string | null } | null;
-    entryStepId: string | null;
-  };
-  pipeline_complete: {
-    status: "completed" | "aborted" | "failed";
-    output: string | null;
-    ceiling: keyof Ceilings | null;
-    error: string | null;
-    divergence: { stepId: string; nodeNumber: number; recorded: string | null; actual: string } | null;
-  };
-  loop_start: { loopIndex: number };
-  loop_complete: { loopIndex: number };
-  step_start: AboutStep & {
-    name: string;
-    stepType: Step["type"];
-    timeline: Step["timeline"];
-    heading: string | null;
-    nodeHeading: string | null;
-  };
-  step_complete: AboutStep & {
-    action: "continue" | "jump" | "handoff" | "abort" | "retry";
-    nextStepId: string | null;
-    targetLadderId: string | null;
-    cutShort: boolean;
-  };
-  step_paused: { loopIndex: number; stepId: string; visit: number; reason: PauseReason };
-  pipeline_resumed: { reason: "resumed" | "recovered"; by: string | null };
-  recursion_start: AboutStep & { childInstanceId: string; parentInstanceID: string; depth: number };
-  recursion_complete: AboutNode & { childInstanceId: string; parentInstanceID: string; output: string | null };
-  handoff_start: { childInstanceId: string; from: string; targetLadderId: string };
-  handoff_complete: { targetLadderId: string };
-  node_count_resolved: Partial<AboutStep> & {
-    requested: number;
-    resolved: number;
-    clamped: boolean;
-    accepted: boolean;
-    reason: string;
-  };
-  node_survivors: AboutStep & { requestedNodes: number; survivingNodes: number };
-  node_failed: AboutNode & { message: string };
-  error: Partial<AboutStep> & { message: string; code: string; nonFatal: boolean; ceiling: keyof Ceilings | null };
-  nodes_planned: AboutStep & { nodeNumbers: number[] };
-  node_start: AboutNode & Prompt & { attempt: number; provider: string; model: string; worstCaseUsd: number | null };
-  token: AboutNode & { channel: "output" | "thinking"; text: string };
-  call_progress: AboutNode & { message: string };
-  node_complete: Bill & {
-    output: string;
-    finishReason: string;
-    durationMs: number;
-    firstTokenMs: number | null;
-    reused: boolean;
-  };
-  attempt_ended: Bill & { message: string; cause: "provider" | "aborted" | "crash"; retryInMs: number | null };
-  node_skipped: AboutNode & { reason: string };
-  calls_ended: AboutStep;
-  gate_evaluated: AboutStep & {
-    condition: string;
-    verdicts: { nodeNumber: number; passed: boolean; reason: string }[];
-    branch: "then" | "else";
-  };
-  trouble_found: AboutStep & { message: string };
-  slate_loaded: { ladderId: string; files: (FilePath & { content: string; metatags: Record<string, unknown> })[] };
-  slate_write: AboutStep &
-    FilePath & {
-      nodeNumber: number | null;
-      ladderId: string;
-      metatag: string | null;
-      applied: boolean;
-      reason: string | null;
-      evicted: string | null;
-      patch: Patch | null;
-      value: unknown;
-    };
-  dynamic_loaded: AboutStep & { config: unknown; step: Step };
-  dynamic_refused: AboutStep & { message: string };
-  edit_applied: { loopIndex: number; visit: number | null; ladderId: string; edit: Edit; by: string | null };
-  cursor_moved: { stepId: string };
-  run_changed: { knobs: Record<string, number>; maxLoops: number; ceilings: Ceilings; program: Program | null };
-  trace_imported: { requestedBy: string | null; source: string | null };
-  activity_imported: AboutNode & {
-    kind: string;
-    attempts: number;
-    route: string | null;
-    taskQueue: string | null;
-    worker: string | null;
-    costEur: number | null;
-    notes: string | null;
-  };
-  forked: { parentRunId: string; inheritedCalls: number; by: string | null };
+export interface Budget {
+  maxSpend: number | null;
+  maxHops: number | null;
+  maxLlmCalls: number | null;
+  maxRecursion: number | null;
 }
 
-/** `RunEvent` is any event; `RunEvent<"token">` is one kind. */
-export type RunEvent<Kind extends keyof Payloads = keyof Payloads> = {
-  [Type in Kind]: { seq: number; instanceId: string; type: Type; at: string; data: Payloads[Type]; truncated?: true };
-}[Kind];
+export interface CallProgress extends AboutNode {
+  message: string;
+  fraction?: number | null;
+}
+
+export interface CallsEnded extends AboutStep {}
+
+export interface Ceilings {
+  maxSpend: number;
+  maxHops: number;
+  maxLlmCalls: number;
+  maxRecursion: number;
+}
+
+export interface CursorMoved extends Intervention {
+  loopIndex: number;
+  stepId: string;
+  visit: number;
+}
+
+export interface Divergence {
+  stepId: string;
+  nodeNumber: number;
+  recorded: string | null;
+  actual: string;
+}
+
+export interface DynamicLoaded extends AboutStep {
+  config: unknown;
+  step: Step;
+}
+
+export interface DynamicRefused extends AboutStep {
+  message: string;
+}
+
+export interface EditApplied extends Intervention {
+  loopIndex: number;
+  visit: number | null;
+  ladderId: string;
+  edit: SlateEdit | OutputEdit | VerdictEdit | PromptEdit;
+  replaced: unknown;
+  by: string | null;
+}
+
+export interface FieldSpan {
+  name: string;
+  label: string;
+  start: number;
+  end: number;
+  origins: (NodeOrigin | SlateOrigin | PlainOrigin)[];
+  via: "fallback" | "passFields" | null;
+  message?: number;
+}
+
+export interface Forked {
+  parentRunId: string;
+  at: number;
+  inheritedCalls: number;
+  by: string | null;
+}
+
+export interface FormatChanged extends Intervention {
+  format: number;
+}
+
+export interface GateEvaluated extends AboutStep {
+  condition: string;
+  verdicts: NodeVerdict[];
+  branch: "then" | "else";
+}
+
+export interface HandoffComplete extends AboutChild {
+  targetLadderId: string;
+  output: string | null;
+}
+
+export interface HandoffStart extends AboutChild {
+  loopIndex: number;
+  from: string;
+  visit: number;
+  targetLadderId: string;
+  jump: Jump;
+}
+
+export interface Intervention {
+  recordedSeq?: number | null;
+}
+
+export interface LoopComplete {
+  loopIndex: number;
+}
+
+export interface LoopStart {
+  loopIndex: number;
+}
+
+export interface Message {
+  role: "system" | "user" | "assistant";
+  content: string;
+}
+
+export interface ModelReply extends Bill {
+  output: string;
+  finishReason: string;
+  durationMs: number;
+  firstTokenMs: number | null;
+  reused: boolean;
+}
+
+export interface NodeComplete extends ModelReply {}
+
+export interface NodeCountResolved {
+  loopIndex: number | null;
+  stepId?: string | null;
+  groupId: string | null;
+  visit: number | null;
+  requested: number;
+  resolved: number;
+  clamped: boolean;
+  limit: number;
+  accepted: boolean;
+  reason: string;
+}
+
+export interface NodeFailed extends AboutNode {
+  message: string;
+}
+
+export interface NodeOrigin {
+  kind: "node";
+  depth: number;
+  loopIndex: number;
+  stepId: string;
+  visit: number;
+  nodeNumber: number;
+}
+
+export interface NodeSkipped extends AboutNode {
+  reason: string;
+}
+
+export interface NodeStart extends AboutNode {
+  attempt: number;
+  provider: string;
+  model: string;
+  maxTokens: number;
+  temperature: number | null;
+  worstCaseUsd: number | null;
+  messages: Message[];
+  fields: FieldSpan[];
+  responseFormat?: Record<string, unknown> | null;
+  tools?: Record<string, unknown>[];
+}
+
+export interface NodeSurvivors extends AboutStep {
+  requestedNodes: number;
+  survivingNodes: number;
+  failedNodes: number;
+  survivingNodeNumbers: number[];
+  consideredNodeNumbers: number[];
+}
+
+export interface NodeVerdict {
+  nodeNumber: number;
+  passed: boolean;
+  reason: string;
+}
+
+export interface NodesPlanned extends AboutStep {
+  nodeNumbers: number[];
+  starved: boolean;
+}
+
+export interface Operation {
+  on: "append" | "overwrite" | "mergeByKey";
+  value: unknown;
+  key: string | null;
+  metatag: string | null;
+}
+
+export interface OutputEdit {
+  kind: "output";
+  stepId: string;
+  nodeNumber: number;
+  output: string;
+}
+
+export interface Override {
+  model: string | null;
+  temperature: number | null;
+  maxTokens: number | null;
+}
+
+export interface PipelineComplete {
+  status: "completed" | "aborted" | "failed";
+  output: string | null;
+  usage: Usage;
+  costUsd: number | null;
+  ceiling: "maxSpend" | "maxHops" | "maxLlmCalls" | null;
+  error: string | null;
+  divergence: Divergence | null;
+}
+
+export interface PipelineResumed {
+  loopIndex: number;
+  stepId: string | null;
+  visit: number | null;
+  reason: "resumed" | "recovered";
+  by: string | null;
+}
+
+export interface PipelineStart {
+  maxLoops: number;
+  ceilings: Ceilings;
+  ladderId: string;
+  version: number | null;
+  depth: number;
+  knobs: Record<string, number>;
+  inputs: Record<string, string>;
+  program: Program | null;
+  options: RunOptions | null;
+  entryStepId: string | null;
+  passed: Record<string, Value>;
+  format?: number;
+}
+
+export interface PlainOrigin {
+  kind: "input" | "knob" | "literal" | "nodeInfo" | "manifest";
+  key: string | null;
+}
+
+export interface Program {
+  id: string;
+  version: number | null;
+  source: string;
+  ladder: Ladder;
+}
+
+export interface PromptEdit {
+  kind: "prompt";
+  stepId: string;
+  systemPrompt: string;
+}
+
+export interface RecursionComplete extends AboutRecursion {
+  output: string | null;
+  nodeNumber: number;
+}
+
+export interface RecursionStart extends AboutRecursion {}
+
+export interface RunChanged extends Intervention {
+  options: RunOptions;
+  knobs: Record<string, number>;
+  maxLoops: number;
+  ceilings: Ceilings;
+  program: Program | null;
+}
+
+export interface RunError {
+  message: string;
+  code: "aborted" | "ceiling" | "divergence" | "dynamic" | "edit" | "failed" | "gate" | "handoff" | "knob" | "recursion" | "slate" | "unpriced";
+  loopIndex: number | null;
+  stepId: string | null;
+  groupId: string | null;
+  visit: number | null;
+  nonFatal: boolean;
+  ceiling_exceeded: boolean;
+  ceiling: "maxSpend" | "maxHops" | "maxLlmCalls" | null;
+  outputStepId: string | null;
+}
+
+export interface RunOptions {
+  knobs: Record<string, number>;
+  maxLoops: number | null;
+  model: string | null;
+  maxTokens: number | null;
+  temperature: number | null;
+  overrides: Record<string, Override>;
+  budget: Budget;
+  timezone: string | null;
+  slateScope: string | null;
+  dryRun: boolean;
+}
+
+export interface SlateEdit {
+  kind: "slate";
+  slate: string;
+  folder: string;
+  file: string;
+  content: string | null;
+  metatag: string | null;
+  value: unknown;
+  persist: boolean;
+}
+
+export interface SlateFile {
+  slate: string;
+  folder: string;
+  file: string;
+  content: string;
+  metatags: Record<string, unknown>;
+  created: string | null;
+  modified: string | null;
+}
+
+export interface SlateLoaded {
+  ladderId: string;
+  version: number | null;
+  files: SlateFile[];
+}
+
+export interface SlateOrigin {
+  kind: "slate";
+  slate: string;
+  folder: string;
+  file: string | null;
+  metatag: string | null;
+}
+
+export interface SlateWritten extends AboutStep {
+  nodeNumber: number | null;
+  ladderId: string;
+  slate: string;
+  folder: string;
+  file: string;
+  metatag: string | null;
+  applied: boolean;
+  reason: string | null;
+  operation: Operation | null;
+  written: string | null;
+  evicted: string | null;
+  patch: (string | [number, number])[] | null;
+  value: unknown;
+}
+
+export interface StepComplete extends AboutStep {
+  action: "continue" | "jump" | "handoff" | "abort" | "retry";
+  nextStepId: string | null;
+  targetLadderId: string | null;
+  passed: Record<string, Value>;
+  cutShort: boolean;
+}
+
+export interface StepPaused {
+  loopIndex: number;
+  stepIndex: number;
+  stepId: string;
+  visit: number;
+  reason: "breakpoint" | "step" | "requested" | "spend" | "trouble" | "fork" | "recovered";
+}
+
+export interface StepStart extends AboutStep {
+  name: string;
+  stepType: "normal" | "sequential" | "group";
+  timeline: "circle" | "init" | null;
+  heading: string | null;
+  nodeHeading: string | null;
+  midLadderEntry: boolean;
+}
+
+export interface Token extends AboutNode {
+  attempt: number;
+  channel: "output" | "thinking";
+  text: string;
+}
+
+export interface TraceImported {
+  requestedBy: string | null;
+  source: string | null;
+}
+
+export interface TroubleFound extends AboutStep {
+  message: string;
+}
+
+export interface TurnComplete extends ModelReply {
+  followUp: Message[];
+}
+
+export interface Usage {
+  prompt_tokens: number;
+  completion_tokens: number;
+  total_tokens: number;
+}
+
+export interface Value {
+  text: string;
+  origins: (NodeOrigin | SlateOrigin | PlainOrigin)[];
+  via: "fallback" | "passFields" | null;
+}
+
+export interface VerdictEdit {
+  kind: "verdict";
+  stepId: string;
+  nodeNumber: number;
+  survives: boolean;
+}

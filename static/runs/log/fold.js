@@ -1,7 +1,10 @@
-/** What each kind of event adds to a RunLog. A kind that is not named here is only listed. */
+/**
+ * What each kind of event adds to a RunLog. An event with no rule here still appears in the event list.
+ * The tests in tests/folds hold these rules equal to those of runtime/engine/state/fold.py.
+ */
 
 /** @import { AboutNode, AboutStep, Payloads, RunEvent } from "./events.js" */
-/** @import { Instance, Note, Visit } from "./instances.js" */
+/** @import { Instance, Note, Visit, VisitKey } from "./instances.js" */
 /** @import { RunLog } from "./log.js" */
 /** @import { NodeState, RunNode } from "./nodes.js" */
 
@@ -18,6 +21,7 @@ const FOLDS = {
   pipeline_start(log, instance, { seq, data }) {
     log.current.set(seq, instance);
     if (instance === log.top) log.ceilings.set(seq, data.ceilings);
+    else log.hops.push({ seq });
     instance.cause?.visit.row.children.push(instance);
     if (data.entryStepId) instance.moveTo(seq, data.entryStepId, "jump");
   },
@@ -67,31 +71,36 @@ const FOLDS = {
     const { program, knobs, maxLoops } = data;
     if (program) log.learn(program);
     log.ceilings.set(seq, data.ceilings);
+    const changedLadder = log.top?.setup.last.ladder;
+    const replacement = program && { ladderId: program.id, version: program.version, ladder: program.ladder };
     for (const instance of log.instances.values()) {
-      if (instance.end || instance.ladderId !== log.top?.ladderId) continue;
-      const { ladder, version } = program ?? instance.setup.last;
-      instance.change(seq, { ladder, version, knobs, maxLoops: instance.parent ? 1 : maxLoops });
+      const setup = instance.setup.last;
+      if (instance.end || setup.ladder !== changedLadder) continue;
+      instance.change(seq, { ...setup, ...replacement, knobs, maxLoops: instance.parent ? setup.maxLoops : maxLoops });
     }
   },
 
   recursion_start(log, instance, event) {
     const visit = (log.instances.get(event.data.parentInstanceID) ?? instance).visit(event.data);
     log.nextCause = visit && { kind: "recursion", visit };
-    log.hops.push(event);
   },
   recursion_complete(log, _, { seq, data }) {
     const child = log.instances.get(data.childInstanceId);
     if (data.output === null || !child?.cause) return;
     for (const node of child.cause.visit.nodes) {
-      if (node.number === data.nodeNumber || node.stateAt(seq) !== "done") continue;
+      if (node.number === data.nodeNumber) continue;
+      node.superseded.set(seq, true);
+      if (node.stateAt(seq) !== "done") continue;
       mark(node, seq, "done", "It went into the recursion, whose answer is now this step's only output.");
     }
-    child.cause.visit.node(data.nodeNumber, seq).replacement.set(seq, { text: data.output, child });
+    const holder = child.cause.visit.node(data.nodeNumber, seq);
+    holder.replacement.set(seq, { text: data.output, child });
+    if (holder.stateAt(seq) === "pruned") holder.verdict.set(seq, null);
+    mark(holder, seq, "done");
   },
   handoff_start(log, instance, event) {
     const visit = instance.latestVisit(event.data.from);
     log.nextCause = visit && { kind: "handoff", visit };
-    log.hops.push(event);
   },
 
   nodes_planned: onVisit((visit, { seq, data }) => {
@@ -103,12 +112,16 @@ const FOLDS = {
     log.attempts.push(attempt);
     mark(node, event.seq, "streaming");
   }),
-  call_progress: onNode((node, { seq, data }) => node.attempts.at(-1)?.progress.set(seq, data.message)),
+  call_progress: onNode((node, { seq, data }) => node.attempts.at(-1)?.progress.set(seq, data)),
   token: onNode((node, { seq, data }) => {
     const attempt = node.attempts.at(-1);
     if (!attempt) return;
     attempt[data.channel].append(seq, data.text);
     attempt.firstTokenSeq = Math.min(attempt.firstTokenSeq, seq);
+  }),
+  turn_complete: onNode((node, event) => {
+    endAttempt(node, event);
+    mark(node, event.seq, "waiting");
   }),
   node_complete: onNode((node, event) => {
     endAttempt(node, event);
@@ -120,6 +133,9 @@ const FOLDS = {
   }),
   node_failed: onNode((node, { seq, data }) => mark(node, seq, "failed", data.message)),
   node_skipped: onNode((node, { seq, data }) => mark(node, seq, "skipped", data.reason)),
+  calls_ended: onVisit((visit, event) => {
+    visit.callsEnded = event;
+  }),
   gate_evaluated: onVisit((visit, event) => {
     visit.gate = event;
     for (const verdict of event.data.verdicts)
@@ -148,10 +164,10 @@ const FOLDS = {
     const by = data.by ?? "a person";
     if (edit.kind === "slate") return log.slates.edit(seq, data.ladderId, edit, by);
     if (edit.kind === "prompt") {
-      log.instructions.set(`${data.ladderId} ${edit.stepId}`, { text: edit.systemPrompt, by });
+      log.instructionEdits.push({ seq, ladderId: data.ladderId, stepId: edit.stepId, text: edit.systemPrompt, by });
       return;
     }
-    const node = instance.latestVisit(edit.stepId)?.node(edit.nodeNumber, seq);
+    const node = instance.resultAt(edit.stepId, seq)?.node(edit.nodeNumber, seq);
     if (!node) return;
     if (edit.kind === "verdict") return node.verdict.set(seq, { ...node.verdict.last, passed: edit.survives, by });
     node.replacement.set(seq, { text: edit.output, by });
@@ -199,10 +215,10 @@ function endAttempt(node, event) {
   if (attempt) attempt.end = event;
 }
 
-/** @param {RunLog} log @param {Instance} instance @param {Partial<AboutStep>} about @param {Note} added */
+/** @param {RunLog} log @param {Instance} instance @param {VisitKey} about @param {Note} added */
 function note(log, instance, about, added) {
   const visit = instance.visit(about);
   if (visit) visit.notes.push(added);
   else if (!added.fatal) log.notes.push(added);
-  else instance.row.stop = { ...added, stepId: about.stepId };
+  else instance.row.stop = { ...added, stepId: about.stepId ?? undefined };
 }

@@ -2,10 +2,18 @@
 /** @import { Ladder, Step } from "./ladder.js" */
 
 import { RunNode } from "./nodes.js";
-import { allBy, Series } from "./series.js";
+import { allBy, ifBy, latestBy, Series } from "./series.js";
 
 /** @typedef {{seq: number, label: string, message: string, fatal?: boolean}} Note A clamp, a ceiling or an error. */
-/** @typedef {{ladder: Ladder | null, version: number | null, knobs: Record<string, number>, maxLoops: number}} Setup */
+/**
+ * @typedef {object} Setup What an instance runs. A fork can change any of it.
+ * @property {string} ladderId
+ * @property {number | null} version
+ * @property {Ladder | null} ladder
+ * @property {Record<string, number>} knobs
+ * @property {number} maxLoops
+ */
+/** @typedef {{loopIndex?: number | null, stepId?: string | null, visit?: number | null}} VisitKey */
 /** @typedef {"loop" | "jump" | "retry" | "moved" | "changed"} RowCause */
 
 /** One execution of a step. */
@@ -18,6 +26,8 @@ export class Visit {
   gate = null;
   /** @type {RunEvent<"dynamic_loaded"> | null} */
   configured = null;
+  /** @type {RunEvent<"calls_ended"> | null} */
+  callsEnded = null;
   /** @type {RunEvent<"step_complete"> | null} */
   end = null;
 
@@ -100,14 +110,13 @@ export class Instance {
   end = null;
 
   /**
-   * @param {{id: string, seq: number, ladderId: string, depth: number, inputs: Record<string, string>}} start
+   * @param {{id: string, seq: number, depth: number, inputs: Record<string, string>}} start
    * @param {Setup} setup
    * @param {{kind: "recursion" | "handoff", visit: Visit}} [cause]
    */
-  constructor({ id, seq, ladderId, depth, inputs }, setup, cause) {
+  constructor({ id, seq, depth, inputs }, setup, cause) {
     this.id = id;
     this.seq = seq;
-    this.ladderId = ladderId;
     this.depth = depth;
     this.cause = cause;
     /** @type {Instance | undefined} */
@@ -119,6 +128,10 @@ export class Instance {
     this.steps = [...(setup.ladder?.steps ?? [])];
     this.positions = positionsOf(this.steps);
     this.row = this.openRow(seq, 0, "loop");
+  }
+
+  get ladderId() {
+    return this.setup.last.ladderId;
   }
 
   /** @param {number} seq @param {number} loopIndex @param {RowCause} cause */
@@ -165,7 +178,7 @@ export class Instance {
     return visit;
   }
 
-  /** @param {{loopIndex?: number | null, stepId?: string | null, visit?: number | null}} about */
+  /** @param {VisitKey} about */
   visit({ loopIndex, visit, stepId }) {
     return this.#visits.get(`${loopIndex} ${visit} ${stepId}`);
   }
@@ -174,6 +187,14 @@ export class Instance {
   latestVisit(stepId) {
     const row = this.rows.findLast((candidate) => candidate.visits.has(stepId));
     return row?.loopIndex === this.row.loopIndex ? row.visits.get(stepId) : undefined;
+  }
+
+  /** The visit that later steps read and edits change: the current loop's latest one whose calls have ended.
+   * @param {string} stepId @param {number} seq */
+  resultAt(stepId, seq) {
+    const loopIndex = latestBy(this.rows, seq)?.loopIndex;
+    const hasResult = (/** @type {Row} */ row) => ifBy(row.visits.get(stepId)?.callsEnded, seq);
+    return this.rows.findLast((row) => row.loopIndex === loopIndex && hasResult(row))?.visits.get(stepId);
   }
 
   /** @param {Payloads["step_start"]} start */

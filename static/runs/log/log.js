@@ -5,8 +5,8 @@
 
 import { fold } from "./fold.js";
 import { Instance } from "./instances.js";
-import { latestBy, Series } from "./series.js";
-import { Slates } from "./slates.js";
+import { allBy, latestBy, Series } from "./series.js";
+import { declares, Slates } from "./slates.js";
 
 /** @typedef {Payloads["step_paused"] & {seq: number, instance: Instance, within?: Visit}} Pause `within` has begun. */
 
@@ -27,8 +27,8 @@ export class RunLog {
   hops = [];
   /** Those about no one step. @type {Note[]} */
   notes = [];
-  /** Instructions that a person replaced, by ladder and step. @type {Map<string, {text: string, by: string}>} */
-  instructions = new Map();
+  /** @type {{seq: number, ladderId: string, stepId: string, text: string, by: string}[]} */
+  instructionEdits = [];
   slates = new Slates();
   /** @type {Series<Pause | null>} */
   pause = new Series(null);
@@ -91,6 +91,19 @@ export class RunLog {
     return this.visit(Number.parseInt(key, 10))?.nodes.find((node) => node.key === key);
   }
 
+  /** What a person put in place of a step's instruction. @param {string} ladderId @param {string} stepId @param {number} seq */
+  editedInstruction(ladderId, stepId, seq) {
+    return allBy(this.instructionEdits, seq).findLast((edit) => edit.ladderId === ladderId && edit.stepId === stepId);
+  }
+
+  /** The loaded slate files of the run's ladders, less those that a fork's new ladder dropped. @param {number} seq */
+  filesAt(seq) {
+    const setups = allBy([...this.instances.values()], seq).map((instance) => instance.setup.at(seq));
+    return [...this.slates.files.values()].filter(
+      (file) => file.state.at(seq) && setups.some((setup) => declares(setup, file)),
+    );
+  }
+
   /** The log holds each version of a ladder once. @param {Program} program */
   learn({ id, version, ladder }) {
     this.#ladders.set(`${id} ${version}`, ladder);
@@ -103,7 +116,7 @@ export class RunLog {
     const ladder = data.program?.ladder ?? this.#ladders.get(`${ladderId} ${version}`) ?? null;
     const instance = new Instance(
       { ...data, id: instanceId, seq },
-      { ladder, version, knobs, maxLoops },
+      { ladderId, version, ladder, knobs, maxLoops },
       this.nextCause,
     );
     this.instances.set(instanceId, instance);

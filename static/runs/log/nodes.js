@@ -1,17 +1,18 @@
 /** @import { Payloads, RunEvent } from "./events.js" */
 /** @import { Instance, Visit } from "./instances.js" */
 
-import { countBy, GrowingText, ifBy, latestBy, Series } from "./series.js";
+import { allBy, GrowingText, ifBy, latestBy, Series } from "./series.js";
 
 /** @typedef {"waiting" | "streaming" | "done" | "pruned" | "skipped" | "failed" | "cut"} NodeState */
 
-/** One request to a model. */
+/** One request to a model. A node takes one or more turns, and each turn one or more attempts. */
 export class Attempt {
   output = new GrowingText();
   thinking = new GrowingText();
-  progress = new Series("");
+  /** @type {Series<Payloads["call_progress"] | null>} */
+  progress = new Series(null);
   firstTokenSeq = Number.POSITIVE_INFINITY;
-  /** @type {RunEvent<"node_complete" | "attempt_ended"> | null} */
+  /** @type {RunEvent<"node_complete" | "turn_complete" | "attempt_ended"> | null} */
   end = null;
 
   /** @param {RunNode} node @param {RunEvent<"node_start">} start */
@@ -19,6 +20,18 @@ export class Attempt {
     this.node = node;
     this.seq = start.seq;
     this.request = start.data;
+    /** Logs from before there were turns have no `turn`. */
+    this.turn = start.data.turn ?? 1;
+  }
+
+  get isRetry() {
+    return this.request.attempt > 1;
+  }
+
+  /** The model's complete reply, if the attempt had one by then. @param {number} seq */
+  replyAt(seq) {
+    const end = ifBy(this.end, seq);
+    return end?.type === "attempt_ended" ? undefined : end?.data;
   }
 }
 
@@ -33,6 +46,8 @@ export class RunNode {
   /** What stands in for the model's reply: a person's text, or the answer of a child instance.
    * @type {Series<{text: string, by?: string, child?: Instance} | null>} */
   replacement = new Series(null);
+  /** The step recursed, and another node now holds its only output. */
+  superseded = new Series(false);
   /** In an imported run trace, what the node stands for. @type {Payloads["activity_imported"] | null} */
   activity = null;
 
@@ -55,9 +70,14 @@ export class RunNode {
     return state === "done" && this.verdict.at(seq)?.passed === false ? "pruned" : state;
   }
 
+  /** Whether later steps can read its output. @param {number} seq */
+  survivesAt(seq) {
+    return this.stateAt(seq) === "done" && !this.superseded.at(seq);
+  }
+
   /** @param {number} seq */
   retriedBy(seq) {
-    return countBy(this.attempts, seq) * (this.activity?.attempts ?? 1) > 1;
+    return allBy(this.attempts, seq).some((attempt) => attempt.isRetry || (this.activity?.attempts ?? 1) > 1);
   }
 
   /** @param {number} seq */
@@ -68,8 +88,7 @@ export class RunNode {
   /** What the model itself had said. @param {number} seq */
   replyAt(seq) {
     const attempt = latestBy(this.attempts, seq);
-    const end = ifBy(attempt?.end, seq);
-    return end?.type === "node_complete" ? end.data.output : (attempt?.output.at(seq) ?? "");
+    return attempt?.replyAt(seq)?.output ?? attempt?.output.at(seq) ?? "";
   }
 
   /** What later steps would read. @param {number} seq */

@@ -1,9 +1,10 @@
-/** @import { FilePath, Patch, RunEvent, SlateEdit } from "./events.js" */
-/** @import { Visit } from "./instances.js" */
+/** @import { Patch, RunEvent, SlateEdit } from "./events.js" */
+/** @import { Setup, Visit } from "./instances.js" */
 
 import { byCodePoint } from "./code-points.js";
 import { Series } from "./series.js";
 
+/** @typedef {{slate: string, folder: string, file: string}} FilePath */
 /** @typedef {{content: string, metatags: Record<string, unknown>, change?: SlateChange}} FileState */
 /** @typedef {FilePath & {key: string, ladderId: string, state: Series<FileState | null>}} SlateFile */
 /**
@@ -29,6 +30,15 @@ export function textOf(state, metatag) {
   return Object.hasOwn(state.metatags, metatag) ? JSON.stringify(state.metatags[metatag]) : "";
 }
 
+/** Whether the file belongs to this version of this ladder. @param {Setup} setup @param {SlateFile} file */
+export function declares({ ladderId, ladder }, file) {
+  if (ladderId !== file.ladderId) return false;
+  if (!ladder) return true;
+  const slate = ladder.slates.find(({ title }) => title === file.slate);
+  const folder = slate?.folders.find(({ name }) => name === file.folder);
+  return Boolean(folder?.files.some(({ name }) => name === file.file));
+}
+
 /** Every slate file of a run, at every moment. */
 export class Slates {
   /** @type {Map<string, SlateFile>} */
@@ -38,11 +48,9 @@ export class Slates {
 
   /** @param {RunEvent<"slate_loaded">} event */
   load({ seq, data }) {
-    const before = new Map([...this.files.values()].map((file) => [file, file.state.last]));
-    for (const file of before.keys()) if (file.ladderId === data.ladderId) file.state.set(seq, null);
     for (const { content, metatags, ...path } of data.files) {
       const file = this.#file(data.ladderId, path);
-      const old = before.get(file);
+      const old = file.state.last;
       file.state.set(seq, { content, metatags, change: old?.content === content ? old.change : undefined });
     }
   }
@@ -59,11 +67,6 @@ export class Slates {
   edit(seq, ladderId, edit, person) {
     const change = { seq, file: this.#file(ladderId, edit), metatag: edit.metatag ?? null, person, kept: edit.persist };
     this.#apply(change, [edit.content ?? ""], edit.value);
-  }
-
-  /** @param {number} seq */
-  filesAt(seq) {
-    return [...this.files.values()].filter((file) => file.state.at(seq));
   }
 
   /** @param {SlateChange} change @param {Patch | null} patch @param {unknown} value */

@@ -21,7 +21,7 @@ export class Spend {
     if (log.imported) this.eur = null;
     for (const attempt of attempts) {
       if (attempt.seq > seq) continue;
-      const isCall = Number(attempt.request.attempt === 1);
+      const isCall = Number(!attempt.isRetry);
       if (log.inherits(attempt.seq)) {
         this.inherited += isCall;
         continue;

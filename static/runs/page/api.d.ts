@@ -1,6 +1,11 @@
 /** What the runs API answers. */
 
-import type { Prompt, Usage } from "../log/events.js";
+import type { Edit, NodeStart, Usage } from "../log/events.js";
+
+export type Prompt = Pick<NodeStart, "messages" | "fields">;
+
+/** A request may leave out the keys that have defaults. */
+export type EditRequest = Partial<Edit> & Pick<Edit, "kind">;
 
 export interface Breakpoint {
   stepId: string;

@@ -1,11 +1,11 @@
-/** @import { Edit } from "../log/events.js" */
 /** @import { RunNode } from "../log/nodes.js" */
+/** @import { EditRequest } from "./api.js" */
 /** @import { Draft, Subject } from "./drafts.js" */
 /** @import { RunView } from "./view.js" */
 
 import { ApiError, api } from "../../studio/api.js";
 import { nodeTitle } from "../draw/words.js";
-import { textOf } from "../log/slates.js";
+import { declares, textOf } from "../log/slates.js";
 import { catchUp } from "./socket.js";
 
 /**
@@ -14,14 +14,14 @@ import { catchUp } from "./socket.js";
  * @property {string} text
  * @property {string | undefined} by The person who last changed it.
  * @property {boolean} editable At this pause.
- * @property {(draft: Draft) => Edit} edit
+ * @property {(draft: Draft) => EditRequest} edit
  * @property {Partial<RunView>} place Where the page shows it.
  */
 
-/** Edits reach the latest visit of a step, in the loop and instance that are paused.
+/** Edits reach the latest outputs of a step, in the loop and instance that are paused.
  * @param {RunView} view @param {RunNode} node */
-export function canEditNode({ canEdit, pause }, { visit }) {
-  return canEdit && pause?.instance.latestVisit(visit.step.id) === visit;
+export function canEditNode({ canEdit, pause, log }, { visit, superseded }) {
+  return canEdit && !superseded.last && pause?.instance.resultAt(visit.step.id, log.lastSeq) === visit;
 }
 
 /** @param {RunView} view @param {Subject} subject @returns {Standing | undefined} */
@@ -36,7 +36,7 @@ export function standing(view, subject) {
       label: metatag ? `${metatag} of ${file.file}` : file.file,
       text: textOf(file.state.last, metatag),
       by: file.state.last?.change?.person,
-      editable: canEdit && pause?.instance.ladderId === file.ladderId,
+      editable: canEdit && pause !== null && declares(pause.instance.setup.last, file),
       edit: ({ text, keep = false }) => ({
         kind: "slate",
         ...path,
@@ -61,7 +61,7 @@ export function standing(view, subject) {
   const instance = log.instances.get(subject.instanceId);
   const step = instance?.row.step(subject.stepId);
   if (!instance || !step) return undefined;
-  const edited = log.instructions.get(`${instance.ladderId} ${step.id}`);
+  const edited = log.editedInstruction(instance.ladderId, step.id, log.lastSeq);
   return {
     label: `the instruction of ${step.name}`,
     text: edited?.text ?? step.systemPrompt ?? "",
@@ -83,7 +83,7 @@ export function canSave(view, draft) {
 
 /**
  * The server refuses edits made without sight of its latest event, so two tabs cannot overwrite each other.
- * @param {RunView} view @param {Edit[]} edits
+ * @param {RunView} view @param {EditRequest[]} edits
  */
 export async function sendEdits(view, edits) {
   try {

@@ -1,3 +1,4 @@
+/** @import { Usage } from "../log/events.js" */
 /** @import { Visit } from "../log/instances.js" */
 /** @import { Attempt, RunNode } from "../log/nodes.js" */
 /** @import { RunView } from "../page/view.js" */
@@ -101,9 +102,9 @@ export function silence({ seq }, node) {
   const attempt = allBy(node.attempts, seq).at(-1);
   if (state === "streaming")
     return waiting(
-      attempt?.thinking.at(seq) ? "Thinking…" : attempt?.progress.at(seq) || "Waiting for the first token…",
+      attempt?.thinking.at(seq) ? "Thinking…" : attempt?.progress.at(seq)?.message || "Waiting for the first token…",
     );
-  return h("p", { class: "muted" }, state === "waiting" ? "Waiting for its turn." : "No output.");
+  return h("p", { class: "muted" }, state === "waiting" ? "Waiting to be sent." : "No output.");
 }
 
 /** What became of a node, and why. @param {RunView} view @param {RunNode} node */
@@ -151,15 +152,21 @@ function figures({ log, seq }, attempts) {
       activity.taskQueue && `queue ${activity.taskQueue}`,
     );
   }
-  const done = end?.type === "node_complete" ? end.data : undefined;
+  const done = attempt.replyAt(seq);
+  const earlierTurns = attempts.slice(0, -1).flatMap((earlier) => earlier.replyAt(seq) ?? []);
+  const replies = done ? [...earlierTurns, done] : earlierTurns;
+  const bills = end ? [...earlierTurns, end.data] : earlierTurns;
+  const tokens = (/** @type {keyof Usage} */ kind) => whole(bills.reduce((sum, { usage }) => sum + usage[kind], 0));
+  const reused = done && replies.every((reply) => reply.reused);
   const parts = [
     `${attempt.request.provider}:${attempt.request.model}`,
-    end && `${whole(end.data.usage.prompt_tokens)} in · ${whole(end.data.usage.completion_tokens)} out`,
-    end && (done?.reused ? "reused, no cost" : spent(new Spend(log, attempts, seq))),
-    end?.data.estimated && "estimated",
-    done && duration(done.durationMs),
+    bills.length > 0 && `${tokens("prompt_tokens")} in · ${tokens("completion_tokens")} out`,
+    bills.length > 0 && (reused ? "reused, no cost" : spent(new Spend(log, attempts, seq))),
+    bills.some((bill) => bill.estimated) && "estimated",
+    done && duration(replies.reduce((sum, reply) => sum + reply.durationMs, 0)),
     done && done.firstTokenMs !== null && `first token ${duration(done.firstTokenMs)}`,
-    counted(attempts.length, "attempt"),
+    attempt.turn > 1 && counted(attempt.turn, "turn"),
+    (attempt.turn === 1 || attempts.length > attempt.turn) && counted(attempts.length, "attempt"),
     done?.finishReason === "length" && "stopped at the output limit",
   ];
   // A line breaks between figures, never inside one.

@@ -1,6 +1,7 @@
 /** @import { Child } from "../draw/markup.js" */
-/** @import { Origin, Prompt } from "../log/events.js" */
+/** @import { Origin } from "../log/events.js" */
 /** @import { Instance } from "../log/instances.js" */
+/** @import { Prompt } from "../page/api.js" */
 /** @import { RunView } from "../page/view.js" */
 
 import { showInputs } from "../dialogs/inputs.js";
@@ -31,7 +32,7 @@ export function drawPrompt(view, prompt, reading, unedited = prompt) {
     pieces[index] !== earlier[index] && pieces[index].length + earlier[index].length <= 2 * LONGEST_VALUE
       ? withAdditions(earlier[index], pieces[index])
       : clipped(view, `${reading.key} piece ${index}`, pieces[index], most);
-  const fields = prompt.fields.map((field) => ({
+  const fields = fieldsInOrder(prompt).map((field) => ({
     ...field,
     sources: field.origins.map((origin) => source(view, origin, reading)),
   }));
@@ -72,13 +73,28 @@ function piecesOf(prompt) {
 }
 
 /** What precedes each field's label, then its value, and last what follows them all. @param {Prompt} prompt */
-function cut({ messages, fields }) {
-  const text = byCodePoint(messages.map(({ content }) => content).join("\n\n"));
-  const pieces = fields.flatMap(({ label, start, end }, index) => [
-    text.slice(fields[index - 1]?.end ?? 0, start - byCodePoint(`${label}: `).length),
-    text.slice(start, end),
-  ]);
-  return [...pieces, text.slice(fields.at(-1)?.end ?? 0)];
+function cut(prompt) {
+  const { messages } = prompt;
+  const fields = fieldsInOrder(prompt);
+  const showRoles = messages.length > 1 || messages[0].role !== "user";
+  const pieces = [""];
+  for (const [index, { role, content }] of messages.entries()) {
+    const text = byCodePoint(content);
+    let position = 0;
+    if (showRoles) pieces[pieces.length - 1] += `${index ? "\n\n" : ""}[${role}]\n`;
+    for (const { label, start, end } of fields.filter(({ message = 0 }) => message === index)) {
+      pieces[pieces.length - 1] += text.slice(position, start - byCodePoint(`${label}: `).length);
+      pieces.push(text.slice(start, end), "");
+      position = end;
+    }
+    pieces[pieces.length - 1] += text.slice(position);
+  }
+  return pieces;
+}
+
+/** @param {Prompt} prompt */
+function fieldsInOrder({ fields }) {
+  return fields.toSorted((a, b) => (a.message ?? 0) - (b.message ?? 0) || a.start - b.start);
 }
 
 /** @param {RunView} view @param {Origin} origin @param {Reading} reading @returns {{name: string, go?: () => void}} */
@@ -98,17 +114,18 @@ function source(view, origin, { instance, seq }) {
   }
   if (origin.kind === "slate") {
     const name = [origin.slate, origin.folder, origin.file, origin.metatag].filter(Boolean).join(" / ");
-    const files = view.log.slates
+    const files = view.log
       .filesAt(seq)
       .filter(
         ({ slate, folder, file }) =>
           slate === origin.slate && folder === origin.folder && file === (origin.file ?? file),
       );
-    const file = files.find(({ ladderId }) => ladderId === instance.ladderId) ?? files[0];
+    const file = files.find(({ ladderId }) => ladderId === instance.setup.at(seq).ladderId) ?? files[0];
     const go = () => {
       markPlace();
       // The file as it was read, if it has changed since.
-      if (file.state.at(seq) !== file.state.at(view.seq)) view.set({ nodeKey: view.node?.key ?? "", at: seq });
+      const unchanged = view.log.filesAt(view.seq).includes(file) && file.state.at(seq) === file.state.at(view.seq);
+      if (!unchanged) view.set({ nodeKey: view.node?.key ?? "", at: seq });
       view.set({ slateTab: "slate", fileKey: file.key, metatag: origin.metatag ?? "" });
       byId("slates").focus();
     };

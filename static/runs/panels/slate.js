@@ -5,7 +5,7 @@ import { h } from "../draw/markup.js";
 import { block, clipped, empty, select } from "../draw/parts.js";
 import { isolated, whole } from "../draw/words.js";
 import { byCodePoint } from "../log/code-points.js";
-import { textOf } from "../log/slates.js";
+import { declares, textOf } from "../log/slates.js";
 import { standing } from "../page/edits.js";
 import { author } from "./changes.js";
 import { draftOf, editor } from "./editor.js";
@@ -15,8 +15,8 @@ const CHARACTERS_PER_TOKEN = 4;
 /** @param {RunView} view */
 export function drawSlate(view) {
   const { log, seq } = view;
-  const files = log.slates.filesAt(seq);
-  const current = log.current.at(seq);
+  const files = log.filesAt(seq);
+  const current = log.current.at(seq)?.setup.at(seq);
   const file =
     files.find(({ key }) => key === view.fileKey) ??
     files.find(({ ladderId }) => ladderId === current?.ladderId) ??
@@ -89,7 +89,7 @@ function howToEdit({ ending, pause, at }) {
 /** @param {RunView} view @param {SlateFile} file */
 function folderOf({ log, seq }, file) {
   const owner = [...log.instances.values()].findLast(
-    (instance) => instance.ladderId === file.ladderId && instance.seq <= seq,
+    (instance) => instance.seq <= seq && declares(instance.setup.at(seq), file),
   );
   const slate = owner?.setup.at(seq).ladder?.slates.find(({ title }) => title === file.slate);
   return slate?.folders.find(({ name }) => name === file.folder);

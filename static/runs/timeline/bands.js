@@ -80,7 +80,7 @@ function rowName(row, seq) {
 function instanceName(instance, seq) {
   const from = `from ${isolated(instance.cause?.visit.title ?? "")}`;
   if (instance.cause?.kind === "recursion") return `Recursion ${from} · depth ${instance.depth}`;
-  return `Handoff ${from} to ${isolated(instance.setup.at(seq).ladder?.name ?? instance.ladderId)}`;
+  return `Handoff ${from} to ${isolated(instance.setup.at(seq).ladder?.name ?? instance.setup.at(seq).ladderId)}`;
 }
 
 /** @param {Scene} scene @param {Row} row */

@@ -183,7 +183,7 @@ function expected(step, row, earlier, seq) {
   if ("outputOf" in count) return null;
   const source = earlier.get(count.stepId);
   if (!count.pruned || !source?.visit || !ifBy(source.visit.end, seq)) return source?.numbers ?? null;
-  return source.visit.nodes.filter((node) => node.stateAt(seq) === "done").map((node) => node.number);
+  return source.visit.nodes.filter((node) => node.survivesAt(seq)).map((node) => node.number);
 }
 
 const NODE_NUMBERS = Array.from({ length: 20 }, (_, index) => index + 1);

@@ -25,8 +25,8 @@ const GROUPINGS = {
 };
 
 /** @param {Attempt} attempt */
-function stepKey({ node: { visit } }) {
-  return `${visit.instance.ladderId} ${visit.step.id}`;
+function stepKey({ seq, node: { visit } }) {
+  return `${visit.instance.setup.at(seq).ladderId} ${visit.step.id}`;
 }
 
 /** @param {Attempt} attempt */

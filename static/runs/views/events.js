@@ -9,7 +9,7 @@ import { dotted, whole } from "../draw/words.js";
 import { countBy } from "../log/series.js";
 
 const ROW = 26;
-/** The keys that best say what an event is about; the first that it has is shown. */
+/** The keys that best say what an event is about; the first that it has is shown, or else its first text. */
 const TELLING = [
   "message",
   "error",
@@ -125,6 +125,7 @@ function row(view, { seq, type, data, instanceId }, key) {
     Object.entries(type === "edit_applied" ? { ...data.edit, action: `${data.edit.kind} by ${data.by}` } : data),
   );
   const text = (/** @type {string} */ name) => `${values.get(name) ?? ""}`.slice(0, 200);
+  const texts = [...values.keys()].filter((name) => typeof values.get(name) === "string" && !/Id$|ID$/.test(name));
   const depth = view.log.instances.get(instanceId)?.depth;
   const place = dotted(text("stepId"), text("nodeNumber"), depth && `depth ${depth}`);
   const props = {
@@ -140,6 +141,6 @@ function row(view, { seq, type, data, instanceId }, key) {
     h("span", { class: "when" }, duration(view.log.elapsedAt(seq))),
     h("span", { class: "mono truncate" }, type),
     h("span", { class: "truncate" }, place),
-    h("span", { class: "truncate gist" }, h("bdi", {}, TELLING.map(text).find(Boolean))),
+    h("span", { class: "truncate gist" }, h("bdi", {}, [...TELLING, ...texts].map(text).find(Boolean))),
   );
 }

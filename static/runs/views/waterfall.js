@@ -58,13 +58,18 @@ function row(view, attempt, key, { now, span }) {
   };
 
   let cost = end && `${end.data.estimated ? "≈" : ""}${usd(end.data.costUsd)}`;
-  if (end?.type === "node_complete" && end.data.reused) cost = "reused";
+  if (attempt.replyAt(seq)?.reused) cost = "reused";
   if (log.inherits(attempt.seq)) cost = "inherited";
   if (node.activity) cost = node.activity.costEur === null ? "" : eur(node.activity.costEur);
   const broke = end?.type === "attempt_ended";
   const name = node.activity
     ? dotted(isolated(node.visit.step.name), activityFacts(node))
-    : dotted(nodeTitle(node), whereabouts(node.visit), request.attempt > 1 && `attempt ${request.attempt}`);
+    : dotted(
+        nodeTitle(node),
+        whereabouts(node.visit),
+        attempt.turn > 1 && `turn ${attempt.turn}`,
+        attempt.isRetry && `attempt ${request.attempt}`,
+      );
   return h(
     "button",
     {

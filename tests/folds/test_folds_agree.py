@@ -1,0 +1,108 @@
+"""The engine's fold, the call records and the browser's fold say the same of every log, after every event."""
+
+import asyncio
+import json
+import os
+import subprocess
+from pathlib import Path
+from random import Random
+
+from hypothesis import HealthCheck, given, settings
+
+from runtime import events as ev
+from runtime.engine.state import RunState
+from runtime.engine.state.fold import apply
+from runtime.traces.calls import CallGatherer
+from tests.folds.logs import NESTED, logs_of
+from tests.support.ladders import programs
+
+LADDERS = int(os.environ.get("FOLD_LADDERS", "15"))
+"""Raise it for a longer search."""
+
+
+def node_summary(node, visit):
+    never_ran = node.status == "skipped" or (node.status in ("waiting", "streaming") and visit.complete)
+    status = "not run" if never_ran else node.status
+    return [node.number, status, node.output if status == "done" else None, node.survives]
+
+
+def visit_summary(visit):
+    return {"visit": visit.number, "nodes": [node_summary(node, visit) for node in visit.nodes.values()]}
+
+
+def instance_summary(instance):
+    results = {step: visit for (loop, step), visit in instance.results.items() if loop == instance.loop}
+    return {
+        "id": instance.id,
+        "ladderId": instance.program.id,
+        "version": instance.program.version,
+        "knobs": instance.knobs,
+        "maxLoops": instance.max_loops,
+        "results": {step: visit_summary(visit) for step, visit in results.items()},
+    }
+
+
+def call_summary(call):
+    return {
+        "seq": call.seq,
+        "ladderId": call.ladder_id,
+        "turns": call.turns,
+        "attempts": call.attempts,
+        "retried": call.attempts > call.turns,
+        "reply": call.model_output,
+        "inherited": call.inherited,
+        "tokens": call.usage.total_tokens,
+    }
+
+
+def summary(state, calls):
+    """What `summary` in folds.test.js must find too."""
+    instance, spend, pause = state.instance, state.spend, state.pause
+    return {
+        "stack": [instance_summary(each) for each in state.stack],
+        "open": {visit.step.id: visit_summary(visit) for visit in instance.open.members} if instance.open else {},
+        "files": {"/".join(file.path): [file.content, file.metatags] for file in state.files},
+        "instructions": {step.id: state.instruction(step) for step in instance.ladder.steps},
+        "ceilings": state.ceilings.model_dump(mode="json"),
+        "pause": pause and [pause.step_id, pause.reason, instance.open is not None],
+        "status": state.ending and state.ending.status,
+        "hops": state.hops,
+        "calls": state.calls,
+        "spend": [round(spend.priced * 10**6), spend.usage.total_tokens, spend.unpriced, spend.estimated],
+        "latestCalls": [call_summary(call) for call in calls[-3:]],
+    }
+
+
+def case(events):
+    state, gatherer, expected = RunState(""), CallGatherer(prompts=False), []
+    for event in events:
+        apply(state, event)
+        gatherer.add(event)
+        expected.append(summary(state, gatherer.calls))
+    return {"events": [json.loads(event.to_json()) for event in events], "expected": expected}
+
+
+def test_the_folds_agree(tmp_path):
+    logs = []
+
+    @settings(max_examples=LADDERS, suppress_health_check=list(HealthCheck))
+    @given(programs())
+    def generate(program):
+        logs.extend(asyncio.run(logs_of(program, Random(len(logs)))))
+
+    generate()
+    for seed in range(5):
+        logs.extend(asyncio.run(logs_of(NESTED, Random(seed))))
+    seen = {event.type for log in logs for event in log}
+    assert {"turn_complete", "edit_applied", "cursor_moved", "run_changed", "attempt_ended", *ev.LIFECYCLE} <= seen
+
+    cases = tmp_path / "cases.jsonl"
+    cases.write_text("\n".join(json.dumps(case(log)) for log in logs))
+    node = subprocess.run(
+        ["node", "--test", Path(__file__).with_name("folds.test.js")],
+        env=os.environ | {"FOLD_CASES": str(cases)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert node.returncode == 0, node.stdout + node.stderr
