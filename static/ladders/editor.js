@@ -1,12 +1,13 @@
 // The editor's page: the source and its problems, with the ladder's shape and a run form beside them.
 
+import { byId } from "../studio/dom.js";
 import { Checks } from "./editor/checks.js";
 import { SourceEditor } from "./editor/source.js";
 import { Work } from "./editor/work.js";
-import { element, onAction, pageData, showRefusal } from "./page.js";
+import { onAction, pageData, showRefusal } from "./page.js";
 import { RunForm } from "./run/form.js";
 
-const editor = new SourceEditor(element("source"), pageData.source.replace(/^\ufeff/, ""));
+const editor = new SourceEditor(byId("source"), pageData.source.replace(/^\ufeff/, ""));
 const work = editor.readOnly ? null : new Work(editor);
 const form = new RunForm();
 let refusedForErrors = false;
@@ -14,7 +15,7 @@ let drawn = pageData.ladder;
 if (drawn) form.show(drawn);
 
 const checks = new Checks(editor, (ladder) => {
-  const note = element("shape-note");
+  const note = byId("shape-note");
   note.hidden = Boolean(ladder);
   note.textContent = drawn ? "As before the errors" : "Drawn once there are no errors";
   if (!ladder) return;

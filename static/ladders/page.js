@@ -1,7 +1,7 @@
 // What the server hands to a ladder's pages, and the few things that each of them looks up.
 
 import { ApiError } from "../studio/api.js";
-import { on } from "../studio/dom.js";
+import { byId, on } from "../studio/dom.js";
 
 /**
  * @typedef {object} PageData
@@ -17,20 +17,15 @@ import { on } from "../studio/dom.js";
  * @property {{name: string, source: string} | null} [uploaded] a file that could not be saved as it was
  */
 
-/** @param {string} id */
-export function element(id) {
-  return /** @type {HTMLElement} */ (document.getElementById(id));
-}
-
 /** @type {PageData} */
-export const pageData = JSON.parse(element("page-data").textContent ?? "");
+export const pageData = JSON.parse(byId("page-data").textContent ?? "");
 
 /**
  * Say why the last action was refused, or with no text, stop saying it.
  * @param {string} [text]
  */
 export function showRefusal(text = "") {
-  const notice = element("refusal");
+  const notice = byId("refusal");
   notice.textContent = text;
   notice.hidden = !text;
   if (text) notice.scrollIntoView({ block: "nearest" });

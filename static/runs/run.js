@@ -3,8 +3,8 @@
  * whole page is drawn from the two: header/, views/ with timeline/, panels/ and dialogs/.
  */
 
+import { byId, draw, h, oncePerFrame } from "../studio/dom.js";
 import { dialog } from "./dialogs/dialog.js";
-import { byId, draw, h, oncePerFrame } from "./draw/markup.js";
 import { empty, waiting } from "./draw/parts.js";
 import { whole } from "./draw/words.js";
 import { drawControls } from "./header/controls.js";

@@ -1,7 +1,7 @@
 /** @import { Knob, Ladder } from "./log/ladder.js" */
 /** @import { Scene } from "./timeline/timeline.js" */
 
-import { oncePerFrame } from "./draw/markup.js";
+import { oncePerFrame } from "../studio/dom.js";
 import { Instance } from "./log/instances.js";
 import { Timeline } from "./timeline/timeline.js";
 

@@ -1,4 +1,4 @@
-import { h } from "./dom.js";
+import { createElement, h } from "./dom.js";
 
 const TOAST_MS = 5000;
 
@@ -15,11 +15,12 @@ export function confirmed(question, action = "Continue") {
     h("button", { class: "button", value: "", autofocus: true }, "Cancel"),
     h("button", { class: "button primary", value: "yes" }, action),
   );
-  const dialog = h(
+  const markup = h(
     "dialog",
     { role: "alertdialog", "aria-labelledby": "question" },
     h("form", { class: "form", method: "dialog" }, h("p", { id: "question" }, question), buttons),
   );
+  const dialog = /** @type {HTMLDialogElement} */ (createElement(markup));
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {
@@ -38,11 +39,13 @@ export function confirmed(question, action = "Continue") {
 export function toast(text, level = "info") {
   const dismiss = () => notice.remove();
   /** @type {HTMLElement} */
-  const notice = h(
-    "div",
-    { class: `notice ${level}` },
-    h("span", null, text),
-    h("button", { class: "button quiet small", onclick: dismiss }, "Dismiss"),
+  const notice = createElement(
+    h(
+      "div",
+      { class: `notice ${level}` },
+      h("span", {}, text),
+      h("button", { class: "button quiet small", onclick: dismiss }, "Dismiss"),
+    ),
   );
   document.getElementById("toasts")?.replaceChildren(notice);
   if (level !== "error") setTimeout(dismiss, TOAST_MS);

@@ -1,14 +1,15 @@
 /** Sends files to the API one at a time, so that a folder of any size goes through and each file has its own result. */
 
+/** @import { Child } from "../studio/dom.js" */
+
 import { ApiError, csrfToken } from "../studio/api.js";
-import { h, on } from "../studio/dom.js";
+import { byId, createElement, h, on } from "../studio/dom.js";
 
 /** @typedef {{id: string, name: string, status: string}} Run */
 /** @typedef {keyof typeof LOOKS} Result */
 
 const LOOKS = { Imported: "completed", "Already here": "", "Not imported": "failed" };
 
-const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const zone = byId("import");
 /** @type {Map<Result, number>} */
 const counts = new Map();
@@ -48,7 +49,7 @@ function enqueue(files) {
 async function take(file) {
   try {
     const { run, isNew } = await upload(file);
-    const link = h("a", { href: `/runs/${run.id}` }, h("bdi", null, run.name));
+    const link = h("a", { href: `/runs/${run.id}` }, h("bdi", {}, run.name));
     report(file, isNew ? "Imported" : "Already here", [link, h("span", { class: "muted" }, ` · ${run.status}`)]);
   } catch (error) {
     report(file, "Not imported", [/** @type {Error} */ (error).message]);
@@ -73,16 +74,16 @@ async function upload(file) {
 }
 
 /** Failures go to the top, where a long list cannot hide them.
- * @param {File} file @param {Result} result @param {(Node | string)[]} detail */
+ * @param {File} file @param {Result} result @param {Child} detail */
 function report(file, result, detail) {
   const row = h(
     "tr",
-    null,
-    h("th", { scope: "row" }, h("bdi", null, file.webkitRelativePath || file.name)),
-    h("td", null, h("span", { class: `badge ${LOOKS[result]}` }, result)),
-    h("td", null, detail),
+    {},
+    h("th", { scope: "row" }, h("bdi", {}, file.webkitRelativePath || file.name)),
+    h("td", {}, h("span", { class: `badge ${LOOKS[result]}` }, result)),
+    h("td", {}, detail),
   );
-  byId("rows")[result === "Not imported" ? "prepend" : "append"](row);
+  byId("rows")[result === "Not imported" ? "prepend" : "append"](createElement(row));
   byId("results").hidden = false;
   counts.set(result, (counts.get(result) ?? 0) + 1);
   waiting -= 1;

@@ -4,8 +4,7 @@
 /** @import { Problem, SourceEditor } from "./source.js" */
 
 import { ApiError, api } from "../../studio/api.js";
-import { h } from "../../studio/dom.js";
-import { element } from "../page.js";
+import { byId, draw, h } from "../../studio/dom.js";
 
 const PAUSE_MS = 250;
 const RETRY_MS = 3000;
@@ -59,8 +58,8 @@ export class Checks {
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
         this.#checked = null;
-        element("problem-count").textContent = `Not checked. ${error.detail}`;
-        element("problem-count").className = "small warning";
+        byId("problem-count").textContent = `Not checked. ${error.detail}`;
+        byId("problem-count").className = "small warning";
         if (!error.status) this.#later(RETRY_MS);
       }
     });
@@ -72,10 +71,13 @@ export class Checks {
       const { length } = this.#problems.filter(({ severity }) => severity === kind);
       return length ? [{ kind, text: `${length} ${kind}${length > 1 ? "s" : ""}` }] : [];
     });
-    element("problem-count").textContent = counts.map(({ text }) => text).join(", ") || "No problems";
-    element("problem-count").className = `small ${counts[0]?.kind ?? "clean"}`;
+    byId("problem-count").textContent = counts.map(({ text }) => text).join(", ") || "No problems";
+    byId("problem-count").className = `small ${counts[0]?.kind ?? "clean"}`;
     const shown = this.#problems.slice(0, PROBLEMS_SHOWN);
-    element("problems").replaceChildren(...shown.map((problem) => this.#row(problem)));
+    draw(
+      byId("problems"),
+      shown.map((problem) => this.#row(problem)),
+    );
     this.#editor.mark(shown);
   }
 
@@ -84,9 +86,9 @@ export class Checks {
     const button = h(
       "button",
       { class: problem.severity, onclick: () => this.#editor.goTo(problem) },
-      h("strong", null, `${problem.severity === "error" ? "Error" : "Warning"}, line ${problem.line} `),
-      h("span", null, problem.message),
+      h("strong", {}, `${problem.severity === "error" ? "Error" : "Warning"}, line ${problem.line} `),
+      h("span", {}, problem.message),
     );
-    return h("li", null, button);
+    return h("li", {}, button);
   }
 }

@@ -1,12 +1,13 @@
 // The text in the editor, against the version that it began from: saving it, and keeping it while it is unsaved.
 
+/** @import { Markup } from "../../studio/dom.js" */
 /** @import { Draft } from "./drafts.js" */
 /** @import { SourceEditor } from "./source.js" */
 
 import { ApiError, api } from "../../studio/api.js";
-import { h } from "../../studio/dom.js";
+import { byId, createElement, h } from "../../studio/dom.js";
 import { moment } from "../../studio/format.js";
-import { element, pageData } from "../page.js";
+import { pageData } from "../page.js";
 import { Drafts } from "./drafts.js";
 
 export class Work {
@@ -84,11 +85,11 @@ export class Work {
 
   /** @param {number} theirs */
   async #resolveConflict(theirs) {
-    const dialog = /** @type {HTMLDialogElement} */ (element("conflict"));
-    element("their-version").textContent = `${theirs}`;
-    element("conflict-diff").replaceChildren(h("p", { class: "muted" }, "Comparing…"));
-    /** @type {HTMLInputElement} */ (element("compare").firstElementChild).value = this.#editor.text;
-    element("compare").dispatchEvent(new Event("compare"));
+    const dialog = /** @type {HTMLDialogElement} */ (byId("conflict"));
+    byId("their-version").textContent = `${theirs}`;
+    byId("conflict-diff").replaceChildren(createElement(h("p", { class: "muted" }, "Comparing…")));
+    /** @type {HTMLInputElement} */ (byId("compare").firstElementChild).value = this.#editor.text;
+    byId("compare").dispatchEvent(new Event("compare"));
     dialog.returnValue = "";
     dialog.showModal();
     await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
@@ -110,7 +111,7 @@ export class Work {
     this.#isKept = !this.isChanged || this.#drafts.keep(draft);
     let state = pageData.id ? `Saved as version ${pageData.version}` : "Not saved yet";
     if (this.isChanged) state = this.#isKept ? "Unsaved changes" : "Unsaved, and too large to survive a reload";
-    if (element("save-state").textContent !== state) element("save-state").textContent = state;
+    if (byId("save-state").textContent !== state) byId("save-state").textContent = state;
   }
 
   /** @param {Omit<Draft, "at">} draft */
@@ -138,7 +139,7 @@ export class Work {
     const restored = notice(text, button("Discard draft", discard));
     restored.id = "restored";
     restored.classList.toggle("warning", overtaken);
-    element("draft-notices").prepend(restored);
+    byId("draft-notices").prepend(restored);
   }
 
   #offerOthers() {
@@ -158,17 +159,19 @@ export class Work {
       const text = `There is another unsaved draft of ${draft.name}, from ${moment(new Date(draft.at))}.`;
       const offer = notice(text, button("Open it", open), button("Discard it", discard));
       offer.classList.add("offer");
-      element("draft-notices").append(offer);
+      byId("draft-notices").append(offer);
     }
   }
 }
 
 /**
  * @param {string} text
- * @param {...HTMLElement} buttons
+ * @param {...Markup} buttons
  */
 function notice(text, ...buttons) {
-  return h("div", { class: "notice row" }, h("span", null, text), h("span", { class: "row push" }, buttons));
+  return createElement(
+    h("div", { class: "notice row" }, h("span", {}, text), h("span", { class: "row push" }, buttons)),
+  );
 }
 
 /**

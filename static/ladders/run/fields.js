@@ -1,8 +1,9 @@
 // The parts of the run form that depend on the ladder.
 
 /** @import { Knob, Ladder } from "../../runs/log/ladder.js" */
+/** @import { Markup, Props } from "../../studio/dom.js" */
 
-import { h } from "../../studio/dom.js";
+import { createElement, h } from "../../studio/dom.js";
 
 const GIVEN_INPUTS = ["context", "conversation", "systemTime", "localTime", "timezone"];
 const SOURCE_KEYS = ["from", "fallback", "fromFallback"];
@@ -65,18 +66,18 @@ function inputKeys(part) {
 
 /**
  * @param {string} label
- * @param {HTMLElement} control
- * @param {HTMLElement} [note]
+ * @param {Markup} control
+ * @param {Markup} [note]
  */
 function field(label, control, note) {
-  const caption = h("label", { for: control.id, class: "truncate", dir: "auto" }, label);
-  return h("div", { class: "field" }, h("div", { class: "caption" }, caption, note), control);
+  const caption = h("label", { for: control.props.id, class: "truncate", dir: "auto" }, label);
+  return createElement(h("div", { class: "field" }, h("div", { class: "caption" }, caption, note), control));
 }
 
 /**
  * @param {string} key
  * @param {Knob} knob
- * @param {object} attributes
+ * @param {Props} attributes
  */
 function numberBox(key, { name, type, min, max, default: preset }, attributes) {
   const whole = type !== "generic" && [min, preset ?? 0].every(Number.isInteger);
@@ -88,17 +89,20 @@ function numberBox(key, { name, type, min, max, default: preset }, attributes) {
  * Its value is the index of a position, since the positions' own values need not be evenly spaced.
  * @param {string} key
  * @param {Knob} knob
- * @param {object} attributes
+ * @param {Props} attributes
  */
 function slider(key, { name, steps }, attributes) {
   const preset = steps.findIndex((step) => step.default);
   const reading = h("span", { class: "help truncate", dir: "auto", "aria-hidden": true });
   const range = h("input", { ...attributes, type: "range", max: steps.length - 1, value: Math.max(0, preset) });
-  const read = () => {
-    const { title, value } = steps[range.valueAsNumber];
-    reading.textContent = range.ariaValueText = `${title} (${value})`;
+  const element = field(name ?? key, range, reading);
+  const input = /** @type {HTMLInputElement} */ (element.querySelector("input"));
+  const showValue = () => {
+    const { title, value } = steps[input.valueAsNumber];
+    input.ariaValueText = `${title} (${value})`;
+    element.querySelector(".help")?.replaceChildren(input.ariaValueText);
   };
-  range.addEventListener("input", read);
-  read();
-  return field(name ?? key, range, reading);
+  input.addEventListener("input", showValue);
+  showValue();
+  return element;
 }

@@ -4,13 +4,14 @@
 
 import { drawShape } from "../../runs/shape.js";
 import { api } from "../../studio/api.js";
-import { element, pageData } from "../page.js";
+import { byId } from "../../studio/dom.js";
+import { pageData } from "../page.js";
 import { everyStep, inputFields, knobFields, overrideFields } from "./fields.js";
 
 /** @typedef {Ladder & {executionBudget: Record<string, number>}} Budgeted */
 
 export class RunForm {
-  #form = /** @type {HTMLFormElement} */ (element("run-form"));
+  #form = /** @type {HTMLFormElement} */ (byId("run-form"));
   /** @type {Ladder | null} */
   #ladder = null;
   /** @type {Map<string, string | boolean>} By field name, only what the user has changed. */
@@ -45,10 +46,10 @@ export class RunForm {
   show(ladder) {
     this.#ladder = ladder;
     const focused = this.#form.contains(document.activeElement) && document.activeElement?.id;
-    element("knobs").replaceChildren(...knobFields(ladder));
-    element("overrides").replaceChildren(...overrideFields(ladder));
-    element("inputs").replaceChildren(...inputFields(ladder));
-    element("inputs").hidden = !element("inputs").hasChildNodes();
+    byId("knobs").replaceChildren(...knobFields(ladder));
+    byId("overrides").replaceChildren(...overrideFields(ladder));
+    byId("inputs").replaceChildren(...inputFields(ladder));
+    byId("inputs").hidden = !byId("inputs").hasChildNodes();
     for (const [key, ceiling] of Object.entries(/** @type {Budgeted} */ (ladder).executionBudget)) {
       Object.assign(this.#control(`budget.${key}`), { max: ceiling, placeholder: ceiling });
     }
@@ -163,9 +164,9 @@ export class RunForm {
     };
     const inRange = !this.#form.querySelector("#knobs :invalid");
     const knobs = inRange ? this.request("").knobs : {};
-    drawShape(element("shape"), this.#ladder, { breakpoints: this.#breakpoints, onToggle, knobs });
+    drawShape(byId("shape"), this.#ladder, { breakpoints: this.#breakpoints, onToggle, knobs });
     const names = this.#chosenSteps().map((step) => step.name);
-    element("breakpoint-note").textContent = names.length
+    byId("breakpoint-note").textContent = names.length
       ? `Pauses before ${new Intl.ListFormat("en-GB").format(names)}.`
       : "Click a step to pause before it.";
   }

@@ -1,6 +1,6 @@
 import { ApiError, api } from "../../studio/api.js";
 import { toast } from "../../studio/dialogs.js";
-import { h } from "../../studio/dom.js";
+import { draw, h } from "../../studio/dom.js";
 import { moment } from "../../studio/format.js";
 import { pageData } from "../page.js";
 
@@ -16,7 +16,7 @@ const INPUTS_SHOWN = 5;
  * @param {(input: string) => void} reuse
  */
 export async function showRecentInputs(container, ladderId, reuse) {
-  const say = (/** @type {string} */ text) => container.replaceChildren(h("p", { class: "card-body muted" }, text));
+  const say = (/** @type {string} */ text) => draw(container, h("p", { class: "card-body muted" }, text));
   /** @type {Map<string, Run>} */
   const latest = new Map();
   try {
@@ -30,7 +30,7 @@ export async function showRecentInputs(container, ladderId, reuse) {
   }
   if (!latest.size) return say("None yet. What you ask will be listed here, to ask again with a click.");
   const rows = [...latest.values()].slice(0, INPUTS_SHOWN).map((run) => row(run, reuse));
-  container.replaceChildren(h("ul", { class: "recent" }, rows));
+  draw(container, h("ul", { class: "recent" }, rows));
 }
 
 /** In the words of templates/runs/_status.html. @param {Run} run */
@@ -54,7 +54,7 @@ function row(run, reuse) {
   const when = moment(new Date(run.createdAt));
   return h(
     "li",
-    null,
+    {},
     h("button", { class: "truncate", dir: "auto", title: "Ask this again", onclick }, run.input),
     h(
       "div",

@@ -1,8 +1,8 @@
-/** @import { Child } from "../draw/markup.js" */
+/** @import { Child } from "../../studio/dom.js" */
 /** @import { RunView } from "../page/view.js" */
 
 import { ApiError } from "../../studio/api.js";
-import { draw, h } from "../draw/markup.js";
+import { draw, h } from "../../studio/dom.js";
 import { button, notice } from "../draw/parts.js";
 
 export const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("run-dialog"));

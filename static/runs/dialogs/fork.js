@@ -4,8 +4,8 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { api } from "../../studio/api.js";
+import { h } from "../../studio/dom.js";
 import { usd } from "../../studio/format.js";
-import { h } from "../draw/markup.js";
 import { field, notice, select, waiting } from "../draw/parts.js";
 import { counted, dotted, whereabouts } from "../draw/words.js";
 import { open } from "../page/commands.js";

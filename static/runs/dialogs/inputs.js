@@ -1,7 +1,7 @@
 /** @import { Instance } from "../log/instances.js" */
 /** @import { RunView } from "../page/view.js" */
 
-import { h } from "../draw/markup.js";
+import { h } from "../../studio/dom.js";
 import { block, clipped, part, quoted } from "../draw/parts.js";
 import { openDialog } from "./dialog.js";
 

@@ -1,7 +1,7 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { api } from "../../studio/api.js";
-import { h } from "../draw/markup.js";
+import { h } from "../../studio/dom.js";
 import { open } from "../page/commands.js";
 import { openDialog } from "./dialog.js";
 import { VersionChoice } from "./versions.js";

@@ -1,6 +1,6 @@
 /** @import { RunView } from "../page/view.js" */
 
-import { h } from "../draw/markup.js";
+import { h } from "../../studio/dom.js";
 import { field, select } from "../draw/parts.js";
 import { goOn } from "../page/commands.js";
 import { openDialog } from "./dialog.js";

@@ -1,6 +1,6 @@
 /** @import { RunView } from "../page/view.js" */
 
-import { h } from "../draw/markup.js";
+import { h } from "../../studio/dom.js";
 import { button, notice } from "../draw/parts.js";
 import { canSave, saveDrafts, standing } from "../page/edits.js";
 import { dialog, openDialog } from "./dialog.js";

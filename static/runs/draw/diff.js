@@ -1,6 +1,6 @@
-/** @import { Child } from "./markup.js" */
+/** @import { Child } from "../../studio/dom.js" */
 
-import { h } from "./markup.js";
+import { h } from "../../studio/dom.js";
 import { whole } from "./words.js";
 
 /** @typedef {[kind: "same" | "del" | "ins", text: string]} Piece */

@@ -1,9 +1,9 @@
 /** Small pieces of markup that several panels share. */
 
 /** @import { RunView } from "../page/view.js" */
-/** @import { Child, Props } from "./markup.js" */
+/** @import { Child, Props } from "../../studio/dom.js" */
 
-import { h } from "./markup.js";
+import { h } from "../../studio/dom.js";
 import { whole } from "./words.js";
 
 /** Laying out more than this at once would cost a frame. */

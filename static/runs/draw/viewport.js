@@ -1,6 +1,6 @@
-/** @import { Child } from "./markup.js" */
+/** @import { Child } from "../../studio/dom.js" */
 
-import { draw } from "./markup.js";
+import { draw } from "../../studio/dom.js";
 
 /** Drawn beyond each edge, so that scrolling shows no gap and Tab finds the next control. */
 const MARGIN = 150;

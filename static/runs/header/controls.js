@@ -1,10 +1,10 @@
-/** @import { Child } from "../draw/markup.js" */
+/** @import { Child } from "../../studio/dom.js" */
 /** @import { RunView } from "../page/view.js" */
 
+import { h } from "../../studio/dom.js";
 import { openFork } from "../dialogs/fork.js";
 import { openReplay } from "../dialogs/replay.js";
 import { openResumeAt } from "../dialogs/resume-at.js";
-import { h } from "../draw/markup.js";
 import { button } from "../draw/parts.js";
 import { abort, amend, goOn, pause, remove, runAgain } from "../page/commands.js";
 import { showShortcuts } from "../page/shortcuts.js";

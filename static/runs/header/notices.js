@@ -1,12 +1,12 @@
 /** What must not be missed. Notices are about the run now, so that scrubbing never moves the page. */
 
-/** @import { Child } from "../draw/markup.js" */
+/** @import { Child } from "../../studio/dom.js" */
 /** @import { Payloads } from "../log/events.js" */
 /** @import { Note } from "../log/instances.js" */
 /** @import { RunView } from "../page/view.js" */
 
+import { byId, h } from "../../studio/dom.js";
 import { wordDiff } from "../draw/diff.js";
-import { byId, h } from "../draw/markup.js";
 import { block, button, link, notice, quoted } from "../draw/parts.js";
 import { counted } from "../draw/words.js";
 import { replayLive } from "../page/commands.js";

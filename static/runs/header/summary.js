@@ -1,8 +1,8 @@
 /** @import { RunView } from "../page/view.js" */
 
+import { h } from "../../studio/dom.js";
 import { duration, eur, usd } from "../../studio/format.js";
 import { showInputs } from "../dialogs/inputs.js";
-import { h } from "../draw/markup.js";
 import { dotted, spent, whole } from "../draw/words.js";
 import { countBy } from "../log/series.js";
 import { Spend } from "../log/spend.js";

@@ -1,8 +1,8 @@
 /** @import { RunView } from "./view.js" */
 
+import { h } from "../../studio/dom.js";
 import { openDialog } from "../dialogs/dialog.js";
 import { openFork } from "../dialogs/fork.js";
-import { h } from "../draw/markup.js";
 import { goOn, pause, toggleBreakpoint } from "./commands.js";
 import { moveByStep, moveSelection, togglePlay } from "./travel.js";
 

@@ -1,4 +1,4 @@
-/** @import { Child } from "../draw/markup.js" */
+/** @import { Child } from "../../studio/dom.js" */
 /** @import { Instance, Row } from "../log/instances.js" */
 /** @import { RunNode } from "../log/nodes.js" */
 /** @import { Preview, Run } from "./api.js" */

@@ -1,7 +1,7 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { api } from "../../studio/api.js";
-import { h } from "../draw/markup.js";
+import { h } from "../../studio/dom.js";
 import { block, button, clipped, empty, notice, waiting } from "../draw/parts.js";
 import { ifBy } from "../log/series.js";
 

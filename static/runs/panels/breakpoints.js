@@ -1,7 +1,7 @@
 /** @import { Breakpoint } from "../page/api.js" */
 /** @import { RunView } from "../page/view.js" */
 
-import { h } from "../draw/markup.js";
+import { h } from "../../studio/dom.js";
 import { button, check, field, quoted } from "../draw/parts.js";
 import { changeStops } from "../page/commands.js";
 

@@ -1,9 +1,9 @@
-/** @import { Child } from "../draw/markup.js" */
+/** @import { Child } from "../../studio/dom.js" */
 /** @import { SlateChange } from "../log/slates.js" */
 /** @import { RunView } from "../page/view.js" */
 
+import { h } from "../../studio/dom.js";
 import { wordDiff } from "../draw/diff.js";
-import { h } from "../draw/markup.js";
 import { block, button, empty, link, quoted } from "../draw/parts.js";
 import { dotted, nodeTitle, whereabouts } from "../draw/words.js";
 import { allBy } from "../log/series.js";

@@ -1,10 +1,10 @@
-/** @import { Child } from "../draw/markup.js" */
+/** @import { Child } from "../../studio/dom.js" */
 /** @import { Draft, Subject } from "../page/drafts.js" */
 /** @import { Standing } from "../page/edits.js" */
 /** @import { RunView } from "../page/view.js" */
 
+import { h } from "../../studio/dom.js";
 import { wordDiff } from "../draw/diff.js";
-import { h } from "../draw/markup.js";
 import { block, button, check, link, notice } from "../draw/parts.js";
 import { isOvertaken, saveDrafts, standing } from "../page/edits.js";
 

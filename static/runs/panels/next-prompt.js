@@ -2,7 +2,7 @@
 /** @import { Preview } from "../page/api.js" */
 /** @import { RunView } from "../page/view.js" */
 
-import { h } from "../draw/markup.js";
+import { h } from "../../studio/dom.js";
 import { button, empty, notice, part, quoted, select, waiting } from "../draw/parts.js";
 import { atMost, dotted } from "../draw/words.js";
 import { standing } from "../page/edits.js";

@@ -3,9 +3,9 @@
 /** @import { Attempt, RunNode } from "../log/nodes.js" */
 /** @import { RunView } from "../page/view.js" */
 
+import { h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
 import { openFork } from "../dialogs/fork.js";
-import { h } from "../draw/markup.js";
 import { block, button, clipped, notice, part, quoted, waiting } from "../draw/parts.js";
 import { counted, dotted, nodeTitle, STATES, spent, whereabouts, whole } from "../draw/words.js";
 import { allBy, ifBy } from "../log/series.js";
@@ -84,7 +84,7 @@ export function drawNode(view, node) {
   ];
 }
 
-/** @param {string} summary @param {import("../draw/markup.js").Child} content @param {boolean} [open] */
+/** @param {string} summary @param {import("../../studio/dom.js").Child} content @param {boolean} [open] */
 const aside = (summary, content, open) =>
   h("details", { class: "aside", open }, h("summary", { class: "eyebrow" }, summary), content);
 

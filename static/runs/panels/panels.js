@@ -2,7 +2,7 @@
 
 /** @import { RunView } from "../page/view.js" */
 
-import { byId, draw } from "../draw/markup.js";
+import { byId, draw } from "../../studio/dom.js";
 import { empty, tabbed } from "../draw/parts.js";
 import { countBy, ifBy } from "../log/series.js";
 import { drawAnswer } from "./answer.js";

@@ -1,12 +1,12 @@
-/** @import { Child } from "../draw/markup.js" */
+/** @import { Child } from "../../studio/dom.js" */
 /** @import { Origin } from "../log/events.js" */
 /** @import { Instance } from "../log/instances.js" */
 /** @import { Prompt } from "../page/api.js" */
 /** @import { RunView } from "../page/view.js" */
 
+import { byId, h } from "../../studio/dom.js";
 import { showInputs } from "../dialogs/inputs.js";
 import { withAdditions } from "../draw/diff.js";
-import { byId, h } from "../draw/markup.js";
 import { block, clipped, link } from "../draw/parts.js";
 import { dotted, nodeTitle, whereabouts } from "../draw/words.js";
 import { byCodePoint } from "../log/code-points.js";

@@ -1,7 +1,7 @@
 /** @import { SlateFile } from "../log/slates.js" */
 /** @import { RunView } from "../page/view.js" */
 
-import { h } from "../draw/markup.js";
+import { h } from "../../studio/dom.js";
 import { block, clipped, empty, select } from "../draw/parts.js";
 import { isolated, whole } from "../draw/words.js";
 import { byCodePoint } from "../log/code-points.js";

@@ -2,7 +2,7 @@
 /** @import { RunNode } from "../log/nodes.js" */
 /** @import { RunView } from "../page/view.js" */
 
-import { h } from "../draw/markup.js";
+import { h } from "../../studio/dom.js";
 import { clipped, quoted } from "../draw/parts.js";
 import { condition, dotted, nodeTitle, whereabouts } from "../draw/words.js";
 import { ifBy, latestBy } from "../log/series.js";

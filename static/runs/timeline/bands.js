@@ -2,7 +2,7 @@
 /** @import { LabelBand, StepsBand } from "./layout.js" */
 /** @import { Scene } from "./timeline.js" */
 
-import { h } from "../draw/markup.js";
+import { h } from "../../studio/dom.js";
 import { counted, dotted, isolated, spent } from "../draw/words.js";
 import { allBy } from "../log/series.js";
 import { Spend } from "../log/spend.js";

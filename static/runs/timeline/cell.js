@@ -4,8 +4,8 @@
 /** @import { Cell, Lane } from "./layout.js" */
 /** @import { Scene } from "./timeline.js" */
 
+import { h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
-import { h } from "../draw/markup.js";
 import { activityFacts, atMost, condition, counted, dotted, isolated, nodeTitle, spent } from "../draw/words.js";
 import { allBy, ifBy } from "../log/series.js";
 import { Spend } from "../log/spend.js";

@@ -2,7 +2,7 @@
 /** @import { Pause, RunLog } from "../log/log.js" */
 /** @import { RunNode } from "../log/nodes.js" */
 
-import { draw } from "../draw/markup.js";
+import { draw } from "../../studio/dom.js";
 import { Viewport } from "../draw/viewport.js";
 import { drawLabel, drawSteps } from "./bands.js";
 import { Layout } from "./layout.js";

@@ -1,8 +1,8 @@
 /** @import { Attempt } from "../log/nodes.js" */
 /** @import { RunView } from "../page/view.js" */
 
+import { h } from "../../studio/dom.js";
 import { usd } from "../../studio/format.js";
-import { h } from "../draw/markup.js";
 import { button, empty } from "../draw/parts.js";
 import { counted, nodeTitle, spent, whole } from "../draw/words.js";
 import { allBy } from "../log/series.js";

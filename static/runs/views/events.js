@@ -1,8 +1,8 @@
 /** @import { RunEvent } from "../log/events.js" */
 /** @import { RunView } from "../page/view.js" */
 
+import { draw, h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
-import { draw, h } from "../draw/markup.js";
 import { block, check, clipped, empty, select } from "../draw/parts.js";
 import { Viewport } from "../draw/viewport.js";
 import { dotted, whole } from "../draw/words.js";

@@ -1,7 +1,7 @@
 /** @import { Scene } from "../timeline/timeline.js" */
 /** @import { RunView } from "../page/view.js" */
 
-import { byId, draw } from "../draw/markup.js";
+import { byId, draw } from "../../studio/dom.js";
 import { check, tabs } from "../draw/parts.js";
 import { latestBy } from "../log/series.js";
 import { stopsAt, toggleBreakpoint } from "../page/commands.js";

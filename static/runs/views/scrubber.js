@@ -1,6 +1,6 @@
 /** @import { RunView } from "../page/view.js" */
 
-import { h } from "../draw/markup.js";
+import { h } from "../../studio/dom.js";
 import { button, select } from "../draw/parts.js";
 import { dotted, whole } from "../draw/words.js";
 import { moveByStep, togglePlay } from "../page/travel.js";

@@ -1,8 +1,8 @@
 /** @import { Attempt } from "../log/nodes.js" */
 /** @import { RunView } from "../page/view.js" */
 
+import { draw, h } from "../../studio/dom.js";
 import { duration, eur, usd } from "../../studio/format.js";
-import { draw, h } from "../draw/markup.js";
 import { empty } from "../draw/parts.js";
 import { Viewport } from "../draw/viewport.js";
 import { activityFacts, dotted, isolated, nodeTitle, whereabouts } from "../draw/words.js";
