@@ -2,9 +2,9 @@
 
 import { byId } from "../studio/dom.js";
 import { onAction, pageData } from "./page.js";
-import { asCurl, asPython } from "./run/calls.js";
 import { RunForm } from "./run/form.js";
 import { showRecentInputs } from "./run/recent.js";
+import { asCurl, asPython } from "./run/snippets.js";
 
 const form = new RunForm(showCalls);
 

@@ -1,4 +1,4 @@
-// What the server hands to a ladder's pages, and the few things that each of them looks up.
+// What the server hands to a ladder's pages, and the helpers that they share.
 
 import { ApiError } from "../studio/api.js";
 import { byId, on } from "../studio/dom.js";
@@ -21,10 +21,10 @@ import { byId, on } from "../studio/dom.js";
 export const pageData = JSON.parse(byId("page-data").textContent ?? "");
 
 /**
- * Say why the last action was refused, or with no text, stop saying it.
+ * Show why the last action failed. With no text, hide the message.
  * @param {string} [text]
  */
-export function showRefusal(text = "") {
+export function showError(text = "") {
   const notice = byId("refusal");
   notice.textContent = text;
   notice.hidden = !text;
@@ -42,12 +42,12 @@ export function onAction(act) {
     if (busy) return;
     busy = true;
     button.ariaDisabled = "true";
-    showRefusal();
+    showError();
     try {
       await act(button.dataset.action ?? "");
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      showRefusal(error.detail);
+      showError(error.detail);
     } finally {
       busy = false;
       button.ariaDisabled = null;

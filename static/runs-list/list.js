@@ -3,10 +3,10 @@
 import { ApiError, api } from "../studio/api.js";
 import { confirmed, toast } from "../studio/dialogs.js";
 import { on } from "../studio/dom.js";
-import { runOf, unpick } from "./picks.js";
+import { deselect, runOf } from "./selection.js";
 
 /** @param {unknown} error */
-function showRefusal(error) {
+function showError(error) {
   if (!(error instanceof ApiError)) throw error;
   toast(error.detail, "error");
 }
@@ -15,28 +15,28 @@ on("click", "[data-star]", (button) => {
   const starred = button.ariaPressed !== "true";
   api("PATCH", `/api/runs/${runOf(button)}`, { starred }).then((run) => {
     button.ariaPressed = `${run.starred}`;
-  }, showRefusal);
+  }, showError);
 });
 
 on("click", "[data-delete]", async (button) => {
   const id = runOf(button);
-  if (!(await confirmed("Delete this run and its log for good? Its cost stays in the totals.", "Delete"))) return;
+  if (!(await confirmed("Delete this run and its log permanently? Its cost stays in the totals.", "Delete"))) return;
   api("DELETE", `/api/runs/${id}`).then(() => {
     const row = button.closest("tr");
     const neighbour = row?.nextElementSibling ?? row?.previousElementSibling;
-    unpick(id);
+    deselect(id);
     if (!neighbour || row?.classList.contains("paused")) return location.reload();
     neighbour.querySelector("a")?.focus();
     row?.remove();
     toast("Deleted the run.", "success");
-  }, showRefusal);
+  }, showError);
 });
 
 on("click", "[aria-controls=more-filters]", (button) => {
   button.ariaExpanded = `${!document.getElementById("more-filters")?.toggleAttribute("hidden")}`;
 });
 
-// The address holds moments in UTC, and their boxes show the viewer's own time.
+// The URL holds times in UTC, and their boxes show the viewer's own time.
 const moments = /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("[data-moment]"));
 for (const box of moments) {
   const moment = new Date(box.dataset.moment ?? "");

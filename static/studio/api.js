@@ -1,4 +1,4 @@
-/** A refusal from the server, or no answer at all (status 0). `detail` is fit to show. */
+/** An error response from the server, or no answer at all (status 0). `detail` can be shown to the user. */
 export class ApiError extends Error {
   /**
    * @param {number} status

@@ -32,7 +32,7 @@ export function confirmed(question, action = "Continue") {
 }
 
 /**
- * Say something in the corner of the page, in place of what was last said. An error stays until it is dismissed.
+ * Show a message in the corner of the page, replacing the previous one. An error stays until it is dismissed.
  * @param {string} text
  * @param {"info" | "success" | "warning" | "error"} [level]
  */

@@ -43,6 +43,6 @@ const OTHER_YEARS = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", ti
  * A date and time in the viewer's zone.
  * @param {Date} date
  */
-export function moment(date) {
+export function dateTime(date) {
   return (date.getFullYear() === new Date().getFullYear() ? THIS_YEAR : OTHER_YEARS).format(date);
 }

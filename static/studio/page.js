@@ -5,12 +5,12 @@
 //   data-tabs               on a tablist: see tabs.js
 //   <time datetime>         is shown in the viewer's zone
 //   <details class="menu">  closes on Escape or a click elsewhere
-//   htmx requests           carry the CSRF token, and show their refusals
+//   htmx requests           carry the CSRF token, and show their errors
 
 import { ApiError, csrfToken } from "./api.js";
 import { confirmed, toast } from "./dialogs.js";
 import { on } from "./dom.js";
-import { moment } from "./format.js";
+import { dateTime } from "./format.js";
 import "./tabs.js";
 
 on("click", "[data-copy]", async (button) => {
@@ -18,7 +18,7 @@ on("click", "[data-copy]", async (button) => {
   if (!source) return;
   if (!navigator.clipboard) {
     getSelection()?.selectAllChildren(source);
-    return toast("Browsers copy by themselves only over HTTPS. The text is selected: press Ctrl+C.");
+    return toast("The browser allows automatic copying only over HTTPS. The text is selected: press Ctrl+C.");
   }
   await navigator.clipboard.writeText("value" in source ? `${source.value}` : (source.textContent ?? ""));
   toast("Copied.", "success");
@@ -29,7 +29,7 @@ on("click", "[data-opens]", (button) => {
   if (dialog instanceof HTMLDialogElement) dialog.showModal();
 });
 
-let goingAhead = false;
+let isConfirmed = false;
 
 /**
  * Hold the event back from every other listener, ask, and on a yes make it happen again.
@@ -39,13 +39,13 @@ let goingAhead = false;
  * @param {() => void} repeat
  */
 async function askFirst(element, event, button, repeat) {
-  if (goingAhead) return;
+  if (isConfirmed) return;
   event.preventDefault();
   event.stopImmediatePropagation();
   if (!(await confirmed(element.dataset.confirm ?? "", button?.textContent?.trim() || undefined))) return;
-  goingAhead = true;
+  isConfirmed = true;
   repeat();
-  goingAhead = false;
+  isConfirmed = false;
 }
 
 on("click", "[data-confirm]:not(form)", (button, event) => askFirst(button, event, button, () => button.click()), {
@@ -97,7 +97,7 @@ function localizeTimes() {
   for (const time of document.querySelectorAll("time")) {
     if (!time.dateTime.includes("T") || time.title) continue;
     const date = new Date(time.dateTime);
-    time.textContent = moment(date);
+    time.textContent = dateTime(date);
     time.title = date.toLocaleString(undefined, { dateStyle: "full", timeStyle: "long" });
   }
 }

@@ -6,9 +6,9 @@ import { ApiError, csrfToken } from "../studio/api.js";
 import { byId, createElement, h, on } from "../studio/dom.js";
 
 /** @typedef {{id: string, name: string, status: string}} Run */
-/** @typedef {keyof typeof LOOKS} Result */
+/** @typedef {keyof typeof BADGE_CLASSES} Result */
 
-const LOOKS = { Imported: "completed", "Already here": "", "Not imported": "failed" };
+const BADGE_CLASSES = { Imported: "completed", "Already here": "", "Not imported": "failed" };
 
 const zone = byId("import");
 /** @type {Map<Result, number>} */
@@ -41,7 +41,7 @@ addEventListener("beforeunload", (event) => waiting && event.preventDefault());
 /** @param {File[]} files */
 function enqueue(files) {
   waiting += files.length;
-  drawTally();
+  drawCounts();
   for (const file of files) queue = queue.then(() => take(file));
 }
 
@@ -80,17 +80,17 @@ function report(file, result, detail) {
     "tr",
     {},
     h("th", { scope: "row" }, h("bdi", {}, file.webkitRelativePath || file.name)),
-    h("td", {}, h("span", { class: `badge ${LOOKS[result]}` }, result)),
+    h("td", {}, h("span", { class: `badge ${BADGE_CLASSES[result]}` }, result)),
     h("td", {}, detail),
   );
   byId("rows")[result === "Not imported" ? "prepend" : "append"](createElement(row));
   byId("results").hidden = false;
   counts.set(result, (counts.get(result) ?? 0) + 1);
   waiting -= 1;
-  drawTally();
+  drawCounts();
 }
 
-function drawTally() {
+function drawCounts() {
   const parts = [...counts].map(([result, count]) => `${count} ${result.toLowerCase()}`);
   byId("tally").textContent = [...parts, ...(waiting ? [`${waiting} to go…`] : [])].join(", ");
 }

@@ -110,7 +110,7 @@ def test_a_draft_survives_an_invalid_save_a_lost_connection_and_a_reload(page, s
 
     with expect_console_errors(page, "ERR_INTERNET_DISCONNECTED"):
         page.context.set_offline(True)
-        paste(page, f"{SOURCE}# mended\n", replacing=True)
+        paste(page, f"{SOURCE}# fixed\n", replacing=True)
         page.keyboard.press("Control+s")
         expect(page.locator("#refusal")).to_contain_text("Cannot reach the studio")
         page.context.set_offline(False)

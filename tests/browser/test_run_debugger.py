@@ -1,4 +1,4 @@
-"""From a bad answer to its cause, and on to a mended run."""
+"""From a bad answer to its cause, and on to a fixed run."""
 
 import re
 

@@ -4,19 +4,19 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { RunLog } from "../../static/runs/log/log.js";
-import { allBy, countBy, ifBy } from "../../static/runs/log/series.js";
+import { allUpTo, countUpTo, ifHappened } from "../../static/runs/log/series.js";
 import { declares } from "../../static/runs/log/slates.js";
 import { Spend } from "../../static/runs/log/spend.js";
 
 function nodeSummary(node, seq) {
   const state = node.stateAt(seq);
-  const cut = ifBy(node.visit.end, seq) ? "not run" : "waiting";
+  const cut = ifHappened(node.visit.end, seq) ? "not run" : "waiting";
   const status = { pruned: "done", skipped: "not run", cut }[state] ?? state;
   return [node.number, status, status === "done" ? node.outputAt(seq) : null, node.survivesAt(seq)];
 }
 
 function visitSummary(visit, seq) {
-  const nodes = allBy(visit.nodes, seq).filter((node) => !node.superseded.at(seq));
+  const nodes = allUpTo(visit.nodes, seq).filter((node) => !node.superseded.at(seq));
   return { visit: visit.number, nodes: nodes.map((node) => nodeSummary(node, seq)) };
 }
 
@@ -30,16 +30,16 @@ function instanceSummary(instance, seq) {
 }
 
 function openVisits(log, instance, seq) {
-  const visits = allBy(log.visits, seq).filter((visit) => visit.instance === instance);
-  const open = visits.findLast((visit) => !visit.group && !ifBy(visit.end, seq));
+  const visits = allUpTo(log.visits, seq).filter((visit) => visit.instance === instance);
+  const open = visits.findLast((visit) => !visit.group && !ifHappened(visit.end, seq));
   if (!open) return [];
   const children = visits.filter((visit) => visit.group === open);
   return children.length ? children : [open];
 }
 
 function callSummary(log, node, seq) {
-  const attempts = allBy(node.attempts, seq);
-  const ends = attempts.flatMap((attempt) => ifBy(attempt.end, seq) ?? []);
+  const attempts = allUpTo(node.attempts, seq);
+  const ends = attempts.flatMap((attempt) => ifHappened(attempt.end, seq) ?? []);
   const [first] = attempts;
   return {
     seq: first.seq,
@@ -62,7 +62,7 @@ function summary(log, seq) {
   const instruction = (step) => log.editedInstruction(setup.ladderId, step.id, seq)?.text ?? step.systemPrompt ?? null;
   const pause = log.pause.at(seq);
   const spend = new Spend(log, log.attempts, seq);
-  const called = [...new Set(allBy(log.attempts, seq).map((attempt) => attempt.node))];
+  const called = [...new Set(allUpTo(log.attempts, seq).map((attempt) => attempt.node))];
   return {
     stack: stack.map((each) => instanceSummary(each, seq)),
     open: byStep(openVisits(log, instance, seq), seq),
@@ -75,8 +75,8 @@ function summary(log, seq) {
     instructions: Object.fromEntries(setup.ladder.steps.map((step) => [step.id, instruction(step)])),
     ceilings: log.ceilings.at(seq),
     pause: pause && [pause.stepId, pause.reason, Boolean(pause.within)],
-    status: ifBy(log.top.end, seq)?.data.status ?? null,
-    hops: countBy(log.hops, seq),
+    status: ifHappened(log.top.end, seq)?.data.status ?? null,
+    hops: countUpTo(log.hops, seq),
     calls: spend.calls + spend.inherited,
     spend: [
       Math.round(spend.usd * 1e6),

@@ -8,7 +8,7 @@ import { declaredNames, placeAfter } from "./outline.js";
 
 const INPUTS = ["context", "conversation", "systemTime", "localTime", "timezone"].map((key) => `input.${key}`);
 
-/** @type {Schema} Empty until it has come. Without it, names still complete. */
+/** @type {Schema} Empty until it has loaded. Without it, names still complete. */
 let root = {};
 api("GET", "/api/ladder.schema.json").then(
   (schema) => {

@@ -1,5 +1,5 @@
 // Unsaved text, kept in the browser. Each tab writes a draft of its own, so that no tab overwrites another's,
-// and knows it again after a reload. The drafts of other tabs, open or closed, are only ever offered.
+// and finds it again after a reload. The drafts of other tabs, open or closed, are only ever offered.
 
 /** @typedef {{source: string, name: string, base: number, at: number}} Draft */
 
@@ -61,7 +61,7 @@ export class Drafts {
     localStorage.removeItem(this.#key);
   }
 
-  /** Leave this tab's draft to be offered later, and go on under a new key. */
+  /** Leave this tab's draft to be offered later, and continue under a new key. */
   setAside() {
     this.#key += "+";
   }

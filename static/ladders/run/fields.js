@@ -5,7 +5,7 @@
 
 import { createElement, h } from "../../studio/dom.js";
 
-const GIVEN_INPUTS = ["context", "conversation", "systemTime", "localTime", "timezone"];
+const BUILT_IN_INPUTS = ["context", "conversation", "systemTime", "localTime", "timezone"];
 const SOURCE_KEYS = ["from", "fallback", "fromFallback"];
 
 /** @param {Ladder} ladder */
@@ -26,7 +26,7 @@ export function knobFields(ladder) {
  * @param {Ladder} ladder
  */
 export function inputFields(ladder) {
-  const keys = [...new Set(inputKeys(ladder.steps))].filter((key) => !GIVEN_INPUTS.includes(key));
+  const keys = [...new Set(inputKeys(ladder.steps))].filter((key) => !BUILT_IN_INPUTS.includes(key));
   return keys.map((key, index) =>
     field(
       key,
@@ -80,8 +80,15 @@ function field(label, control, note) {
  * @param {Props} attributes
  */
 function numberBox(key, { name, type, min, max, default: preset }, attributes) {
-  const whole = type !== "generic" && [min, preset ?? 0].every(Number.isInteger);
-  const box = h("input", { ...attributes, type: "number", min, max, step: whole ? 1 : "any", value: preset ?? min });
+  const isInteger = type !== "generic" && [min, preset ?? 0].every(Number.isInteger);
+  const box = h("input", {
+    ...attributes,
+    type: "number",
+    min,
+    max,
+    step: isInteger ? 1 : "any",
+    value: preset ?? min,
+  });
   return field(name ?? key, box, h("span", { class: "help" }, `${min} to ${max}`));
 }
 

@@ -25,7 +25,7 @@ export class RunForm {
     this.#onChange = onChange;
     const { typed = [], breakpoints = [] } = JSON.parse(sessionStorage.getItem(storageKey()) ?? "{}");
     this.#typed = new Map([["input", pageData.question ?? ""], ...typed]);
-    // On a slow connection, typing can begin before this script has come.
+    // On a slow connection, typing can begin before this script has loaded.
     if (this.#control("input").value) this.#typed.set("input", this.#control("input").value);
     this.#breakpoints = new Set(breakpoints);
     this.#control("model").placeholder = pageData.defaultModel ?? "provider:model";
@@ -108,7 +108,7 @@ export class RunForm {
     try {
       sessionStorage.setItem(storageKey(), state);
     } catch {
-      // A question of megabytes does not fit. The form still works, and starts afresh next time.
+      // A question of megabytes does not fit. The form still works, and starts empty next time.
       sessionStorage.removeItem(storageKey());
     }
   }

@@ -1,7 +1,7 @@
 import { ApiError, api } from "../../studio/api.js";
 import { toast } from "../../studio/dialogs.js";
 import { draw, h } from "../../studio/dom.js";
-import { moment } from "../../studio/format.js";
+import { dateTime } from "../../studio/format.js";
 import { pageData } from "../page.js";
 
 const RUNS_READ = 40;
@@ -51,7 +51,7 @@ function row(run, reuse) {
       ({ events }) => reuse(events[0]?.data.inputs.context ?? run.input),
       (error) => toast(error.detail, "error"),
     );
-  const when = moment(new Date(run.createdAt));
+  const when = dateTime(new Date(run.createdAt));
   return h(
     "li",
     {},

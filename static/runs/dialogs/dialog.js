@@ -3,7 +3,7 @@
 
 import { ApiError } from "../../studio/api.js";
 import { draw, h } from "../../studio/dom.js";
-import { button, notice } from "../draw/parts.js";
+import { button, notice } from "../draw/components.js";
 
 export const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("run-dialog"));
 
@@ -17,7 +17,7 @@ let opened = 0;
  */
 export function openDialog(view, { title, action, ready = () => true, submit }, body) {
   const key = ++opened;
-  let refusal = "";
+  let errorMessage = "";
   let sending = false;
 
   /** @param {SubmitEvent} event */
@@ -30,7 +30,7 @@ export function openDialog(view, { title, action, ready = () => true, submit }, 
       if ((await submit?.()) !== false && key === opened) dialog.close();
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      refusal = error.detail;
+      errorMessage = error.detail;
     } finally {
       sending = false;
       view.redraw();
@@ -43,7 +43,7 @@ export function openDialog(view, { title, action, ready = () => true, submit }, 
       { key, class: "form", onsubmit },
       h("h2", { id: "run-dialog-title", dir: "auto" }, title),
       body(),
-      refusal && h("div", { role: "alert" }, notice("error", refusal)),
+      errorMessage && h("div", { role: "alert" }, notice("error", errorMessage)),
       h(
         "div",
         { class: "row push" },

@@ -6,10 +6,10 @@
 import { api } from "../../studio/api.js";
 import { h } from "../../studio/dom.js";
 import { usd } from "../../studio/format.js";
-import { field, notice, select, waiting } from "../draw/parts.js";
-import { counted, dotted, whereabouts } from "../draw/words.js";
+import { field, notice, select, spinner } from "../draw/components.js";
+import { joinWithDots, pluralize, visitLabel } from "../draw/labels.js";
 import { open } from "../page/commands.js";
-import { Fetched } from "../page/fetched.js";
+import { Resource } from "../page/resource.js";
 import { openDialog } from "./dialog.js";
 import { VersionChoice } from "./versions.js";
 
@@ -24,12 +24,12 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
   /** @type {Record<string, number>} */
   const knobs = {};
   const version = new VersionChoice(view);
-  /** @type {Fetched<ForkPreview>} */
-  const forecast = new Fetched(view.redraw);
+  /** @type {Resource<ForkPreview>} */
+  const forkPreview = new Resource(view.redraw);
   /** @type {[string, string][]} */
   const starts = log.visits
     .filter((visit) => !visit.group)
-    .map((visit) => [`${visit.seq}`, dotted(visit.title, whereabouts(visit))]);
+    .map((visit) => [`${visit.seq}`, joinWithDots(visit.title, visitLabel(visit))]);
   const stepField = field(
     "Start again from",
     select(starts, `${at}`, (seq) => change(() => (at = Number(seq)))),
@@ -51,9 +51,9 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
 
   openDialog(
     view,
-    { title: "Fork this run", action: "Create fork", submit, ready: () => forecast.value !== null },
+    { title: "Fork this run", action: "Create fork", submit, ready: () => forkPreview.value !== null },
     () => {
-      forecast.want(JSON.stringify(body()), () => api("POST", `${path}/fork/preview`, body()));
+      forkPreview.load(JSON.stringify(body()), () => api("POST", `${path}/fork/preview`, body()));
       const modelBox = h("input", {
         list: "models",
         placeholder: view.run.model,
@@ -62,7 +62,7 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
       });
       return [
         stepField,
-        h("div", { role: "status" }, drawForecast(forecast)),
+        h("div", { role: "status" }, drawForkPreview(forkPreview)),
         h(
           "div",
           { class: "columns" },
@@ -82,16 +82,16 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
   );
 }
 
-/** @param {Fetched<ForkPreview>} forecast */
-function drawForecast({ value, error }) {
+/** @param {Resource<ForkPreview>} forkPreview */
+function drawForkPreview({ value, error }) {
   if (error) return notice("error", error);
-  if (!value) return waiting("Working out what the fork reuses…");
+  if (!value) return spinner("Working out what the fork reuses…");
   const { inheritedCalls, worstCaseUsd } = value;
   let cost = "The next step's model is unpriced, so its cost is unknown.";
   if (worstCaseUsd !== null)
     cost = worstCaseUsd ? `The next step costs at most ${usd(worstCaseUsd)}.` : "The next step is free.";
   if (!inheritedCalls) return notice("info", h("strong", {}, "No earlier call to reuse. "), cost);
-  return notice("info", h("strong", {}, `Reuses ${counted(inheritedCalls, "call")}`), ` at no cost. ${cost}`);
+  return notice("info", h("strong", {}, `Reuses ${pluralize(inheritedCalls, "call")}`), ` at no cost. ${cost}`);
 }
 
 /** @param {string} key @param {Knob} knob @param {number | undefined} value @param {(value: number) => void} set */

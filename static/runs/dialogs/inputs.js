@@ -2,7 +2,7 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../../studio/dom.js";
-import { block, clipped, part, quoted } from "../draw/parts.js";
+import { clipped, codeBlock, part, userText } from "../draw/components.js";
 import { openDialog } from "./dialog.js";
 
 /** An instance's knobs and inputs, with `first` at the top. @param {RunView} view @param {Instance} instance @param {string} [first] */
@@ -13,7 +13,7 @@ export function showInputs(view, instance, first = "context") {
     ? `Input at depth ${instance.depth}, from ${instance.cause.visit.title}`
     : "Input of this run";
   openDialog(view, { title }, () => [
-    part(`input.${first}`, block(clipped(view, `input ${instance.id} ${first}`, text))),
+    part(`input.${first}`, codeBlock(clipped(view, `input ${instance.id} ${first}`, text))),
     h(
       "dl",
       { class: "facts small" },
@@ -21,7 +21,7 @@ export function showInputs(view, instance, first = "context") {
         h("dt", {}, `input.${key}`),
         h("dd", { dir: "auto" }, clipped(view, `input ${instance.id} ${key}`, value, 400)),
       ]),
-      knobs.map(([key, value]) => [h("dt", {}, "knob ", quoted(key)), h("dd", {}, `${value}`)]),
+      knobs.map(([key, value]) => [h("dt", {}, "knob ", userText(key)), h("dd", {}, `${value}`)]),
     ),
   ]);
 }

@@ -1,8 +1,8 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../../studio/dom.js";
-import { field, select } from "../draw/parts.js";
-import { goOn } from "../page/commands.js";
+import { field, select } from "../draw/components.js";
+import { continueRun } from "../page/commands.js";
 import { openDialog } from "./dialog.js";
 
 /** @param {RunView} view */
@@ -10,7 +10,11 @@ export function openResumeAt(view) {
   if (!view.pause) return;
   const { row } = view.pause.instance;
   let at = row.steps[row.position(view.pause.stepId)].id;
-  const form = { title: "Resume at another step", action: "Resume there", submit: () => goOn(view, "resume", { at }) };
+  const form = {
+    title: "Resume at another step",
+    action: "Resume there",
+    submit: () => continueRun(view, "resume", { at }),
+  };
   openDialog(view, form, () => [
     field(
       "Step",

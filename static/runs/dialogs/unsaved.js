@@ -1,8 +1,8 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../../studio/dom.js";
-import { button, notice } from "../draw/parts.js";
-import { canSave, saveDrafts, standing } from "../page/edits.js";
+import { button, notice } from "../draw/components.js";
+import { canSave, editTarget, saveDrafts } from "../page/edits.js";
 import { dialog, openDialog } from "./dialog.js";
 
 /** @param {RunView} view @param {"resume" | "step"} action @param {() => void} go */
@@ -16,17 +16,17 @@ export function askAboutUnsaved(view, action, go) {
   };
   openDialog(view, { title: "You have unsaved text", action: `Save and ${action}`, submit, ready }, () => {
     const { unsaved } = view.drafts;
-    const refusal = unsaved.find((draft) => draft.refusal)?.refusal;
+    const error = unsaved.find((draft) => draft.error)?.error;
     return [
       h("p", {}, "The run will not see your changes to:"),
       h(
         "ul",
         {},
         unsaved.map((draft) =>
-          h("li", {}, standing(view, draft.subject)?.label, !canSave(view, draft) && " (cannot be saved as it stands)"),
+          h("li", {}, editTarget(view, draft.subject)?.label, !canSave(view, draft) && " (cannot be saved now)"),
         ),
       ),
-      refusal && h("div", { role: "alert" }, notice("error", refusal)),
+      error && h("div", { role: "alert" }, notice("error", error)),
       button(`${action === "step" ? "Step" : "Resume"} without saving, and keep my text`, goWithout),
     ];
   });

@@ -2,8 +2,8 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { api } from "../../studio/api.js";
-import { field, select } from "../draw/parts.js";
-import { Fetched } from "../page/fetched.js";
+import { field, select } from "../draw/components.js";
+import { Resource } from "../page/resource.js";
 
 /** A choice among the saved versions of a run's ladder. */
 export class VersionChoice {
@@ -12,24 +12,24 @@ export class VersionChoice {
   #view;
   /** Holds until the user chooses. */
   #preferLatest;
-  /** @type {Fetched<{versions: {version: number}[]}>} */
+  /** @type {Resource<{versions: {version: number}[]}>} */
   #versions;
-  /** @type {Fetched<{ladder: Ladder}>} */
+  /** @type {Resource<{ladder: Ladder}>} */
   #chosen;
 
   /** @param {RunView} view @param {{preferLatest?: boolean}} [options] */
   constructor(view, { preferLatest = false } = {}) {
     this.#view = view;
     this.#preferLatest = preferLatest;
-    this.#versions = new Fetched(view.redraw);
-    this.#chosen = new Fetched(view.redraw);
+    this.#versions = new Resource(view.redraw);
+    this.#chosen = new Resource(view.redraw);
   }
 
-  /** The chosen version once it has come, unless that is the run's own. */
+  /** The chosen version once it has loaded, unless that is the run's own. */
   get ladder() {
     const { ladderId } = this;
     return ladderId
-      ? this.#chosen.want(ladderId, () => api("GET", `/api/ladders/${ladderId}`)).value?.ladder
+      ? this.#chosen.load(ladderId, () => api("GET", `/api/ladders/${ladderId}`)).value?.ladder
       : undefined;
   }
 
@@ -38,7 +38,7 @@ export class VersionChoice {
     const { ladder } = this.#view.run;
     // A run of a file has no saved versions, and a shared run's ladder may be private.
     const saved =
-      own === null ? null : this.#versions.want(ladder, () => api("GET", `/api/ladders/${ladder}/versions`));
+      own === null ? null : this.#versions.load(ladder, () => api("GET", `/api/ladders/${ladder}/versions`));
     const numbers = (saved?.value?.versions ?? []).map(({ version }) => version).sort((a, b) => b - a);
     /** @type {[string, string][]} */
     const others = numbers

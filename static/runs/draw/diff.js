@@ -1,7 +1,7 @@
 /** @import { Child } from "../../studio/dom.js" */
 
 import { h } from "../../studio/dom.js";
-import { whole } from "./words.js";
+import { formatNumber } from "./labels.js";
 
 /** @typedef {[kind: "same" | "del" | "ins", text: string]} Piece */
 
@@ -9,16 +9,16 @@ import { whole } from "./words.js";
 const TOKEN =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{M}\p{N}])+|\s+|./gsu;
 /** Texts further apart than this are shown as one replacing the other. */
-const MOST_EDITS = 600;
+const MAX_EDITS = 600;
 const CONTEXT = 160;
-const LONGEST_CHANGE = 6000;
+const MAX_CHANGE_LENGTH = 6000;
 
-/** The words that differ, marked, with long unchanged stretches left out. @param {string} before @param {string} after @returns {Child} */
+/** The words that differ, marked, with long unchanged passages left out. @param {string} before @param {string} after @returns {Child} */
 export function wordDiff(before, after) {
   const pieces = comparedWords(before, after);
   return pieces.map(([kind, text], index) => {
-    const kept = kind === "same" ? CONTEXT : LONGEST_CHANGE / 2;
-    const gap = h("span", { class: "gap" }, `… ${whole(text.length - 2 * kept)} characters …`);
+    const kept = kind === "same" ? CONTEXT : MAX_CHANGE_LENGTH / 2;
+    const gap = h("span", { class: "gap" }, `… ${formatNumber(text.length - 2 * kept)} characters …`);
     const content = text.length > 3 * kept ? [text.slice(0, kept), gap, text.slice(-kept)] : text;
     return h(kind === "same" ? "span" : kind, { key: index }, content);
   });
@@ -58,7 +58,7 @@ function shortestEdit(old, now) {
   /** @typedef {{x: number, from: Path | null, edit: Piece | null, start: number}} Path */
   /** @type {Map<number, Path>} */
   const furthest = new Map();
-  for (let edits = 0; edits <= MOST_EDITS && old.length && now.length; edits++) {
+  for (let edits = 0; edits <= MAX_EDITS && old.length && now.length; edits++) {
     for (let diagonal = -edits; diagonal <= edits; diagonal += 2) {
       const [left, above] = [furthest.get(diagonal - 1), furthest.get(diagonal + 1)];
       const inserts = above && (!left || left.x < above.x);
@@ -83,7 +83,7 @@ function shortestEdit(old, now) {
   return null;
 }
 
-/** Gathers each stretch of changes into one deletion and one insertion; a lone space does not end a stretch.
+/** Gathers each hunk into one deletion and one insertion; a lone space does not end a hunk.
  * @param {Piece[]} pieces */
 function joined(pieces) {
   /** @type {Piece[]} */

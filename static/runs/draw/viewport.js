@@ -5,7 +5,7 @@ import { draw } from "../../studio/dom.js";
 /** Drawn beyond each edge, so that scrolling shows no gap and Tab finds the next control. */
 const MARGIN = 150;
 
-/** A scrolling box over a sheet of any size, of which only the part on screen is drawn. */
+/** A scrolling box over content of any size, of which only the part on screen is drawn. */
 export class Viewport {
   sheet = Object.assign(document.createElement("div"), { className: "sheet" });
   /** Where the page last saw it or put it. Any other position is the user's doing. */
@@ -60,7 +60,7 @@ export class Viewport {
     const { top, bottom } = this.frame({ height: items.length * rowHeight }, area);
     const first = Math.max(0, Math.floor(top / rowHeight));
     const shown = items.slice(first, Math.ceil(bottom / rowHeight));
-    // After a leap no row is the same as before, so the new ones take over the old ones' elements.
+    // After a long scroll no row is the same as before, so the new ones take over the old ones' elements.
     if (Math.abs(first - this.#firstRow) >= shown.length) this.#keyOffset += this.#firstRow - first;
     this.#firstRow = first;
     this.sheet.style.paddingTop = `${first * rowHeight}px`;

@@ -5,8 +5,8 @@ import { h } from "../../studio/dom.js";
 import { openFork } from "../dialogs/fork.js";
 import { openReplay } from "../dialogs/replay.js";
 import { openResumeAt } from "../dialogs/resume-at.js";
-import { button } from "../draw/parts.js";
-import { abort, amend, goOn, pause, remove, runAgain } from "../page/commands.js";
+import { button } from "../draw/components.js";
+import { abort, continueRun, patchRun, pause, remove, runAgain } from "../page/commands.js";
 import { showShortcuts } from "../page/shortcuts.js";
 
 /** @param {string} label @param {string} key */
@@ -16,8 +16,9 @@ const keyed = (label, key) => [label, h("kbd", { "aria-hidden": true }, key)];
 const menu = (label, ...items) =>
   h("details", { class: "menu" }, h("summary", { class: "button" }, label), h("div", { class: "menu-items" }, items));
 
-/** @param {string} label @param {() => unknown} choose @param {string} [look] */
-const item = (label, choose, look) => h("button", { type: "button", class: look, onclick: () => choose() }, label);
+/** @param {string} label @param {() => unknown} choose @param {string} [className] */
+const item = (label, choose, className) =>
+  h("button", { type: "button", class: className, onclick: () => choose() }, label);
 
 /** @param {RunView} view */
 export function drawControls(view) {
@@ -41,8 +42,8 @@ export function drawControls(view) {
       saved && h("a", { href: `/ladders/${run.ladder}/edit` }, "Edit ladder"),
       !ending && saved && item("Run again", () => runAgain(view)),
       canControl && [
-        item(run.starred ? "Remove star" : "Star", () => amend(view, { starred: !run.starred })),
-        item(run.shared ? "Stop sharing" : "Share", () => amend(view, { shared: !run.shared })),
+        item(run.starred ? "Remove star" : "Star", () => patchRun(view, { starred: !run.starred })),
+        item(run.shared ? "Stop sharing" : "Share", () => patchRun(view, { shared: !run.shared })),
       ],
       item("Keyboard shortcuts", () => showShortcuts(view)),
       canControl && (ending || view.pause) && [h("hr"), item("Delete", () => remove(view), "danger")],
@@ -56,12 +57,15 @@ function liveControls(view) {
   const pausing = run.pauseRequested || run.abortRequested;
   return [
     view.pause
-      ? button(keyed("Resume", "R"), () => goOn(view, "resume"), { class: "primary main", "aria-disabled": busy })
+      ? button(keyed("Resume", "R"), () => continueRun(view, "resume"), {
+          class: "primary main",
+          "aria-disabled": busy,
+        })
       : button(run.pauseRequested ? "Pausing…" : keyed("Pause", "P"), () => pausing || pause(view), {
           class: "main",
           "aria-disabled": busy || pausing,
         }),
-    button(keyed("Step", "S"), () => goOn(view, "step"), { "aria-disabled": busy || !view.pause }),
+    button(keyed("Step", "S"), () => continueRun(view, "step"), { "aria-disabled": busy || !view.pause }),
     button("Abort", () => abort(view), { class: "danger", disabled: run.abortRequested }),
   ];
 }

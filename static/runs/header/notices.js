@@ -1,4 +1,4 @@
-/** What must not be missed. Notices are about the run now, so that scrubbing never moves the page. */
+/** The banners at the top of the page. Notices are about the run now, so that scrubbing never moves the page. */
 
 /** @import { Child } from "../../studio/dom.js" */
 /** @import { Payloads } from "../log/events.js" */
@@ -6,9 +6,9 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { byId, h } from "../../studio/dom.js";
+import { button, codeBlock, link, notice, userText } from "../draw/components.js";
 import { wordDiff } from "../draw/diff.js";
-import { block, button, link, notice, quoted } from "../draw/parts.js";
-import { counted } from "../draw/words.js";
+import { pluralize } from "../draw/labels.js";
 import { replayLive } from "../page/commands.js";
 
 /** @param {RunView} view */
@@ -19,15 +19,15 @@ export function drawNotices(view) {
   return [
     connection(view),
     run.onHold &&
-      notice("warning", h("strong", {}, `${run.onHold} `), "The run goes on by itself once that is mended."),
+      notice("warning", h("strong", {}, `${run.onHold} `), "The run continues by itself once that is fixed."),
     view.loaded && [
       ending(view),
       trouble &&
         notice(
           "warning",
           h("strong", {}, "This step would have ended the run with this error: "),
-          quoted(trouble.message),
-          " Revive a node or edit an output to go on, or resume to run the step again.",
+          userText(trouble.message),
+          " Revive a node or edit an output to continue, or resume to run the step again.",
         ),
       download(view),
       run.dryRun &&
@@ -41,7 +41,7 @@ export function drawNotices(view) {
         h(
           "details",
           { class: "notice warning" },
-          h("summary", {}, counted(warnings.length, "warning")),
+          h("summary", {}, pluralize(warnings.length, "warning")),
           h(
             "ul",
             {},
@@ -55,7 +55,7 @@ export function drawNotices(view) {
 /** @param {Note} note */
 function warning({ label, message }) {
   const { prices } = byId("notices").dataset;
-  return [quoted(message), label === "unpriced" && prices && [" ", h("a", { href: prices }, "Set a price"), "."]];
+  return [userText(message), label === "unpriced" && prices && [" ", h("a", { href: prices }, "Set a price"), "."]];
 }
 
 /** @param {RunView} view */
@@ -72,7 +72,7 @@ function connection({ connection }) {
       "error",
       h("strong", {}, "You are signed out. "),
       h("a", { href: location.href }, "Sign in again"),
-      " to go on.",
+      " to continue.",
     );
   }
   const runs = h("a", { href: "/runs" }, "Go to your runs");
@@ -86,10 +86,10 @@ function download({ log }) {
   const attempts =
     log.visits
       .at(-1)
-      ?.nodesBeside(log.lastSeq)
+      ?.nodesWithSiblings(log.lastSeq)
       .flatMap((node) => node.attempts) ?? [];
-  const held = attempts.filter((attempt) => !attempt.end && attempt.firstTokenSeq > log.lastSeq);
-  const progress = held.map((attempt) => attempt.progress.last).find(Boolean);
+  const silent = attempts.filter((attempt) => !attempt.end && attempt.firstTokenSeq > log.lastSeq);
+  const progress = silent.map((attempt) => attempt.progress.last).find(Boolean);
   if (!progress) return null;
   const { message, fraction } = progress;
   const bar = typeof fraction === "number" && h("progress", { value: fraction });
@@ -101,19 +101,19 @@ function ending(view) {
   const { ending, log } = view;
   if (!ending) return null;
   if (ending.divergence) return divergence(view, ending.divergence);
-  if (ending.error) return notice(ending.status === "failed" ? "error" : "warning", quoted(ending.error));
+  if (ending.error) return notice(ending.status === "failed" ? "error" : "warning", userText(ending.error));
   if (ending.ceiling) {
     const error = log.events.findLast((event) => event.type === "error");
-    return notice("warning", quoted(error?.data.message));
+    return notice("warning", userText(error?.data.message));
   }
   if (view.run.trigger !== "replay") return null;
   const bills = log.attempts.flatMap((attempt) => attempt.replyAt(log.lastSeq) ?? []);
   const fresh = bills.filter((bill) => !bill.reused).length;
-  const verdict = fresh ? `${counted(fresh, "call")} went to the model.` : "Every prompt matched the record.";
+  const verdict = fresh ? `${pluralize(fresh, "call")} went to the model.` : "Every prompt matched the recording.";
   return notice(
     "success",
     h("strong", {}, `${verdict} `),
-    `${counted(bills.length - fresh, "call")} reused a recorded reply.`,
+    `${pluralize(bills.length - fresh, "call")} reused a recorded reply.`,
   );
 }
 
@@ -125,15 +125,19 @@ function divergence(view, { stepId, nodeNumber, recorded, actual }) {
   const visit = view.log.visits.findLast(({ step }) => step.id === stepId);
   const node = visit?.nodes.find(({ number }) => number === nodeNumber);
   const place = `${visit?.title ?? stepId}, node ${nodeNumber}`;
-  divergenceDiff ??= block(wordDiff(recorded ?? "", actual), { class: "diff" });
+  divergenceDiff ??= codeBlock(wordDiff(recorded ?? "", actual), { class: "diff" });
   return h(
     "div",
     { class: "notice warning stack" },
     h(
       "p",
       {},
-      h("strong", {}, recorded === null ? "The first call with no record is " : "The first prompt that differs is "),
-      node ? link(place, () => view.select(node)) : quoted(place),
+      h(
+        "strong",
+        {},
+        recorded === null ? "The first call that was not recorded is " : "The first prompt that differs is ",
+      ),
+      node ? link(place, () => view.select(node)) : userText(place),
       view.run.parent && [", compared with the ", h("a", { href: `/runs/${view.run.parent}` }, "original run")],
       ".",
     ),

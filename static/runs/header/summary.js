@@ -3,19 +3,19 @@
 import { h } from "../../studio/dom.js";
 import { duration, eur, usd } from "../../studio/format.js";
 import { showInputs } from "../dialogs/inputs.js";
-import { dotted, spent, whole } from "../draw/words.js";
-import { countBy } from "../log/series.js";
+import { formatNumber, formatSpend, joinWithDots } from "../draw/labels.js";
+import { countUpTo } from "../log/series.js";
 import { Spend } from "../log/spend.js";
 
 const NEARLY_FULL = 0.8;
 
 /** @param {RunView} view */
-export function drawFacts(view) {
+export function drawMetadata(view) {
   const { run, log } = view;
   const ticking = view.at === null && view.connection === "open" && !view.ending && !log.pause.last;
   const elapsed = view.loaded && duration(ticking ? log.elapsedNow() : log.elapsedAt(view.seq));
   return [
-    h("span", { class: "muted" }, dotted(run.version && `v${run.version}`, run.model, elapsed)),
+    h("span", { class: "muted" }, joinWithDots(run.version && `v${run.version}`, run.model, elapsed)),
     run.parent &&
       h(
         "a",
@@ -23,7 +23,8 @@ export function drawFacts(view) {
         run.trigger === "replay" ? "Replay of another run" : "Fork of another run",
       ),
     log.imported && h("span", { class: "badge" }, "Imported trace"),
-    log.imported && h("bdi", { class: "muted" }, dotted(run.trigger, log.imported.requestedBy, log.imported.source)),
+    log.imported &&
+      h("bdi", { class: "muted" }, joinWithDots(run.trigger, log.imported.requestedBy, log.imported.source)),
     run.dryRun && h("span", { class: "badge" }, "Dry run"),
     run.starred && h("span", { class: "badge" }, "★ Starred"),
     run.shared && h("span", { class: "badge" }, view.canControl ? "Shared" : `Shared by ${run.user}`),
@@ -42,7 +43,7 @@ export function drawInput(view) {
 export function drawMeters({ run, log, seq }) {
   if (log.imported) {
     // As the trace gives it, which need not be the sum of its activities. A trace has no ceilings.
-    const tokens = `${whole(run.usage.prompt_tokens)} tokens in · ${whole(run.usage.completion_tokens)} out`;
+    const tokens = `${formatNumber(run.usage.prompt_tokens)} tokens in · ${formatNumber(run.usage.completion_tokens)} out`;
     return h(
       "span",
       { class: "small" },
@@ -55,15 +56,20 @@ export function drawMeters({ run, log, seq }) {
   if (!ceilings) return null;
   const spend = new Spend(log, log.attempts, seq);
   const calls = spend.calls + spend.inherited;
-  const hops = countBy(log.hops, seq);
-  const inherited = spend.inherited ? ` (${whole(spend.inherited)} inherited)` : "";
+  const hops = countUpTo(log.hops, seq);
+  const inherited = spend.inherited ? ` (${formatNumber(spend.inherited)} inherited)` : "";
   // Until the first bill, nothing says that the model has a price at all.
   const unbilled = spend.calls ? "pending" : usd(0);
   const cap = spend.unpriced && !spend.usd ? "" : ` of ${usd(ceilings.maxSpend)}`;
   return [
-    meter("Spend", spend.billed ? spent(spend) : unbilled, cap, spend.usd / ceilings.maxSpend),
-    meter("Calls", whole(calls), ` of ${whole(ceilings.maxLlmCalls)}${inherited}`, calls / ceilings.maxLlmCalls),
-    meter("Hops", whole(hops), ` of ${whole(ceilings.maxHops)}`, hops / ceilings.maxHops),
+    meter("Spend", spend.billed ? formatSpend(spend) : unbilled, cap, spend.usd / ceilings.maxSpend),
+    meter(
+      "Calls",
+      formatNumber(calls),
+      ` of ${formatNumber(ceilings.maxLlmCalls)}${inherited}`,
+      calls / ceilings.maxLlmCalls,
+    ),
+    meter("Hops", formatNumber(hops), ` of ${formatNumber(ceilings.maxHops)}`, hops / ceilings.maxHops),
   ];
 }
 

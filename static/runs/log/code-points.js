@@ -1,4 +1,4 @@
-const BEYOND_ONE_UNIT = /[\ud800-\udbff]/;
+const SURROGATE = /[\ud800-\udbff]/;
 
 /**
  * The server counts code points, where JavaScript counts UTF-16 units: an emoji is one there and two here.
@@ -6,7 +6,7 @@ const BEYOND_ONE_UNIT = /[\ud800-\udbff]/;
  * @returns {{length: number, slice: (start: number, end?: number) => string}}
  */
 export function byCodePoint(text) {
-  if (!BEYOND_ONE_UNIT.test(text)) return text;
+  if (!SURROGATE.test(text)) return text;
   const points = Array.from(text);
   return { length: points.length, slice: (start, end) => points.slice(start, end).join("") };
 }

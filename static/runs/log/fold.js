@@ -13,7 +13,7 @@ import { Attempt } from "./nodes.js";
 /** @typedef {{[Kind in keyof Payloads]?: (log: RunLog, instance: Instance, event: RunEvent<Kind>) => void}} Folds */
 
 export const CEILINGS = { maxSpend: "spend ceiling", maxHops: "hop ceiling", maxLlmCalls: "call ceiling" };
-/** The errors, by code, that have a word of their own. @type {Record<string, string>} */
+/** The errors, by code, that have a label of their own. @type {Record<string, string>} */
 const ERRORS = { aborted: "aborted", gate: "aborted", divergence: "diverged", unpriced: "unpriced" };
 
 /** @type {Folds} */
@@ -69,7 +69,7 @@ const FOLDS = {
   }),
   run_changed(log, _, { seq, data }) {
     const { program, knobs, maxLoops } = data;
-    if (program) log.learn(program);
+    if (program) log.addProgram(program);
     log.ceilings.set(seq, data.ceilings);
     const changedLadder = log.top?.setup.last.ladder;
     const replacement = program && { ladderId: program.id, version: program.version, ladder: program.ladder };

@@ -2,7 +2,7 @@
 /** @import { Ladder, Step } from "./ladder.js" */
 
 import { RunNode } from "./nodes.js";
-import { allBy, ifBy, latestBy, Series } from "./series.js";
+import { allUpTo, ifHappened, latestUpTo, Series } from "./series.js";
 
 /** @typedef {{seq: number, label: string, message: string, fatal?: boolean}} Note A clamp, a ceiling or an error. */
 /**
@@ -46,7 +46,7 @@ export class Visit {
     return this.group ? `${this.group.step.name} / ${this.step.name}` : this.step.name;
   }
 
-  /** The node with this number, made when first heard of. @param {number} number @param {number} seq */
+  /** The node with this number, created on first use. @param {number} number @param {number} seq */
   node(number, seq) {
     let node = this.nodes.find((known) => known.number === number);
     if (!node) {
@@ -57,9 +57,11 @@ export class Visit {
   }
 
   /** Its nodes, with those of the steps that run beside it in a group. @param {number} seq */
-  nodesBeside(seq) {
-    const whole = this.group ?? this;
-    return [whole.step, ...whole.step.steps].flatMap((step) => allBy(this.row.visits.get(step.id)?.nodes ?? [], seq));
+  nodesWithSiblings(seq) {
+    const topVisit = this.group ?? this;
+    return [topVisit.step, ...topVisit.step.steps].flatMap((step) =>
+      allUpTo(this.row.visits.get(step.id)?.nodes ?? [], seq),
+    );
   }
 }
 
@@ -166,7 +168,7 @@ export class Instance {
   /** @param {RunEvent<"step_start">} start */
   begin(start) {
     const { seq, data } = start;
-    const step = this.row.step(data.stepId) ?? this.#learn(data);
+    const step = this.row.step(data.stepId) ?? this.#addUnknownStep(data);
     if (!data.groupId) {
       this.moveTo(seq, step.id, "jump");
       this.row.reached = this.row.cursor.last;
@@ -192,13 +194,13 @@ export class Instance {
   /** The visit that later steps read and edits change: the current loop's latest one whose calls have ended.
    * @param {string} stepId @param {number} seq */
   resultAt(stepId, seq) {
-    const loopIndex = latestBy(this.rows, seq)?.loopIndex;
-    const hasResult = (/** @type {Row} */ row) => ifBy(row.visits.get(stepId)?.callsEnded, seq);
+    const loopIndex = latestUpTo(this.rows, seq)?.loopIndex;
+    const hasResult = (/** @type {Row} */ row) => ifHappened(row.visits.get(stepId)?.callsEnded, seq);
     return this.rows.findLast((row) => row.loopIndex === loopIndex && hasResult(row))?.visits.get(stepId);
   }
 
   /** @param {Payloads["step_start"]} start */
-  #learn({ stepId, groupId, name, stepType, timeline, heading, nodeHeading }) {
+  #addUnknownStep({ stepId, groupId, name, stepType, timeline, heading, nodeHeading }) {
     /** @type {Step} */
     const step = { id: stepId, name, type: stepType, steps: [], timeline, checkpoint: { heading, nodeHeading } };
     const group = groupId ? this.row.step(groupId) : undefined;

@@ -5,7 +5,7 @@
 
 import { fold } from "./fold.js";
 import { Instance } from "./instances.js";
-import { allBy, latestBy, Series } from "./series.js";
+import { allUpTo, latestUpTo, Series } from "./series.js";
 import { declares, Slates } from "./slates.js";
 
 /** @typedef {Payloads["step_paused"] & {seq: number, instance: Instance, within?: Visit}} Pause `within` has begun. */
@@ -46,7 +46,7 @@ export class RunLog {
   nextCause = undefined;
   /** @type {Map<string, Ladder>} */
   #ladders = new Map();
-  /** Milliseconds of work by each seq. Time spent paused or dead is left out: it may be months. */
+  /** Milliseconds of work by each seq. Time spent paused or crashed is left out: it may be months. */
   #clock = [0];
   #lastTime = 0;
 
@@ -82,7 +82,7 @@ export class RunLog {
 
   /** The visit that began at `seq`. @param {number} seq */
   visit(seq) {
-    const visit = latestBy(this.visits, seq);
+    const visit = latestUpTo(this.visits, seq);
     return visit?.seq === seq ? visit : undefined;
   }
 
@@ -93,25 +93,25 @@ export class RunLog {
 
   /** What a person put in place of a step's instruction. @param {string} ladderId @param {string} stepId @param {number} seq */
   editedInstruction(ladderId, stepId, seq) {
-    return allBy(this.instructionEdits, seq).findLast((edit) => edit.ladderId === ladderId && edit.stepId === stepId);
+    return allUpTo(this.instructionEdits, seq).findLast((edit) => edit.ladderId === ladderId && edit.stepId === stepId);
   }
 
   /** The loaded slate files of the run's ladders, less those that a fork's new ladder dropped. @param {number} seq */
   filesAt(seq) {
-    const setups = allBy([...this.instances.values()], seq).map((instance) => instance.setup.at(seq));
+    const setups = allUpTo([...this.instances.values()], seq).map((instance) => instance.setup.at(seq));
     return [...this.slates.files.values()].filter(
       (file) => file.state.at(seq) && setups.some((setup) => declares(setup, file)),
     );
   }
 
   /** The log holds each version of a ladder once. @param {Program} program */
-  learn({ id, version, ladder }) {
+  addProgram({ id, version, ladder }) {
     this.#ladders.set(`${id} ${version}`, ladder);
   }
 
   /** @param {RunEvent<"pipeline_start">} event */
   #start({ seq, instanceId, data }) {
-    if (data.program) this.learn(data.program);
+    if (data.program) this.addProgram(data.program);
     const { ladderId, version, knobs, maxLoops } = data;
     const ladder = data.program?.ladder ?? this.#ladders.get(`${ladderId} ${version}`) ?? null;
     const instance = new Instance(

@@ -1,7 +1,7 @@
 /** @import { Payloads, RunEvent } from "./events.js" */
 /** @import { Instance, Visit } from "./instances.js" */
 
-import { allBy, GrowingText, ifBy, latestBy, Series } from "./series.js";
+import { allUpTo, GrowingText, ifHappened, latestUpTo, Series } from "./series.js";
 
 /** @typedef {"waiting" | "streaming" | "done" | "pruned" | "skipped" | "failed" | "cut"} NodeState */
 
@@ -30,7 +30,7 @@ export class Attempt {
 
   /** The model's complete reply, if the attempt had one by then. @param {number} seq */
   replyAt(seq) {
-    const end = ifBy(this.end, seq);
+    const end = ifHappened(this.end, seq);
     return end?.type === "attempt_ended" ? undefined : end?.data;
   }
 }
@@ -43,7 +43,7 @@ export class RunNode {
   /** `by` is set when a person overruled the gate.
    * @type {Series<{passed: boolean, reason?: string, by?: string} | null>} */
   verdict = new Series(null);
-  /** What stands in for the model's reply: a person's text, or the answer of a child instance.
+  /** What replaces the model's reply: a person's text, or the answer of a child instance.
    * @type {Series<{text: string, by?: string, child?: Instance} | null>} */
   replacement = new Series(null);
   /** The step recursed, and another node now holds its only output. */
@@ -56,7 +56,7 @@ export class RunNode {
     this.visit = visit;
     this.number = number;
     this.seq = seq;
-    /** Its name in the page's address. */
+    /** Its id in the URL. */
     this.key = `${visit.seq}.${number}`;
   }
 
@@ -77,7 +77,7 @@ export class RunNode {
 
   /** @param {number} seq */
   retriedBy(seq) {
-    return allBy(this.attempts, seq).some((attempt) => attempt.isRetry || (this.activity?.attempts ?? 1) > 1);
+    return allUpTo(this.attempts, seq).some((attempt) => attempt.isRetry || (this.activity?.attempts ?? 1) > 1);
   }
 
   /** @param {number} seq */
@@ -87,7 +87,7 @@ export class RunNode {
 
   /** What the model itself had said. @param {number} seq */
   replyAt(seq) {
-    const attempt = latestBy(this.attempts, seq);
+    const attempt = latestUpTo(this.attempts, seq);
     return attempt?.replyAt(seq)?.output ?? attempt?.output.at(seq) ?? "";
   }
 

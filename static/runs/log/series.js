@@ -3,7 +3,7 @@
  * @param {readonly {seq: number}[]} items
  * @param {number} seq
  */
-export function countBy(items, seq) {
+export function countUpTo(items, seq) {
   let low = 0;
   let high = items.length;
   while (low < high) {
@@ -15,13 +15,13 @@ export function countBy(items, seq) {
 }
 
 /** @type {<T extends {seq: number}>(items: readonly T[], seq: number) => T[]} */
-export const allBy = (items, seq) => items.slice(0, countBy(items, seq));
+export const allUpTo = (items, seq) => items.slice(0, countUpTo(items, seq));
 
 /** @type {<T extends {seq: number}>(items: readonly T[], seq: number) => T | undefined} */
-export const latestBy = (items, seq) => items[countBy(items, seq) - 1];
+export const latestUpTo = (items, seq) => items[countUpTo(items, seq) - 1];
 
 /** @type {<T extends {seq: number}>(item: T | null | undefined, seq: number) => T | undefined} */
-export const ifBy = (item, seq) => (item && item.seq <= seq ? item : undefined);
+export const ifHappened = (item, seq) => (item && item.seq <= seq ? item : undefined);
 
 /**
  * A value that changes as the log grows. Each change is stamped with its event's seq, so any moment is a lookup.
@@ -42,7 +42,7 @@ export class Series {
 
   /** @param {number} seq */
   at(seq) {
-    return this.changes[countBy(this.changes, seq) - 1].value;
+    return this.changes[countUpTo(this.changes, seq) - 1].value;
   }
 }
 

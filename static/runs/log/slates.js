@@ -17,7 +17,7 @@ import { Series } from "./series.js";
  * @property {string} [person]
  * @property {boolean} [kept] It went to the stored slate too.
  * @property {boolean} [evicted]
- * @property {string} [refusal] Why nothing was written.
+ * @property {string} [rejection] Why nothing was written.
  */
 
 /** @param {string} ladderId @param {FilePath} path */
@@ -59,7 +59,7 @@ export class Slates {
   write({ seq, data }, visit) {
     const file = this.#file(data.ladderId, data);
     const change = { seq, file, metatag: data.metatag, visit, nodeNumber: data.nodeNumber };
-    if (!data.applied) this.changes.push({ ...change, refusal: data.reason ?? "" });
+    if (!data.applied) this.changes.push({ ...change, rejection: data.reason ?? "" });
     else this.#apply({ ...change, evicted: Boolean(data.evicted) }, data.patch, data.value);
   }
 

@@ -1,7 +1,7 @@
 /** @import { RunLog } from "./log.js" */
 /** @import { Attempt } from "./nodes.js" */
 
-import { ifBy } from "./series.js";
+import { ifHappened } from "./series.js";
 
 /** What some attempts had cost by a moment. Those inherited from a fork's parent are counted apart, never as spend. */
 export class Spend {
@@ -27,7 +27,7 @@ export class Spend {
         continue;
       }
       this.calls += isCall;
-      const bill = ifBy(attempt.end, seq)?.data;
+      const bill = ifHappened(attempt.end, seq)?.data;
       if (!bill) continue;
       this.billed += 1;
       this.usd += bill.costUsd ?? 0;

@@ -1,4 +1,4 @@
-/** What the runs API answers. */
+/** The responses of the runs API. */
 
 import type { Edit, NodeStart, Usage } from "../log/events.js";
 
@@ -12,13 +12,13 @@ export interface Breakpoint {
   loopIndex?: number | null;
 }
 
-export interface Stops {
+export interface PauseSettings {
   breakpoints: Breakpoint[];
   pauseAboveUsd: number | null;
   pauseOnTrouble: boolean;
 }
 
-export interface Run extends Stops {
+export interface Run extends PauseSettings {
   id: string;
   ladder: string;
   version: number | null;

@@ -1,7 +1,7 @@
 /** What the buttons and the keys ask of the server. */
 
 /** @import { RunNode } from "../log/nodes.js" */
-/** @import { Breakpoint, Run, Stops } from "./api.js" */
+/** @import { Breakpoint, Run, PauseSettings } from "./api.js" */
 /** @import { RunView } from "./view.js" */
 
 import { ApiError, api } from "../../studio/api.js";
@@ -10,32 +10,32 @@ import { askAboutUnsaved } from "../dialogs/unsaved.js";
 import { sendEdits } from "./edits.js";
 
 /** The studio supplies these inputs to each run itself. */
-const OWN_INPUTS = new Set(["context", "systemTime", "localTime", "timezone"]);
+const BUILT_IN_INPUTS = new Set(["context", "systemTime", "localTime", "timezone"]);
 
-/** One command at a time; a refusal is shown. @param {RunView} view @param {() => Promise<unknown>} command */
-async function attempt(view, command) {
+/** One command at a time; an error is shown. @param {RunView} view @param {() => Promise<unknown>} command */
+async function runCommand(view, command) {
   if (view.busy) return;
   view.set({ busy: true });
-  await command().catch(showRefusal);
+  await command().catch(showError);
   view.set({ busy: false });
 }
 
 /** @param {unknown} error */
-function showRefusal(error) {
+function showError(error) {
   if (!(error instanceof ApiError)) throw error;
   toast(error.detail, "error");
 }
 
 /** @param {RunView} view @param {string} action @param {object} [body] */
-const act = (view, action, body = {}) =>
-  attempt(view, async () => view.learn(await api("POST", `${view.path}/${action}`, body)));
+const postAction = (view, action, body = {}) =>
+  runCommand(view, async () => view.updateRun(await api("POST", `${view.path}/${action}`, body)));
 
 /** @param {RunView} view @param {"resume" | "step"} action @param {{at?: string}} [body] */
-export function goOn(view, action, body) {
+export function continueRun(view, action, body) {
   if (!view.canControl || !view.pause || view.busy) return;
   const go = () => {
     view.follow();
-    act(view, action, body);
+    postAction(view, action, body);
   };
   if (view.drafts.unsaved.length) askAboutUnsaved(view, action, go);
   else go();
@@ -43,40 +43,40 @@ export function goOn(view, action, body) {
 
 /** @param {RunView} view */
 export function pause(view) {
-  if (view.canControl && !view.pause && !view.ending) act(view, "pause");
+  if (view.canControl && !view.pause && !view.ending) postAction(view, "pause");
 }
 
 /** @param {RunView} view */
 export async function abort(view) {
   if (await confirmed("Abort this run? It cannot be resumed, but you can fork it at any step.", "Abort run")) {
-    await act(view, "abort");
+    await postAction(view, "abort");
   }
 }
 
 /** @param {RunView} view */
 export async function remove(view) {
-  if (!(await confirmed("Delete this run and its log for good?", "Delete run"))) return;
-  await attempt(view, async () => {
+  if (!(await confirmed("Delete this run and its log permanently?", "Delete run"))) return;
+  await runCommand(view, async () => {
     await api("DELETE", view.path);
     location.assign("/runs");
   });
 }
 
 /** @param {RunView} view @param {Partial<Pick<Run, "shared" | "starred">>} change */
-export const amend = (view, change) =>
-  attempt(view, async () => {
-    view.learn(await api("PATCH", view.path, change));
+export const patchRun = (view, change) =>
+  runCommand(view, async () => {
+    view.updateRun(await api("PATCH", view.path, change));
     if (change.shared) toast("Shared. Anyone signed in who has this page's address can read, fork and replay the run.");
   });
 
 /** The same input and choices, on the ladder's latest version. @param {RunView} view */
 export const runAgain = (view) =>
-  attempt(view, async () => {
+  runCommand(view, async () => {
     const [start] = view.log.events;
     if (start.type !== "pipeline_start") return;
     const { options, inputs } = start.data;
     const { ladder, breakpoints, pauseOnTrouble, pauseAboveUsd } = view.run;
-    const others = Object.fromEntries(Object.entries(inputs).filter(([key]) => !OWN_INPUTS.has(key)));
+    const others = Object.fromEntries(Object.entries(inputs).filter(([key]) => !BUILT_IN_INPUTS.has(key)));
     const body = {
       ...options,
       ladder,
@@ -91,7 +91,7 @@ export const runAgain = (view) =>
 
 /** Does again what a free replay could not finish, this time with the model. @param {RunView} view */
 export const replayLive = (view) =>
-  attempt(view, async () => {
+  runCommand(view, async () => {
     const { parent, ladder, version } = view.run;
     const body = { ladder: version === null ? undefined : `${ladder}@v${version}`, live: true };
     open(await api("POST", `/api/runs/${parent}/replay`, body));
@@ -102,16 +102,16 @@ export const open = (run) => location.assign(`/runs/${run.id}`);
 
 /** @param {RunView} view @param {RunNode} node @param {boolean} survives */
 export const setVerdict = (view, node, survives) =>
-  attempt(view, () =>
+  runCommand(view, () =>
     sendEdits(view, [{ kind: "verdict", stepId: node.visit.step.id, nodeNumber: node.number, survives }]),
   );
 
-let stopsSent = Promise.resolve();
+let lastSettingsRequest = Promise.resolve();
 
-/** Each change starts from the answer to the one before, so that quick clicks all count.
- * @param {RunView} view @param {(stops: Stops) => Partial<Stops>} change */
-export function changeStops(view, change) {
-  stopsSent = stopsSent
+/** Each change starts from the response to the previous one, so that quick clicks all count.
+ * @param {RunView} view @param {(stops: PauseSettings) => Partial<PauseSettings>} change */
+export function changePauseSettings(view, change) {
+  lastSettingsRequest = lastSettingsRequest
     .then(async () => {
       const { breakpoints, pauseAboveUsd, pauseOnTrouble } = await api("PUT", `${view.path}/breakpoints`, {
         breakpoints: view.run.breakpoints,
@@ -119,7 +119,7 @@ export function changeStops(view, change) {
       });
       view.set({ run: { ...view.run, breakpoints, pauseAboveUsd, pauseOnTrouble } });
     })
-    .catch(showRefusal);
+    .catch(showError);
 }
 
 /** @param {string} stepId @param {number} loopIndex @returns {(breakpoint: Breakpoint) => boolean} */
@@ -130,7 +130,7 @@ export const stopsAt = (stepId, loopIndex) => (breakpoint) =>
  * @param {RunView} view @param {string} stepId @param {number} loopIndex */
 export function toggleBreakpoint(view, stepId, loopIndex) {
   if (!view.canControl || view.ending) return;
-  changeStops(view, ({ breakpoints }) => {
+  changePauseSettings(view, ({ breakpoints }) => {
     const others = breakpoints.filter((breakpoint) => !stopsAt(stepId, loopIndex)(breakpoint));
     return { breakpoints: others.length < breakpoints.length ? others : [...others, { stepId }] };
   });

@@ -8,10 +8,10 @@
  * @property {string} text
  * @property {string} base What the subject held when the typing began, to tell whether anyone has changed it since.
  * @property {boolean} [keep] For later runs too.
- * @property {string} [refusal]
+ * @property {string} [error]
  */
 
-/** Text that has been typed and not saved. It lives outside the page's elements, and outlives a reload. */
+/** Text that has been typed and not saved. It lives outside the page's elements, and survives a reload. */
 export class Drafts {
   /** @type {Map<string, Draft>} */
   #drafts;

@@ -4,12 +4,12 @@
 /** @import { RunView } from "./view.js" */
 
 import { ApiError, api } from "../../studio/api.js";
-import { nodeTitle } from "../draw/words.js";
+import { nodeTitle } from "../draw/labels.js";
 import { declares, textOf } from "../log/slates.js";
 import { catchUp } from "./socket.js";
 
 /**
- * @typedef {object} Standing A subject as the run has it now.
+ * @typedef {object} EditTarget The current value of something that a person can edit.
  * @property {string} label
  * @property {string} text
  * @property {string | undefined} by The person who last changed it.
@@ -24,8 +24,8 @@ export function canEditNode({ canEdit, pause, log }, { visit, superseded }) {
   return canEdit && !superseded.last && pause?.instance.resultAt(visit.step.id, log.lastSeq) === visit;
 }
 
-/** @param {RunView} view @param {Subject} subject @returns {Standing | undefined} */
-export function standing(view, subject) {
+/** @param {RunView} view @param {Subject} subject @returns {EditTarget | undefined} */
+export function editTarget(view, subject) {
   const { log, pause, canEdit } = view;
   if (subject.kind === "slate") {
     const file = log.slates.files.get(subject.fileKey);
@@ -72,22 +72,22 @@ export function standing(view, subject) {
   };
 }
 
-/** Someone or something else has changed what the draft began from. @param {Draft} draft @param {Standing} now */
-export const isOvertaken = ({ text, base }, now) => text !== base && now.text !== base && now.text !== text;
+/** Someone or something else has changed what the draft began from. @param {Draft} draft @param {EditTarget} target */
+export const hasConflict = ({ text, base }, target) => text !== base && target.text !== base && target.text !== text;
 
 /** @param {RunView} view @param {Draft} draft */
 export function canSave(view, draft) {
-  const now = standing(view, draft.subject);
-  return Boolean(now?.editable && !isOvertaken(draft, now));
+  const target = editTarget(view, draft.subject);
+  return Boolean(target?.editable && !hasConflict(draft, target));
 }
 
 /**
- * The server refuses edits made without sight of its latest event, so two tabs cannot overwrite each other.
+ * The server refuses edits made from a page that has not seen its latest event, so two tabs cannot overwrite each other.
  * @param {RunView} view @param {EditRequest[]} edits
  */
 export async function sendEdits(view, edits) {
   try {
-    view.learn(await api("POST", `${view.path}/edits`, { ifSeq: view.log.lastSeq, edits }));
+    view.updateRun(await api("POST", `${view.path}/edits`, { ifSeq: view.log.lastSeq, edits }));
   } finally {
     // If this fails too, the socket brings the same events once it is back.
     await catchUp(view).catch(() => {});
@@ -101,18 +101,17 @@ export async function saveDrafts(view, drafts) {
   try {
     await sendEdits(
       view,
-      drafts.flatMap((draft) => standing(view, draft.subject)?.edit(draft) ?? []),
+      drafts.flatMap((draft) => editTarget(view, draft.subject)?.edit(draft) ?? []),
     );
     for (const saved of drafts) {
       const typedSince = view.drafts.get(saved.subject);
       if (!typedSince || typedSince.text === saved.text) view.drafts.drop(saved.subject);
-      else view.drafts.put({ ...typedSince, base: saved.text, refusal: "" });
+      else view.drafts.put({ ...typedSince, base: saved.text, error: "" });
     }
     return true;
   } catch (error) {
     if (!(error instanceof ApiError || error instanceof SyntaxError)) throw error;
-    for (const draft of drafts)
-      view.drafts.put({ ...(view.drafts.get(draft.subject) ?? draft), refusal: error.message });
+    for (const draft of drafts) view.drafts.put({ ...(view.drafts.get(draft.subject) ?? draft), error: error.message });
     return false;
   } finally {
     view.set({ busy: false });

@@ -3,51 +3,51 @@
 import { h } from "../../studio/dom.js";
 import { openDialog } from "../dialogs/dialog.js";
 import { openFork } from "../dialogs/fork.js";
-import { goOn, pause, toggleBreakpoint } from "./commands.js";
-import { moveByStep, moveSelection, togglePlay } from "./travel.js";
+import { continueRun, pause, toggleBreakpoint } from "./commands.js";
+import { moveByStep, moveSelection, togglePlay } from "./playback.js";
 
-/** @typedef {{keys: string[], does: string, repeats?: boolean, run: (view: RunView, index: number) => void}} Shortcut */
+/** @typedef {{keys: string[], description: string, repeats?: boolean, run: (view: RunView, index: number) => void}} Shortcut */
 
 const TURNED_OFF = "shortcuts off";
 const OVERVIEWS = ["timeline", "waterfall", "events", "cost"];
 
 /** @type {Shortcut[]} */
 const SHORTCUTS = [
-  { keys: ["R"], does: "Resume", run: (view) => goOn(view, "resume") },
-  { keys: ["S"], does: "Run one step", run: (view) => goOn(view, "step") },
-  { keys: ["P"], does: "Pause", run: pause },
-  { keys: ["F"], does: "Fork at the step on show", run: (view) => openFork(view) },
+  { keys: ["R"], description: "Resume", run: (view) => continueRun(view, "resume") },
+  { keys: ["S"], description: "Run one step", run: (view) => continueRun(view, "step") },
+  { keys: ["P"], description: "Pause", run: pause },
+  { keys: ["F"], description: "Fork at the current step", run: (view) => openFork(view) },
   {
     keys: ["B"],
-    does: "Set or remove a breakpoint on the step on show",
+    description: "Set or remove a breakpoint on the current step",
     run: (view) => view.node && toggleBreakpoint(view, view.node.visit.step.id, view.node.visit.row.loopIndex),
   },
   {
     keys: ["K", "J"],
-    does: "Previous or next node (or the arrow keys, in the timeline)",
+    description: "Previous or next node (or the arrow keys, in the timeline)",
     repeats: true,
     run: (view, index) => moveSelection(view, index ? 1 : -1, "node"),
   },
   {
     keys: ["[", "]"],
-    does: "Back or on by a step",
+    description: "Back or forward one step",
     repeats: true,
     run: (view, index) => moveByStep(view, index ? 1 : -1),
   },
   {
     keys: [",", "."],
-    does: "Back or on by an event",
+    description: "Back or forward one event",
     repeats: true,
     run: (view, index) => view.goTo(view.seq + (index ? 1 : -1)),
   },
-  { keys: ["T"], does: "Play or stop", run: togglePlay },
-  { keys: ["L"], does: "Follow the run to its latest event", run: (view) => view.follow() },
+  { keys: ["T"], description: "Play or stop", run: togglePlay },
+  { keys: ["L"], description: "Follow the run to its latest event", run: (view) => view.follow() },
   {
     keys: ["1", "2", "3", "4"],
-    does: "Timeline, Waterfall, Events, Cost",
+    description: "Timeline, Waterfall, Events, Cost",
     run: (view, index) => view.set({ overviewTab: OVERVIEWS[index] }),
   },
-  { keys: ["?"], does: "This list", run: showShortcuts },
+  { keys: ["?"], description: "This list", run: showShortcuts },
 ];
 
 /** @type {Record<string, [1 | -1, "node" | "step"]>} */
@@ -78,18 +78,18 @@ export function listenForKeys(view) {
 
 /** @param {RunView} view */
 export function showShortcuts(view) {
-  const rows = [...SHORTCUTS, { keys: ["Ctrl+Enter"], does: "Save the edit being typed" }];
+  const rows = [...SHORTCUTS, { keys: ["Ctrl+Enter"], description: "Save the edit being typed" }];
   openDialog(view, { title: "Keyboard shortcuts" }, () => [
     h(
       "dl",
       { class: "facts" },
-      rows.map(({ keys, does }) => [
+      rows.map(({ keys, description }) => [
         h(
           "dt",
           { class: "row" },
           keys.map((key) => h("kbd", {}, key)),
         ),
-        h("dd", {}, does),
+        h("dd", {}, description),
       ]),
     ),
     h(

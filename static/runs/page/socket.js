@@ -11,7 +11,7 @@ const FINAL_CODES = { 4401: "signed out", 4404: "gone" };
 /** @type {Record<number, Connection>} */
 const FINAL_STATUSES = { 401: "signed out", 404: "gone" };
 const FIRST_RETRY_MS = 250;
-const SLOWEST_RETRY_MS = 4000;
+const MAX_RETRY_MS = 4000;
 
 /**
  * Feeds the view's log until the run ends. Each connection asks for what follows the last event held, so a lost one
@@ -31,7 +31,7 @@ export function tail(view, retryMs = FIRST_RETRY_MS) {
     if (failed) return;
     for (const event of frame.events) log.add(event.truncated ? await fetchWhole(view, event.seq) : event);
     if (frame.events.length && socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ ack: log.lastSeq }));
-    if (frame.run) view.learn(frame.run);
+    if (frame.run) view.updateRun(frame.run);
     retryMs = FIRST_RETRY_MS;
     view.set({ connection: "open" });
   }
@@ -49,7 +49,7 @@ export function tail(view, retryMs = FIRST_RETRY_MS) {
     await taken;
     const connection = log.top?.end ? "finished" : (FINAL_CODES[code] ?? (await whyClosed(view)));
     view.set({ connection });
-    if (connection === "lost") setTimeout(tail, retryMs, view, Math.min(2 * retryMs, SLOWEST_RETRY_MS));
+    if (connection === "lost") setTimeout(tail, retryMs, view, Math.min(2 * retryMs, MAX_RETRY_MS));
   };
 }
 

@@ -6,16 +6,16 @@
 
 import { api } from "../../studio/api.js";
 import { RunLog } from "../log/log.js";
-import { allBy, countBy, ifBy } from "../log/series.js";
+import { allUpTo, countUpTo, ifHappened } from "../log/series.js";
 import { Drafts } from "./drafts.js";
-import { Fetched } from "./fetched.js";
+import { Resource } from "./resource.js";
 
 /** A run and what the user has chosen to look at. The page is a function of this; whatever changes it asks for a frame. */
 export class RunView {
   log = new RunLog();
   /** @type {Connection} */
   connection = "connecting";
-  /** The moment on show, as a seq; null keeps up with the log. @type {number | null} */
+  /** The displayed moment, as a seq; null keeps up with the log. @type {number | null} */
   at = null;
   /** The key of the selected node; with none, the page follows the run. */
   nodeKey = "";
@@ -40,10 +40,10 @@ export class RunView {
   /** @type {Map<Row | Instance, boolean>} */
   folds = new Map();
   /** Long texts that the user asked to see whole. @type {Set<string>} */
-  unclipped = new Set();
+  expandedTexts = new Set();
   /** @type {(() => Child) | null} */
   dialog = null;
-  #seqOnArrival;
+  #initialSeq;
 
   /** @param {Run} run @param {boolean} canControl @param {() => void} redraw */
   constructor(run, canControl, redraw) {
@@ -52,11 +52,11 @@ export class RunView {
     this.redraw = redraw;
     this.path = `/api/runs/${run.id}`;
     this.drafts = new Drafts(run.id);
-    /** @type {Fetched<Preview>} */
-    this.rehearsal = new Fetched(redraw);
-    /** @type {Fetched<{html: string}>} */
-    this.answer = new Fetched(redraw);
-    this.#seqOnArrival = run.lastSeq;
+    /** @type {Resource<Preview>} */
+    this.previewResource = new Resource(redraw);
+    /** @type {Resource<{html: string}>} */
+    this.answer = new Resource(redraw);
+    this.#initialSeq = run.lastSeq;
   }
 
   /** @param {Partial<RunView>} changes */
@@ -65,26 +65,26 @@ export class RunView {
     this.redraw();
   }
 
-  /** Answers to commands and the socket's frames may cross. @param {Run} run */
-  learn(run) {
+  /** Responses to commands and WebSocket frames may arrive out of order. @param {Run} run */
+  updateRun(run) {
     if (run.lastSeq >= this.run.lastSeq) this.set({ run });
   }
 
   /** The log has reached where the run was when the page opened. */
   get loaded() {
-    return this.log.top !== null && this.log.lastSeq >= this.#seqOnArrival;
+    return this.log.top !== null && this.log.lastSeq >= this.#initialSeq;
   }
 
   get seq() {
     return Math.min(this.at ?? this.log.lastSeq, this.log.lastSeq);
   }
 
-  /** How the run ended, whatever moment is on show. */
+  /** How the run ended, whatever moment is shown. */
   get ending() {
     return this.log.top?.end?.data;
   }
 
-  /** Where the run is paused now, whatever moment is on show. Once resumed it is not, though its log may lag. */
+  /** Where the run is paused now, whatever moment is shown. Once resumed it is not, though its log may lag. */
   get pause() {
     const resumed = this.run.status !== "paused" && this.run.lastSeq >= this.log.lastSeq;
     return resumed ? null : this.log.pause.last;
@@ -98,20 +98,20 @@ export class RunView {
   get preview() {
     const { pause, log } = this;
     if (!pause) return null;
-    const { value } = this.rehearsal.want(`${log.lastSeq}`, () => api("GET", `${this.path}/state`));
+    const { value } = this.previewResource.load(`${log.lastSeq}`, () => api("GET", `${this.path}/state`));
     return value && value.seq >= pause.seq ? value : null;
   }
 
   get selected() {
-    return ifBy(this.log.node(this.nodeKey), this.seq);
+    return ifHappened(this.log.node(this.nodeKey), this.seq);
   }
 
-  /** The node on show: the selected one, or else the liveliest of the latest step. */
+  /** The displayed node: the selected one, or else the first streaming node of the latest step. */
   get node() {
     const { log, seq, selected } = this;
     if (selected) return selected;
-    for (let index = countBy(log.visits, seq) - 1; index >= 0; index--) {
-      const nodes = allBy(log.visits[index].nodes, seq);
+    for (let index = countUpTo(log.visits, seq) - 1; index >= 0; index--) {
+      const nodes = allUpTo(log.visits[index].nodes, seq);
       if (nodes.length) return nodes.find((node) => node.stateAt(seq) === "streaming") ?? nodes[0];
     }
     return undefined;

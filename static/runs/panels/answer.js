@@ -2,17 +2,17 @@
 
 import { api } from "../../studio/api.js";
 import { h } from "../../studio/dom.js";
-import { block, button, clipped, empty, notice, waiting } from "../draw/parts.js";
-import { ifBy } from "../log/series.js";
+import { button, clipped, codeBlock, emptyState, notice, spinner } from "../draw/components.js";
+import { ifHappened } from "../log/series.js";
 
 /** @param {RunView} view */
 export function drawAnswer(view) {
-  const ending = ifBy(view.log.top?.end, view.seq)?.data;
-  if (!ending) return empty("No answer yet", "The exit step's output appears here when the run ends.");
+  const ending = ifHappened(view.log.top?.end, view.seq)?.data;
+  if (!ending) return emptyState("No answer yet", "The exit step's output appears here when the run ends.");
   const { output } = ending;
   if (output === null)
-    return empty("No answer", "The run ended before it had one. Select a node to see why, then fork from there.");
-  const { value, error } = view.answer.want("answer", () => api("GET", `${view.path}/answer`));
+    return emptyState("No answer", "The run ended before it had one. Select a node to see why, then fork from there.");
+  const { value, error } = view.answer.load("answer", () => api("GET", `${view.path}/answer`));
   const raw = view.rawAnswer || Boolean(error);
   return [
     h(
@@ -23,12 +23,12 @@ export function drawAnswer(view) {
       h("button", { type: "button", class: "button small", "data-copy": "#answer-text" }, "Copy"),
     ),
     error && notice("warning", `Showing the raw text. ${error}`),
-    raw && block(clipped(view, "answer", output), { class: "code answer" }),
+    raw && codeBlock(clipped(view, "answer", output), { class: "code answer" }),
     // The server renders the Markdown with raw HTML and images turned off.
     !raw &&
       (value
         ? h("div", { class: "prose answer", dir: "auto", innerHTML: value.html })
-        : waiting("Loading the answer…")),
+        : spinner("Loading the answer…")),
     h("data", { id: "answer-text", hidden: true, value: output }),
   ];
 }

@@ -2,8 +2,8 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../../studio/dom.js";
-import { button, check, field, quoted } from "../draw/parts.js";
-import { changeStops } from "../page/commands.js";
+import { button, checkbox, field, userText } from "../draw/components.js";
+import { changePauseSettings } from "../page/commands.js";
 
 /** @param {Breakpoint} a @param {Breakpoint} b */
 const same = (a, b) => a.stepId === b.stepId && (a.loopIndex ?? null) === (b.loopIndex ?? null);
@@ -22,7 +22,7 @@ export function drawBreakpoints(view) {
     event.preventDefault();
     const form = new FormData(/** @type {HTMLFormElement} */ (event.currentTarget));
     const added = { stepId: `${form.get("step")}`, loopIndex: form.get("loop") ? Number(form.get("loop")) - 1 : null };
-    changeStops(view, ({ breakpoints }) => ({
+    changePauseSettings(view, ({ breakpoints }) => ({
       breakpoints: [...breakpoints.filter((other) => !same(other, added)), added],
     }));
   }
@@ -32,14 +32,14 @@ export function drawBreakpoints(view) {
     const { stepId, loopIndex = null } = breakpoint;
     const loop = loopIndex === null ? "" : `, in loop ${loopIndex + 1}`;
     const remove = () =>
-      changeStops(view, ({ breakpoints }) => ({
+      changePauseSettings(view, ({ breakpoints }) => ({
         breakpoints: breakpoints.filter((other) => !same(other, breakpoint)),
       }));
     const props = { class: "small quiet push", "aria-label": `Remove the breakpoint before ${name(stepId)}${loop}` };
     return h(
       "li",
       {},
-      h("span", {}, "Before ", quoted(name(stepId)), loop),
+      h("span", {}, "Before ", userText(name(stepId)), loop),
       canControl && button("Remove", remove, props),
     );
   }
@@ -79,12 +79,12 @@ export function drawBreakpoints(view) {
           value: `${run.pauseAboveUsd ?? ""}`,
           onchange: ({ currentTarget: box }) => {
             if (box.reportValidity())
-              changeStops(view, () => ({ pauseAboveUsd: box.value ? box.valueAsNumber : null }));
+              changePauseSettings(view, () => ({ pauseAboveUsd: box.value ? box.valueAsNumber : null }));
           },
         }),
       ),
-      check("Pause on trouble: a failed step, or a gate that would abort", run.pauseOnTrouble, (pauseOnTrouble) =>
-        changeStops(view, () => ({ pauseOnTrouble })),
+      checkbox("Pause on trouble: a failed step, or a gate that would abort", run.pauseOnTrouble, (pauseOnTrouble) =>
+        changePauseSettings(view, () => ({ pauseOnTrouble })),
       ),
     ],
   ];

@@ -3,10 +3,10 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../../studio/dom.js";
+import { button, codeBlock, emptyState, link, userText } from "../draw/components.js";
 import { wordDiff } from "../draw/diff.js";
-import { block, button, empty, link, quoted } from "../draw/parts.js";
-import { dotted, nodeTitle, whereabouts } from "../draw/words.js";
-import { allBy } from "../log/series.js";
+import { joinWithDots, nodeTitle, visitLabel } from "../draw/labels.js";
+import { allUpTo } from "../log/series.js";
 import { textOf } from "../log/slates.js";
 
 const PAGE = 10;
@@ -16,9 +16,9 @@ const diffs = new WeakMap();
 
 /** Newest first. @param {RunView} view */
 export function drawChanges(view) {
-  const changes = allBy(view.log.slates.changes, view.seq);
+  const changes = allUpTo(view.log.slates.changes, view.seq);
   if (!changes.length)
-    return empty("No changes yet", "Each write by a step, and each edit by a person, appears here as a diff.");
+    return emptyState("No changes yet", "Each write by a step, and each edit by a person, appears here as a diff.");
   return [
     h(
       "ol",
@@ -34,25 +34,25 @@ export function drawChanges(view) {
 }
 
 /** @param {RunView} view @param {SlateChange} change @returns {Child} */
-export function author(view, { person, kept, visit, nodeNumber, refusal }) {
+export function author(view, { person, kept, visit, nodeNumber, rejection }) {
   if (person) return `edited by ${person}${kept ? ", and kept for later runs" : ""}`;
   if (!visit) return "written by the run";
   const node = visit.nodes.find(({ number }) => number === nodeNumber);
-  const name = dotted(node ? nodeTitle(node) : visit.title, whereabouts(visit));
+  const name = joinWithDots(node ? nodeTitle(node) : visit.title, visitLabel(visit));
   const target = node ?? visit.nodes[0];
-  return [refusal === undefined ? "written by " : "tried by ", target ? link(name, () => view.select(target)) : name];
+  return [rejection === undefined ? "written by " : "tried by ", target ? link(name, () => view.select(target)) : name];
 }
 
 /** @param {RunView} view @param {SlateChange} change */
 function entry(view, change) {
-  const { seq, file, metatag, refusal } = change;
+  const { seq, file, metatag, rejection } = change;
   if (!diffs.has(change)) {
     const [before, after] = [seq - 1, seq].map((moment) => textOf(file.state.at(moment), metatag));
     diffs.set(
       change,
       before === after
         ? h("p", { class: "muted small" }, "The text stayed the same.")
-        : block(wordDiff(before, after), { class: "diff" }),
+        : codeBlock(wordDiff(before, after), { class: "diff" }),
     );
   }
   return h(
@@ -61,12 +61,12 @@ function entry(view, change) {
     h(
       "div",
       { class: "row" },
-      h("b", { dir: "auto" }, dotted(`${file.folder} / ${file.file}`, metatag)),
+      h("b", { dir: "auto" }, joinWithDots(`${file.folder} / ${file.file}`, metatag)),
       link(`event ${seq}`, () => view.goTo(seq), { class: "link push small", title: "Go to this moment" }),
     ),
     h("p", { class: "muted small" }, author(view, change), change.evicted && " · older text was evicted"),
-    refusal === undefined
+    rejection === undefined
       ? diffs.get(change)
-      : h("p", { class: "small" }, h("b", {}, "Nothing was written: "), quoted(refusal)),
+      : h("p", { class: "small" }, h("b", {}, "Nothing was written: "), userText(rejection)),
   );
 }

@@ -1,25 +1,27 @@
 /** @import { Child } from "../../studio/dom.js" */
 /** @import { Draft, Subject } from "../page/drafts.js" */
-/** @import { Standing } from "../page/edits.js" */
+/** @import { EditTarget } from "../page/edits.js" */
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../../studio/dom.js";
+import { button, checkbox, codeBlock, link, notice } from "../draw/components.js";
 import { wordDiff } from "../draw/diff.js";
-import { block, button, check, link, notice } from "../draw/parts.js";
-import { isOvertaken, saveDrafts, standing } from "../page/edits.js";
+import { editTarget, hasConflict, saveDrafts } from "../page/edits.js";
 
-/** The draft to show. One that nobody has typed in follows the run. @param {RunView} view @param {Subject} subject @param {Standing} now */
-export function draftOf(view, subject, now) {
+/** The draft to show. One that nobody has typed in follows the run. @param {RunView} view @param {Subject} subject @param {EditTarget} target */
+export function draftOf(view, subject, target) {
   const draft = view.drafts.get(subject);
-  return draft && draft.text !== draft.base ? draft : { subject, keep: draft?.keep, text: now.text, base: now.text };
+  return draft && draft.text !== draft.base
+    ? draft
+    : { subject, keep: draft?.keep, text: target.text, base: target.text };
 }
 
 /** @param {RunView} view @param {Subject} subject */
 export function beginEditing(view, subject) {
-  const now = standing(view, subject);
-  if (!now) return;
-  view.drafts.put(draftOf(view, subject, now));
-  view.set(now.place);
+  const target = editTarget(view, subject);
+  if (!target) return;
+  view.drafts.put(draftOf(view, subject, target));
+  view.set(target.place);
   requestAnimationFrame(() => document.getElementById(`edit-${subject.kind}`)?.focus());
 }
 
@@ -29,16 +31,16 @@ export function beginEditing(view, subject) {
  * @returns {Child}
  */
 export function editor(view, subject, { name, always, canKeep }) {
-  const now = standing(view, subject);
-  if (!now) return null;
-  /** Read afresh, for keys can come faster than frames. */
-  const latest = () => draftOf(view, subject, now);
+  const target = editTarget(view, subject);
+  if (!target) return null;
+  /** Read each time, because keystrokes can come faster than frames. */
+  const latest = () => draftOf(view, subject, target);
   const draft = latest();
   const changed = draft.text !== draft.base;
-  if (!changed && !(now.editable && (always || view.drafts.get(subject)))) return null;
+  if (!changed && !(target.editable && (always || view.drafts.get(subject)))) return null;
 
   /** @param {Partial<Draft>} change */
-  const amend = (change) => {
+  const updateDraft = (change) => {
     view.drafts.put({ ...latest(), ...change });
     view.redraw();
   };
@@ -47,7 +49,7 @@ export function editor(view, subject, { name, always, canKeep }) {
     view.redraw();
   };
   const save = () => saveDrafts(view, [latest()]);
-  const overtaken = !view.busy && isOvertaken(draft, now);
+  const conflict = !view.busy && hasConflict(draft, target);
   return h(
     "div",
     { key: JSON.stringify(subject), class: "editor stack" },
@@ -58,41 +60,41 @@ export function editor(view, subject, { name, always, canKeep }) {
       spellcheck: "false",
       value: draft.text,
       "aria-label": name,
-      "aria-invalid": Boolean(draft.refusal),
-      oninput: ({ currentTarget }) => amend({ text: currentTarget.value }),
+      "aria-invalid": Boolean(draft.error),
+      oninput: ({ currentTarget }) => updateDraft({ text: currentTarget.value }),
       onkeydown: (event) => (event.key === "Enter" && (event.ctrlKey || event.metaKey) ? save() : undefined),
     }),
-    draft.refusal && h("div", { role: "alert" }, notice("error", h("strong", {}, "Not saved. "), draft.refusal)),
-    overtaken &&
+    draft.error && h("div", { role: "alert" }, notice("error", h("strong", {}, "Not saved. "), draft.error)),
+    conflict &&
       h(
         "div",
         { class: "notice warning stack", role: "alert" },
-        h("strong", {}, `${now.by ?? "The run"} changed this while you were typing:`),
-        block(wordDiff(draft.base, now.text), { class: "diff" }),
+        h("strong", {}, `${target.by ?? "The run"} changed this while you were typing:`),
+        codeBlock(wordDiff(draft.base, target.text), { class: "diff" }),
         h(
           "div",
           { class: "row" },
-          button("Keep my text", () => amend({ base: now.text, refusal: "" }), { class: "small" }),
+          button("Keep my text", () => updateDraft({ base: target.text, error: "" }), { class: "small" }),
           button("Take theirs", discard, { class: "small" }),
         ),
       ),
-    !now.editable && h("p", { class: "help" }, whyNotNow(view)),
+    !target.editable && h("p", { class: "help" }, whyNotEditable(view)),
     h(
       "div",
       { class: "row" },
       button("Save edit", save, {
         class: "primary",
-        disabled: !now.editable || overtaken || !(changed || draft.keep),
+        disabled: !target.editable || conflict || !(changed || draft.keep),
         "aria-disabled": view.busy,
       }),
       button(changed || always ? "Discard" : "Cancel", discard, { disabled: always && !changed }),
-      canKeep && check("Keep for later runs", Boolean(draft.keep), (keep) => amend({ keep })),
+      canKeep && checkbox("Keep for later runs", Boolean(draft.keep), (keep) => updateDraft({ keep })),
     ),
   );
 }
 
 /** @param {RunView} view */
-function whyNotNow({ ending, at, pause }) {
+function whyNotEditable({ ending, at, pause }) {
   if (ending) return "The run has ended, so this text cannot be saved here. Copy it into a fork.";
   if (at !== null) return "You are looking at an earlier moment. Follow the run to save this text.";
   return pause
@@ -103,13 +105,15 @@ function whyNotNow({ ending, at, pause }) {
 /** A link to each unsaved text, so that none is ever out of reach. @param {RunView} view */
 export function unsavedLinks(view) {
   return view.drafts.unsaved.map(({ subject }) => {
-    const now = standing(view, subject);
-    return now && link(`Unsaved: ${now.label}`, () => showDraft(view, subject, now), { class: "link unsaved" });
+    const target = editTarget(view, subject);
+    return (
+      target && link(`Unsaved: ${target.label}`, () => showDraft(view, subject, target), { class: "link unsaved" })
+    );
   });
 }
 
-/** @param {RunView} view @param {Subject} subject @param {Standing} now */
-function showDraft(view, subject, now) {
-  view.set({ ...now.place, at: null, playing: false });
+/** @param {RunView} view @param {Subject} subject @param {EditTarget} target */
+function showDraft(view, subject, target) {
+  view.set({ ...target.place, at: null, playing: false });
   beginEditing(view, subject);
 }

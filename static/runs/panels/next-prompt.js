@@ -3,9 +3,9 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../../studio/dom.js";
-import { button, empty, notice, part, quoted, select, waiting } from "../draw/parts.js";
-import { atMost, dotted } from "../draw/words.js";
-import { standing } from "../page/edits.js";
+import { button, emptyState, notice, part, select, spinner, userText } from "../draw/components.js";
+import { formatWorstCase, joinWithDots } from "../draw/labels.js";
+import { editTarget } from "../page/edits.js";
 import { beginEditing, editor } from "./editor.js";
 import { drawPrompt } from "./prompt.js";
 
@@ -15,24 +15,24 @@ const firstPreviews = new WeakMap();
 /** @param {RunView} view */
 export function drawNextPrompt(view) {
   const drafts = view.drafts.unsaved.filter(({ subject }) => subject.kind === "prompt");
-  const { pause, preview, rehearsal } = view;
+  const { pause, preview, previewResource } = view;
   const call =
     preview?.next.find(({ stepId, nodeNumber }) => `${stepId} ${nodeNumber}` === view.nextNode) ?? preview?.next[0];
   const subject =
     pause &&
     /** @type {const} */ ({ kind: "prompt", instanceId: pause.instance.id, stepId: call?.stepId ?? pause.stepId });
-  // Text typed for a step that is no longer next stays on show too.
+  // Text typed for a step that is no longer next stays visible too.
   const subjects = [
     subject,
     ...drafts.map((draft) => draft.subject).filter((other) => JSON.stringify(other) !== JSON.stringify(subject)),
   ];
   const editors = subjects.map((each) => {
     const box = each && editor(view, each, { name: "Instruction" });
-    return box && part(`Editing ${standing(view, each)?.label}`, box);
+    return box && part(`Editing ${editTarget(view, each)?.label}`, box);
   });
   if (!pause || !subject) {
     return [
-      empty("Not paused", "While the run is paused, this shows exactly what the next step will send."),
+      emptyState("Not paused", "While the run is paused, this shows exactly what the next step will send."),
       null,
       editors,
     ];
@@ -44,13 +44,13 @@ export function drawNextPrompt(view) {
     ?.next.find(({ stepId, nodeNumber }) => stepId === call?.stepId && nodeNumber === call.nodeNumber);
   const { instance } = pause;
   const name = (/** @type {string} */ stepId) => instance.row.step(stepId)?.name ?? stepId;
-  const editedBy = standing(view, subject)?.by;
+  const editedBy = editTarget(view, subject)?.by;
   return [
-    rehearsal.error
-      ? [notice("error", rehearsal.error), button("Try again", () => rehearsal.retry())]
-      : !preview && waiting("Working out the next prompt…"),
+    previewResource.error
+      ? [notice("error", previewResource.error), button("Try again", () => previewResource.retry())]
+      : !preview && spinner("Working out the next prompt…"),
     preview && [
-      preview.problem && notice("warning", h("strong", {}, "The run would stop here. "), quoted(preview.problem)),
+      preview.problem && notice("warning", h("strong", {}, "The run would stop here. "), userText(preview.problem)),
       !call && !preview.problem && h("p", { class: "muted" }, "The next step calls no model."),
       call && [
         h(
@@ -68,16 +68,16 @@ export function drawNextPrompt(view) {
           h(
             "p",
             { class: "muted small" },
-            dotted(
+            joinWithDots(
               `Exactly what ${call.model} will get`,
-              atMost(call.worstCaseUsd),
+              formatWorstCase(call.worstCaseUsd),
               editedBy && `instruction edited by ${editedBy}`,
             ),
           ),
         ),
         h(
           "div",
-          { class: "part", "aria-busy": rehearsal.loading },
+          { class: "part", "aria-busy": previewResource.loading },
           drawPrompt(
             view,
             call,

@@ -6,9 +6,9 @@
 import { h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
 import { openFork } from "../dialogs/fork.js";
-import { block, button, clipped, notice, part, quoted, waiting } from "../draw/parts.js";
-import { counted, dotted, nodeTitle, STATES, spent, whereabouts, whole } from "../draw/words.js";
-import { allBy, ifBy } from "../log/series.js";
+import { button, clipped, codeBlock, notice, part, spinner, userText } from "../draw/components.js";
+import { formatNumber, formatSpend, joinWithDots, nodeTitle, pluralize, STATES, visitLabel } from "../draw/labels.js";
+import { allUpTo, ifHappened } from "../log/series.js";
 import { Spend } from "../log/spend.js";
 import { setVerdict } from "../page/commands.js";
 import { canEditNode } from "../page/edits.js";
@@ -21,37 +21,39 @@ const SMALL = { class: "small" };
 export function drawNode(view, node) {
   const { seq } = view;
   const { visit, key } = node;
-  const attempts = allBy(node.attempts, seq);
+  const attempts = allUpTo(node.attempts, seq);
   const attempt = attempts.at(-1);
   const thinking = attempt?.thinking.at(seq);
   const replacement = node.replacement.at(seq);
   const reply = node.replyAt(seq);
-  const broken = attempts.flatMap(({ end }) => (end?.type === "attempt_ended" && end.seq <= seq ? [end.data] : []));
+  const failedAttempts = attempts.flatMap(({ end }) =>
+    end?.type === "attempt_ended" && end.seq <= seq ? [end.data] : [],
+  );
   const subject = /** @type {const} */ ({ kind: "output", nodeKey: key });
   const editing = editor(view, subject, { name: "Output" });
-  const config = ifBy(visit.configured, seq)?.data.config;
+  const config = ifHappened(visit.configured, seq)?.data.config;
   const text = node.outputAt(seq);
   return [
     h(
       "div",
       { class: "part" },
-      h("h2", {}, nodeTitle(node), h("span", { class: "muted" }, dotted(" ", whereabouts(visit)))),
-      h("p", { class: "muted small" }, figures(view, attempts) || STATES[node.stateAt(seq)]),
+      h("h2", {}, nodeTitle(node), h("span", { class: "muted" }, joinWithDots(" ", visitLabel(visit)))),
+      h("p", { class: "muted small" }, statistics(view, attempts) || STATES[node.stateAt(seq)]),
     ),
     verdict(view, node),
     stepNotes(view, visit),
-    node.activity?.notes && notice("info", quoted(node.activity.notes)),
+    node.activity?.notes && notice("info", userText(node.activity.notes)),
     h(
       "div",
       { key, class: "columns" },
       h(
         "div",
         { class: "stack" },
-        thinking && aside("Thinking", block(clipped(view, `${key} thinking`, thinking)), !text),
+        thinking && aside("Thinking", codeBlock(clipped(view, `${key} thinking`, thinking)), !text),
         (attempt || replacement || editing) &&
           part(
             replacement ? `Output, ${replacement.by ? `edited by ${replacement.by}` : "from the recursion"}` : "Output",
-            editing || (text ? block(clipped(view, `${key} output`, text)) : silence(view, node)),
+            editing || (text ? codeBlock(clipped(view, `${key} output`, text)) : outputPlaceholder(view, node)),
           ),
         h(
           "div",
@@ -62,15 +64,15 @@ export function drawNode(view, node) {
             visit.instance.setup.last.ladder &&
             button("Fork from here", () => openFork(view, visit), SMALL),
         ),
-        replacement && reply && aside("What the model said", block(clipped(view, `${key} reply`, reply))),
-        broken.length > 0 &&
+        replacement && reply && aside("What the model said", codeBlock(clipped(view, `${key} reply`, reply))),
+        failedAttempts.length > 0 &&
           attempts.length > 1 &&
           part(
             "Attempts that gave no output",
             h(
               "ol",
               { class: "small" },
-              broken.map(({ message }) => h("li", { dir: "auto" }, message)),
+              failedAttempts.map(({ message }) => h("li", { dir: "auto" }, message)),
             ),
           ),
       ),
@@ -80,7 +82,7 @@ export function drawNode(view, node) {
           drawPrompt(view, attempt.request, { key, instance: visit.instance, seq: attempt.seq }),
         ),
     ),
-    config !== undefined && aside("Step written at run time", block(JSON.stringify(config, null, 2))),
+    config !== undefined && aside("Step written at run time", codeBlock(JSON.stringify(config, null, 2))),
   ];
 }
 
@@ -97,23 +99,23 @@ export function verdictButton(view, node) {
 }
 
 /** Why a node has no text. @param {RunView} view @param {RunNode} node */
-export function silence({ seq }, node) {
+export function outputPlaceholder({ seq }, node) {
   const state = node.stateAt(seq);
-  const attempt = allBy(node.attempts, seq).at(-1);
+  const attempt = allUpTo(node.attempts, seq).at(-1);
   if (state === "streaming")
-    return waiting(
+    return spinner(
       attempt?.thinking.at(seq) ? "Thinking…" : attempt?.progress.at(seq)?.message || "Waiting for the first token…",
     );
   return h("p", { class: "muted" }, state === "waiting" ? "Waiting to be sent." : "No output.");
 }
 
-/** What became of a node, and why. @param {RunView} view @param {RunNode} node */
+/** A node's outcome, and why. @param {RunView} view @param {RunNode} node */
 export function verdict({ seq }, node) {
   const { state, reason } = node.status.at(seq);
   const judged = node.verdict.at(seq);
   /** @param {Parameters<typeof notice>[0]} level @param {string} word @param {string} [why] */
   const say = (level, word, why) =>
-    notice(level, h("strong", {}, `${word}. `), quoted(why && why[0].toUpperCase() + why.slice(1)));
+    notice(level, h("strong", {}, `${word}. `), userText(why && why[0].toUpperCase() + why.slice(1)));
   if (state === "failed") return say("error", "Failed", reason);
   if (state === "skipped") return say("info", "Skipped", reason);
   if (state === "cut") return say("warning", "Cut short", reason);
@@ -130,24 +132,24 @@ export function verdict({ seq }, node) {
 
 /** Clamps, ceilings and errors. @param {RunView} view @param {Visit} visit */
 export function stepNotes({ seq }, visit) {
-  return allBy(visit.notes, seq).map((note) => notice(note.fatal ? "error" : "warning", quoted(note.message)));
+  return allUpTo(visit.notes, seq).map((note) => notice(note.fatal ? "error" : "warning", userText(note.message)));
 }
 
 /** @param {RunView} view @param {Attempt[]} attempts */
-function figures({ log, seq }, attempts) {
+function statistics({ log, seq }, attempts) {
   const attempt = attempts.at(-1);
   if (!attempt) return "";
-  const end = ifBy(attempt.end, seq);
+  const end = ifHappened(attempt.end, seq);
   const { activity } = attempt.node;
   if (activity) {
     const usage = end?.data.usage;
-    return dotted(
+    return joinWithDots(
       activity.kind,
       activity.route,
-      usage?.prompt_tokens && `${whole(usage.prompt_tokens)} in · ${whole(usage.completion_tokens)} out`,
-      spent(new Spend(log, attempts, seq)),
+      usage?.prompt_tokens && `${formatNumber(usage.prompt_tokens)} in · ${formatNumber(usage.completion_tokens)} out`,
+      formatSpend(new Spend(log, attempts, seq)),
       end && duration(log.elapsedAt(end.seq) - log.elapsedAt(attempt.seq)),
-      counted(activity.attempts, "attempt"),
+      pluralize(activity.attempts, "attempt"),
       activity.worker && `worker ${activity.worker}`,
       activity.taskQueue && `queue ${activity.taskQueue}`,
     );
@@ -156,19 +158,20 @@ function figures({ log, seq }, attempts) {
   const earlierTurns = attempts.slice(0, -1).flatMap((earlier) => earlier.replyAt(seq) ?? []);
   const replies = done ? [...earlierTurns, done] : earlierTurns;
   const bills = end ? [...earlierTurns, end.data] : earlierTurns;
-  const tokens = (/** @type {keyof Usage} */ kind) => whole(bills.reduce((sum, { usage }) => sum + usage[kind], 0));
+  const tokens = (/** @type {keyof Usage} */ kind) =>
+    formatNumber(bills.reduce((sum, { usage }) => sum + usage[kind], 0));
   const reused = done && replies.every((reply) => reply.reused);
   const parts = [
     `${attempt.request.provider}:${attempt.request.model}`,
     bills.length > 0 && `${tokens("prompt_tokens")} in · ${tokens("completion_tokens")} out`,
-    bills.length > 0 && (reused ? "reused, no cost" : spent(new Spend(log, attempts, seq))),
+    bills.length > 0 && (reused ? "reused, no cost" : formatSpend(new Spend(log, attempts, seq))),
     bills.some((bill) => bill.estimated) && "estimated",
     done && duration(replies.reduce((sum, reply) => sum + reply.durationMs, 0)),
     done && done.firstTokenMs !== null && `first token ${duration(done.firstTokenMs)}`,
-    attempt.turn > 1 && counted(attempt.turn, "turn"),
-    (attempt.turn === 1 || attempts.length > attempt.turn) && counted(attempts.length, "attempt"),
+    attempt.turn > 1 && pluralize(attempt.turn, "turn"),
+    (attempt.turn === 1 || attempts.length > attempt.turn) && pluralize(attempts.length, "attempt"),
     done?.finishReason === "length" && "stopped at the output limit",
   ];
   // A line breaks between figures, never inside one.
-  return dotted(...parts.map((words) => (words || "").replaceAll(" ", "\u00a0")));
+  return joinWithDots(...parts.map((words) => (words || "").replaceAll(" ", "\u00a0")));
 }

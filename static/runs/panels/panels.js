@@ -3,8 +3,8 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { byId, draw } from "../../studio/dom.js";
-import { empty, tabbed } from "../draw/parts.js";
-import { countBy, ifBy } from "../log/series.js";
+import { emptyState, tabbed } from "../draw/components.js";
+import { countUpTo, ifHappened } from "../log/series.js";
 import { drawAnswer } from "./answer.js";
 import { drawBreakpoints } from "./breakpoints.js";
 import { drawChanges } from "./changes.js";
@@ -18,7 +18,7 @@ const withCount = (label, count) => (count ? `${label} (${count})` : label);
 
 /** @param {RunView} view */
 export function drawPanels(view) {
-  const tab = view.inspectorTab || usualTab(view);
+  const tab = view.inspectorTab || defaultTab(view);
   drawInspector(view, tab);
   const beside = [drawSlates(view), drawDebugger(view)].filter(Boolean).length;
   // Panes need the room, but a layout that changed with every step of stepping would be no use.
@@ -29,9 +29,9 @@ export function drawPanels(view) {
 }
 
 /** @param {RunView} view */
-function usualTab({ selected, log, seq, pause, at }) {
+function defaultTab({ selected, log, seq, pause, at }) {
   if (selected) return "node";
-  if (typeof ifBy(log.top?.end, seq)?.data.output === "string") return "answer";
+  if (typeof ifHappened(log.top?.end, seq)?.data.output === "string") return "answer";
   return pause && at === null && !pause.within ? "node" : "step";
 }
 
@@ -41,7 +41,7 @@ function drawInspector(view, tab) {
   const labels = { node: "Node", step: "All nodes of step", answer: "Answer" };
   const content = () => {
     if (tab === "answer") return drawAnswer(view);
-    if (!node) return empty("No node has run yet", "Each node's output, prompt and verdict appear here.");
+    if (!node) return emptyState("No node has run yet", "Each node's output, prompt and verdict appear here.");
     return tab === "node" ? drawNode(view, node) : drawStep(view, node.visit);
   };
   draw(
@@ -55,7 +55,7 @@ function drawSlates(view) {
   const { slates } = view.log;
   byId("slates").hidden = !slates.files.size;
   if (!slates.files.size) return false;
-  const labels = { slate: "Slate", changes: withCount("Changes", countBy(slates.changes, view.seq)) };
+  const labels = { slate: "Slate", changes: withCount("Changes", countUpTo(slates.changes, view.seq)) };
   const content = view.slateTab === "slate" ? drawSlate(view) : drawChanges(view);
   draw(
     byId("slates"),

@@ -6,44 +6,44 @@
 
 import { byId, h } from "../../studio/dom.js";
 import { showInputs } from "../dialogs/inputs.js";
+import { clipped, codeBlock, link } from "../draw/components.js";
 import { withAdditions } from "../draw/diff.js";
-import { block, clipped, link } from "../draw/parts.js";
-import { dotted, nodeTitle, whereabouts } from "../draw/words.js";
+import { joinWithDots, nodeTitle, visitLabel } from "../draw/labels.js";
 import { byCodePoint } from "../log/code-points.js";
-import { markPlace } from "../page/address.js";
+import { pushHistoryEntry } from "../page/url.js";
 
-/** @typedef {{key: string, instance: Instance, seq: number}} Reading Whose prompt it is, and when it was built. */
+/** @typedef {{key: string, instance: Instance, seq: number}} PromptContext Whose prompt it is, and when it was built. */
 
-const LONGEST_VALUE = 3000;
+const MAX_VALUE_LENGTH = 3000;
 const UNLINKED = { literal: "text in the ladder", nodeInfo: "this node's number", manifest: "the run's manifest" };
 
-/** Cutting a prompt up takes a pass over it, and it may be megabytes long. @type {WeakMap<Prompt, string[]>} */
-const cuts = new WeakMap();
+/** Splitting a prompt takes a pass over it, and it may be megabytes long. @type {WeakMap<Prompt, string[]>} */
+const piecesCache = new WeakMap();
 
 /** The prompt as it is sent, with each field's label a link to where its value came from.
- * @param {RunView} view @param {Prompt} prompt @param {Reading} reading
+ * @param {RunView} view @param {Prompt} prompt @param {PromptContext} context
  * @param {Prompt} [unedited] What it adds to this one is marked. @returns {Child} */
-export function drawPrompt(view, prompt, reading, unedited = prompt) {
+export function drawPrompt(view, prompt, context, unedited = prompt) {
   if (!prompt.messages.length) return h("p", { class: "muted" }, "The prompt was not recorded.");
   const pieces = piecesOf(prompt);
   const earlier = unedited.fields.length === prompt.fields.length ? piecesOf(unedited) : pieces;
   /** @param {number} index @param {number} [most] */
   const piece = (index, most) =>
-    pieces[index] !== earlier[index] && pieces[index].length + earlier[index].length <= 2 * LONGEST_VALUE
+    pieces[index] !== earlier[index] && pieces[index].length + earlier[index].length <= 2 * MAX_VALUE_LENGTH
       ? withAdditions(earlier[index], pieces[index])
-      : clipped(view, `${reading.key} piece ${index}`, pieces[index], most);
+      : clipped(view, `${context.key} piece ${index}`, pieces[index], most);
   const fields = fieldsInOrder(prompt).map((field) => ({
     ...field,
-    sources: field.origins.map((origin) => source(view, origin, reading)),
+    sources: field.origins.map((origin) => source(view, origin, context)),
   }));
   const text = fields.map(({ label, sources: [first] }, index) => [
     pieces[2 * index],
     first?.go ? link(label, first.go, { title: `From ${first.name}` }) : h("b", {}, label),
     ": ",
-    h("bdi", {}, piece(2 * index + 1, LONGEST_VALUE)),
+    h("bdi", {}, piece(2 * index + 1, MAX_VALUE_LENGTH)),
   ]);
   return [
-    block([text, piece(pieces.length - 1)], {
+    codeBlock([text, piece(pieces.length - 1)], {
       class: "code prompt",
       dir: "ltr",
     }),
@@ -67,13 +67,13 @@ export function drawPrompt(view, prompt, reading, unedited = prompt) {
 
 /** @param {Prompt} prompt */
 function piecesOf(prompt) {
-  const pieces = cuts.get(prompt) ?? cut(prompt);
-  cuts.set(prompt, pieces);
+  const pieces = piecesCache.get(prompt) ?? splitAtFields(prompt);
+  piecesCache.set(prompt, pieces);
   return pieces;
 }
 
 /** What precedes each field's label, then its value, and last what follows them all. @param {Prompt} prompt */
-function cut(prompt) {
+function splitAtFields(prompt) {
   const { messages } = prompt;
   const fields = fieldsInOrder(prompt);
   const showRoles = messages.length > 1 || messages[0].role !== "user";
@@ -97,7 +97,7 @@ function fieldsInOrder({ fields }) {
   return fields.toSorted((a, b) => (a.message ?? 0) - (b.message ?? 0) || a.start - b.start);
 }
 
-/** @param {RunView} view @param {Origin} origin @param {Reading} reading @returns {{name: string, go?: () => void}} */
+/** @param {RunView} view @param {Origin} origin @param {PromptContext} context @returns {{name: string, go?: () => void}} */
 function source(view, origin, { instance, seq }) {
   if (origin.kind === "node") {
     let owner = instance;
@@ -105,12 +105,12 @@ function source(view, origin, { instance, seq }) {
     const node = owner.visit(origin)?.nodes.find(({ number }) => number === origin.nodeNumber);
     if (!node) return { name: `${origin.stepId} ${origin.nodeNumber}` };
     const go = () => {
-      markPlace();
+      pushHistoryEntry();
       view.inspectorTab = "node";
       view.select(node);
       byId("inspector").focus();
     };
-    return { name: dotted(nodeTitle(node), whereabouts(node.visit)), go };
+    return { name: joinWithDots(nodeTitle(node), visitLabel(node.visit)), go };
   }
   if (origin.kind === "slate") {
     const name = [origin.slate, origin.folder, origin.file, origin.metatag].filter(Boolean).join(" / ");
@@ -122,7 +122,7 @@ function source(view, origin, { instance, seq }) {
       );
     const file = files.find(({ ladderId }) => ladderId === instance.setup.at(seq).ladderId) ?? files[0];
     const go = () => {
-      markPlace();
+      pushHistoryEntry();
       // The file as it was read, if it has changed since.
       const unchanged = view.log.filesAt(view.seq).includes(file) && file.state.at(seq) === file.state.at(view.seq);
       if (!unchanged) view.set({ nodeKey: view.node?.key ?? "", at: seq });

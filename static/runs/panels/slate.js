@@ -2,11 +2,11 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../../studio/dom.js";
-import { block, clipped, empty, select } from "../draw/parts.js";
-import { isolated, whole } from "../draw/words.js";
+import { clipped, codeBlock, emptyState, select } from "../draw/components.js";
+import { bidiIsolate, formatNumber } from "../draw/labels.js";
 import { byCodePoint } from "../log/code-points.js";
 import { declares, textOf } from "../log/slates.js";
-import { standing } from "../page/edits.js";
+import { editTarget } from "../page/edits.js";
 import { author } from "./changes.js";
 import { draftOf, editor } from "./editor.js";
 
@@ -22,7 +22,7 @@ export function drawSlate(view) {
     files.find(({ ladderId }) => ladderId === current?.ladderId) ??
     files[0];
   const state = file?.state.at(seq);
-  if (!state) return empty("No slate yet", "The run had not loaded its slates at this moment.");
+  if (!state) return emptyState("No slate yet", "The run had not loaded its slates at this moment.");
 
   const folder = folderOf(view, file);
   const declared = [
@@ -36,9 +36,9 @@ export function drawSlate(view) {
   const editing =
     view.at === null &&
     editor(view, subject, { name: metatag ? `Metatag ${metatag}` : "Content", always: true, canKeep });
-  const now = editing && !metatag && standing(view, subject);
+  const target = editing && !metatag && editTarget(view, subject);
   const tokens = Math.ceil(
-    byCodePoint(now ? draftOf(view, subject, now).text : state.content).length / CHARACTERS_PER_TOKEN,
+    byCodePoint(target ? draftOf(view, subject, target).text : state.content).length / CHARACTERS_PER_TOKEN,
   );
   const limit = folder?.tokenLimit ?? null;
   const text = textOf(state, metatag);
@@ -52,7 +52,7 @@ export function drawSlate(view) {
       select(
         files.map((each) => [
           each.key,
-          `${severalLadders ? `${each.ladderId}: ` : ""}${[each.slate, each.folder, each.file].map(isolated).join(" / ")}`,
+          `${severalLadders ? `${each.ladderId}: ` : ""}${[each.slate, each.folder, each.file].map(bidiIsolate).join(" / ")}`,
         ]),
         file.key,
         (fileKey) => view.set({ fileKey, metatag: "" }),
@@ -62,17 +62,18 @@ export function drawSlate(view) {
         "p",
         { class: "muted small" },
         limit !== null && tokens > limit
-          ? h("b", { class: "over" }, `${whole(tokens)} of ${whole(limit)} tokens: too long`)
-          : `${whole(tokens)}${limit === null ? "" : ` of ${whole(limit)}`} tokens`,
+          ? h("b", { class: "over" }, `${formatNumber(tokens)} of ${formatNumber(limit)} tokens: too long`)
+          : `${formatNumber(tokens)}${limit === null ? "" : ` of ${formatNumber(limit)}`} tokens`,
         " · ",
-        state.change ? author(view, state.change) : "as the run found it",
+        state.change ? author(view, state.change) : "unchanged by this run",
       ),
     ),
     parts.length > 0 &&
       select([["", "Content"], ...parts], metatag, (metatag) => view.set({ fileKey: file.key, metatag }), {
         "aria-label": "Part of the file",
       }),
-    editing || (text ? block(clipped(view, `${file.key} ${metatag}`, text)) : h("p", { class: "code muted" }, "Empty")),
+    editing ||
+      (text ? codeBlock(clipped(view, `${file.key} ${metatag}`, text)) : h("p", { class: "code muted" }, "Empty")),
     !editing && view.canControl && h("p", { class: "help" }, howToEdit(view)),
   ];
 }

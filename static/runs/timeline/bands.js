@@ -3,8 +3,8 @@
 /** @import { Scene } from "./timeline.js" */
 
 import { h } from "../../studio/dom.js";
-import { counted, dotted, isolated, spent } from "../draw/words.js";
-import { allBy } from "../log/series.js";
+import { bidiIsolate, formatSpend, joinWithDots, pluralize } from "../draw/labels.js";
+import { allUpTo } from "../log/series.js";
 import { Spend } from "../log/spend.js";
 import { drawCell } from "./cell.js";
 
@@ -65,7 +65,7 @@ export function drawLabel(scene, band, onFold) {
 /** @param {Row} row @param {number} seq */
 function rowName(row, seq) {
   const { maxLoops } = row.instance.setup.at(seq);
-  const step = isolated(row.steps[row.cursor.at(row.seq)]?.name ?? "");
+  const step = bidiIsolate(row.steps[row.cursor.at(row.seq)]?.name ?? "");
   const cause = {
     loop: maxLoops > 1 ? "" : "First pass",
     jump: `Back to ${step}`,
@@ -73,20 +73,20 @@ function rowName(row, seq) {
     moved: `Resumed at ${step}`,
     changed: `Changed to v${row.instance.setup.at(row.seq).version}`,
   }[row.cause];
-  return dotted(maxLoops > 1 && `Loop ${row.loopIndex + 1} of ${maxLoops}`, cause);
+  return joinWithDots(maxLoops > 1 && `Loop ${row.loopIndex + 1} of ${maxLoops}`, cause);
 }
 
 /** @param {Instance} instance @param {number} seq */
 function instanceName(instance, seq) {
-  const from = `from ${isolated(instance.cause?.visit.title ?? "")}`;
+  const from = `from ${bidiIsolate(instance.cause?.visit.title ?? "")}`;
   if (instance.cause?.kind === "recursion") return `Recursion ${from} · depth ${instance.depth}`;
-  return `Handoff ${from} to ${isolated(instance.setup.at(seq).ladder?.name ?? instance.setup.at(seq).ladderId)}`;
+  return `Handoff ${from} to ${bidiIsolate(instance.setup.at(seq).ladder?.name ?? instance.setup.at(seq).ladderId)}`;
 }
 
 /** @param {Scene} scene @param {Row} row */
 function summary({ log, seq }, row) {
   if (!log) return "";
-  const nodes = [...row.visits.values()].flatMap((visit) => allBy(visit.nodes, seq));
+  const nodes = [...row.visits.values()].flatMap((visit) => allUpTo(visit.nodes, seq));
   const spend = new Spend(
     log,
     nodes.flatMap((node) => node.attempts),
@@ -95,12 +95,12 @@ function summary({ log, seq }, row) {
   const [pruned, failed] = ["pruned", "failed"].map(
     (state) => nodes.filter((node) => node.stateAt(seq) === state).length,
   );
-  return dotted(
-    counted(spend.calls + spend.inherited, "call"),
+  return joinWithDots(
+    pluralize(spend.calls + spend.inherited, "call"),
     pruned && `${pruned} pruned`,
     failed && `${failed} failed`,
     nodes.some((node) => node.editedBy(seq)) && "edited",
-    row.children.length && counted(row.children.length, "child instance"),
-    spent(spend),
+    row.children.length && pluralize(row.children.length, "child instance"),
+    formatSpend(spend),
   );
 }

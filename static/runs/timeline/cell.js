@@ -6,8 +6,17 @@
 
 import { h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
-import { activityFacts, atMost, condition, counted, dotted, isolated, nodeTitle, spent } from "../draw/words.js";
-import { allBy, ifBy } from "../log/series.js";
+import {
+  activitySummary,
+  bidiIsolate,
+  formatSpend,
+  formatWorstCase,
+  joinWithDots,
+  nodeTitle,
+  pluralize,
+  statusLabel,
+} from "../draw/labels.js";
+import { allUpTo, ifHappened } from "../log/series.js";
 import { Spend } from "../log/spend.js";
 import { NODES_IN_LINE } from "./layout.js";
 
@@ -49,7 +58,7 @@ function stepName({ hasBreakpoint, onToggle }, { loopIndex }, cell, { step, titl
   const props = {
     type: "button",
     class: "step-name toggle",
-    title: `${isolated(title)}: click to ${isSet ? "remove its" : "set a"} breakpoint`,
+    title: `${bidiIsolate(title)}: click to ${isSet ? "remove its" : "set a"} breakpoint`,
     "aria-label": `Breakpoint before ${title}`,
     "aria-pressed": isSet,
     onclick: () => onToggle(id, loopIndex),
@@ -59,7 +68,7 @@ function stepName({ hasBreakpoint, onToggle }, { loopIndex }, cell, { step, titl
 
 /** @param {Scene} scene @param {Lane} lane */
 function nodes(scene, { step, visit, numbers }) {
-  const begun = allBy(visit?.nodes ?? [], scene.seq);
+  const begun = allUpTo(visit?.nodes ?? [], scene.seq);
   const tabStop = begun.find((node) => node === scene.selected) ?? begun[0];
   const outline = step.timeline === "init" ? "node outline square" : "node outline";
   const heading = step.checkpoint.nodeHeading ?? "Node";
@@ -83,9 +92,9 @@ function nodeButton({ seq, selected, onSelect }, node, isTabStop) {
     key: node.number,
     type: "button",
     class: nodeClass(node, seq),
-    title: `${isolated(node.label)}: ${condition(node, seq)}${reason ? `\n${reason}` : ""}`,
+    title: `${bidiIsolate(node.label)}: ${statusLabel(node, seq)}${reason ? `\n${reason}` : ""}`,
     tabindex: isTabStop ? 0 : -1,
-    "aria-label": `${nodeTitle(node)}: ${condition(node, seq)}`,
+    "aria-label": `${nodeTitle(node)}: ${statusLabel(node, seq)}`,
     "aria-current": node === selected,
     onclick: () => onSelect?.(node),
   };
@@ -96,15 +105,16 @@ function nodeButton({ seq, selected, onSelect }, node, isTabStop) {
 function caption(scene, row, cell, lane) {
   const { seq, preview } = scene;
   const { visit, step } = lane;
-  const stop = ifBy(row.stop, seq);
-  const own = allBy([...(visit?.notes ?? []), ...(visit?.group?.notes ?? [])], seq);
+  const stop = ifHappened(row.stop, seq);
+  const own = allUpTo([...(visit?.notes ?? []), ...(visit?.group?.notes ?? [])], seq);
   const notes = stop && [step.id, cell.step.id].includes(stop.stepId ?? "") ? [...own, stop] : own;
   const note = notes.findLast((candidate) => candidate.fatal) ?? notes.at(-1);
 
   const ranInAnEarlierRow = row.cause !== "loop" && row.position(step.id) < row.cursor.at(row.seq);
-  let first = cell.passed ? !ranInAnEarlierRow && "not run" : nature(row, lane, seq);
-  if (visit) first = figures(scene, visit);
-  else if (cell.paused) first = dotted("next", preview && cell.lanes[0] === lane && atMost(preview.worstCaseUsd));
+  let first = cell.passed ? !ranInAnEarlierRow && "not run" : stepTraits(row, lane, seq);
+  if (visit) first = statistics(scene, visit);
+  else if (cell.paused)
+    first = joinWithDots("next", preview && cell.lanes[0] === lane && formatWorstCase(preview.worstCaseUsd));
   const second = visit ? outcome(visit, seq) : !cell.passed && routes(row, lane);
   const title = [first, second, ...notes.map(({ message }) => message)].filter(Boolean).join("\n");
   return h(
@@ -123,10 +133,10 @@ function caption(scene, row, cell, lane) {
 }
 
 /** @param {Row} row @param {Lane} lane @param {number} seq */
-function nature(row, { step, hidden }, seq) {
-  return dotted(
+function stepTraits(row, { step, hidden }, seq) {
+  return joinWithDots(
     step.id === row.instance.setup.at(seq).ladder?.exit && "exit",
-    step.type === "sequential" && "in turn",
+    step.type === "sequential" && "sequential",
     step.dynamic && "dynamic",
     Boolean(step.recursion) && "recurses",
     hidden && "hidden",
@@ -141,42 +151,42 @@ function routes(row, { step }) {
     const { ladderId, stepId } = action.jump;
     return prefix + (ladderId ? `⇥ ${ladderId}` : towards(row, step.id, stepId ?? ""));
   };
-  return dotted(route(step.if?.then ?? step.then, ""), route(step.if?.else, "else "));
+  return joinWithDots(route(step.if?.then ?? step.then, ""), route(step.if?.else, "else "));
 }
 
 /** @param {Row} row @param {string} from @param {string} to */
 function towards(row, from, to) {
-  return `${row.position(to) <= row.position(from) ? "↩" : "→"} ${isolated(row.step(to)?.name ?? to)}`;
+  return `${row.position(to) <= row.position(from) ? "↩" : "→"} ${bidiIsolate(row.step(to)?.name ?? to)}`;
 }
 
 /** @param {Scene} scene @param {Visit} visit */
-function figures({ log, seq }, visit) {
+function statistics({ log, seq }, visit) {
   if (!log) return "";
-  const nodes = allBy(visit.nodes, seq);
-  const attempts = allBy(
+  const nodes = allUpTo(visit.nodes, seq);
+  const attempts = allUpTo(
     nodes.flatMap((node) => node.attempts).sort((a, b) => a.seq - b.seq),
     seq,
   );
-  if (!attempts.length) return ifBy(visit.end, seq) ? "no calls" : "starting";
+  if (!attempts.length) return ifHappened(visit.end, seq) ? "no calls" : "starting";
   const spend = new Spend(log, attempts, seq);
-  const cost = (spend.billed > 0 || spend.inherited > 0) && spent(spend);
+  const cost = (spend.billed > 0 || spend.inherited > 0) && formatSpend(spend);
   const states = nodes.map((node) => node.stateAt(seq));
   const done = states.filter((state) => state === "done").length;
-  if (ifBy(visit.gate, seq)) return dotted(`${done} of ${nodes.length} survived`, cost);
+  if (ifHappened(visit.gate, seq)) return joinWithDots(`${done} of ${nodes.length} survived`, cost);
   if (states.includes("streaming") || states.includes("waiting")) {
-    return dotted(nodes.length > 1 ? `${done} of ${counted(nodes.length, "node")}` : "running", cost);
+    return joinWithDots(nodes.length > 1 ? `${done} of ${pluralize(nodes.length, "node")}` : "running", cost);
   }
   const endSeq = Math.max(...attempts.map((attempt) => attempt.end?.seq ?? seq));
   const failed = states.filter((state) => state === "failed").length;
-  if (failed && nodes.length > 1) return dotted(`${failed} of ${nodes.length} failed`, cost);
-  return dotted(duration(log.elapsedAt(Math.min(endSeq, seq)) - log.elapsedAt(visit.seq)), cost);
+  if (failed && nodes.length > 1) return joinWithDots(`${failed} of ${nodes.length} failed`, cost);
+  return joinWithDots(duration(log.elapsedAt(Math.min(endSeq, seq)) - log.elapsedAt(visit.seq)), cost);
 }
 
 /** @param {Visit} visit @param {number} seq */
 function outcome(visit, seq) {
-  if (visit.nodes[0]?.activity) return activityFacts(visit.nodes[0]);
-  const end = ifBy(visit.end, seq)?.data;
-  if (allBy(visit.row.children, seq).some(({ cause }) => cause?.kind === "recursion" && cause.visit === visit)) {
+  if (visit.nodes[0]?.activity) return activitySummary(visit.nodes[0]);
+  const end = ifHappened(visit.end, seq)?.data;
+  if (allUpTo(visit.row.children, seq).some(({ cause }) => cause?.kind === "recursion" && cause.visit === visit)) {
     return "↳ recursion";
   }
   if (end?.cutShort) return "cut short";

@@ -4,7 +4,7 @@
 /** @import { Step } from "../log/ladder.js" */
 /** @import { Scene } from "./timeline.js" */
 
-import { allBy, ifBy } from "../log/series.js";
+import { allUpTo, ifHappened } from "../log/series.js";
 
 /**
  * @typedef {object} Lane One step in one row.
@@ -14,7 +14,7 @@ import { allBy, ifBy } from "../log/series.js";
  * @property {number[] | null} numbers Its nodes, or those it is expected to have; null when only the run can tell.
  * @property {boolean} hidden The ladder keeps it off the timeline.
  */
-/** @typedef {{step: Step, lanes: Lane[], heading: string, passed: boolean, paused: boolean}} Cell `passed`: jumped over. */
+/** @typedef {{step: Step, lanes: Lane[], heading: string, passed: boolean, paused: boolean}} Cell `passed`: a jump skipped it. */
 /** @typedef {{y: number, height: number, indent: number}} Place */
 /** @typedef {Place & {kind: "label", of: Row | Instance, open: boolean}} LabelBand */
 /** @typedef {Place & {kind: "steps", row: Row, cells: Cell[], cellWidth: number, headed: boolean, isLast: boolean}} StepsBand */
@@ -26,8 +26,8 @@ const NODE = 28;
 const AROUND_NODES = 72;
 const AROUND_LANE_NODES = 46;
 const INDENT = 14;
-const NARROWEST_CELL = 140;
-const NARROWEST_GROUP = 172;
+const MIN_CELL_WIDTH = 140;
+const MIN_GROUP_WIDTH = 172;
 export const NODES_IN_LINE = 5;
 
 export class Layout {
@@ -37,15 +37,15 @@ export class Layout {
   hiddenSteps = new Set();
   height = 0;
   #scene;
-  #room;
+  #availableWidth;
   /** The rows and instances on the way to what is selected. @type {Set<Row | Instance>} */
   #path = new Set();
 
-  /** @param {Scene} scene @param {number} room The width on offer. */
-  constructor(scene, room) {
+  /** @param {Scene} scene @param {number} availableWidth */
+  constructor(scene, availableWidth) {
     this.#scene = scene;
-    this.#room = room;
-    this.width = room;
+    this.#availableWidth = availableWidth;
+    this.width = availableWidth;
     for (let visit = scene.selected?.visit; visit; visit = visit.instance.cause?.visit) {
       this.#path.add(visit.row).add(visit.instance);
     }
@@ -70,12 +70,12 @@ export class Layout {
   /** @param {Instance} instance @param {number} indent */
   #addInstance(instance, indent) {
     const { seq } = this.#scene;
-    const rows = allBy(instance.rows, seq);
+    const rows = allUpTo(instance.rows, seq);
     const labelled = rows.length > 1 || instance.setup.at(seq).maxLoops > 1;
     for (const row of rows) {
       const isLast = row === rows.at(-1);
-      const children = allBy(row.children, seq);
-      const busy = children.some((child) => !ifBy(child.end, seq));
+      const children = allUpTo(row.children, seq);
+      const busy = children.some((child) => !ifHappened(child.end, seq));
       if (labelled && !this.#addLabel(row, indent, isLast || busy || rows.length === 2)) continue;
       this.#addSteps(row, indent, isLast);
       for (const child of children) {
@@ -84,9 +84,9 @@ export class Layout {
     }
   }
 
-  /** @param {Row | Instance} of @param {number} indent @param {boolean} usually @returns {boolean} whether it is open */
-  #addLabel(of, indent, usually) {
-    const open = this.#scene.folds.get(of) ?? (usually || this.#path.has(of));
+  /** @param {Row | Instance} of @param {number} indent @param {boolean} openByDefault @returns {boolean} whether it is open */
+  #addLabel(of, indent, openByDefault) {
+    const open = this.#scene.folds.get(of) ?? (openByDefault || this.#path.has(of));
     this.bands.push({ kind: "label", of, open, indent, y: this.height, height: LABEL });
     this.height += LABEL;
     return open;
@@ -96,8 +96,8 @@ export class Layout {
   #addSteps(row, indent, isLast) {
     const cells = this.#cells(row, isLast);
     const headed = cells.some((cell) => cell.heading);
-    const narrowest = cells.some((cell) => cell.step.type === "group") ? NARROWEST_GROUP : NARROWEST_CELL;
-    const cellWidth = Math.max(narrowest, Math.floor((this.#room - indent) / (cells.length || 1)));
+    const narrowest = cells.some((cell) => cell.step.type === "group") ? MIN_GROUP_WIDTH : MIN_CELL_WIDTH;
+    const cellWidth = Math.max(narrowest, Math.floor((this.#availableWidth - indent) / (cells.length || 1)));
     const height = Math.max(0, ...cells.map(cellHeight)) + (headed ? HEADING : 8);
     this.bands.push({ kind: "steps", row, cells, cellWidth, headed, isLast, indent, y: this.height, height });
     this.height += height;
@@ -108,9 +108,9 @@ export class Layout {
   #cells(row, isLast) {
     const { seq, pause, showHidden, selected, preview } = this.#scene;
     const pausedAt = isLast && pause?.instance === row.instance ? row.position(pause.stepId) : -1;
-    const stop = ifBy(row.stop, seq);
+    const stop = ifHappened(row.stop, seq);
     const cursor = row.cursor.at(seq);
-    const isOver = !isLast || Boolean(ifBy(row.instance.end, seq));
+    const isOver = !isLast || Boolean(ifHappened(row.instance.end, seq));
     // A ladder that marks no step would otherwise have an empty timeline.
     const marksAny = row.steps.some((step) => isMarked(step) || step.steps.some(isMarked));
     /** @type {Map<string, Lane>} */
@@ -123,11 +123,11 @@ export class Layout {
       const isGroup = top.type === "group";
       heading = top.checkpoint.heading ?? top.steps.find(hasHeading)?.checkpoint.heading ?? heading;
       const paused = position === pausedAt;
-      const passed = !ifBy(row.visits.get(top.id), seq) && (position < cursor || isOver);
+      const passed = !ifHappened(row.visits.get(top.id), seq) && (position < cursor || isOver);
       /** @type {Lane[]} */
       const lanes = [];
       for (const step of isGroup ? top.steps : [top]) {
-        const visit = ifBy(row.visits.get(step.id), seq);
+        const visit = ifHappened(row.visits.get(step.id), seq);
         const planned = paused ? preview?.planned.find((plan) => plan.stepId === step.id)?.nodeNumbers : undefined;
         const numbers = numbersRun(visit, seq) ?? planned ?? (passed ? null : expected(step, row, earlier, seq));
         const hidden = marksAny && !isMarked(step) && !top.timeline;
@@ -149,8 +149,8 @@ const hasHeading = (step) => step.checkpoint.heading;
 
 /** Undefined until the step has settled its nodes. @param {Visit | undefined} visit @param {number} seq */
 function numbersRun(visit, seq) {
-  if (!visit || !(ifBy(visit.nodes[0], seq) || ifBy(visit.end, seq))) return undefined;
-  return allBy(visit.nodes, seq).map((node) => node.number);
+  if (!visit || !(ifHappened(visit.nodes[0], seq) || ifHappened(visit.end, seq))) return undefined;
+  return allUpTo(visit.nodes, seq).map((node) => node.number);
 }
 
 /** @param {Step} step */
@@ -160,7 +160,7 @@ function isMarked(step) {
 
 /** @param {Visit} visit @param {number} seq */
 function hasFailed(visit, seq) {
-  const notes = allBy([...visit.notes, ...(visit.group?.notes ?? [])], seq);
+  const notes = allUpTo([...visit.notes, ...(visit.group?.notes ?? [])], seq);
   return notes.some((note) => note.fatal) || visit.nodes.some((node) => node.stateAt(seq) === "failed");
 }
 
@@ -182,7 +182,7 @@ function expected(step, row, earlier, seq) {
   if ("knob" in count) return upTo(row.instance.setup.at(seq).knobs[count.knob] ?? 1);
   if ("outputOf" in count) return null;
   const source = earlier.get(count.stepId);
-  if (!count.pruned || !source?.visit || !ifBy(source.visit.end, seq)) return source?.numbers ?? null;
+  if (!count.pruned || !source?.visit || !ifHappened(source.visit.end, seq)) return source?.numbers ?? null;
   return source.visit.nodes.filter((node) => node.survivesAt(seq)).map((node) => node.number);
 }
 

@@ -40,16 +40,16 @@ export class Timeline {
   /** @param {Scene} scene */
   draw(scene) {
     const { box, sheet } = this.#viewport;
-    const room = box.clientWidth;
-    const layout = new Layout(scene, room);
+    const availableWidth = box.clientWidth;
+    const layout = new Layout(scene, availableWidth);
     if (layout.height > this.#tallest) {
       this.#tallest = layout.height;
       box.style.minHeight = `min(${layout.height}px, var(--view-height, 0px))`;
     }
     const { focus } = scene;
-    const focusName = focus ? `${focus.row.seq} ${focus.stepId} ${room}` : "";
-    const area = focus && focusName !== this.#revealed ? layout.areaOf(focus.row, focus.stepId) : undefined;
-    this.#revealed = focusName;
+    const focusKey = focus ? `${focus.row.seq} ${focus.stepId} ${availableWidth}` : "";
+    const area = focus && focusKey !== this.#revealed ? layout.areaOf(focus.row, focus.stepId) : undefined;
+    this.#revealed = focusKey;
 
     const { top, bottom, left, right } = this.#viewport.frame(layout, area);
     const bands = layout.bands

@@ -3,13 +3,13 @@
 
 import { h } from "../../studio/dom.js";
 import { usd } from "../../studio/format.js";
-import { button, empty } from "../draw/parts.js";
-import { counted, nodeTitle, spent, whole } from "../draw/words.js";
-import { allBy } from "../log/series.js";
+import { button, emptyState } from "../draw/components.js";
+import { formatNumber, formatSpend, nodeTitle, pluralize } from "../draw/labels.js";
+import { allUpTo } from "../log/series.js";
 import { Spend } from "../log/spend.js";
 
 /** Past this, the cheapest rows are summed into one. */
-const MOST_ROWS = 100;
+const MAX_ROWS = 100;
 
 /** Each way of grouping: its name, and an attempt's key and label.
  * @type {Record<string, {name: string, key: (attempt: Attempt) => string, label: (attempt: Attempt) => string}>} */
@@ -45,14 +45,14 @@ function loop({ node }) {
 /** @param {RunView} view */
 export function drawCost(view) {
   const { log, seq } = view;
-  const begun = allBy(log.attempts, seq);
+  const begun = allUpTo(log.attempts, seq);
   const own = begun.filter((attempt) => !log.inherits(attempt.seq));
   const total = new Spend(log, begun, seq);
   const inherited =
     total.inherited > 0 &&
-    `${counted(total.inherited, "call")} came from the parent run, and are not this run's spend.`;
+    `${pluralize(total.inherited, "call")} came from the parent run, and are not this run's spend.`;
   if (!own.length)
-    return empty("Nothing spent yet", inherited || "Each call's tokens and cost appear here as it ends.");
+    return emptyState("Nothing spent yet", inherited || "Each call's tokens and cost appear here as it ends.");
 
   const grouping = GROUPINGS[view.costBy];
   /** @type {Map<string, Attempt[]>} */
@@ -62,8 +62,8 @@ export function drawCost(view) {
     if (!groups.get(key)?.push(attempt)) groups.set(key, [attempt]);
   }
   let rows = [...groups.values()].map((attempts) => ({ attempts, spend: new Spend(log, attempts, seq) }));
-  if (rows.length > MOST_ROWS) rows = rows.toSorted((a, b) => b.spend.usd - a.spend.usd);
-  const rest = rows.splice(MOST_ROWS);
+  if (rows.length > MAX_ROWS) rows = rows.toSorted((a, b) => b.spend.usd - a.spend.usd);
+  const rest = rows.splice(MAX_ROWS);
   const worst = own.reduce((sum, { request }) => sum + (request.worstCaseUsd ?? Number.NaN), 0);
 
   /** @param {string} label @param {Spend} spend */
@@ -72,9 +72,11 @@ export function drawCost(view) {
       "tr",
       {},
       h("th", { scope: "row" }, h("bdi", {}, label)),
-      h("td", { class: "number" }, whole(spend.calls)),
-      [spend.promptTokens, spend.completionTokens].map((count) => h("td", { class: "number optional" }, whole(count))),
-      h("td", { class: "number" }, (spend.billed && spent(spend)) || "–"),
+      h("td", { class: "number" }, formatNumber(spend.calls)),
+      [spend.promptTokens, spend.completionTokens].map((count) =>
+        h("td", { class: "number optional" }, formatNumber(count)),
+      ),
+      h("td", { class: "number" }, (spend.billed && formatSpend(spend)) || "–"),
       h(
         "td",
         { class: "optional share" },
@@ -121,7 +123,7 @@ export function drawCost(view) {
             "tr",
             {},
             h("th", {}, grouping.name),
-            headings.map(([name, look]) => h("th", { class: look }, name)),
+            headings.map(([name, className]) => h("th", { class: className }, name)),
           ),
         ),
         h(
@@ -130,7 +132,7 @@ export function drawCost(view) {
           rows.map(({ attempts, spend }) => line(grouping.label(attempts[0]), spend)),
           rest.length > 0 &&
             line(
-              `${whole(rest.length)} more`,
+              `${formatNumber(rest.length)} more`,
               new Spend(
                 log,
                 rest.flatMap((row) => row.attempts),

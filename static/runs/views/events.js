@@ -3,14 +3,14 @@
 
 import { draw, h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
-import { block, check, clipped, empty, select } from "../draw/parts.js";
+import { checkbox, clipped, codeBlock, emptyState, select } from "../draw/components.js";
+import { formatNumber, joinWithDots } from "../draw/labels.js";
 import { Viewport } from "../draw/viewport.js";
-import { dotted, whole } from "../draw/words.js";
-import { countBy } from "../log/series.js";
+import { countUpTo } from "../log/series.js";
 
 const ROW = 26;
-/** The keys that best say what an event is about; the first that it has is shown, or else its first text. */
-const TELLING = [
+/** The keys that best summarize an event; the first that it has is shown, or else its first text. */
+const SUMMARY_KEYS = [
   "message",
   "error",
   "output",
@@ -30,7 +30,7 @@ export class EventList {
   /** @type {RunEvent[]} */
   #matches = [];
   /** How much of the log has been through the filter. */
-  #sifted = 0;
+  #filteredCount = 0;
   /** @type {Set<string>} */
   #types = new Set();
   /** @type {Set<string>} */
@@ -48,36 +48,36 @@ export class EventList {
   /** @param {RunView} view */
   draw(view) {
     const { log, seq } = view;
-    this.#sift(log.events);
+    this.#applyFilter(log.events);
     draw(this.#parts.filters, this.#filters(view));
     this.#viewport.list(this.#matches, (event, key) => row(view, event, key), {
       rowHeight: ROW,
-      whenEmpty: empty("No event matches", "Loosen the filters to see more."),
-      reveal: seq === this.#revealed || view.scrolled ? undefined : countBy(this.#matches, seq) - 1,
+      whenEmpty: emptyState("No event matches", "Clear a filter to see more."),
+      reveal: seq === this.#revealed || view.scrolled ? undefined : countUpTo(this.#matches, seq) - 1,
     });
     this.#revealed = seq;
     const json = JSON.stringify(log.events[seq - 1], null, 2);
-    draw(this.#parts.detail, block(clipped(view, `event ${seq}`, json), { dir: "ltr" }));
+    draw(this.#parts.detail, codeBlock(clipped(view, `event ${seq}`, json), { dir: "ltr" }));
   }
 
   /** @param {RunEvent[]} events */
-  #sift(events) {
+  #applyFilter(events) {
     const { type, step, tokens } = this.#filter;
     const words = this.#filter.words.toLowerCase();
-    for (const event of events.slice(this.#sifted)) {
+    for (const event of events.slice(this.#filteredCount)) {
       const stepId = ("stepId" in event.data && event.data.stepId) || "";
       this.#types.add(event.type);
       if (stepId) this.#steps.add(stepId);
-      const kindFits = type ? event.type === type : tokens || event.type !== "token";
+      const typeMatches = type ? event.type === type : tokens || event.type !== "token";
       if (
-        kindFits &&
+        typeMatches &&
         (!step || stepId === step) &&
-        (!words || event.type.includes(words) || holds(event.data, words))
+        (!words || event.type.includes(words) || contains(event.data, words))
       ) {
         this.#matches.push(event);
       }
     }
-    this.#sifted = events.length;
+    this.#filteredCount = events.length;
   }
 
   /** @param {RunView} view */
@@ -86,7 +86,7 @@ export class EventList {
     const refilter = (change) => {
       Object.assign(this.#filter, change);
       this.#matches = [];
-      this.#sifted = this.#revealed = 0;
+      this.#filteredCount = this.#revealed = 0;
       view.set({ scrolled: false });
     };
     /** @type {(all: string, names: Iterable<string>) => [string, string][]} */
@@ -106,16 +106,20 @@ export class EventList {
         "aria-label": "Type",
       }),
       select(options("All steps", this.#steps), step, (step) => refilter({ step }), { "aria-label": "Step" }),
-      check("Tokens", tokens, (tokens) => refilter({ tokens })),
-      h("span", { class: "push muted small" }, `${whole(this.#matches.length)} of ${whole(view.log.lastSeq)} events`),
+      checkbox("Tokens", tokens, (tokens) => refilter({ tokens })),
+      h(
+        "span",
+        { class: "push muted small" },
+        `${formatNumber(this.#matches.length)} of ${formatNumber(view.log.lastSeq)} events`,
+      ),
     ];
   }
 }
 
 /** @param {unknown} value @param {string} words @returns {boolean} */
-function holds(value, words) {
+function contains(value, words) {
   if (typeof value === "string") return value.toLowerCase().includes(words);
-  return typeof value === "object" && value !== null && Object.values(value).some((inner) => holds(inner, words));
+  return typeof value === "object" && value !== null && Object.values(value).some((inner) => contains(inner, words));
 }
 
 /** @param {RunView} view @param {RunEvent} event @param {number} key */
@@ -127,7 +131,7 @@ function row(view, { seq, type, data, instanceId }, key) {
   const text = (/** @type {string} */ name) => `${values.get(name) ?? ""}`.slice(0, 200);
   const texts = [...values.keys()].filter((name) => typeof values.get(name) === "string" && !/Id$|ID$/.test(name));
   const depth = view.log.instances.get(instanceId)?.depth;
-  const place = dotted(text("stepId"), text("nodeNumber"), depth && `depth ${depth}`);
+  const place = joinWithDots(text("stepId"), text("nodeNumber"), depth && `depth ${depth}`);
   const props = {
     key,
     type: "button",
@@ -141,6 +145,6 @@ function row(view, { seq, type, data, instanceId }, key) {
     h("span", { class: "when" }, duration(view.log.elapsedAt(seq))),
     h("span", { class: "mono truncate" }, type),
     h("span", { class: "truncate" }, place),
-    h("span", { class: "truncate gist" }, h("bdi", {}, [...TELLING, ...texts].map(text).find(Boolean))),
+    h("span", { class: "truncate event-summary" }, h("bdi", {}, [...SUMMARY_KEYS, ...texts].map(text).find(Boolean))),
   );
 }

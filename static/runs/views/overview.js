@@ -2,8 +2,8 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { byId, draw } from "../../studio/dom.js";
-import { check, tabs } from "../draw/parts.js";
-import { latestBy } from "../log/series.js";
+import { checkbox, tabs } from "../draw/components.js";
+import { latestUpTo } from "../log/series.js";
 import { stopsAt, toggleBreakpoint } from "../page/commands.js";
 import { Timeline } from "../timeline/timeline.js";
 import { drawCost } from "./cost.js";
@@ -40,7 +40,8 @@ export class Overview {
     if (tab === "cost") draw(byId("cost"), drawCost(view));
     draw(byId("overview-tabs"), [
       tabs("Views of the run", TABS, tab, (overviewTab) => view.set({ overviewTab })),
-      hidden > 0 && check(`Show hidden steps (${hidden})`, view.showHidden, (showHidden) => view.set({ showHidden })),
+      hidden > 0 &&
+        checkbox(`Show hidden steps (${hidden})`, view.showHidden, (showHidden) => view.set({ showHidden })),
     ]);
     draw(byId("scrubber"), drawScrubber(view));
   }
@@ -50,8 +51,8 @@ export class Overview {
 function sceneOf(view) {
   const { log, seq, selected, showHidden, folds } = view;
   const pause = view.at === null ? view.pause : log.pause.at(seq);
-  const visit = selected?.visit ?? latestBy(log.visits, seq);
-  const pausedRow = pause && !selected && latestBy(pause.instance.rows, seq);
+  const visit = selected?.visit ?? latestUpTo(log.visits, seq);
+  const pausedRow = pause && !selected && latestUpTo(pause.instance.rows, seq);
   const focus = pausedRow
     ? { row: pausedRow, stepId: pause.stepId }
     : visit && { row: visit.row, stepId: visit.step.id };

@@ -3,10 +3,10 @@
 
 import { draw, h } from "../../studio/dom.js";
 import { duration, eur, usd } from "../../studio/format.js";
-import { empty } from "../draw/parts.js";
+import { emptyState } from "../draw/components.js";
+import { activitySummary, bidiIsolate, joinWithDots, nodeTitle, visitLabel } from "../draw/labels.js";
 import { Viewport } from "../draw/viewport.js";
-import { activityFacts, dotted, isolated, nodeTitle, whereabouts } from "../draw/words.js";
-import { allBy, ifBy } from "../log/series.js";
+import { allUpTo, ifHappened } from "../log/series.js";
 import { nodeClass } from "../timeline/cell.js";
 
 const ROW = 30;
@@ -35,9 +35,9 @@ export class Waterfall {
       h("span", { class: "ticks" }, ticks),
       h("span", {}, "Time and cost"),
     ]);
-    this.#viewport.list(allBy(log.attempts, seq), (attempt, key) => row(view, attempt, key, { now, span }), {
+    this.#viewport.list(allUpTo(log.attempts, seq), (attempt, key) => row(view, attempt, key, { now, span }), {
       rowHeight: ROW,
-      whenEmpty: empty("No calls yet", "Each call to a model appears here as a bar."),
+      whenEmpty: emptyState("No calls yet", "Each call to a model appears here as a bar."),
     });
   }
 }
@@ -46,27 +46,27 @@ export class Waterfall {
 function row(view, attempt, key, { now, span }) {
   const { log, seq } = view;
   const { node, request } = attempt;
-  const end = ifBy(attempt.end, seq);
+  const end = ifHappened(attempt.end, seq);
   const start = log.elapsedAt(attempt.seq);
   const length = (end ? log.elapsedAt(end.seq) : now) - start;
-  const silence = attempt.firstTokenSeq <= seq ? log.elapsedAt(attempt.firstTokenSeq) - start : length;
+  const untilFirstToken = attempt.firstTokenSeq <= seq ? log.elapsedAt(attempt.firstTokenSeq) - start : length;
   const percent = (/** @type {number} */ share) => `${(100 * share).toFixed(2)}%`;
   const style = {
     left: percent(start / span),
     width: percent(length / span),
-    "--silence": percent(node.activity ? 0 : silence / (length || 1)),
+    "--first-token": percent(node.activity ? 0 : untilFirstToken / (length || 1)),
   };
 
   let cost = end && `${end.data.estimated ? "≈" : ""}${usd(end.data.costUsd)}`;
   if (attempt.replyAt(seq)?.reused) cost = "reused";
   if (log.inherits(attempt.seq)) cost = "inherited";
   if (node.activity) cost = node.activity.costEur === null ? "" : eur(node.activity.costEur);
-  const broke = end?.type === "attempt_ended";
+  const failed = end?.type === "attempt_ended";
   const name = node.activity
-    ? dotted(isolated(node.visit.step.name), activityFacts(node))
-    : dotted(
+    ? joinWithDots(bidiIsolate(node.visit.step.name), activitySummary(node))
+    : joinWithDots(
         nodeTitle(node),
-        whereabouts(node.visit),
+        visitLabel(node.visit),
         attempt.turn > 1 && `turn ${attempt.turn}`,
         attempt.isRetry && `attempt ${request.attempt}`,
       );
@@ -84,12 +84,12 @@ function row(view, attempt, key, { now, span }) {
       { class: "name", title: name },
       h(
         "span",
-        { class: broke ? "node failed" : nodeClass(node, seq), "aria-hidden": true },
-        broke ? "!" : `${node.number}`,
+        { class: failed ? "node failed" : nodeClass(node, seq), "aria-hidden": true },
+        failed ? "!" : `${node.number}`,
       ),
       h("span", { class: "truncate" }, name),
     ),
-    h("span", { class: "track" }, h("span", { class: broke ? "bar broke" : end ? "bar" : "bar open", style })),
-    h("span", { class: "figures" }, dotted(broke && "no output", duration(length), cost)),
+    h("span", { class: "track" }, h("span", { class: failed ? "bar failed" : end ? "bar" : "bar open", style })),
+    h("span", { class: "figures" }, joinWithDots(failed && "no output", duration(length), cost)),
   );
 }

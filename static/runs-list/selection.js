@@ -16,7 +16,7 @@ export function runOf(element) {
 }
 
 /** @param {string} id */
-export function unpick(id) {
+export function deselect(id) {
   show(picked().filter((each) => each !== id));
 }
 
@@ -34,7 +34,7 @@ function show(ids) {
 
 on("change", "[data-pick]", (box) => {
   const id = runOf(box);
-  if (picked().includes(id)) unpick(id);
+  if (picked().includes(id)) deselect(id);
   else show([...picked().slice(-1), id]);
 });
 on("click", "[data-clear-picks]", () => show([]));

@@ -1,4 +1,4 @@
-// Checks the source as it is typed, and shows its problems on their lines and in a list.
+// Validates the source as it is typed, and shows its problems on their lines and in a list.
 
 /** @import { Ladder } from "../../runs/log/ladder.js" */
 /** @import { Problem, SourceEditor } from "./source.js" */
@@ -6,11 +6,11 @@
 import { ApiError, api } from "../../studio/api.js";
 import { byId, draw, h } from "../../studio/dom.js";
 
-const PAUSE_MS = 250;
+const DEBOUNCE_MS = 250;
 const RETRY_MS = 3000;
 const PROBLEMS_SHOWN = 200;
 
-export class Checks {
+export class Validator {
   #editor;
   #onLadder;
   #timer = 0;
@@ -28,8 +28,8 @@ export class Checks {
   constructor(editor, onLadder) {
     this.#editor = editor;
     this.#onLadder = onLadder;
-    editor.onChange(() => this.#later(PAUSE_MS));
-    this.#later(0);
+    editor.onChange(() => this.#schedule(DEBOUNCE_MS));
+    this.#schedule(0);
   }
 
   /** The errors in the text as it stands now. */
@@ -39,7 +39,7 @@ export class Checks {
   }
 
   /** @param {number} delay */
-  #later(delay) {
+  #schedule(delay) {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#check(), delay);
   }
@@ -60,7 +60,7 @@ export class Checks {
         this.#checked = null;
         byId("problem-count").textContent = `Not checked. ${error.detail}`;
         byId("problem-count").className = "small warning";
-        if (!error.status) this.#later(RETRY_MS);
+        if (!error.status) this.#schedule(RETRY_MS);
       }
     });
     return this.#queue;

@@ -1,4 +1,4 @@
-// The text in the editor, against the version that it began from: saving it, and keeping it while it is unsaved.
+// The text in the editor and the version that it is based on: saving it, and keeping it while it is unsaved.
 
 /** @import { Markup } from "../../studio/dom.js" */
 /** @import { Draft } from "./drafts.js" */
@@ -6,17 +6,17 @@
 
 import { ApiError, api } from "../../studio/api.js";
 import { byId, createElement, h } from "../../studio/dom.js";
-import { moment } from "../../studio/format.js";
+import { dateTime } from "../../studio/format.js";
 import { pageData } from "../page.js";
 import { Drafts } from "./drafts.js";
 
-export class Work {
+export class LadderDocument {
   #editor;
   #saved;
   /** The version that the text began from. A save is refused if there is a newer one. */
   #base = pageData.version;
   #drafts = new Drafts(pageData.user, pageData.id);
-  #isKept = true;
+  #isStored = true;
   #nameBox = /** @type {HTMLInputElement | null} */ (document.getElementById("name"));
 
   /** @param {SourceEditor} editor */
@@ -28,14 +28,14 @@ export class Work {
     if (pageData.uploaded) {
       this.#open({ ...pageData.uploaded, base: 0 });
       history.replaceState(null, "", "/ladders/new");
-    } else if (this.isChanged) this.#sayRestored();
-    this.#offerOthers();
-    this.#keep();
-    editor.onChange(() => this.#keep());
-    this.#nameBox?.addEventListener("input", () => this.#keep());
+    } else if (this.isChanged) this.#showRestoredNotice();
+    this.#listOtherDrafts();
+    this.#storeDraft();
+    editor.onChange(() => this.#storeDraft());
+    this.#nameBox?.addEventListener("input", () => this.#storeDraft());
     // Another tab may have taken this one's draft.
-    addEventListener("pagehide", () => this.#keep());
-    addEventListener("beforeunload", (event) => this.#isKept || event.preventDefault());
+    addEventListener("pagehide", () => this.#storeDraft());
+    addEventListener("beforeunload", (event) => this.#isStored || event.preventDefault());
   }
 
   get isChanged() {
@@ -50,7 +50,7 @@ export class Work {
     try {
       const path = `/api/ladders/${encodeURIComponent(this.#name.replaceAll("/", " "))}`;
       const { id, version } = await api("PUT", path, { source, baseVersion: this.#base });
-      this.#settle(id, version, source);
+      this.#markSaved(id, version, source);
       return true;
     } catch (error) {
       if (!(error instanceof ApiError && error.status === 409 && document.getElementById("conflict"))) throw error;
@@ -67,7 +67,7 @@ export class Work {
    * @param {number} version
    * @param {string} source
    */
-  #settle(id, version, source) {
+  #markSaved(id, version, source) {
     this.#drafts.drop();
     if (!pageData.id) {
       this.#drafts = new Drafts(pageData.user, id);
@@ -79,8 +79,8 @@ export class Work {
     this.#saved = source;
     document.getElementById("version-number")?.replaceChildren(`${version}`);
     document.getElementById("restored")?.remove();
-    this.#offerOthers();
-    this.#keep();
+    this.#listOtherDrafts();
+    this.#storeDraft();
   }
 
   /** @param {number} theirs */
@@ -100,24 +100,24 @@ export class Work {
     if (dialog.returnValue === "theirs") {
       const { id, version, source } = await api("GET", `/api/ladders/${pageData.id}`);
       this.#editor.text = source;
-      this.#settle(id, version, this.#editor.text);
+      this.#markSaved(id, version, this.#editor.text);
     }
     return false;
   }
 
-  #keep() {
+  #storeDraft() {
     const draft = { source: this.#editor.text, name: this.#name, base: this.#base };
     if (!this.isChanged) this.#drafts.drop();
-    this.#isKept = !this.isChanged || this.#drafts.keep(draft);
+    this.#isStored = !this.isChanged || this.#drafts.keep(draft);
     let state = pageData.id ? `Saved as version ${pageData.version}` : "Not saved yet";
-    if (this.isChanged) state = this.#isKept ? "Unsaved changes" : "Unsaved, and too large to survive a reload";
+    if (this.isChanged) state = this.#isStored ? "Unsaved changes" : "Unsaved, and too large to survive a reload";
     if (byId("save-state").textContent !== state) byId("save-state").textContent = state;
   }
 
   /** @param {Omit<Draft, "at">} draft */
   #open({ source, name, base }) {
     if (this.isChanged) {
-      this.#keep();
+      this.#storeDraft();
       this.#drafts.setAside();
     }
     this.#editor.text = source;
@@ -125,38 +125,38 @@ export class Work {
     if (this.#nameBox) this.#nameBox.value = name;
   }
 
-  #sayRestored() {
-    const overtaken = this.#base < pageData.version;
+  #showRestoredNotice() {
+    const isStale = this.#base < pageData.version;
     const discard = () => {
       this.#editor.text = this.#saved;
       this.#base = pageData.version;
       document.getElementById("restored")?.remove();
     };
-    const text = overtaken
+    const text = isStale
       ? `This is your unsaved draft of version ${this.#base}. Version ${pageData.version} has been saved since; Save will show you the difference.`
       : "This is your unsaved draft, as you left it.";
     document.getElementById("restored")?.remove();
     const restored = notice(text, button("Discard draft", discard));
     restored.id = "restored";
-    restored.classList.toggle("warning", overtaken);
+    restored.classList.toggle("warning", isStale);
     byId("draft-notices").prepend(restored);
   }
 
-  #offerOthers() {
+  #listOtherDrafts() {
     for (const offer of document.querySelectorAll(".offer")) offer.remove();
     for (const [key, draft] of this.#drafts.others()) {
       if ([this.#saved, this.#editor.text].includes(draft.source)) continue;
       const discard = () => {
         this.#drafts.take(key);
-        this.#offerOthers();
+        this.#listOtherDrafts();
       };
       const open = () => {
         this.#open(this.#drafts.take(key) ?? draft);
-        this.#keep();
-        this.#sayRestored();
-        this.#offerOthers();
+        this.#storeDraft();
+        this.#showRestoredNotice();
+        this.#listOtherDrafts();
       };
-      const text = `There is another unsaved draft of ${draft.name}, from ${moment(new Date(draft.at))}.`;
+      const text = `There is another unsaved draft of ${draft.name}, from ${dateTime(new Date(draft.at))}.`;
       const offer = notice(text, button("Open it", open), button("Discard it", discard));
       offer.classList.add("offer");
       byId("draft-notices").append(offer);

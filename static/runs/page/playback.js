@@ -2,11 +2,11 @@
 
 /** @import { RunView } from "./view.js" */
 
-import { allBy, latestBy } from "../log/series.js";
+import { allUpTo, latestUpTo } from "../log/series.js";
 
 /** At normal speed an event takes the time it really took, within these bounds. */
-const QUICKEST_MS = 25;
-const SLOWEST_MS = 400;
+const MIN_EVENT_MS = 25;
+const MAX_EVENT_MS = 400;
 
 let frame = 0;
 
@@ -21,11 +21,11 @@ export function togglePlay(view) {
   /** @param {number} now */
   const advance = (now) => {
     if (!view.playing) return;
-    credit += Math.min(now - before, SLOWEST_MS) * view.speed;
+    credit += Math.min(now - before, MAX_EVENT_MS) * view.speed;
     before = now;
     let { seq } = view;
     for (; seq < log.lastSeq; seq++) {
-      const cost = Math.min(Math.max(log.elapsedAt(seq + 1) - log.elapsedAt(seq), QUICKEST_MS), SLOWEST_MS);
+      const cost = Math.min(Math.max(log.elapsedAt(seq + 1) - log.elapsedAt(seq), MIN_EVENT_MS), MAX_EVENT_MS);
       if (cost > credit) break;
       credit -= cost;
     }
@@ -41,7 +41,7 @@ export function moveByStep(view, direction) {
   const ends = log.events.filter((event) => event.type === "step_complete" && !event.data.groupId);
   view.playing = false;
   view.goTo(
-    direction > 0 ? (ends.find((end) => end.seq > seq)?.seq ?? log.lastSeq) : (latestBy(ends, seq - 1)?.seq ?? 1),
+    direction > 0 ? (ends.find((end) => end.seq > seq)?.seq ?? log.lastSeq) : (latestUpTo(ends, seq - 1)?.seq ?? 1),
   );
 }
 
@@ -49,8 +49,8 @@ export function moveByStep(view, direction) {
 export function moveSelection(view, direction, by) {
   const { log, seq, node } = view;
   if (!node) return;
-  const nodes = allBy(log.visits, seq).flatMap((visit) => {
-    const own = allBy(visit.nodes, seq);
+  const nodes = allUpTo(log.visits, seq).flatMap((visit) => {
+    const own = allUpTo(visit.nodes, seq);
     return by === "node" ? own : (own.find(({ number }) => number === node.number) ?? own.slice(0, 1));
   });
   view.select((view.selected && nodes[nodes.indexOf(node) + direction]) ?? node);

@@ -4,7 +4,7 @@
 /** @import { Child, Props } from "../../studio/dom.js" */
 
 import { h } from "../../studio/dom.js";
-import { whole } from "./words.js";
+import { formatNumber } from "./labels.js";
 
 /** Laying out more than this at once would cost a frame. */
 const CLIP = 12_000;
@@ -21,14 +21,14 @@ export const link = (label, go, props = {}) =>
 export const notice = (level, ...children) => h("div", { class: `notice ${level}` }, children);
 
 /** @param {string} heading @param {string} advice @param {...Child} actions */
-export const empty = (heading, advice, ...actions) =>
+export const emptyState = (heading, advice, ...actions) =>
   h("div", { class: "empty" }, h("strong", {}, heading), h("p", {}, advice), actions);
 
 /** @param {string} text */
-export const waiting = (text) => h("p", { class: "pending muted" }, h("span", { class: "spinner" }), text);
+export const spinner = (text) => h("p", { class: "pending muted" }, h("span", { class: "spinner" }), text);
 
-/** Someone's text inside a sentence of ours. @param {string | null | undefined} text */
-export const quoted = (text) => h("bdi", {}, text);
+/** User or model text inside an interface sentence. @param {string | null | undefined} text */
+export const userText = (text) => h("bdi", {}, text);
 
 /** @param {string} heading @param {...Child} children */
 export const part = (heading, ...children) =>
@@ -38,7 +38,7 @@ export const part = (heading, ...children) =>
 export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
 
 /** @param {string} label @param {boolean} checked @param {(checked: boolean) => unknown} change @param {Props} [props] */
-export const check = (label, checked, change, props = {}) =>
+export const checkbox = (label, checked, change, props = {}) =>
   h(
     "label",
     { class: "check" },
@@ -74,13 +74,14 @@ export const tabbed = (name, labels, current, choose, content) => [
   h("div", { key: current, class: "card-body stack", role: "tabpanel", "aria-label": labels[current] }, content),
 ];
 
-/** A scrolling block of someone's text. @param {Child} content @param {Props} [props] */
-export const block = (content, props = {}) => h("pre", { class: "code", dir: "auto", tabindex: 0, ...props }, content);
+/** A scrolling block of user or model text. @param {Child} content @param {Props} [props] */
+export const codeBlock = (content, props = {}) =>
+  h("pre", { class: "code", dir: "auto", tabindex: 0, ...props }, content);
 
 /** The two ends of a very long text, and a button for the rest. @param {RunView} view @param {string} key @param {string} text @param {number} [most] */
 export function clipped(view, key, text, most = CLIP) {
-  if (text.length <= most || view.unclipped.has(key)) return [text];
-  const showAll = () => view.set({ unclipped: view.unclipped.add(key) });
-  const more = link(`Show ${whole(text.length - most)} more characters`, showAll, { class: "link more" });
+  if (text.length <= most || view.expandedTexts.has(key)) return [text];
+  const showAll = () => view.set({ expandedTexts: view.expandedTexts.add(key) });
+  const more = link(`Show ${formatNumber(text.length - most)} more characters`, showAll, { class: "link more" });
   return [text.slice(0, most / 2), more, text.slice(-most / 2)];
 }

@@ -4,7 +4,7 @@
 
 import { eur, usd } from "../../studio/format.js";
 
-export const whole = new Intl.NumberFormat("en-US").format;
+export const formatNumber = new Intl.NumberFormat("en-US").format;
 
 /** @type {Record<NodeState, string>} */
 export const STATES = {
@@ -18,16 +18,16 @@ export const STATES = {
 };
 
 /** "1 call", "2,000 calls". @param {number} count @param {string} noun */
-export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const pluralize = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {(string | number | false | null | undefined)[]} parts */
-export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+export const joinWithDots = (...parts) => parts.filter(Boolean).join(" · ");
 
 /** Keeps a right-to-left name from reordering the sentence around it. @param {string} name */
-export const isolated = (name) => (/[\u0590-\u08ff]/.test(name) ? `\u2068${name}\u2069` : name);
+export const bidiIsolate = (name) => (/[\u0590-\u08ff]/.test(name) ? `\u2068${name}\u2069` : name);
 
 /** @param {Spend} spend */
-export function spent({ usd: amount, eur: euros, billed, unpriced, estimated, inherited, calls }) {
+export function formatSpend({ usd: amount, eur: euros, billed, unpriced, estimated, inherited, calls }) {
   if (euros !== undefined) return euros === null ? "" : eur(euros);
   if (inherited && !calls) return "inherited";
   if (unpriced && (unpriced === billed || !amount)) return "unpriced";
@@ -35,12 +35,12 @@ export function spent({ usd: amount, eur: euros, billed, unpriced, estimated, in
 }
 
 /** @param {number | null} amount */
-export const atMost = (amount) => (amount === null ? "unpriced" : amount ? `at most ${usd(amount)}` : "free");
+export const formatWorstCase = (amount) => (amount === null ? "unpriced" : amount ? `at most ${usd(amount)}` : "free");
 
 /** Which execution of its step a visit is, where there could be several. @param {Visit} visit */
-export function whereabouts({ instance, row, number }) {
+export function visitLabel({ instance, row, number }) {
   const looping = instance.setup.last.maxLoops > 1;
-  return dotted(
+  return joinWithDots(
     looping && `loop ${row.loopIndex + 1}`,
     number > 1 && `visit ${number}`,
     instance.depth > 0 && `depth ${instance.depth}`,
@@ -49,14 +49,15 @@ export function whereabouts({ instance, row, number }) {
 
 /** "Judge · Verdict 2", but "Draft 2" where the step is called Draft too. @param {RunNode} node */
 export const nodeTitle = ({ visit, label }) =>
-  dotted(visit.title !== visit.step.checkpoint.nodeHeading && isolated(visit.title), isolated(label));
+  joinWithDots(visit.title !== visit.step.checkpoint.nodeHeading && bidiIsolate(visit.title), bidiIsolate(label));
 
 /** What an imported activity was, and who ran it. @param {RunNode} node */
-export const activityFacts = ({ activity }) =>
-  activity && dotted(activity.kind, activity.attempts > 1 && counted(activity.attempts, "attempt"), activity.worker);
+export const activitySummary = ({ activity }) =>
+  activity &&
+  joinWithDots(activity.kind, activity.attempts > 1 && pluralize(activity.attempts, "attempt"), activity.worker);
 
 /** @param {RunNode} node @param {number} seq */
-export function condition(node, seq) {
+export function statusLabel(node, seq) {
   const marks = [STATES[node.stateAt(seq)], node.retriedBy(seq) && "retried", node.editedBy(seq) && "edited"];
   return marks.filter(Boolean).join(", ");
 }

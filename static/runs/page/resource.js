@@ -1,9 +1,9 @@
 /**
- * An answer from the server that a view can ask for on every frame: it is fetched again only when `key` changes.
+ * A response from the server that a view can ask for on every frame: it is fetched again only when `key` changes.
  * @template T
  */
-export class Fetched {
-  /** The last answer, which stays while the next is on its way. @type {T | null} */
+export class Resource {
+  /** The last response, which is kept while the next one loads. @type {T | null} */
   value = null;
   error = "";
   loading = false;
@@ -18,7 +18,7 @@ export class Fetched {
   }
 
   /** @param {string} key @param {() => Promise<T>} fetch */
-  want(key, fetch) {
+  load(key, fetch) {
     if (key === this.#key) return this;
     this.#key = key;
     this.loading = true;
