@@ -21,7 +21,7 @@ LADDERS = int(os.environ.get("FOLD_LADDERS", "15"))
 
 
 def node_summary(node, visit):
-    never_ran = node.status == "skipped" or (node.status in ("waiting", "streaming") and visit.complete)
+    never_ran = node.status == "skipped" or (node.status == "waiting" and visit.complete)
     status = "not run" if never_ran else node.status
     return [node.number, status, node.output if status == "done" else None, node.survives]
 

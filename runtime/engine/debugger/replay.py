@@ -96,6 +96,7 @@ class ReplayDebugger:
 
     def after_calls(self, log: Log) -> bool:
         unanswered, self._replies.unanswered = self._replies.unanswered, []
+        close_attempts(log, self._catalog, "aborted")  # Those that the recorded run never finished.
         # A call may be unanswered because a person edited its prompt in the middle of the step.
         if unanswered and self._intervene(log):
             return True
