@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Self
+from typing import Any, Self
 
 from runtime.engine import starting
 from runtime.engine.debugger import forks, pausing
 from runtime.engine.debugger.edits import apply_edit
 from runtime.engine.debugger.preview import Preview, preview
-from runtime.engine.debugger.recording import Recording
+from runtime.engine.debugger.recording import Handoffs, Recording
 from runtime.engine.memory import MemoryJournal, MemoryLibrary
 from runtime.engine.ports import Controls, Library
 from runtime.engine.runner import Runner
@@ -17,7 +17,7 @@ from runtime.engine.state import RunState
 from runtime.engine.state.fold import fold
 from runtime.engine.state.log import Log
 from runtime.engine.wiring import runner_for
-from runtime.events import Edit, Event, Program, RunOptions
+from runtime.events import Edit, Event, OptionChanges, Program, RunOptions
 from runtime.providers.catalog import Catalog
 
 
@@ -112,18 +112,24 @@ class Run:
         program: Program | None = None,
         model: str | None = None,
         knobs: Mapping[str, float] | None = None,
+        **changes: Any,
     ) -> "Run":
-        """A new run, paused before the step whose `step_start` has the seq `at`."""
+        """A new run, paused before the step whose `step_start` has the seq `at`. `changes` are `OptionChanges`."""
         run_id = starting.new_run_id()
         prefix = [event.moved_to(run_id) for event in self.log[: forks.fork_point(self.log, at) - 1]]
         log = Log(fold(prefix))
-        options = forks.changed_options(log.state.options, model and str(self._catalog.resolve(model)), knobs)
-        forks.fork(log, self.log[0].run_id, options=options, program=program)
+        asked = OptionChanges(model=model, knobs=dict(knobs or {}), **changes)
+        forks.fork(log, self.log[0].run_id, catalog=self._catalog, changes=asked, program=program)
         return Run([*prefix, *log.take()], self._catalog, library=self._library)
 
-    def replay(self, program: Program | None = None, *, live: bool = False) -> "Run":
+    def replay(self, program: Program | None = None, *, live: bool = False, handoffs: Handoffs | None = None) -> "Run":
         recording = Recording(self.log, live=live)
-        return Run(recording.begin(program).take(), self._catalog, library=self._library, recording=recording)
+        return Run(
+            recording.begin(program, handoffs=handoffs).take(),
+            self._catalog,
+            library=self._library,
+            recording=recording,
+        )
 
     def _runner(self) -> Runner:
         state, self._journal = self.state, self._journal.renewed()

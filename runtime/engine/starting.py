@@ -92,7 +92,12 @@ def lowest_ceilings(ladder: Ladder, budget: Budget, maxima: Ceilings) -> Ceiling
 
 
 def begin(
-    program: Program, inputs: dict[str, str], options: RunOptions, maxima: Ceilings = MAXIMA, format: int = FORMAT
+    program: Program,
+    inputs: dict[str, str],
+    options: RunOptions,
+    maxima: Ceilings = MAXIMA,
+    format: int = FORMAT,
+    latest_handoffs: bool = False,
 ) -> Log:
     """A new run, ready to be stored and driven. `options` has been through `name_models`."""
     ladder = program.ladder
@@ -111,6 +116,7 @@ def begin(
         program=program,
         options=options,
         format=format,
+        latest_handoffs=latest_handoffs,
     )
     log.emit(start, *knob_notes, *loop_notes)
     return log

@@ -54,7 +54,7 @@ from runtime.events.lifecycle import (
     StepPaused,
     StepStart,
 )
-from runtime.events.options import Budget, Override, Program, RunOptions
+from runtime.events.options import Budget, OptionChanges, Override, Program, RunOptions
 from runtime.events.values import (
     FieldSpan,
     NodeOrigin,
@@ -109,6 +109,7 @@ __all__ = [
     "NodeVerdict",
     "NodesPlanned",
     "Operation",
+    "OptionChanges",
     "Origin",
     "OutputEdit",
     "Override",

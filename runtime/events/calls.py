@@ -4,8 +4,11 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Literal
 
+from pydantic import computed_field
+
 from runtime.events.envelope import NODE_KEYS, AboutNode, Trait
 from runtime.events.values import FieldSpan
+from runtime.providers.endings import ReplyEnding, ending_of
 from runtime.providers.port import Call, Channel, JsonObject, Message, Usage
 from runtime.wire import Usd, omitted_when
 
@@ -24,6 +27,8 @@ class NodeStart(AboutNode):
     provider: str
     model: str
     max_tokens: int
+    max_tokens_sent: bool = omitted_when(True)
+    """False when the server refused the default limit and applies its own lower one."""
     temperature: float | None = None
     worst_case_usd: Usd | None
     messages: list[Message]
@@ -88,6 +93,13 @@ class ModelReply(Bill):
     first_token_ms: int | None
     reused: bool = False
     """The reply came from a recording, and cost nothing."""
+    thinking: str = omitted_when("")
+    """Reasoning that was streamed as output before its closing tag showed what it was."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def ending(self) -> ReplyEnding:
+        return ending_of(self.finish_reason, self.output)
 
 
 class TurnComplete(ModelReply):
@@ -107,7 +119,7 @@ class NodeComplete(ModelReply):
 
 
 class AttemptEnded(Bill):
-    """An attempt that gave no output. It is billed by estimate if it had produced tokens."""
+    """An attempt that gave no output. With no usage from the provider, it is billed by estimate."""
 
     type = "attempt_ended"
     traits = Trait.NONE
@@ -116,3 +128,7 @@ class AttemptEnded(Bill):
     message: str
     cause: Literal["provider", "aborted", "crash"]
     retry_in_ms: int | None = None
+    retry_reason: Literal["rate_limit", "parameter"] | None = omitted_when(None)
+    """Why this attempt does not count among the three that a turn has."""
+    ending: ReplyEnding | None = omitted_when(None)
+    """Set when there was a reply, but one that cannot serve as an output."""

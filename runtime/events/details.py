@@ -167,6 +167,8 @@ class RunChanged(Intervention):
     max_loops: int
     ceilings: Ceilings
     program: Program | None = None
+    dropped_edits: tuple[str, ...] = omitted_when(())
+    """The steps whose instruction was edited by hand and is changed in `program`, which wins."""
 
 
 class FormatChanged(Intervention):

@@ -9,6 +9,7 @@ from runtime.events.envelope import NODE_KEYS, STEP_KEYS, AboutNode, AboutStep, 
 from runtime.events.options import Program, RunOptions
 from runtime.events.values import Value
 from runtime.ladder import Ceilings, Jump
+from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Usage
 from runtime.wire import Usd, Wire, omitted_when
 
@@ -42,6 +43,8 @@ class PipelineStart(Payload):
     passed: dict[str, Value] = {}
     format: Format = 1
     """The version of the log, which says by which rules a replay reads it."""
+    latest_handoffs: bool = omitted_when(False)
+    """This replay hands off to ladders as they are now, not as they were recorded."""
 
     def shared_texts(self) -> Iterable[str]:
         return self.inputs.values()
@@ -144,6 +147,7 @@ class RecursionComplete(_AboutRecursion):
     output: str | None
     node_number: int
     """The node that now holds the child's answer; the step's other nodes no longer count."""
+    ending: ReplyEnding = omitted_when("whole")
 
 
 class HandoffStart(_AboutChild):
@@ -221,30 +225,44 @@ class RunError(Payload):
     message: str
     code: Literal[
         "aborted",
+        "calls_failed",
         "ceiling",
         "divergence",
         "dynamic",
         "edit",
+        "empty_output",
         "failed",
         "gate",
         "handoff",
         "knob",
+        "parameter_dropped",
+        "prompt_truncated",
         "recursion",
         "slate",
+        "truncated",
         "unpriced",
     ]
     loop_index: int | None = None
     step_id: str | None = None
     group_id: str | None = None
     visit: int | None = None
+    node_number: int | None = omitted_when(None)
     non_fatal: bool = False
     ceiling_exceeded: bool = Field(False, alias="ceiling_exceeded")
     ceiling: Ceiling | None = None
     output_step_id: str | None = None
     """At a ceiling, the step that the best output so far came from."""
 
+    @property
+    def is_warning(self) -> bool:
+        """It casts doubt on the answer. A model with no price does not, and its cost already says so."""
+        return self.non_fatal and self.code != "unpriced"
+
 
 class Divergence(Wire):
+    """A prompt that differs, a recorded call that was not made, or two answers. `recorded` and `actual` are those."""
+
+    kind: Literal["prompt", "unused", "answer"] = "prompt"
     step_id: str
     node_number: int
     recorded: str | None
@@ -255,7 +273,7 @@ class Divergence(Wire):
 class PipelineComplete(Payload):
     type = "pipeline_complete"
     traits = Trait.LIFECYCLE | Trait.OUTLINE
-    public = ("status", "output", "usage", "cost_usd", "ceiling", "error")
+    public = ("status", "output", "usage", "cost_usd", "ceiling", "error", "ending")
 
     status: Status
     output: str | None
@@ -264,6 +282,13 @@ class PipelineComplete(Payload):
     ceiling: Ceiling | None = None
     error: str | None = None
     divergence: Divergence | None = None
+    ending: ReplyEnding = omitted_when("whole")
+    """Of the reply that `output` came from."""
+
+    @property
+    def is_partial(self) -> bool:
+        """The answer is only what there was when a ceiling or the output limit was reached."""
+        return self.ceiling is not None or self.ending not in ("whole", "empty")
 
 
 LIFECYCLE = Payload.types_with(Trait.LIFECYCLE)

@@ -52,3 +52,14 @@ class RunOptions(Wire):
     timezone: str | None = None
     slate_scope: Annotated[str, Field(max_length=200)] | None = None
     dry_run: bool = False
+
+
+class OptionChanges(StrictWire):
+    """What a fork may change of its parent's options."""
+
+    model: ModelName | None = None
+    max_tokens: MaxTokens | None = None
+    temperature: Temperature | None = None
+    knobs: dict[str, FiniteFloat] = {}
+    overrides: dict[str, Override] = {}
+    budget: Budget = Budget()

@@ -6,7 +6,7 @@ from typing import get_args
 from pydantic import Field
 
 from runtime.ladder.matching import JsonSchema, pattern_error, pattern_found, schema_violation
-from runtime.ladder.outputs import find_json, whole_integer, whole_number
+from runtime.ladder.outputs import Output, whole_integer, whole_number
 from runtime.ladder.part import Part
 from runtime.ladder.wording import format_number, quote, quoted_list, shorten
 from runtime.wire import as_text
@@ -27,11 +27,11 @@ class BaseCondition(Part):
         """Describe a passing output, in words that can follow "expected"."""
 
     @abstractmethod
-    def holds(self, output: str) -> bool: ...
+    def holds(self, output: Output) -> bool: ...
 
-    def observe(self, output: str) -> str:
+    def observe(self, output: Output) -> str:
         """Describe the actual output, whether it passes or fails."""
-        return f"the output is {quote(output)}" if output else "the output is empty"
+        return f"the output is {quote(output.text)}" if output.text else "the output is empty"
 
     def find_error(self) -> str | None:
         """Why the condition itself is invalid, or None if it is valid."""
@@ -52,8 +52,8 @@ class Equals(BaseCondition):
     def describe(self) -> str:
         return f"exactly {quote(self.equals)}"
 
-    def holds(self, output: str) -> bool:
-        return output == self.equals
+    def holds(self, output: Output) -> bool:
+        return output.text == self.equals
 
     @property
     def expects_score(self) -> bool:
@@ -66,8 +66,8 @@ class In(BaseCondition):
     def describe(self) -> str:
         return f"one of {quoted_list(self.choices)}"
 
-    def holds(self, output: str) -> bool:
-        return output in self.choices
+    def holds(self, output: Output) -> bool:
+        return output.text in self.choices
 
     @property
     def expects_score(self) -> bool:
@@ -80,16 +80,16 @@ class Contains(BaseCondition):
     def describe(self) -> str:
         return f"text that contains {quote(self.contains)}"
 
-    def holds(self, output: str) -> bool:
-        return self.contains in output
+    def holds(self, output: Output) -> bool:
+        return self.contains in output.text
 
 
 class NumberCondition(BaseCondition):
-    def observe(self, output: str) -> str:
-        if whole_number(output) is not None:
-            return f"the output is {shorten(output)}"
-        if output.startswith(("{", "[", "```")) and find_json(output):
-            return f"the output is JSON: {shorten(' '.join(output.split()))}"
+    def observe(self, output: Output) -> str:
+        if whole_number(output.text) is not None:
+            return f"the output is {shorten(output.text)}"
+        if output.text.startswith(("{", "[", "```")) and output.json():
+            return f"the output is JSON: {shorten(' '.join(output.text.split()))}"
         return super().observe(output)
 
     @property
@@ -103,8 +103,8 @@ class IntegerEquals(NumberCondition):
     def describe(self) -> str:
         return f"the whole number {self.integer_equals}"
 
-    def holds(self, output: str) -> bool:
-        return whole_integer(output) == self.integer_equals
+    def holds(self, output: Output) -> bool:
+        return whole_integer(output.text) == self.integer_equals
 
 
 class IntegerRange(NumberCondition):
@@ -115,8 +115,8 @@ class IntegerRange(NumberCondition):
     def describe(self) -> str:
         return "a whole number from {} to {}".format(*self.integer_range)
 
-    def holds(self, output: str) -> bool:
-        number = whole_integer(output)
+    def holds(self, output: Output) -> bool:
+        number = whole_integer(output.text)
         return number is not None and self.integer_range[0] <= number <= self.integer_range[1]
 
     def find_error(self) -> str | None:
@@ -129,8 +129,8 @@ class NumberEquals(NumberCondition):
     def describe(self) -> str:
         return f"the number {format_number(self.number_equals)}"
 
-    def holds(self, output: str) -> bool:
-        number = whole_number(output)
+    def holds(self, output: Output) -> bool:
+        number = whole_number(output.text)
         return number is not None and abs(number - self.number_equals) <= _TOLERANCE
 
 
@@ -142,8 +142,8 @@ class NumberRange(NumberCondition):
     def describe(self) -> str:
         return "a number from {} to {}".format(*map(format_number, self.number_range))
 
-    def holds(self, output: str) -> bool:
-        number = whole_number(output)
+    def holds(self, output: Output) -> bool:
+        number = whole_number(output.text)
         return number is not None and self.number_range[0] <= number <= self.number_range[1]
 
     def find_error(self) -> str | None:
@@ -162,8 +162,8 @@ class Matches(BaseCondition):
     def describe(self) -> str:
         return f"text that matches /{shorten(self.matches)}/"
 
-    def holds(self, output: str) -> bool:
-        return pattern_found(self.matches, output)
+    def holds(self, output: Output) -> bool:
+        return pattern_found(self.matches, output.text)
 
     def find_error(self) -> str | None:
         error = pattern_error(self.matches)
@@ -179,13 +179,13 @@ class JsonMatches(BaseCondition):
     def describe(self) -> str:
         return f"JSON that satisfies {shorten(as_text(self.json_matches))}"
 
-    def holds(self, output: str) -> bool:
-        found = find_json(output)
+    def holds(self, output: Output) -> bool:
+        found = output.json(self.json_matches)
         return found is not None and schema_violation(self.json_matches, found.value) is None
 
-    def observe(self, output: str) -> str:
-        if not (found := find_json(output)):
-            return f"the output holds no JSON: {quote(output)}"
+    def observe(self, output: Output) -> str:
+        if not (found := output.json(self.json_matches)):
+            return f"the output holds no JSON: {quote(output.text)}"
         return (
             schema_violation(self.json_matches, found.value) or f"the output's JSON is {shorten(as_text(found.value))}"
         )
@@ -197,10 +197,10 @@ class And(BaseCondition):
     def describe(self) -> str:
         return " and ".join(map(_describe_nested, self.conditions))
 
-    def holds(self, output: str) -> bool:
+    def holds(self, output: Output) -> bool:
         return all(condition.holds(output) for condition in self.conditions)
 
-    def observe(self, output: str) -> str:
+    def observe(self, output: Output) -> str:
         if failed := next((condition for condition in self.conditions if not condition.holds(output)), None):
             return f"{failed.observe(output)}, which is not {_describe_nested(failed)}"
         return super().observe(output)
@@ -220,7 +220,7 @@ class Or(BaseCondition):
     def describe(self) -> str:
         return " or ".join(map(_describe_nested, self.conditions))
 
-    def holds(self, output: str) -> bool:
+    def holds(self, output: Output) -> bool:
         return any(condition.holds(output) for condition in self.conditions)
 
     @property
@@ -238,10 +238,10 @@ class Not(BaseCondition):
     def describe(self) -> str:
         return f"anything but {_describe_nested(self.condition)}"
 
-    def holds(self, output: str) -> bool:
+    def holds(self, output: Output) -> bool:
         return not self.condition.holds(output)
 
-    def observe(self, output: str) -> str:
+    def observe(self, output: Output) -> str:
         return self.condition.observe(output)
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from runtime.ladder.conditions import CONDITIONS, Condition, Verdict
+from runtime.ladder.outputs import Output
 from runtime.ladder.part import Name, Part
 from runtime.ladder.sources import Source
 from runtime.ladder.wording import shorten
@@ -54,11 +55,11 @@ class Gate(Part):
         data = serialize(self)
         return data.pop("condition") | data
 
-    def judge(self, output: str) -> Verdict:
+    def judge(self, output: str, *, json_by_type: bool = True) -> Verdict:
         """Test one node's output, which this trims."""
-        output = output.strip()
-        passed = self.condition.holds(output)
-        observed = shorten(self.condition.observe(output), 500)
+        tested = Output(output.strip(), json_by_type=json_by_type)
+        passed = self.condition.holds(tested)
+        observed = shorten(self.condition.observe(tested), 500)
         return Verdict(passed=passed, reason=f"expected {self.describe()}, {'and' if passed else 'but'} {observed}")
 
     def describe(self) -> str:

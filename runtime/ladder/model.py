@@ -59,6 +59,9 @@ class Ladder(Part):
         """Each step's index in `steps`; a group's child has its group's."""
         return {step.id: index for index, top in enumerate(self.steps) for step in (top, *top.steps)}
 
+    def instruction(self, step_id: str) -> str | None:
+        return step.system_prompt if (step := self.steps_by_id.get(step_id)) else None
+
     def folder(self, slate: str, folder: str) -> Folder | None:
         folders = (each for declared in self.slates if declared.title == slate for each in declared.folders)
         return next((each for each in folders if each.name == folder), None)

@@ -3,10 +3,13 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
+
+LIST_OF_OBJECTS = "object[]"
+"""A type for `find_json`, beside those of JSON Schema."""
 
 _MAX_DEPTH = 100
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][+-]?[0-9]{1,9})?")
@@ -23,6 +26,15 @@ _CANDIDATE = re.compile(rf"\[(?={_SPACE}(?:[\[\]{{]|(?:{_SCALAR}){_SPACE}[,\]]))
 _VALUE = re.compile(rf"{_SPACE}(?:(?P<opening>{_OPENING})|(?P<number>{_JSON_NUMBER})|{_SCALAR})")
 _CLOSING = {"[": re.compile(rf"{_SPACE}\]"), "{": re.compile(rf"{_SPACE}\}}")}
 _SEPARATOR = {"[": re.compile(rf"{_SPACE},"), "{": re.compile(rf"{_SPACE},{_KEY}")}
+_TYPES: dict[type, set[str]] = {
+    dict: {"object"},
+    list: {"array"},
+    str: {"string"},
+    int: {"integer", "number"},
+    float: {"integer", "number"},
+    bool: {"boolean"},
+    type(None): {"null"},
+}
 
 
 @dataclass(frozen=True)
@@ -46,20 +58,68 @@ def whole_integer(text: str) -> int | None:
     return int(exact) if exact == exact.to_integral_value() else None
 
 
-def find_json(text: str) -> Found | None:
-    """The whole text if it parses, else the first fenced block that does, else the first such `{..}` or `[..]`."""
-    return next(filter(None, map(_parse, _candidates(text))), None)
+def find_json(text: str, types: Collection[str] = ()) -> Found | None:
+    """The whole text if it parses, else the first fenced block that does, else the first such `{..}` or `[..]`.
+
+    With `types`, which are JSON Schema's, the first value of such a type wins, so that a citation like `[1]` does not
+    hide the object after it. A value of another type is passed over whole, and returned only if there is no other.
+    """
+    if whole := _parse(text):
+        return whole
+    first = None
+    for found in filter(None, map(_parse, _candidates(text))):
+        if not types or not _types(found.value).isdisjoint(types):
+            return found
+        first = first or found
+    return first
+
+
+def _types(value: object) -> set[str]:
+    holds_objects = isinstance(value, list) and value and isinstance(value[0], dict)
+    return {"array", LIST_OF_OBJECTS} if holds_objects else _TYPES[type(value)]
+
+
+class Output:
+    """A text under test. It is searched for JSON once, however many conditions ask."""
+
+    def __init__(self, text: str, *, json_by_type: bool = True) -> None:
+        self.text, self._by_type = text, json_by_type
+        self._found: dict[frozenset[str], Found | None] = {}
+
+    def json(self, schema: dict[str, Any] | bool = True) -> Found | None:
+        """The JSON in the text that is meant for this schema."""
+        types = types_of(schema) if self._by_type else frozenset()
+        if types not in self._found:
+            self._found[types] = find_json(self.text, types)
+        return self._found[types]
+
+
+def types_of(schema: object) -> frozenset[str]:
+    """The types that a schema asks for at its top, by name or by their keywords. Empty if it does not say."""
+    match schema:
+        case {"type": str(name)}:
+            return frozenset([name])
+        case {"type": list(names)}:
+            return frozenset(names)
+        case {"properties": _} | {"required": _}:
+            return frozenset(["object"])
+        case {"items": _}:
+            return frozenset(["array"])
+        case {"anyOf": list(choices)} | {"oneOf": list(choices)} | {"allOf": list(choices)}:
+            return frozenset().union(*map(types_of, choices))
+    return frozenset()
 
 
 def _candidates(text: str) -> Iterator[str]:
-    yield text
     yield from dict.fromkeys(_FENCE.findall(text))
     text = text[: max(text.rfind("]"), text.rfind("}")) + 1]
-    invalid_starts = bytearray(len(text))
-    for bracket in _CANDIDATE.finditer(text):
+    invalid_starts, position = bytearray(len(text)), 0
+    while bracket := _CANDIDATE.search(text, position):
         start = bracket.start()
-        if not invalid_starts[start] and (end := _end_of_value(text, start, invalid_starts)):
+        end = None if invalid_starts[start] else _end_of_value(text, start, invalid_starts)
+        if end:
             yield text[start:end]
+        position = end or start + 1
 
 
 def _end_of_value(text: str, start: int, invalid_starts: bytearray) -> int | None:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from runtime.ladder.matching import JsonSchema, invalid_items, schema_violation
-from runtime.ladder.outputs import find_json
+from runtime.ladder.outputs import Output
 from runtime.ladder.part import Name, Part
 from runtime.ladder.sources import SlateRef, Source
 from runtime.ladder.wording import quote, quoted_list
@@ -43,9 +43,9 @@ class SlateWrite(BaseWrite):
     field: Name | None = Field(None, description="Write only this property of the JSON.")
     atomic: bool = Field(False, description="Refuse a whole array when one of its items does not match.")
 
-    def select(self, output: str) -> Selected:
+    def select(self, output: str, *, json_by_type: bool = True) -> Selected:
         """What one node's output gives to write."""
-        if not (found := find_json(output)):
+        if not (found := Output(output, json_by_type=json_by_type).json(self.match)):
             return Selected(refusal=f"the output holds no JSON: {quote(output.strip())}")
         value = found.value
         violation = schema_violation(self.match, value)

@@ -23,6 +23,8 @@ _STATUS_OF_CODE = {
     "invalid_api_key": 401,
     "insufficient_quota": 402,
     "permission_error": 403,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
     "model_not_found": 404,
     "not_found_error": 404,
 }
@@ -51,6 +53,7 @@ class APIError(Exception):
             message=as_text(error.get("message") or error.get("detail") or error),
             status=status or _STATUS_OF_CODE.get(code) or _STATUS_OF_CODE.get(kind),
             parameter=str(error.get("param") or ""),
+            retry_after=_retry_delay(error.get("details")),
         )
 
     @classmethod
@@ -62,22 +65,28 @@ class APIError(Exception):
             api_error = cls("" if is_page else body.decode(errors="replace"))
         if api_error.status != 402:  # OpenAI reports an empty account as a rate limit.
             api_error.status = response.status_code
-        api_error.retry_after = _retry_after(response.headers)
+        if (seconds := _retry_after(response.headers)) is not None:
+            api_error.retry_after = max(seconds, api_error.retry_after or 0)
         return api_error
 
     @property
     def retryable(self) -> bool:
-        return not self._overflows and (self.status is None or self.status in (408, 429) or self.status >= 500)
+        return not self.overflows and (self.status is None or self.status in (408, 429) or self.status >= 500)
 
     def refuses(self, parameter: str) -> bool:
         """Whether the server minds the parameter itself. A value out of range is for the user to fix."""
         named = parameter == self.parameter or parameter in self.message
-        return self.status in (400, 422) and named and not self._overflows and not _OUT_OF_RANGE.search(self.message)
+        return self.status in (400, 422) and named and not self.overflows and not _OUT_OF_RANGE.search(self.message)
+
+    def finds_too_high(self, parameter: str) -> bool:
+        """Whether the server has a lower maximum for this output limit than the one that was sent."""
+        named = parameter == self.parameter or parameter in self.message
+        return self.status in (400, 422) and named and _OUT_OF_RANGE.search(self.message) is not None
 
     def explain(self, model: str | None) -> str:
         """The cause and the fix, to follow the provider's name."""
         match self.status:
-            case _ if self._overflows:
+            case _ if self.overflows:
                 return (
                     f'cannot fit the prompt and the output limit in the context of "{model}". '
                     "Shorten the prompt, lower the limit or choose a larger model."
@@ -95,7 +104,7 @@ class APIError(Exception):
             case 404:
                 return "has no list of models at this address (404). Check the base URL, which usually ends in /v1."
             case 429:
-                return "is limiting our requests (429). Try again later, or lower its calls at once."
+                return "is limiting our requests (429). If that keeps happening, lower its calls at once."
             case status if status < 300:
                 return "answered with an error. Check the base URL, which usually ends in /v1."
             case status if status < 400:
@@ -106,8 +115,16 @@ class APIError(Exception):
                 return f"refused the request ({status})."
 
     @property
-    def _overflows(self) -> bool:
+    def overflows(self) -> bool:
         return self.status != 429 and _OVERFLOW.search(self.message) is not None
+
+
+def _retry_delay(details: object) -> float | None:
+    """Google gives the wait in the body alone."""
+    for detail in details if isinstance(details, list) else ():
+        if isinstance(detail, dict) and (delay := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)s", str(detail.get("retryDelay")))):
+            return min(MAX_RETRY_AFTER, float(delay[1]))
+    return None
 
 
 def _retry_after(headers: httpx.Headers) -> float | None:

@@ -11,6 +11,8 @@ MAX_REPLY_BYTES = 4_000_000
 _BYTES_PER_TOKEN = 4
 _MAX_COUNT = 100_000_000
 _COUNTS = ("prompt", "completion", "total")
+_CACHE_READS = ("cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens")
+_CACHE_WRITES = ("cache_write_tokens", "cache_creation_input_tokens")
 
 
 class ReplyTooLargeError(Exception):
@@ -23,6 +25,7 @@ class ChunkReader:
         self._text = ReplyText(listener)
         self._usage: dict[str, Any] = {}
         self._finish_reason: str | None = None
+        self._refusal: list[str] = []
         self._pieces = 0
         self._bytes = 0
         # A piece is a token or more, and a token about four bytes. The margins keep an honest reply whole.
@@ -53,12 +56,14 @@ class ChunkReader:
         if self.overran and not self.complete:
             prompt = usage.prompt_tokens if usage else len(self._call.prompt.encode()) // _BYTES_PER_TOKEN + 1
             return Reply("length", Usage.of(prompt, max(self._pieces, self._bytes // _BYTES_PER_TOKEN)), estimated=True)
-        cached = _mapping(self._usage.get("prompt_tokens_details")).get("cached_tokens")
+        counts = self._usage | _mapping(self._usage.get("prompt_tokens_details"))
         return Reply(
-            self._finish_reason or "stop",
+            "refusal" if self._refusal else self._finish_reason or "stop",
             usage,
-            cached_tokens=_count(cached or self._usage.get("prompt_cache_hit_tokens")),
-            reported_cost=_dollars(self._usage.get("cost")),
+            cached_tokens=max(_count(counts.get(name)) for name in _CACHE_READS),
+            cache_write_tokens=max(_count(counts.get(name)) for name in _CACHE_WRITES),
+            reported_cost=self._reported_cost(),
+            refusal=storable("".join(self._refusal)) or None,
         )
 
     def _read_choice(self, choice: dict[str, Any]) -> None:
@@ -70,6 +75,8 @@ class ChunkReader:
                 self._text.content(self._counted(content))
             elif isinstance(content, list):
                 self._read_parts(content)
+        if (refusal := delta.get("refusal")) and isinstance(refusal, str):
+            self._refusal.append(self._counted(refusal))
         if reason := choice.get("finish_reason"):
             if reason == "error":
                 raise APIError.from_body(choice.get("error") or "")
@@ -91,6 +98,14 @@ class ChunkReader:
             raise ReplyTooLargeError
         self.overran = self._pieces > self._most_pieces or self._bytes > self._most_bytes
         return piece
+
+    def _reported_cost(self) -> Decimal | None:
+        cost = _dollars(self._usage.get("cost"))
+        if self._usage.get("is_byok") is not True:
+            return cost
+        # With the user's own key, a router reports only its fee as the cost. The model's maker bills the rest.
+        upstream = _dollars(_mapping(self._usage.get("cost_details")).get("upstream_inference_cost"))
+        return None if upstream is None else upstream + (cost or 0)
 
     def _reported_usage(self) -> Usage | None:
         prompt, completion, total = (_count(self._usage.get(f"{kind}_tokens")) for kind in _COUNTS)

@@ -9,6 +9,7 @@ import asyncio
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from contextvars import ContextVar
 from functools import cache
 from urllib.request import getproxies, proxy_bypass
 
@@ -17,6 +18,7 @@ import httpx
 KEEP_ALIVE = 30.0
 # Reads have no timeout here, as that would set a timer for every chunk. The watchdog covers them.
 _TIMEOUT = httpx.Timeout(None, connect=10).as_dict()
+_reused = ContextVar("reused", default=False)
 
 
 class Connections:
@@ -66,25 +68,37 @@ class Connections:
             self._idle_timer.cancel()
 
     def _new_transport(self) -> httpx.AsyncBaseTransport:
+        from aiohttp import ClientSession, DummyCookieJar, TCPConnector, TraceConfig
         from httpx_aiohttp import AiohttpTransport
 
         url, proxies = self._url, getproxies()
         proxy = None if proxy_bypass(url.netloc.decode()) else proxies.get(url.scheme) or proxies.get("all")
+        tracing = TraceConfig()
+        tracing.on_connection_reuseconn.append(_note_reuse)
+        connector = TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE, ssl=_ssl_context())
         return AiohttpTransport(
             verify=_ssl_context(),
-            limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE),
+            client=ClientSession(connector=connector, cookie_jar=DummyCookieJar(), trace_configs=[tracing]),
             proxy=httpx.Proxy(proxy if "://" in proxy else f"http://{proxy}") if proxy else None,
         )
 
 
+async def _note_reuse(*_: object) -> None:
+    _reused.set(True)
+
+
 async def _deliver(transport: httpx.AsyncBaseTransport, request: httpx.Request) -> httpx.Response:
-    """llama.cpp closes a connection after a stream without saying so. A request that meets the close is sent again."""
+    """llama.cpp closes a connection after a stream without saying so. A request that meets the close is sent again.
+
+    On a new connection the server may have begun the work, so that failure is an attempt like any other.
+    """
     from aiohttp import ClientConnectionResetError, ClientOSError
 
+    _reused.set(False)
     try:
         return await transport.handle_async_request(request)
     except httpx.ConnectError as error:
-        if type(error.__cause__) not in (ClientOSError, ClientConnectionResetError):
+        if not _reused.get() or type(error.__cause__) not in (ClientOSError, ClientConnectionResetError):
             raise
         return await transport.handle_async_request(request)
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 from base64 import b64encode
 from collections.abc import Mapping
+from dataclasses import replace
 from decimal import Decimal
 
 import httpx
@@ -11,17 +12,15 @@ import httpx
 from runtime.providers.api_errors import APIError
 from runtime.providers.chunks import MAX_REPLY_BYTES, ChunkReader, ReplyTooLargeError
 from runtime.providers.connections import Connections
-from runtime.providers.port import Call, Listener, ProviderError, Reply, Usage
+from runtime.providers.parameters import Refused, adapted, after_refusal, refused_by, request_body
+from runtime.providers.port import Call, Listener, ProviderError, RateLimitError, RefusedParameterError, Reply, Usage
 from runtime.providers.presets import CUSTOM, Preset
 from runtime.providers.prices import ListedPrice, Price, listed_price
 from runtime.providers.responses import NotTheProtocolError, read_completion, read_json
 from runtime.providers.text import storable
+from runtime.providers.throttle import Throttle
 from runtime.providers.watchdog import Watchdog
 
-DEFAULT_OUTPUT_LIMIT = 4096
-
-_TWIN = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-_REFUSABLE = ("stream_options", "temperature", *_TWIN)
 _FAILURES = (APIError, NotTheProtocolError, ReplyTooLargeError, httpx.RequestError, OSError)
 _MAX_QUOTE = 400
 _LISTING_TIMEOUT = 15.0
@@ -62,19 +61,19 @@ class OpenAICompatible:
         *,
         preset: Preset = CUSTOM,
         prices: Mapping[str, Price] | None = None,
-        output_limit: int = DEFAULT_OUTPUT_LIMIT,
+        output_limit: int | None = None,
         calls_at_once: int | None = None,
         idle_timeout: float = 300,
         deadline: float = 1800,
     ) -> None:
         self.name = name
-        self.output_limit = output_limit
+        self.output_limit = output_limit or preset.output_limit
         self.prices = prices or {}
         self._preset = preset
         self._idle_timeout = idle_timeout
         self._deadline = deadline
-        self._slots = asyncio.Semaphore(calls_at_once or preset.calls_at_once)
-        self._refused: dict[str, frozenset[str]] = {}
+        self._throttle = Throttle(name, calls_at_once or preset.calls_at_once)
+        self._refused: dict[str, Refused] = {}
 
         url, key = parse_base_url(base_url), parse_api_key(api_key or "")
         self._secrets = [secret for secret in (key, url.password) if secret]
@@ -93,13 +92,19 @@ class OpenAICompatible:
         } | ({"Authorization": authorization} if authorization else {})
 
     async def complete(self, call: Call, listener: Listener) -> Reply:
-        if self._slots.locked():
-            listener.progress(f"Waiting for a free slot on {self.name}")
-        async with self._slots:
+        async with self._throttle.slot(listener):
             try:
-                return await self._negotiate(call, listener)
+                reply = await self._negotiate(self.adapt(call) if call.may_change else call, listener)
             except _FAILURES as failure:
                 raise self._explain(failure, call.model) from None
+        self._throttle.succeeded()
+        if reply.cache_write_tokens and reply.usage and reply.reported_cost is None:
+            cost = self.price(call.model, reply.usage, reply.cached_tokens, reply.cache_write_tokens)
+            return replace(reply, reported_cost=cost)
+        return reply
+
+    def adapt(self, call: Call) -> Call:
+        return adapted(call, self._refused.get(call.model, frozenset()))
 
     async def list_models(self) -> list[str]:
         """Ask the server what it offers, or raise `ProviderError`."""
@@ -116,53 +121,47 @@ class OpenAICompatible:
         except _FAILURES as failure:
             raise self._explain(failure, None) from None
 
-    def price(self, model: str, usage: Usage, cached_tokens: int = 0) -> Decimal | None:
+    def price(self, model: str, usage: Usage, cached_tokens: int = 0, cache_write_tokens: int = 0) -> Decimal | None:
         price: Price | ListedPrice | None = self.prices.get(model)
         if price is None and self._preset.price_list:
             price = listed_price(self._preset.price_list, model)
-        return price.of(usage, cached_tokens) if price else None
+        return price.of(usage, cached_tokens, cache_write_tokens) if price else None
+
+    def highest_price(self, model: str, usage: Usage) -> Decimal | None:
+        return self.price(model, usage, cache_write_tokens=usage.prompt_tokens)
 
     async def aclose(self) -> None:
         await self._connections.aclose()
 
     async def _negotiate(self, call: Call, listener: Listener) -> Reply:
-        """Ask again without each parameter that the server refuses by name, and remember what worked."""
+        """Ask again without each parameter that the server refuses by name, and remember what it refused."""
         refused = self._refused.get(call.model, frozenset())
         while True:
-            body = self._body(call, refused)
-            reader = ChunkReader(call, listener)
+            body, reader = request_body(call, self._preset, refused), ChunkReader(call, listener)
             try:
-                reply = await self._ask(body, reader)
-            except APIError as api_error:
-                refused |= {name for name in _REFUSABLE if name in body and api_error.refuses(name)}
-                if self._body(call, refused) == body or not reader.empty:
+                reply = await self._ask(body, reader, listener)
+            except APIError as error:
+                refused |= refused_by(error, body)
+                instead = after_refusal(call, error, refused)
+                if request_body(instead, self._preset, refused) == body or not reader.empty:
                     raise
+                if instead != call and not call.may_change:
+                    self._refused[call.model] = refused
+                    message = f'Provider "{self.name}" refused a parameter. It said: "{self._quote(error.message)}"'
+                    raise RefusedParameterError(message, instead) from None
+                call = instead
             else:
                 if refused:
                     self._refused[call.model] = refused
                 return reply
 
-    def _body(self, call: Call, refused: frozenset[str]) -> dict[str, object]:
-        limit: str = self._preset.limit_parameter
-        body: dict[str, object] = {
-            "model": call.model,
-            "messages": [message.model_dump() for message in call.messages],
-            "stream": True,
-            _TWIN[limit] if limit in refused else limit: call.max_tokens,
-        }
-        if self._preset.stream_options and "stream_options" not in refused:
-            body["stream_options"] = {"include_usage": True}
-        if call.temperature is not None and "temperature" not in refused:
-            body["temperature"] = call.temperature
-        if call.response_format:
-            body["response_format"] = call.response_format
-        if call.tools:
-            body["tools"] = call.tools
-        return body
+    async def _ask(self, body: dict[str, object], reader: ChunkReader, listener: Listener) -> Reply:
+        def report_silence(seconds: float) -> None:
+            limit = f"The attempt is given up after {self._idle_timeout:g} s of silence"
+            listener.progress(f"{self.name} has sent nothing for {seconds:g} s. {limit}")
 
-    async def _ask(self, body: dict[str, object], reader: ChunkReader) -> Reply:
         request = httpx.Request("POST", self._chat_url, headers=self._headers, content=json.dumps(body).encode())
-        watchdog = Watchdog(idle=self._idle_timeout, total=self._deadline)
+        watchdog = Watchdog(idle=self._idle_timeout, total=self._deadline, on_silence=report_silence)
         try:
             async with watchdog, self._connections.send(request) as response:
                 await read_completion(response, reader, watchdog)
@@ -187,7 +186,10 @@ class OpenAICompatible:
         match failure:
             case APIError(message=words, retryable=retryable, retry_after=retry_after):
                 said = f' It said: "{self._quote(words)}"' if words.strip() else ""
-                return self._error(failure.explain(model) + said, retryable=retryable, retry_after=retry_after)
+                error = self._error(failure.explain(model) + said, retryable=retryable, retry_after=retry_after)
+                if failure.status == 429:
+                    return RateLimitError(str(error), retry_after=self._throttle.hold(retry_after))
+                return error
             case ReplyTooLargeError():
                 return self._error(f"sent a reply of more than {MAX_REPLY_BYTES // 10**6} MB. Lower the output limit.")
             case NotTheProtocolError():

@@ -55,6 +55,10 @@ class Call:
     """The messages, when they are more than `prompt` from the user."""
     response_format: JsonObject | None = None
     tools: tuple[JsonObject, ...] = ()
+    limit: Literal["given", "default", "unsent"] = "given"
+    """A `max_tokens` that nobody asked for may be left out, for a server that has a lower limit of its own."""
+    may_change: bool = True
+    """Whether a provider may drop a refused parameter by itself. If not, it raises `RefusedParameterError`."""
 
     @classmethod
     def of(cls, model: str, messages: Sequence[Message], **parameters: Any) -> "Call":
@@ -77,6 +81,9 @@ class Reply:
     """`usage` is the provider's own estimate, as when it closed a stream that ran past the limit."""
     cached_tokens: int = 0
     reported_cost: Decimal | None = None
+    refusal: str | None = None
+    """What the model said in place of an answer, with the finish reason `refusal`."""
+    cache_write_tokens: int = 0
 
 
 class ProviderError(Exception):
@@ -86,6 +93,21 @@ class ProviderError(Exception):
         super().__init__(message)
         self.retryable = retryable
         self.retry_after = retry_after
+
+
+class RateLimitError(ProviderError):
+    """A reason to wait, which does not use up an attempt."""
+
+    def __init__(self, message: str, *, retry_after: float) -> None:
+        super().__init__(message, retryable=True, retry_after=retry_after)
+
+
+class RefusedParameterError(ProviderError):
+    """The server refused part of the request, and may take `instead`."""
+
+    def __init__(self, message: str, instead: Call) -> None:
+        super().__init__(message, retryable=True, retry_after=0)
+        self.instead = instead
 
 
 class Listener(Protocol):
@@ -121,3 +143,14 @@ class Provider(Protocol):
 
     async def aclose(self) -> None:
         """Close idle connections."""
+
+
+@runtime_checkable
+class PlanningProvider(Protocol):
+    """A provider that can say more about a call before it is made."""
+
+    def adapt(self, call: Call) -> Call:
+        """The call without what its model is known to refuse."""
+
+    def highest_price(self, model: str, usage: Usage) -> Decimal | None:
+        """`price` at its worst, as when the whole prompt is written to a cache."""

@@ -28,7 +28,7 @@ class Price(BaseModel):
     cached: Rate | None = None
     """For input tokens that the provider had cached; the input rate when not given."""
 
-    def of(self, usage: Usage, cached_tokens: int = 0) -> Decimal:
+    def of(self, usage: Usage, cached_tokens: int = 0, cache_write_tokens: int = 0) -> Decimal:
         return _charge(usage, cached_tokens, self.input, self.output, self.cached)
 
 
@@ -41,8 +41,9 @@ class ListedPrice:
 
     tariffs: "tuple[ModelPrice, ...]"
 
-    def of(self, usage: Usage, cached_tokens: int = 0) -> Decimal:
+    def of(self, usage: Usage, cached_tokens: int = 0, cache_write_tokens: int = 0) -> Decimal:
         size = usage.prompt_tokens
+        written = min(cache_write_tokens, size)
         return max(
             _charge(
                 usage,
@@ -51,13 +52,15 @@ class ListedPrice:
                 _rate(tariff.output_mtok, size),
                 _rate(tariff.cache_read_mtok or tariff.input_mtok, size),
             )
+            + written * max(_rate(tariff.cache_write_mtok, size) - _rate(tariff.input_mtok, size), Decimal(0)) / MILLION
             + _rate(tariff.requests_kcount, size) / 1000
             for tariff in self.tariffs
         )
 
 
 def listed_price(price_list: str, model: str) -> ListedPrice | None:
-    return _look_up(price_list, model, datetime.now(UTC).date())
+    """Gemini lists its models as `models/NAME`, and takes either form."""
+    return _look_up(price_list, model.removeprefix("models/"), datetime.now(UTC).date())
 
 
 @lru_cache(maxsize=1024)

@@ -7,11 +7,30 @@ from runtime.providers.port import Channel, Listener
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _OPEN, _CLOSE = "<think>", "</think>"
+# The closing tag counts on a line of its own, or set hard against the end of a sentence or the start of the answer.
+_FENCE_OR_TAG = re.compile(
+    r"(?P<fence>^ {0,3}(?:```|~~~))|(?P<opening>^<think>)"
+    r"|^ {0,3}</think>(?=[ \t\r]*$|\w)|(?<=[.!?])</think>(?=[ \t\r]*$|\w)",
+    re.MULTILINE,
+)
 
 
 def storable(text: str) -> str:
     """Join surrogate pairs, and replace stray halves and NUL, which databases refuse."""
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace").replace("\0", "\ufffd")
+
+
+def split_reasoning(text: str) -> tuple[str, str]:
+    """The reasoning and the output of a reply whose `<think>` was in the model's template, so only the end shows."""
+    fenced = False
+    for found in _FENCE_OR_TAG.finditer(text) if _CLOSE in text else ():
+        if found["fence"]:
+            fenced = not fenced
+        elif found["opening"] and not fenced:
+            break
+        elif not fenced:
+            return text[: found.start()].strip(), text[found.end() :].lstrip()
+    return "", text
 
 
 class ReplyText:

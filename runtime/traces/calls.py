@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Literal
 
 from runtime import events as ev
+from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Usage
 
 Edited = Literal["prompt", "output", "verdict"]
@@ -41,6 +42,8 @@ class CallRecord:
     """Over all its turns."""
     error: str | None = None
     finish_reason: str | None = None
+    ending: ReplyEnding | None = None
+    """Of its last reply; None if it got none."""
     model_output: str | None = None
     output: str | None = None
     """`model_output`, or what a person put in its place."""
@@ -203,5 +206,6 @@ def _bill(call: CallRecord, bill: ev.Bill, at: datetime) -> None:
     if isinstance(bill, ev.NodeComplete):
         call.status, call.error, call.finish_reason, call.reused = "completed", None, bill.finish_reason, bill.reused
         call.output = call.model_output = bill.output
+        call.ending = bill.ending
     elif isinstance(bill, ev.AttemptEnded):
-        call.status, call.error = "failed", bill.message
+        call.status, call.error, call.ending = "failed", bill.message, bill.ending

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 
 from runtime.providers import OpenAICompatible, Preset
-from runtime.providers.openai_compatible import DEFAULT_OUTPUT_LIMIT, parse_base_url
+from runtime.providers.openai_compatible import parse_base_url
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,7 +13,7 @@ class ProviderConfig:
     base_url: str = field(repr=False)
     api_key: str | None = field(repr=False)
     """None when a stored key can no longer be decrypted."""
-    output_limit: int = DEFAULT_OUTPUT_LIMIT
+    output_limit: int | None = None
     calls_at_once: int | None = None
     variable: str | None = None
     """The environment variable that it comes from, if one does."""

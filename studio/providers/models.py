@@ -5,7 +5,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models, transaction
 
 from runtime.providers import PRESETS, Price
-from runtime.providers.openai_compatible import DEFAULT_OUTPUT_LIMIT
+from runtime.providers.presets import DEFAULT_OUTPUT_LIMIT
 from studio.providers.config import ProviderConfig
 from studio.providers.encryption import decrypt, encrypt
 

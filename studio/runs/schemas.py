@@ -4,12 +4,11 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, FiniteFloat, JsonValue, model_validator
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from runtime.engine.debugger.preview import Preview
 from runtime.engine.ports import Breakpoint, Controls
-from runtime.events import Divergence, Edit, RunOptions, SlateFile
-from runtime.events.options import ModelName
+from runtime.events import Divergence, Edit, OptionChanges, RunOptions, SlateFile
 from runtime.providers.port import Usage
 from runtime.wire import StrictWire, Usd, Wire
 from studio import outages
@@ -60,11 +59,9 @@ class EditsRequest(StrictWire):
     edits: list[Edit] = Field(max_length=1000)
 
 
-class ForkRequest(StrictWire):
+class ForkRequest(OptionChanges):
     at: Seq = Field(description="The seq of a `step_start` event.")
     ladder: str | None = None
-    model: ModelName | None = None
-    knobs: dict[str, FiniteFloat] = {}
 
 
 class ReplayRequest(StrictWire):

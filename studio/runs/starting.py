@@ -137,12 +137,9 @@ def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[reading.R
 
     version, program = _stored(user, request.ladder) if request.ladder else (parent.version, None)
     providers = catalog()
-    options = forks.changed_options(
-        log.state.options, request.model and str(providers.resolve(request.model)), request.knobs
-    )
-    if not options.dry_run:
-        check_models(providers, options)
-    forks.fork(log, parent.id, options=options, program=program, maxima=maxima(), by=user.username)
+    forks.fork(log, parent.id, catalog=providers, changes=request, program=program, maxima=maxima(), by=user.username)
+    if not log.state.options.dry_run:
+        check_models(providers, log.state.options)
     return rows, log, version
 
 

@@ -11,9 +11,9 @@ from runtime.engine.state.log import Log
 from runtime.engine.steps.prompts import Prompt
 from runtime.events import AttemptEnded, Override
 from runtime.providers.catalog import Catalog
-from runtime.providers.port import Call, Provider, Usage
+from runtime.providers.port import Call, PlanningProvider, Provider, Usage
+from runtime.providers.presets import DEFAULT_OUTPUT_LIMIT
 
-DEFAULT_OUTPUT_LIMIT = 4096
 CHAT_TEMPLATE_TOKENS = 64
 # Fine enough for one token of the cheapest model, and coarse enough to survive a JSON number exactly.
 SMALLEST_AMOUNT = Decimal("1e-10")
@@ -29,6 +29,7 @@ class Route:
     model: str
     max_tokens: int
     temperature: float | None = None
+    limit: Literal["given", "default"] = "given"
 
     def __str__(self) -> str:
         return f"{self.provider_name}:{self.model}"
@@ -36,7 +37,11 @@ class Route:
     def request(self, prompt: Prompt, node: Node) -> Call:
         """What the node sends at its current turn."""
         messages = prompt.messages + node.conversation
-        return Call.of(self.model, messages, max_tokens=self.max_tokens, temperature=self.temperature)
+        settings = {"max_tokens": self.max_tokens, "temperature": self.temperature, "limit": self.limit}
+        return Call.of(self.model, messages, **settings, may_change=False)
+
+    def adapt(self, request: Call) -> Call:
+        return self.provider.adapt(request) if isinstance(self.provider, PlanningProvider) else request
 
     def price(self, usage: Usage, cached_tokens: int = 0) -> Decimal | None:
         price = self.provider.price(self.model, usage, cached_tokens) if self.provider else None
@@ -44,7 +49,10 @@ class Route:
 
     def worst_case(self, request: Call) -> Decimal | None:
         """No tokenizer makes more tokens than there are bytes."""
-        return self.price(Usage.of(len(request.prompt.encode()) + CHAT_TEMPLATE_TOKENS, self.max_tokens))
+        usage = Usage.of(len(request.prompt.encode()) + CHAT_TEMPLATE_TOKENS, self.max_tokens)
+        if isinstance(self.provider, PlanningProvider) and (price := self.provider.highest_price(self.model, usage)):
+            return rounded(price)
+        return self.price(usage)
 
     def estimate(self, prompt_characters: int, reply_characters: int) -> Usage:
         prompt, reply = (ceil(count / CHARACTERS_PER_TOKEN) for count in (prompt_characters, reply_characters))
@@ -71,27 +79,37 @@ def route_of(state: RunState, visit: Visit, catalog: Catalog) -> Route:
     settings = settings_of(state, visit)
     name, _, model = (settings.model or "").partition(":")
     provider = catalog.providers.get(name)
-    limit = settings.max_tokens or (provider.output_limit if provider else DEFAULT_OUTPUT_LIMIT)
-    return Route(name, provider, model, limit, settings.temperature)
+    if settings.max_tokens:
+        return Route(name, provider, model, settings.max_tokens, settings.temperature)
+    limit = _affordable_limit(state, provider, model) if provider else DEFAULT_OUTPUT_LIMIT
+    return Route(name, provider, model, limit, settings.temperature, "default")
 
 
-def cut_attempt(visit: Visit, node: Node, route: Route, **why: Any) -> AttemptEnded:
-    """The bill of an attempt that gave no output: an estimate if it had produced tokens, else nothing."""
+def _affordable_limit(state: RunState, provider: Provider, model: str) -> int:
+    """The provider's default, lowered where reserving it for each node would stall the step or end the run."""
+    limit = provider.output_limit
+    if limit <= DEFAULT_OUTPUT_LIMIT or not (price := provider.price(model, Usage.of(0, limit))):
+        return limit
+    nodes = sum(len(member.nodes) for member in state.instance.open.members) if state.instance.open else 1
+    share = (state.ceilings.max_spend - state.spend.priced) / max(nodes, 1) / 2  # The other half is for the prompt.
+    return max(DEFAULT_OUTPUT_LIMIT, min(limit, int(limit * share / price)))
+
+
+def cut_attempt(visit: Visit, node: Node, route: Route, **details: Any) -> AttemptEnded:
+    """The bill of an attempt that gave no output: as in `details`, or else an estimate of what it streamed."""
     attempt = node.in_flight
     assert attempt is not None
     billed = attempt.streamed_characters > 0
     usage = route.estimate(attempt.prompt_characters, attempt.streamed_characters) if billed else Usage()
+    estimate = {"usage": usage, "cost_usd": route.price(usage) if billed else Decimal(0), "estimated": billed}
     return AttemptEnded(
         **visit.place,
-        **why,
+        **estimate | details,
         node_number=node.number,
         turn=node.turn,
         provider=route.provider_name,
         model=route.model,
         attempts=node.attempts,
-        usage=usage,
-        cost_usd=route.price(usage) if billed else Decimal(0),
-        estimated=billed,
     )
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from runtime.engine.calls.billing import Route, cut_attempt
 from runtime.engine.state import Node, Visit
 from runtime.engine.state.live_log import LiveLog, Stream
 from runtime.engine.steps.prompts import Prompt
-from runtime.events import Message, NodeComplete, NodeFailed, NodeStart, Token, TurnComplete
+from runtime.events import Message, NodeComplete, NodeFailed, NodeStart, RunError, Token, TurnComplete
+from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Usage
 
 
@@ -31,6 +32,7 @@ class NodeCall:
                 provider=self.route.provider_name,
                 model=request.model,
                 max_tokens=request.max_tokens,
+                max_tokens_sent=request.limit != "unsent",
                 temperature=request.temperature,
                 worst_case_usd=self.worst_case,
                 messages=list(request.messages),
@@ -47,7 +49,8 @@ class NodeCall:
         if follow_up:
             self.log.emit(TurnComplete(**self._place, **reply, follow_up=list(follow_up)))
         else:
-            self.log.emit(NodeComplete(**self._place, **reply))
+            self.log.emit(end := NodeComplete(**self._place, **reply))
+            self._warn_of(end.ending)
 
     def answer_for_free(self, output: str, **reply: Any) -> None:
         """A whole attempt with no provider."""
@@ -56,10 +59,26 @@ class NodeCall:
             self.log.emit(Token(**self._place, attempt=self.node.attempts, channel="output", text=output))
         self.complete(**reply, output=output, usage=Usage(), cost_usd=Decimal(0), duration_ms=0, first_token_ms=None)
 
-    def fail(self, message: str, *, retry_in_ms: int | None = None) -> None:
+    def fail(self, message: str, *, retry_in_ms: int | None = None, **details: Any) -> None:
         """End the attempt, and with no `retry_in_ms` the node."""
         self.log.emit_tokens()  # They are the estimate of what the attempt cost.
         why = {"cause": "provider", "message": message, "retry_in_ms": retry_in_ms}
-        self.log.emit(cut_attempt(self.visit, self.node, self.route, **why))
+        self.log.emit(cut_attempt(self.visit, self.node, self.route, **why, **details))
         if retry_in_ms is None:
             self.log.emit(NodeFailed(**self._place, message=message))
+
+    def warn_once(self, code: Literal["parameter_dropped", "prompt_truncated"], message: str) -> None:
+        """For what is the same in each of a step's calls."""
+        if (code, self.visit.step.id) not in self.log.state.reported:
+            self.log.emit(RunError(**self.visit.place, message=message, code=code, non_fatal=True))
+
+    def _warn_of(self, ending: ReplyEnding) -> None:
+        if ending == "whole":
+            return
+        node = f'Node {self.node.number} of step "{self.visit.step.id}"'
+        about = self.visit.place | {"node_number": self.node.number, "non_fatal": True}
+        if ending == "empty":
+            self.log.emit(RunError(**about, code="empty_output", message=f"{node} gave an empty output."))
+        else:
+            cause = "at the output limit. Raise maxTokens" if ending == "cut" else "by the provider"
+            self.log.emit(RunError(**about, code="truncated", message=f"{node} was cut off {cause}."))

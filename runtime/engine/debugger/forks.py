@@ -1,15 +1,18 @@
 """A fork is a prefix of its parent's log under new ids, and then its changes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from runtime.engine.debugger import pausing
 from runtime.engine.flow.knobs import count_loops, set_knobs
 from runtime.engine.slates import writes
-from runtime.engine.starting import RefusedError, check_targets, lowest_ceilings, models_of
+from runtime.engine.starting import RefusedError, check_targets, lowest_ceilings, models_of, name_models
 from runtime.engine.state import RunState
 from runtime.engine.state.log import Log
-from runtime.events import Budget, Event, Forked, Program, RunChanged, RunOptions, StepStart
+from runtime.events import Budget, Event, Forked, OptionChanges, Override, Program, RunChanged, RunOptions, StepStart
 from runtime.ladder import MAXIMA, Ceilings, Ladder
+from runtime.providers.catalog import Catalog
+
+NO_CHANGES = OptionChanges()
 
 
 def fork_point(events: Iterable[Event], at: int) -> int:
@@ -23,32 +26,46 @@ def fork_point(events: Iterable[Event], at: int) -> int:
     return max(seq for seq, start in starts.items() if start.group_id is None)
 
 
-def changed_options(options: RunOptions, model: str | None, knobs: Mapping[str, float] | None) -> RunOptions:
-    return options.model_copy(update={"model": model or options.model, "knobs": {**options.knobs, **(knobs or {})}})
+def _changed_options(options: RunOptions, changes: OptionChanges) -> RunOptions:
+    """Knobs, overrides and ceilings change one by one. A step's override is replaced whole, so `{}` removes it."""
+    given = {name: value for name, value in changes if name in OptionChanges.model_fields and value is not None}
+    overrides = {
+        step_id: each for step_id, each in (options.overrides | changes.overrides).items() if each != Override()
+    }
+    budget = options.budget.model_copy(update=changes.budget.model_dump(exclude_none=True, by_alias=False))
+    return options.model_copy(
+        update=given | {"knobs": options.knobs | changes.knobs, "overrides": overrides, "budget": budget}
+    )
 
 
 def fork(
     log: Log,
     parent_run_id: str,
     *,
-    options: RunOptions | None = None,
+    catalog: Catalog,
+    changes: OptionChanges = NO_CHANGES,
     program: Program | None = None,
     maxima: Ceilings = MAXIMA,
     by: str | None = None,
 ) -> None:
-    """Turn `log`, the fold of the moved prefix, into a paused fork. `options` has been through `name_models`."""
+    """Turn `log`, the fold of the moved prefix, into a paused fork."""
     state = log.state
     if program and (program.id, program.source) == (state.top.program.id, state.top.program.source):
         program = None
     log.emit(Forked(parent_run_id=parent_run_id, at=state.seq + 1, inherited_calls=state.calls, by=by))
-    options = options or state.options
+    ladder = (program or state.top.program).ladder
+    named = name_models(
+        RunOptions(model=changes.model or state.options.model, overrides=changes.overrides), ladder, catalog
+    )
+    changes = changes.model_copy(update={"model": changes.model and named.model, "overrides": named.overrides})
+    options = _changed_options(state.options, changes)
     if program or options != state.options:
-        ladder = (program or state.top.program).ladder
         check_targets(ladder, models_of(options))
         knobs, knob_notes = set_knobs(ladder, options.knobs)
         max_loops, loop_notes = count_loops(ladder, knobs, options.max_loops)
         ceilings = lowest_ceilings(ladder, options.budget, maxima)
-        change(log, RunChanged(options=options, knobs=knobs, max_loops=max_loops, ceilings=ceilings, program=program))
+        settings = {"options": options, "knobs": knobs, "max_loops": max_loops, "ceilings": ceilings}
+        change(log, RunChanged(**settings, program=program, dropped_edits=_outdated_edits(state, ladder)))
         log.emit(*knob_notes, *loop_notes)
     keep_within(log, maxima)
     pausing.pause(log, "fork")
@@ -70,6 +87,12 @@ def change(log: Log, changed: RunChanged) -> None:
     log.emit(changed)
     if writes.needs_slates(state):
         writes.load_slates(log, files)
+
+
+def _outdated_edits(state: RunState, ladder: Ladder) -> tuple[str, ...]:
+    old = state.top.program
+    edited = (step_id for ladder_id, step_id in state.instructions if ladder_id == old.id)
+    return tuple(step_id for step_id in edited if old.ladder.instruction(step_id) != ladder.instruction(step_id))
 
 
 def _check_steps_remain(state: RunState, ladder: Ladder) -> None:

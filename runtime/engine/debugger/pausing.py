@@ -49,7 +49,7 @@ def _reason_to_pause(state: RunState, controls: Controls) -> PauseReason | None:
     if instance.has_paused_here:
         return controls.pause_request
     threshold = controls.pause_above_usd
-    if threshold is not None and state.spend.priced > threshold and not state.paused_for_spend:
+    if threshold is not None and (state.spend_at_pause or 0) <= threshold < state.spend.priced:
         return "spend"
     positions = instance.ladder.positions
     here = positions[instance.cursor or ""]

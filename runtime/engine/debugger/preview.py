@@ -82,7 +82,7 @@ def _next_calls(log: Log, visit: Visit, catalog: Catalog) -> list[NextCall]:
 
 
 def _next_call(visit: Visit, node: Node, route: Route, prompt: Prompt) -> NextCall:
-    request = route.request(prompt, node)
+    request = route.adapt(route.request(prompt, node))
     return NextCall(
         step_id=visit.step.id,
         node_number=node.number,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from runtime import events as ev
 from runtime.engine.calls.billing import settings_of
@@ -14,6 +15,7 @@ from runtime.ladder import MAXIMA, Ceilings
 from runtime.providers.port import Call
 from runtime.wire import as_text
 
+Handoffs = Literal["recorded", "latest"]
 StepKey = tuple[str, int, str, int]
 """An instance's suffix, loop, step and visit: the same in a run and its replay."""
 Position = tuple[StepKey, bool]
@@ -27,7 +29,6 @@ class RecordedCall:
     """The model and the parameters that were asked for."""
     outcome: ev.ModelReply | ev.NodeFailed | None = None
     """None if the run was ended during the call."""
-    used: bool = False
 
 
 def content_of(request: Call) -> Hashable:
@@ -59,6 +60,8 @@ class Recording:
         """By the id of the ladder that handed off, and the target as it named it."""
         self.slates: dict[str, dict[tuple[str, str, str], ev.SlateFile]] = {}
         self.interventions: dict[Position, list[tuple[int, ev.Intervention]]] = defaultdict(list)
+        self.edited_instructions: dict[int, str | None] = {}
+        """By the seq of an edit to an instruction, what the ladder itself said."""
         self.troubles: set[StepKey] = set()
         self.halt: tuple[int, ev.RunError] | None = None
         """An ending that came from outside the ladder, and the count of milestones before it."""
@@ -74,6 +77,10 @@ class Recording:
         return [self.start.options or ev.RunOptions(), *(changed.options for changed in self._changes)]
 
     @property
+    def answer(self) -> str | None:
+        return self._final.ending.output if self._final.ending else None
+
+    @property
     def programs(self) -> list[ev.Program | None]:
         """The versions of its own ladder that the run went through."""
         return [self.start.program, *(changed.program for changed in self._changes)]
@@ -82,14 +89,20 @@ class Recording:
     def _changes(self) -> list[ev.RunChanged]:
         return [each for found in self.interventions.values() for _, each in found if isinstance(each, ev.RunChanged)]
 
-    def begin(self, program: ev.Program | None = None, maxima: Ceilings = MAXIMA) -> Log:
-        """The replay's first events: the recorded ones, or those of another version. It keeps the log's format."""
+    def begin(
+        self, program: ev.Program | None = None, maxima: Ceilings = MAXIMA, handoffs: Handoffs | None = None
+    ) -> Log:
+        """The replay's first events: the recorded ones, or those of another version. It keeps the log's format.
+
+        Whoever names a version is testing today's ladders, so by default its handoffs go to today's too.
+        """
+        latest_handoffs = handoffs == "latest" if handoffs else program is not None
         start, last = self.start, self._final.top.program
         assert start.program is not None
         assert start.options is not None
         if program is None or (program.id, program.source) == (last.id, last.source):
             program, maxima = start.program, maxima if self.live else start.ceilings
-        return begin(program, start.inputs, start.options, maxima, start.format)
+        return begin(program, start.inputs, start.options, maxima, format=start.format, latest_handoffs=latest_handoffs)
 
     def _index(self, state: RunState, event: ev.Event) -> None:
         match data := event.data:
@@ -114,5 +127,7 @@ class Recording:
                 self.troubles.add(step_key(state, state.instance.open))
             case ev.Intervention():
                 self.interventions[position_of(state)].append((event.seq, data))
+                if isinstance(data, ev.EditApplied) and isinstance(data.edit, ev.PromptEdit):
+                    self.edited_instructions[event.seq] = state.instance.ladder.instruction(data.edit.step_id)
             case ev.RunError() if data.code in ("aborted", "handoff") or data.ceiling == "maxSpend":
                 self.halt = (state.milestones, data)

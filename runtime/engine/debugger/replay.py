@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from runtime import events as ev
-from runtime.engine.actions import Action, ResolveStep, StartStep, StopAtCeiling
+from runtime.engine.actions import Action, EndInstance, ResolveStep, StartStep, StopAtCeiling
 from runtime.engine.calls.billing import close_attempts, settings_of
 from runtime.engine.calls.node_call import NodeCall
 from runtime.engine.calls.replies import ReplySource
 from runtime.engine.debugger import forks, pausing
 from runtime.engine.debugger.edits import apply_edit
 from runtime.engine.debugger.recording import RecordedCall, Recording, content_of, position_of, step_key
-from runtime.engine.flow import endings
+from runtime.engine.flow import answers, endings
 from runtime.engine.flow.knobs import count_loops, set_knobs
 from runtime.engine.ports import Library
 from runtime.engine.starting import RefusedError
@@ -26,6 +26,7 @@ class RecordedReplies:
     def __init__(self, recording: Recording, fallback: ReplySource | None) -> None:
         self._recording, self._fallback = recording, fallback
         self.unanswered: list[ev.Divergence] = []
+        self._used: set[RecordedCall] = set()
         self._replies: dict[Hashable, list[RecordedCall]] = defaultdict(list)
         for recorded in recording.calls.values() if fallback else ():
             if isinstance(recorded.outcome, ev.ModelReply):
@@ -36,7 +37,7 @@ class RecordedReplies:
         own = self._recording.calls.get((step_key(state, call.visit), call.node.number, call.node.turn))
         if self._fallback:
             same = self._replies.get((content_of(call.request), settings_of(state, call.visit)), [])
-            recorded = own if own in same else next((each for each in same if not each.used), None)
+            recorded = own if own in same else next((each for each in same if each not in self._used), None)
             if recorded is None:
                 return await self._fallback.answer(call)
             self._repeat(call, recorded)
@@ -46,8 +47,16 @@ class RecordedReplies:
             self._leave_unanswered(call, own.request.prompt if own else None)
         return None
 
+    def first_unused(self, state: RunState) -> ev.Divergence | None:
+        """A recorded call that the replay has not made. The count tells of those that an earlier process made."""
+        for ((_, _, step_id, _), number, _), recorded in self._recording.calls.items():
+            if recorded not in self._used and state.calls < len(self._recording.calls):
+                prompt = recorded.request.prompt
+                return ev.Divergence(kind="unused", step_id=step_id, node_number=number, recorded=prompt, actual="")
+        return None
+
     def _repeat(self, call: NodeCall, recorded: RecordedCall) -> None:
-        recorded.used = True
+        self._used.add(recorded)
         match outcome := recorded.outcome:
             case ev.ModelReply():
                 follow_up = outcome.follow_up if isinstance(outcome, ev.TurnComplete) else ()
@@ -73,7 +82,8 @@ class RecordedLibrary:
         self._recording, self._state, self._fallback = recording, state, fallback
 
     async def find(self, ladder_id: str, within: ev.Program) -> ev.Program:
-        return self._recording.handoffs.get((within.id, ladder_id)) or await self._fallback.find(ladder_id, within)
+        recorded = None if self._state.latest_handoffs else self._recording.handoffs.get((within.id, ladder_id))
+        return recorded or await self._fallback.find(ladder_id, within)
 
     async def stored_files(self, ladder_id: str) -> list[ev.SlateFile]:
         recording = self._recording
@@ -92,7 +102,12 @@ class ReplayDebugger:
         self._refused_through = 0
 
     def before(self, log: Log, action: Action) -> bool:
-        return self._halt(log) or (isinstance(action, StartStep | StopAtCeiling | ResolveStep) and self._intervene(log))
+        if self._halt(log):
+            return True
+        if isinstance(action, EndInstance) and (divergence := self._difference_at_the_end(log.state)):
+            self._diverge(log, divergence)
+            return True
+        return isinstance(action, StartStep | StopAtCeiling | ResolveStep) and self._intervene(log)
 
     def after_calls(self, log: Log) -> bool:
         unanswered, self._replies.unanswered = self._replies.unanswered, []
@@ -123,12 +138,22 @@ class ReplayDebugger:
             endings.end_early(log, halt[1])
         return True
 
+    def _difference_at_the_end(self, state: RunState) -> ev.Divergence | None:
+        """Every prompt may match and the run still differ: it left out a call, or answers from another step."""
+        answer, recording = state.instance.answer, self._recording
+        if recording.live or answer is None or not answers.ends_the_run(state):
+            return None
+        if unused := self._replies.first_unused(state):
+            return unused
+        if answer.output == recording.answer:
+            return None
+        place = {"step_id": state.instance.ladder.exit, "node_number": answer.number}
+        return ev.Divergence(kind="answer", **place, recorded=recording.answer, actual=answer.output)
+
     def _diverge(self, log: Log, divergence: ev.Divergence) -> None:
         close_attempts(log, self._catalog, "aborted")
-        how = "was never recorded" if divergence.recorded is None else "has a prompt that differs from the recorded one"
-        message = f'Node {divergence.node_number} of step "{divergence.step_id}" {how}. Replay live to make that call.'
-        place = log.state.instance.visit_of(divergence.step_id).place
-        endings.end_early(log, ev.RunError(**place, message=message, code="divergence"), divergence)
+        place = log.state.instance.visit_of(divergence.step_id).place if divergence.kind == "prompt" else {}
+        endings.end_early(log, ev.RunError(**place, message=_explain(divergence), code="divergence"), divergence)
 
     def _intervene(self, log: Log) -> bool:
         """Repeat the next thing that was done at this very place, if there is one."""
@@ -147,6 +172,7 @@ class ReplayDebugger:
     def _repeat(self, log: Log, seq: int, recorded: ev.Intervention) -> None:
         match recorded:
             case ev.EditApplied():
+                self._check_instruction_is_unchanged(log.state, seq, recorded.edit)
                 apply_edit(log, recorded.edit, recorded.by, seq)
             case ev.CursorMoved():
                 pausing.move(log, recorded.step_id, seq)
@@ -154,6 +180,14 @@ class ReplayDebugger:
                 forks.change(log, self._fitted(log.state, recorded).model_copy(update={"recorded_seq": seq}))
             case _:
                 log.emit(recorded.model_copy(update={"recorded_seq": seq}))
+
+    def _check_instruction_is_unchanged(self, state: RunState, seq: int, edit: ev.Edit) -> None:
+        """An old edit must not hide a new instruction, unless the two are the same."""
+        if not isinstance(edit, ev.PromptEdit) or edit.step_id not in state.instance.ladder.steps_by_id:
+            return
+        recorded = self._recording.edited_instructions[seq]
+        if state.instance.ladder.instruction(edit.step_id) not in (recorded, edit.system_prompt):
+            raise RefusedError(f'The ladder now gives step "{edit.step_id}" another instruction, which is used.')
 
     def _fitted(self, state: RunState, changed: ev.RunChanged) -> ev.RunChanged:
         """A replay of another version keeps that version, and takes only a fork's model and knobs."""
@@ -163,3 +197,13 @@ class ReplayDebugger:
         knobs, _ = set_knobs(program.ladder, changed.options.knobs)
         max_loops, _ = count_loops(program.ladder, knobs, changed.options.max_loops)
         return ev.RunChanged(options=changed.options, knobs=knobs, max_loops=max_loops, ceilings=state.ceilings)
+
+
+def _explain(divergence: ev.Divergence) -> str:
+    node = f'Node {divergence.node_number} of step "{divergence.step_id}"'
+    if divergence.kind == "unused":
+        return f"{node} made a call in the recorded run, and makes none in this version."
+    if divergence.kind == "answer":
+        return f"{node} now gives the answer, which differs from the recorded one."
+    how = "was never recorded" if divergence.recorded is None else "has a prompt that differs from the recorded one"
+    return f"{node} {how}. Replay live to make that call."

@@ -1,6 +1,7 @@
 """An instance that has run all its loops returns its answer, to the caller or to the instance that started it."""
 
 from runtime.engine.flow import endings
+from runtime.engine.state import Node, RunState
 from runtime.engine.state.log import Log
 from runtime.engine.steps import completion
 from runtime.events import RunError
@@ -20,10 +21,15 @@ def finish_instance(log: Log) -> None:
         endings.end_early(log, RunError(**place, visit=visit, message=message, code="failed"))
 
 
-def _return(log: Log, answer: str) -> None:
+def _return(log: Log, answer: Node) -> None:
     state = log.state
     endings.end_instance(log, "completed", answer)
     while not state.ending and state.instance.handing_off:
         endings.end_instance(log, "completed", answer)
     if recursing := state.instance.open:
         completion.complete_step(log, recursing)
+
+
+def ends_the_run(state: RunState) -> bool:
+    """Whether the running instance's answer is the run's: every instance round it has handed off."""
+    return all(instance.handing_off for instance in state.stack[:-1])

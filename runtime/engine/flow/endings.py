@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from runtime.engine.state import Instance, RunState
+from runtime.engine.state import Instance, Node, RunState
 from runtime.engine.state.log import Log
 from runtime.events import (
     CallsEnded,
@@ -34,11 +34,12 @@ def hop_ceiling(state: RunState, what: str) -> CeilingHit | None:
     return CeilingHit("maxHops", f"{what} would pass maxHops ({limit}).", f"Raise maxHops to at least {limit + 1}.")
 
 
-def end_instance(log: Log, status: Status, output: str | None, **ending: Any) -> None:
+def end_instance(log: Log, status: Status, answer: Node | None, **details: Any) -> None:
     """End the innermost instance, and tell its parent."""
     child = log.state.instance
-    spend = child.spend
-    log.emit(PipelineComplete(status=status, output=output, usage=spend.usage, cost_usd=spend.cost, **ending))
+    spend, output = child.spend, answer and answer.output
+    details["ending"] = answer.ending if answer else "whole"
+    log.emit(PipelineComplete(status=status, output=output, usage=spend.usage, cost_usd=spend.cost, **details))
     if log.state.ending:
         return
     parent = log.state.instance
@@ -49,8 +50,9 @@ def end_instance(log: Log, status: Status, output: str | None, **ending: Any) ->
                 parent_instance_id=parent.id,
                 child_instance_id=child.id,
                 depth=child.depth,
-                output=None if ending.get("ceiling") or status != "completed" else output,
+                output=None if details.get("ceiling") or status != "completed" else output,
                 node_number=visit.survivors[0].number,
+                ending=details["ending"],
             )
         )
     else:
@@ -109,12 +111,12 @@ def _stopping_place(instance: Instance) -> dict[str, Any]:
     return {"loop_index": instance.loop, "step_id": instance.cursor, "visit": number}
 
 
-def _best_output(state: RunState) -> tuple[str, str] | tuple[None, None]:
+def _best_output(state: RunState) -> tuple[str, Node] | tuple[None, None]:
     if (answer := state.top.answer) is not None:
         return state.top.ladder.exit, answer
     for visit in reversed(state.history.values()):
         if visit.survivors and not (visit.step.gate and visit.step.gate.expects_score):
-            return visit.step.id, visit.survivors[0].output
+            return visit.step.id, visit.survivors[0]
     return None, None
 
 

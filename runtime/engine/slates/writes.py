@@ -8,7 +8,8 @@ from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.engine.steps.sources import Reader
 from runtime.events import Operation, RunError, SlateFile, SlateLoaded, SlateWritten
-from runtime.ladder import SlateRef, SlateWrite, Write
+from runtime.ladder import SlateRef, SlateWrite, Write, find_json
+from runtime.ladder.outputs import LIST_OF_OBJECTS
 from runtime.wire import as_text
 
 
@@ -31,7 +32,7 @@ def store_outputs(log: Log, visit: Visit) -> None:
         return
     for node in visit.having("done"):
         about = _about(log.state, visit, rule.to) | {"node_number": node.number}
-        selected = rule.select(node.output)
+        selected = rule.select(node.output, json_by_type=log.state.json_by_type)
         if selected.refusal:
             log.emit(SlateWritten(**about, applied=False, reason=selected.refusal))
             continue
@@ -44,9 +45,20 @@ def follow_write(log: Log, visit: Visit, write: Write) -> None:
     """A `write` action."""
     about = _about(log.state, visit, write.to)
     if value := Reader(log.state, visit).source(write.source):
-        _write(log, visit, about, write, value.text)
+        _write(log, visit, about, write, _value_to_write(log.state, write, value.text))
     else:
         log.emit(SlateWritten(**about, applied=False, reason="Its source has no value."))
+
+
+def _value_to_write(state: RunState, write: Write, text: str) -> object:
+    """Where the target takes objects, the first JSON of that kind in the text. Otherwise the text."""
+    to = write.to
+    folder = state.instance.ladder.folder(to.slate, to.folder)
+    metatag = folder.metatag(to.file or "", to.metatag) if folder and to.metatag else None
+    if not state.json_by_type or not (write.on == "mergeByKey" or (metatag and metatag.type == "object")):
+        return text
+    found = find_json(text, ["object", LIST_OF_OBJECTS])
+    return text if found is None or found == find_json(text) else found.value
 
 
 def _about(state: RunState, visit: Visit, to: SlateRef) -> dict[str, Any]:

@@ -48,6 +48,7 @@ def _start_instance(state: RunState, data: ev.PipelineStart) -> None:
         state.programs[data.ladder_id, data.version] = data.program
     if data.options:
         state.options, state.ceilings, state.format = data.options, data.ceilings, data.format
+        state.latest_handoffs = data.latest_handoffs
     parent = state.instance if state.stack else None
     inherited = parent.inputs if parent else {"conversation": f"User: {data.inputs['context']}"}
     instance = Instance(
@@ -109,6 +110,7 @@ def _end_step(state: RunState, data: ev.StepComplete) -> None:
         return
     instance.has_paused_here = data.action == "retry" or instance.redirect is not None
     instance.handing_off = data.action == "handoff"
+    instance.retried = visit if data.action == "retry" else None
     instance.open = instance.redirect = None
     if data.action != "retry":
         instance.cursor, instance.passed, instance.last = data.next_step_id, data.passed, visit
@@ -137,6 +139,8 @@ def _start_attempt(state: RunState, data: ev.NodeStart) -> None:
     node.status, node.attempts = "streaming", data.attempt
     characters = sum(len(message.content) for message in data.messages)
     node.in_flight = Attempt(data.provider, data.model, data.max_tokens, characters)
+    if data.group_id and data.turn == data.attempt == 1:
+        node.request_hash = hash(tuple(data.messages))
     state.calls += data.attempt == 1
     state.milestones += data.attempt == 1
 
@@ -165,20 +169,21 @@ def _finish_turn(state: RunState, data: ev.TurnComplete) -> None:
 @_on(ev.NodeComplete)
 def _finish_node(state: RunState, data: ev.NodeComplete) -> None:
     node = _bill(state, data)
-    node.status, node.output = "done", data.output
+    node.status, node.output, node.ending = "done", data.output, data.ending
 
 
 @_on(ev.AttemptEnded)
 def _end_attempt(state: RunState, data: ev.AttemptEnded) -> None:
     node = _bill(state, data)
     node.status = "waiting"
-    node.failed_attempts += data.cause == "provider"
+    node.failed_attempts += data.cause == "provider" and data.retry_reason is None
 
 
 @_on(ev.NodeFailed)
 def _fail_node(state: RunState, data: ev.NodeFailed) -> None:
     node = _node(state, data)
     node.status, node.failure = "failed", data.message
+    state.failed_calls += 1
 
 
 @_on(ev.NodeSkipped)
@@ -198,9 +203,11 @@ def _publish_outputs(state: RunState, data: ev.CallsEnded) -> None:
 
 @_on(ev.GateEvaluated)
 def _prune(state: RunState, data: ev.GateEvaluated) -> None:
-    nodes = state.instance.visit_of(data.step_id).nodes
+    visit = state.instance.visit_of(data.step_id)
+    visit.judged = True
     for verdict in data.verdicts:
-        nodes[verdict.node_number].pruned = not verdict.passed
+        node = visit.nodes[verdict.node_number]
+        node.pruned, node.edited_since_gate = not verdict.passed, False
 
 
 @_on(ev.TroubleFound)
@@ -213,7 +220,7 @@ def _note_trouble(state: RunState, data: ev.TroubleFound) -> None:
 def _take_childs_answer(state: RunState, data: ev.RecursionComplete) -> None:
     if data.output is not None:
         visit = state.instance.visit_of(data.step_id)
-        visit.nodes = {data.node_number: Node(data.node_number, "done", data.output)}
+        visit.nodes = {data.node_number: Node(data.node_number, "done", data.output, data.ending)}
 
 
 @_on(ev.SlateLoaded)
@@ -232,13 +239,15 @@ def _write_slate(state: RunState, data: ev.SlateWritten) -> None:
 
 @_on(ev.RunError)
 def _note_warning(state: RunState, data: ev.RunError) -> None:
-    state.warned_unpriced |= data.code == "unpriced"
+    state.warnings += data.is_warning
+    state.reported.add((data.code, data.step_id))
 
 
 @_on(ev.StepPaused)
 def _pause(state: RunState, data: ev.StepPaused) -> None:
     state.pause = data
-    state.paused_for_spend |= data.reason == "spend"
+    if data.reason == "spend":
+        state.spend_at_pause = state.spend.priced
     state.instance.has_paused_here = True
 
 
@@ -257,9 +266,10 @@ def _edit(state: RunState, data: ev.EditApplied) -> None:
             )
         case ev.OutputEdit():
             node = state.instance.results[data.loop_index, edit.step_id].nodes[edit.node_number]
-            node.status, node.output = "done", edit.output
+            node.status, node.output, node.ending, node.edited_since_gate = "done", edit.output, "whole", True
         case ev.VerdictEdit():
-            state.instance.results[data.loop_index, edit.step_id].nodes[edit.node_number].pruned = not edit.survives
+            node = state.instance.results[data.loop_index, edit.step_id].nodes[edit.node_number]
+            node.pruned, node.edited_since_gate = not edit.survives, False
         case ev.PromptEdit():
             state.instructions[data.ladder_id, edit.step_id] = edit.system_prompt
 
@@ -276,6 +286,8 @@ def _move(state: RunState, data: ev.CursorMoved) -> None:
 @_on(ev.RunChanged)
 def _change(state: RunState, data: ev.RunChanged) -> None:
     state.options, state.ceilings, state.top.max_loops = data.options, data.ceilings, data.max_loops
+    for step_id in data.dropped_edits:
+        state.instructions.pop((state.top.program.id, step_id), None)
     if data.program:
         state.programs[data.program.id, data.program.version] = data.program
         state.slates_loaded.discard((data.program.id, data.program.version))
@@ -290,6 +302,6 @@ def _change_format(state: RunState, data: ev.FormatChanged) -> None:
 
 @_on(ev.Forked)
 def _fork(state: RunState, data: ev.Forked) -> None:
-    state.paused_for_spend = False
+    state.spend_at_pause = state.instance.retried = None
     for instance in state.stack:
         instance.spend = Spend()

@@ -100,6 +100,7 @@ class Stream:
         self._unsent: dict[Channel, list[str]] = {}
         self._output: list[str] = []
         self.characters = 0
+        self.has_thinking = False
         self.first_token_at: float | None = None
 
     @property
@@ -113,6 +114,8 @@ class Stream:
         self.characters += len(text)
         if channel == "output":
             self._output.append(text)
+        else:
+            self.has_thinking = True
         if self.first_token_at is None:
             self.first_token_at = asyncio.get_running_loop().time()
             self._log.show_first_token()

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from runtime.events import Bill, Message, PipelineComplete, Program, RunOptions, SlateFile, StepPaused, Value
 from runtime.ladder import Ceilings, Ladder, Step
+from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Usage
 
 
@@ -26,7 +27,9 @@ class Node:
     number: int
     status: Literal["waiting", "streaming", "done", "failed", "skipped"] = "waiting"
     output: str = ""
+    ending: ReplyEnding = "whole"
     pruned: bool = False
+    edited_since_gate: bool = False
     failure: str = ""
     turn: int = 1
     conversation: tuple[Message, ...] = ()
@@ -36,6 +39,8 @@ class Node:
     failed_attempts: int = 0
     """Those that the provider failed; one lost in a crash does not use up a retry."""
     in_flight: Attempt | None = None
+    request_hash: int | None = None
+    """In a group, which may run again for the sake of another member."""
 
     @property
     def survives(self) -> bool:
@@ -58,6 +63,7 @@ class Visit:
     planned: bool = False
     over_call_limit: bool = False
     calls_ended: bool = False
+    judged: bool = False
     refusal: str | None = None
     """Why a dynamic step's configuration is invalid."""
     trouble: str | None = None
@@ -71,6 +77,11 @@ class Visit:
     @property
     def troubled(self) -> list["Visit"]:
         return [member for member in self.members if member.trouble]
+
+    @property
+    def is_stuck(self) -> bool:
+        """It is in trouble, and nobody has given it a survivor."""
+        return bool(self.trouble) and not self.survivors
 
     @property
     def survivors(self) -> list[Node]:
@@ -130,6 +141,8 @@ class Instance:
     redirect: str | None = None
     """Where a person sent the run while a step was open."""
     last: Visit | None = None
+    retried: Visit | None = None
+    """The visit that the open step is trying again."""
     handing_off: bool = False
     visits: Counter[tuple[int, str]] = field(default_factory=Counter)
     results: dict[tuple[int, str], Visit] = field(default_factory=dict)
@@ -146,11 +159,11 @@ class Instance:
         return next(visit for visit in (self.open, *self.open.children) if visit.step.id == step_id)
 
     @property
-    def answer(self) -> str | None:
-        """The exit step's latest surviving output."""
+    def answer(self) -> Node | None:
+        """The exit step's latest survivor."""
         for loop in range(self.loop, -1, -1):
             if (visit := self.results.get((loop, self.ladder.exit))) and visit.survivors:
-                return visit.survivors[-1].output
+                return visit.survivors[-1]
         return None
 
 
@@ -178,8 +191,13 @@ class RunState:
     """How far the run has come, in a measure that a faithful replay shares."""
     repeated_through: int = 0
     """In a replay, the seq of the last recorded intervention that has been repeated."""
-    warned_unpriced: bool = False
-    paused_for_spend: bool = False
+    latest_handoffs: bool = False
+    warnings: int = 0
+    failed_calls: int = 0
+    reported: set[tuple[str, str | None]] = field(default_factory=set)
+    """The code and step of each error so far."""
+    spend_at_pause: Decimal | None = None
+    """When the run last paused for its spend. Only a mark at or above that can pause it again."""
     pause: StepPaused | None = None
     ending: PipelineComplete | None = None
 
@@ -195,6 +213,11 @@ class RunState:
     @property
     def spend(self) -> Spend:
         return self.top.spend
+
+    @property
+    def json_by_type(self) -> bool:
+        """Format 1 took the first JSON in a text, whatever type was asked for."""
+        return self.format > 1
 
     @property
     def clock(self) -> str:

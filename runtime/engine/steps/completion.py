@@ -34,6 +34,7 @@ def close_step(log: Log, visit: Visit, prompt_errors: Mapping[str, str], *, hold
         endings.end_early(log, RunError(**member.place, message=why, code="failed"))
     else:
         for member in members:
+            _warn_of_failed_calls(log, member)
             writes.store_outputs(log, member)
             log.emit(*verdicts.get(member, ()))
         _recurse_or_complete(log, visit)
@@ -41,11 +42,21 @@ def close_step(log: Log, visit: Visit, prompt_errors: Mapping[str, str], *, hold
 
 def resolve_step(log: Log, visit: Visit) -> None:
     """End a step that a person has looked at: fixed, to be run again, or left for another step."""
-    fixed = bool(visit.troubled) and all(member.survivors for member in visit.troubled)
+    state = log.state
+    # In format 1 the gate never saw an edited output.
+    edited = [member for member in visit.troubled if state.format > 1 and _awaits_gate(member)]
+    for member in edited:
+        log.emit(*gates.judge(state, member) or ())
+    still_aborting = [member for member in edited if gates.action_of(state, member) == "abort"]
+    if still_aborting and state.instance.redirect is None:
+        log.emit(*(TroubleFound(**v.place, message=gates.abort_message(v, "would abort")) for v in still_aborting))
+        return
+    fixed = bool(visit.troubled) and all(member.survivors or member in edited for member in visit.troubled)
     if fixed:
         for member in visit.members:
+            _warn_of_failed_calls(log, member)
             writes.store_outputs(log, member)
-    if redirect := log.state.instance.redirect:
+    if redirect := state.instance.redirect:
         log.emit(*(StepComplete(**v.place, action="jump", next_step_id=redirect) for v in (*visit.children, visit)))
     elif fixed:
         _recurse_or_complete(log, visit)
@@ -66,6 +77,16 @@ def complete_step(log: Log, visit: Visit) -> None:
             writes.follow_write(log, member, own.write)
     if action == "abort":
         endings.end_early(log, RunError(**winner.place, message=gates.abort_message(winner), code="gate"))
+
+
+def _awaits_gate(visit: Visit) -> bool:
+    return visit.judged and any(node.edited_since_gate for node in visit.nodes.values())
+
+
+def _warn_of_failed_calls(log: Log, visit: Visit) -> None:
+    if failed := visit.having("failed"):
+        message = f'{len(failed)} of {len(visit.nodes)} calls of step "{visit.step.id}" failed. {failed[0].failure}'
+        log.emit(RunError(**visit.place, message=message, code="calls_failed", non_fatal=True))
 
 
 def _failure(visit: Visit) -> str | None:

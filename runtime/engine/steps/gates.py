@@ -5,19 +5,26 @@ from collections.abc import Iterator
 from runtime.engine.state import RunState, Visit
 from runtime.events import GateEvaluated, NodeSurvivors, NodeVerdict
 from runtime.ladder import Action, Jump, JumpAction, Verdict
+from runtime.ladder.gates import Gate
 
 DRY_PASS = Verdict(passed=True, reason="every gate passes in a dry run")
 
 
 def judge(state: RunState, visit: Visit) -> tuple[GateEvaluated, NodeSurvivors] | None:
-    """What the step's gate makes of its finished nodes, if it has both a gate and nodes."""
+    """What the step's gate makes of its finished nodes, if it has both a gate and nodes.
+
+    A step that has been judged already is judged again only on the outputs that a person has edited since.
+    """
     if (gate := visit.step.gate) is None or not visit.nodes:
         return None
+    done = visit.having("done")
     verdicts = [
-        NodeVerdict(node_number=node.number, **dict(DRY_PASS if state.options.dry_run else gate.judge(node.output)))
-        for node in visit.having("done")
+        NodeVerdict(node_number=node.number, **dict(_verdict(state, gate, node.output)))
+        for node in done
+        if node.edited_since_gate or not visit.judged
     ]
-    survivors = [verdict.node_number for verdict in verdicts if verdict.passed]
+    passes = {node.number: not node.pruned for node in done} | {each.node_number: each.passed for each in verdicts}
+    survivors = [number for number, passed in passes.items() if passed]
     branch = "then" if survivors else "else"
     return (
         GateEvaluated(**visit.place, condition=gate.describe(), verdicts=verdicts, branch=branch),
@@ -27,9 +34,13 @@ def judge(state: RunState, visit: Visit) -> tuple[GateEvaluated, NodeSurvivors] 
             surviving_nodes=len(survivors),
             failed_nodes=len(visit.having("failed")),
             surviving_node_numbers=survivors,
-            considered_node_numbers=[verdict.node_number for verdict in verdicts],
+            considered_node_numbers=list(passes),
         ),
     )
+
+
+def _verdict(state: RunState, gate: Gate, output: str) -> Verdict:
+    return DRY_PASS if state.options.dry_run else gate.judge(output, json_by_type=state.json_by_type)
 
 
 def action_of(state: RunState, visit: Visit, *, any_survive: bool | None = None) -> Action:

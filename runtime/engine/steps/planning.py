@@ -59,7 +59,8 @@ def plan(log: Log, visit: Visit) -> None:
 def _configure(log: Log, visit: Visit) -> None:
     step, reader = visit.step, Reader(log.state, visit)
     values = (reader.source(source) for source in (step.source, step.from_fallback) if source is not None)
-    found = next(filter(None, (find_json(value.text) for value in values if value)), None)
+    types = ["object"] if log.state.json_by_type else []
+    found = next(filter(None, (find_json(value.text, types) for value in values if value)), None)
     config = found.value if found else None
     if log.state.options.dry_run:
         config = {"systemPrompt": "[dry run: a model would write this step]"}

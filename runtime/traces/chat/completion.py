@@ -125,6 +125,8 @@ class Completion:
         if isinstance(data, ev.Token) and data.channel == "output":
             self._sent.append(data.text)
             return data.text
+        if isinstance(data, ev.NodeComplete) and data.thinking:
+            self._sent = [data.output]  # Its reasoning went out before it, and cannot be taken back.
         if isinstance(data, ev.NodeStart) and self._sent:
             self.outcome = _changed(f'The call of step "{data.step_id}" broke off and needed a retry')
         return ""
@@ -138,7 +140,9 @@ class Completion:
         elif not ending.output.startswith(sent):
             self.outcome = _changed("The run ended with another answer")
         else:
-            self.outcome = Ending("length" if ending.ceiling else "stop", ending.usage, ending.cost_usd, ending.ceiling)
+            self.outcome = Ending(
+                "length" if ending.is_partial else "stop", ending.usage, ending.cost_usd, ending.ceiling
+            )
             return ending.output[len(sent) :]
         return ""
 

@@ -64,6 +64,8 @@ class Disclosure:
                 return f'Step "{error.step_id}" cannot hand off to {jump.ladder_id}. {_SEE_STUDIO}'
             case "gate" if quotes:
                 return f'Step "{error.step_id}" aborted the run. {_SEE_STUDIO}'
+            case "calls_failed" if quotes:
+                return f'Some calls of step "{error.step_id}" failed. {_SEE_STUDIO}'
             case "failed" if quotes:
                 return f'Step "{error.step_id}" failed. {_SEE_STUDIO}'
         return error.message

@@ -3,7 +3,7 @@
 import json
 
 from runtime.engine import actions
-from runtime.engine.calls.replies import ProviderReplies
+from runtime.engine.calls.attempts import ProviderReplies
 from runtime.engine.debugger.pausing import LiveDebugger
 from runtime.engine.memory import MemoryJournal, MemoryLibrary
 from runtime.engine.ports import Controls

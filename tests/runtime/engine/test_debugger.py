@@ -224,7 +224,7 @@ async def test_a_dry_run_passes_every_gate_and_takes_no_backward_jump(model):
 async def test_a_fork_keeps_within_the_hosts_maxima_whatever_its_parent_had(model):
     parent = await model.play(LADDER)
     log = Log(fold(parent.log[: seq_of(parent, "end") - 1]))
-    forks.fork(log, "parent", maxima=Ceilings(max_hops=9))
+    forks.fork(log, "parent", catalog=model.catalog, maxima=Ceilings(max_hops=9))
     assert (log.state.ceilings.max_hops, log.state.pause.step_id) == (9, "end")
 
 

@@ -1,4 +1,6 @@
 import asyncio
+import socket
+import struct
 
 import pytest
 
@@ -48,7 +50,7 @@ async def test_calls_past_the_limit_wait_their_turn_in_order(connect, provider):
     provider.on("1", [hold, "ok"])
     calls = [start(client, "1"), start(client, "2"), start(client, "3"), start(client, "4", last)]
     await asyncio.to_thread(hold.wait_until_reached)
-    assert (provider.prompts, last.messages) == (["1"], ["Waiting for a free slot on test"])
+    assert (provider.prompts, last.messages) == (["1"], ["Waiting for a free slot on test, which takes 1 at once"])
     hold.release()
     await asyncio.gather(*calls)
     assert provider.prompts == ["1", "2", "3", "4"]
@@ -154,3 +156,40 @@ async def test_the_usual_proxy_variables_apply(connect, provider, monkeypatch, n
     monkeypatch.setenv("no_proxy", no_proxy)
     await asyncio.gather(start(connect(), "Hello"), return_exceptions=True)
     assert provider.requests[0].path == path.format(url=provider.url)
+
+
+async def test_a_rate_limit_holds_the_providers_other_calls(fail, connect, provider):
+    client, heard = connect(), Heard()
+    await fail(Answer(429, {}, {"retry-after": "30"}), client=client)
+    other = start(client, "Other", heard)
+    await asyncio.sleep(0)
+    other.cancel()
+    assert (heard.messages, len(provider.prompts)) == (["Waiting 30 s, because test is limiting our requests"], 1)
+
+
+async def test_a_silent_stream_says_for_how_long(connect, provider):
+    provider.on("", lambda prompt: [provider.hold()])
+    with pytest.raises(ProviderError):
+        await start(connect(idle_timeout=0.5), "Hello", heard := Heard())
+    assert heard.messages == ["test has sent nothing for 0.25 s. The attempt is given up after 0.5 s of silence"]
+
+
+@pytest.mark.parametrize(("answered", "requests"), [(0, 1), (1, 3)])
+async def test_a_reset_request_is_sent_again_only_if_its_connection_was_reused(connect, answered, requests):
+    received = []
+
+    async def serve(reader, writer):
+        while await reader.readuntil(b"\r\n\r\n"):
+            received.append(writer)
+            if len(received) > answered:
+                break
+            writer.write(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n")
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        writer.transport.abort()
+
+    async with await asyncio.start_server(serve, "127.0.0.1") as server:
+        client = connect(url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}")
+        for _ in range(answered + 1):
+            with pytest.raises(ProviderError):
+                await start(client, "Hello")
+    assert len(received) == requests

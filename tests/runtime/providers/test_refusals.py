@@ -80,7 +80,7 @@ async def test_an_unreachable_server(fail, connect):
     ],
 )
 async def test_retry_after(fail, headers, seconds):
-    assert (await fail(refusal(429, "Slow down", headers))).retry_after == seconds
+    assert (await fail(refusal(503, "Slow down", headers))).retry_after == seconds
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,141 @@
+"""Replies from a provider: attempts and waits within the spend ceiling, and what each kind of reply leads to."""
+
+import asyncio
+import random
+from decimal import Decimal
+from typing import Any
+
+from runtime.engine.calls.billing import rounded
+from runtime.engine.calls.budget import Reservations
+from runtime.engine.calls.node_call import NodeCall
+from runtime.engine.flow.endings import CeilingHit
+from runtime.engine.state import RunState
+from runtime.events import RunError
+from runtime.ladder.wording import shorten
+from runtime.providers.endings import ReplyEnding, ending_of
+from runtime.providers.port import Provider, ProviderError, RateLimitError, RefusedParameterError, Reply
+from runtime.providers.text import split_reasoning
+
+MAX_ATTEMPTS = 3
+FIRST_BACKOFF_SECONDS = 0.5
+RATE_LIMIT_SECONDS = 120
+"""How long one turn waits out rate limits before it fails."""
+LONG_PROMPT_CHARACTERS = 8000
+MOST_CHARACTERS_PER_TOKEN = 10
+
+
+class ProviderReplies:
+    def __init__(self, state: RunState) -> None:
+        self._state, self._reservations = state, Reservations(state)
+
+    async def answer(self, call: NodeCall) -> CeilingHit | None:
+        route, reservations = call.route, self._reservations
+        if route.provider is None:
+            call.start()
+            call.fail(f'The provider "{route.provider_name}" is not set up any more. Fork the run on another model.')
+            return None
+        if call.worst_case is None and ("unpriced", None) not in self._state.reported:
+            message = f"{route} has no known price, so the spend cap cannot apply. An operator can give it one."
+            call.log.emit(RunError(message=message, code="unpriced", non_fatal=True))
+        worst_case, attempts = call.worst_case or Decimal(0), _Attempts(call, route.provider)
+        while not (hit := await reservations.wait_for_room(call.visit.step.id, worst_case, route.max_tokens)):
+            with reservations.reserve(worst_case):
+                wait = await attempts.make_one()
+            call.log.commit_soon()
+            if wait is None:
+                break
+            await asyncio.sleep(wait)
+        return hit
+
+
+class _Attempts:
+    """Those of one turn. Each method returns how long to wait before the next, or None when the turn has ended."""
+
+    def __init__(self, call: NodeCall, provider: Provider) -> None:
+        self._call, self._provider = call, provider
+        self._rate_limited_seconds = 0.0
+
+    async def make_one(self) -> float | None:
+        call, route, clock = self._call, self._call.route, asyncio.get_running_loop().time
+        call.request = route.adapt(call.request)
+        if route.temperature is not None and call.request.temperature is None:
+            call.warn_once("parameter_dropped", f"{route} does not take a temperature, so it ran on its own default.")
+        stream, started = call.start(), clock()
+        try:
+            reply = await self._provider.complete(call.request, stream)
+        except ProviderError as error:
+            return self._after_error(error)
+        usage = reply.usage or route.estimate(len(call.request.prompt), stream.characters + len(reply.refusal or ""))
+        cost = route.price(usage, reply.cached_tokens) if reply.reported_cost is None else rounded(reply.reported_cost)
+        bill: dict[str, Any] = {"usage": usage, "cost_usd": cost, "estimated": reply.estimated or reply.usage is None}
+        thinking, output = ("", stream.output) if stream.has_thinking else split_reasoning(stream.output)
+        ending = ending_of(reply.finish_reason, output)
+        if problem := self._why_unusable(ending, reply, output):
+            return self._fail(problem, self._backoff() if ending == "interrupted" else None, **bill, ending=ending)
+        self._warn_if_prompt_was_cut(reply)
+        call.complete(
+            **bill,
+            output=output,
+            thinking=thinking,
+            finish_reason=reply.finish_reason,
+            duration_ms=_milliseconds(clock() - started),
+            first_token_ms=stream.first_token_at and _milliseconds(stream.first_token_at - started),
+        )
+        return None
+
+    def _after_error(self, error: ProviderError) -> float | None:
+        match error:
+            case RefusedParameterError():
+                self._call.request = error.instead
+                return self._fail(str(error), 0, retry_reason="parameter")
+            case RateLimitError() if self._rate_limited_seconds < RATE_LIMIT_SECONDS:
+                wait = max(error.retry_after or 0, FIRST_BACKOFF_SECONDS / 2)
+                self._rate_limited_seconds += wait
+                return self._fail(str(error), wait, retry_reason="rate_limit")
+            case RateLimitError():
+                return self._fail(f"{error} Gave up after waiting {self._rate_limited_seconds:.0f} s.", None)
+        return self._fail(str(error), self._backoff(error.retry_after) if error.retryable else None)
+
+    def _fail(self, message: str, wait: float | None, **details: Any) -> float | None:
+        self._call.fail(message, retry_in_ms=None if wait is None else _milliseconds(wait), **details)
+        return wait
+
+    def _backoff(self, asked: float | None = None) -> float | None:
+        failures = self._call.node.failed_attempts
+        if failures + 1 >= MAX_ATTEMPTS:
+            return None
+        return FIRST_BACKOFF_SECONDS * (1 << failures) * random.uniform(0.75, 1.25) if asked is None else asked
+
+    def _why_unusable(self, ending: ReplyEnding, reply: Reply, output: str) -> str | None:
+        route = self._call.route
+        match ending:
+            case "refused":
+                said = shorten(" ".join((reply.refusal or output).split()), 400)
+                return f'{route} refused to answer: "{said}"' if said else f"{route} refused to answer."
+            case "filtered":
+                return f"The content filter of {route} stopped the reply ({reply.finish_reason}). Reword the prompt."
+            case "interrupted":
+                return f"{route} gave up in the middle of its reply ({reply.finish_reason}). Try again."
+            case "cut" if not output.strip():
+                return (
+                    f"{route} used its whole output limit of {route.max_tokens:,} tokens before it began to answer. "
+                    "Raise maxTokens, or lower the model's reasoning effort."
+                )
+        return None
+
+    def _warn_if_prompt_was_cut(self, reply: Reply) -> None:
+        call, characters = self._call, len(self._call.request.prompt)
+        counted = reply.usage.prompt_tokens if reply.usage else 0
+        if (cached := reply.cached_tokens + reply.cache_write_tokens) > counted:
+            counted += cached  # This server counts them apart.
+        if characters > LONG_PROMPT_CHARACTERS and 0 < counted < characters / MOST_CHARACTERS_PER_TOKEN:
+            call.warn_once(
+                "prompt_truncated",
+                f"{call.route} counted only {counted:,} tokens in a prompt of {characters:,} characters for step "
+                f'"{call.visit.step.id}", so it probably dropped most of it. Raise the server\'s context length '
+                "(OLLAMA_CONTEXT_LENGTH in Ollama), or shorten the prompt.",
+            )
+
+
+def _milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)
