@@ -93,6 +93,8 @@ export interface AttemptEnded extends Bill {
   message: string;
   cause: "provider" | "aborted" | "crash";
   retryInMs: number | null;
+  retryReason?: "rate_limit" | "parameter" | null;
+  ending?: "whole" | "cut" | "refused" | "filtered" | "interrupted" | "empty" | null;
 }
 
 export interface Bill extends AboutNode {
@@ -132,6 +134,7 @@ export interface CursorMoved extends Intervention {
 }
 
 export interface Divergence {
+  kind?: "prompt" | "unused" | "answer";
   stepId: string;
   nodeNumber: number;
   recorded: string | null;
@@ -219,6 +222,7 @@ export interface ModelReply extends Bill {
   durationMs: number;
   firstTokenMs: number | null;
   reused: boolean;
+  thinking?: string;
 }
 
 export interface NodeComplete extends ModelReply {}
@@ -258,6 +262,7 @@ export interface NodeStart extends AboutNode {
   provider: string;
   model: string;
   maxTokens: number;
+  maxTokensSent?: boolean;
   temperature: number | null;
   worstCaseUsd: number | null;
   messages: Message[];
@@ -313,6 +318,7 @@ export interface PipelineComplete {
   ceiling: "maxSpend" | "maxHops" | "maxLlmCalls" | null;
   error: string | null;
   divergence: Divergence | null;
+  ending?: "whole" | "cut" | "refused" | "filtered" | "interrupted" | "empty";
 }
 
 export interface PipelineResumed {
@@ -336,6 +342,7 @@ export interface PipelineStart {
   entryStepId: string | null;
   passed: Record<string, Value>;
   format?: number;
+  latestHandoffs?: boolean;
 }
 
 export interface PlainOrigin {
@@ -359,6 +366,7 @@ export interface PromptEdit {
 export interface RecursionComplete extends AboutRecursion {
   output: string | null;
   nodeNumber: number;
+  ending?: "whole" | "cut" | "refused" | "filtered" | "interrupted" | "empty";
 }
 
 export interface RecursionStart extends AboutRecursion {}
@@ -369,15 +377,17 @@ export interface RunChanged extends Intervention {
   maxLoops: number;
   ceilings: Ceilings;
   program: Program | null;
+  droppedEdits?: string[];
 }
 
 export interface RunError {
   message: string;
-  code: "aborted" | "ceiling" | "divergence" | "dynamic" | "edit" | "failed" | "gate" | "handoff" | "knob" | "recursion" | "slate" | "unpriced";
+  code: "aborted" | "calls_failed" | "ceiling" | "divergence" | "dynamic" | "edit" | "empty_output" | "failed" | "gate" | "handoff" | "knob" | "parameter_dropped" | "prompt_truncated" | "recursion" | "slate" | "truncated" | "unpriced";
   loopIndex: number | null;
   stepId: string | null;
   groupId: string | null;
   visit: number | null;
+  nodeNumber?: number | null;
   nonFatal: boolean;
   ceiling_exceeded: boolean;
   ceiling: "maxSpend" | "maxHops" | "maxLlmCalls" | null;
