@@ -277,3 +277,19 @@ class Heartbeat(models.Model):
 
     def __str__(self) -> str:
         return self.driver
+
+
+class IdempotencyKey(models.Model):
+    """The run that a request with this `Idempotency-Key` started. It outlives the run, so a retry never pays again."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=255)
+    request_digest = models.CharField(max_length=64)
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "key"], name="idempotency_key_of_user")]
+
+    def __str__(self) -> str:
+        return self.key
