@@ -39,24 +39,29 @@ class Completion:
     """Give `take` a run's events in order, until `outcome` is set.
 
     With `streamed` the answer goes out as it is written, when it can. What has gone out cannot be taken back, so the
-    outcome is a failure unless it adds up to the run's answer.
+    outcome is a failure unless it adds up to the run's answer. None of it goes out before the seq `live_from`, so a
+    client that joins late is spared the attempts that had already failed.
     """
 
-    def __init__(self, *, streamed: bool) -> None:
+    def __init__(self, *, streamed: bool, live_from: int = 0) -> None:
         self.outcome: Ending | Failure | None = None
-        self._streamed, self._state = streamed, RunState("")
+        self._streamed, self._live_from, self._state = streamed, live_from, RunState("")
         self._trace, self._block, self._disclosure = TraceText(), ThinkBlock(), Disclosure(self._state)
         self._mode = "off"
         self._live: tuple[str, int] | None = None
         """The step and node whose tokens are the content."""
+        self._unsent: list[str] = []
         self._sent: list[str] = []
 
     def take(self, event: ev.Event) -> Delta:
         data = event.data
-        hidden = isinstance(data, ev.Token) and not self._shows_tokens_of(data.step_id)
-        public = None if hidden else self._disclosure.public_json(event)
+        hidden = isinstance(data, ev.Token | ev.AttemptEnded) and not self._shows_tokens_of(data.step_id)
+        public = self._disclosure.public_json(event, hidden=hidden)
         apply(self._state, event)
         answer = self._follow(event)
+        if self._unsent and self.outcome is None and event.seq >= self._live_from:
+            answer, self._unsent = "".join(self._unsent), []
+            self._sent.append(answer)
         trace = self._trace.take()
         if self._mode != "inline":
             return Delta(answer, trace, public)
@@ -72,12 +77,12 @@ class Completion:
         return self._mode != "off" and visit.step.timeline is not None
 
     def _follow(self, event: ev.Event) -> str:
-        """Returns the next part of the answer."""
+        """At the run's end, returns the rest of the answer."""
         match data := event.data:
             case ev.AboutNode():
                 self._tell_trace(data)
                 if (data.step_id, data.node_number) == self._live:
-                    return self._follow_answer(data)
+                    self._follow_answer(data)
             case ev.PipelineStart(depth=0):
                 self._mode = self._state.top.ladder.trace.mode
             case ev.NodesPlanned():
@@ -111,25 +116,29 @@ class Completion:
         match data:
             case ev.Token(channel="output"):
                 node_text.append(data.text)
+                node_text.attempt_has_text = True
             case ev.NodeStart():
-                node_text.started = True
-                if data.attempt > 1:
+                if data.attempt > 1 and node_text.attempt_has_text:
                     node_text.mark(f"retry: attempt {data.attempt}", end="\n")
+                node_text.started, node_text.attempt_has_text = True, False
             case ev.NodeFailed():
                 node_text.mark("failed")
                 node_text.ended = True
             case ev.NodeComplete() | ev.NodeSkipped():
                 node_text.ended = True
 
-    def _follow_answer(self, data: ev.AboutNode) -> str:
-        if isinstance(data, ev.Token) and data.channel == "output":
-            self._sent.append(data.text)
-            return data.text
-        if isinstance(data, ev.NodeComplete) and data.thinking:
-            self._sent = [data.output]  # Its reasoning went out before it, and cannot be taken back.
-        if isinstance(data, ev.NodeStart) and self._sent:
-            self.outcome = _changed(f'The call of step "{data.step_id}" broke off and needed a retry')
-        return ""
+    def _follow_answer(self, data: ev.AboutNode) -> None:
+        match data:
+            case ev.Token(channel="output"):
+                self._unsent.append(data.text)
+            case ev.NodeComplete() if data.thinking and self._sent:
+                self._sent = [data.output]  # Its reasoning went out before it, and cannot be taken back.
+            case ev.NodeComplete() if data.thinking:
+                self._unsent = [data.output]
+            case ev.NodeStart() if self._sent:
+                self.outcome = _changed(f'The call of step "{data.step_id}" broke off and needed a retry')
+            case ev.NodeStart() | ev.AttemptEnded():
+                self._unsent = []
 
     def _end(self, ending: ev.PipelineComplete) -> str:
         why, sent = self._disclosure.error or "", "".join(self._sent)

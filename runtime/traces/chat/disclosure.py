@@ -17,30 +17,36 @@ class Disclosure:
 
     def __init__(self, state: RunState) -> None:
         self._state = state
-        self._prompts: dict[tuple[str, int], str] = {}
-        self._echoes: set[str] = set()
+        self._secrets: dict[tuple[str, int], list[str]] = {}
+        """For each call in flight, its prompt and any hidden tokens."""
+        self._rewordings: dict[str, str] = {}
+        """The messages of failed calls that must not be shown, and what to say instead."""
         self.error: str | None = None
         """Why the run ended early, in words that are safe to show."""
 
-    def public_json(self, event: ev.Event) -> str | None:
-        """The event with only its allowed fields, or None for a kind that is not shown."""
-        data = self._reworded(event)
-        if data.public:
+    def public_json(self, event: ev.Event, *, hidden: bool) -> str | None:
+        """The event with only its allowed fields, or None if it is not shown. `hidden` is for a hidden step's reply."""
+        data = self._reworded(event, hidden)
+        if data.public and not hidden:
             json = data.model_dump_json(include=_included(data.public))
             return event_json(event.seq, event.run_id, event.instance_id, event.type, event.at, json)
         return None
 
-    def _reworded(self, event: ev.Event) -> ev.Payload:
+    def _reworded(self, event: ev.Event, hidden: bool) -> ev.Payload:
         match data := event.data:
             case ev.Token():
-                pass
+                if hidden:
+                    self._secrets[data.step_id, data.node_number].append(data.text)
             case ev.NodeStart():
-                self._prompts[data.step_id, data.node_number] = data.call.prompt
+                self._secrets[data.step_id, data.node_number] = [data.call.prompt]
             case ev.NodeComplete():
-                del self._prompts[data.step_id, data.node_number]
-            case ev.NodeFailed() if _echoes(data.message, self._prompts.pop((data.step_id, data.node_number), "")):
-                self._echoes.add(data.message)
-                return data.model_copy(update={"message": f"The provider refused the call. {_SEE_STUDIO}"})
+                del self._secrets[data.step_id, data.node_number]
+            case ev.AttemptEnded(ending="refused") if hidden:  # The message quotes what the model said.
+                self._rewordings[data.message] = f"The model refused to answer. {_SEE_STUDIO}"
+            case ev.NodeFailed():
+                if _echoes(data.message, "".join(self._secrets.pop((data.step_id, data.node_number), ()))):
+                    self._rewordings.setdefault(data.message, f"The provider refused the call. {_SEE_STUDIO}")
+                return data.model_copy(update={"message": self._rewordings.get(data.message, data.message)})
             case ev.RunError():
                 message = self._message(data)
                 self.error = self.error if data.non_fatal else message
@@ -53,7 +59,7 @@ class Disclosure:
     def _message(self, error: ev.RunError) -> str:
         step = self._state.instance.ladder.steps_by_id.get(error.step_id or "")
         # Another step wrote a dynamic step's gate and fields, so to name them is to quote it.
-        quotes = (step is not None and step.dynamic) or any(echo in error.message for echo in self._echoes)
+        quotes = step is not None and step.dynamic
         match error.code:
             case "dynamic":
                 return f'Dynamic step "{error.step_id}" was given no valid configuration. {_SEE_STUDIO}'
@@ -68,6 +74,8 @@ class Disclosure:
                 return f'Some calls of step "{error.step_id}" failed. {_SEE_STUDIO}'
             case "failed" if quotes:
                 return f'Step "{error.step_id}" failed. {_SEE_STUDIO}'
+        if quoted := max((message for message in self._rewordings if message in error.message), key=len, default=""):
+            return error.message.replace(quoted, self._rewordings[quoted])
         return error.message
 
 
@@ -80,7 +88,8 @@ def _included(names: tuple[str, ...]) -> dict[str, Any]:
     return included
 
 
-def _echoes(api_error: str, prompt: str) -> bool:
-    """Some providers quote the request that they refuse."""
-    starts = range(0, len(api_error) - _ECHO_LENGTH + 1, _ECHO_LENGTH // 4)
-    return any(api_error[start : start + _ECHO_LENGTH] in prompt for start in starts)
+def _echoes(message: str, secret: str) -> bool:
+    """Some providers quote the request or reply that they refuse. A quote may be spaced differently."""
+    message, secret = " ".join(message.split()), " ".join(secret.split())
+    starts = range(0, len(message) - _ECHO_LENGTH + 1, _ECHO_LENGTH // 4)
+    return any(message[start : start + _ECHO_LENGTH] in secret for start in starts)

@@ -16,6 +16,7 @@ class NodeText:
     heading_written: bool = False
     ended: bool = False
     mid_line: bool = False
+    attempt_has_text: bool = False
 
     def append(self, text: str) -> None:
         self.buffer += text

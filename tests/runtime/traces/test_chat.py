@@ -6,6 +6,7 @@ import pytest
 from runtime.events import LIFECYCLE, OutputEdit
 from runtime.providers import ProviderError
 from runtime.run import Run
+from runtime.traces.chat import Completion
 from tests.support.chat import hear
 from tests.support.engine import BUSY, REFUSED, FakeProvider, finished
 
@@ -120,6 +121,23 @@ async def test_a_retry_before_any_of_the_answer_is_not_noticed(model):
     model.on("Z", BUSY, "whole")
     heard = hear((await model.play(LONE)).log)
     assert (heard.live_content, heard.outcome.finish_reason) == ("whole", "stop")
+
+
+async def test_a_stream_that_joins_after_a_retry_gets_only_the_answer(model):
+    model.on("Z", ["par", BUSY], ["who", "le"])
+    log = (await model.play(LONE)).log
+    broke_off = next(event.seq for event in log if event.type == "attempt_ended")
+    for seq in range(broke_off, log[-1].seq + 1):
+        completion = Completion(streamed=True, live_from=seq)
+        assert "".join(completion.take(event).content for event in log) == "whole"
+        assert completion.outcome.finish_reason == "stop"
+
+
+async def test_an_error_that_quotes_a_hidden_output_is_not_passed_on(model):
+    model.on("A", [output := "hush hush\nhush hush\nhush", ProviderError(f"Bad reply: {' '.join(output.split())}")])
+    heard = hear((await model.play("exit: z\nsteps: [{ id: a, systemPrompt: A }, { id: z, systemPrompt: Z }]")).log)
+    assert heard.outcome.code == "failed"
+    assert "hush" not in repr(heard)
 
 
 async def test_a_stream_fails_when_an_earlier_node_turns_out_to_be_the_answer(model):

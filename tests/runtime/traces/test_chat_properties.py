@@ -33,7 +33,7 @@ def expected_text(attempts, fails):
     def marked(text, mark):
         return text + ("" if text[-1:] in ("", "\n") else "\n") + mark
 
-    earlier = "".join(marked(text, f"[retry: attempt {n}]\n") for n, text in enumerate(attempts[:-1], 2))
+    earlier = "".join(marked(text, f"[retry: attempt {n}]\n") for n, text in enumerate(attempts[:-1], 2) if text)
     return earlier + (marked(attempts[-1], "[failed]") if fails else attempts[-1])
 
 
