@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import AsyncGenerator, Coroutine, Iterator
 from contextlib import aclosing, suppress
+from functools import partial
 from typing import Any
 
-from runtime.events import Event
+from runtime.events import Event, NewerLogError
 from runtime.ladder import LadderId
 from runtime.traces.chat import Completion, Delta, Ending, Failure
 from studio.accounts.credentials import Credential
@@ -16,20 +17,24 @@ from studio.gateway.responses import Chunks, completion_body
 from studio.gateway.schemas import ChatRequest, read_request
 from studio.refusals import Conflict, NotFound
 from studio.runs import controls
+from studio.runs.idempotency import start_once
 from studio.runs.live.feed import feed
 from studio.runs.live.guard import wait_until_access_is_lost
 from studio.runs.live.tail import RunDeletedError
-from studio.runs.models import ACTIVE, Run, Trigger
+from studio.runs.models import ACTIVE, ENDED, Run, Trigger
 from studio.runs.starting import start_run
 from studio.runs.storage.threads import in_database
+from studio.web.inputs import read_json_object
 
 KEEP_ALIVE_SECONDS = 5
 WRITE_CHARACTERS = 32_768
+_DELIVERY_KEYS = ("stream", "stream_options")
+"""They do not affect the run, so a retry may change them."""
 
 
 async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
-    credential = await exchange.credential()
-    chat, run = await in_database(_start, credential.user, await exchange.body(), ladder)
+    credential, key = await exchange.credential(), exchange.idempotency_key
+    chat, run = await in_database(_start, credential.user, await exchange.body(), ladder, key)
     exchange.headers["x-run-id"] = run.id
     model, watchers = chat.model or run.model, (exchange.watch_disconnect(), _watch_access(credential, run))
     try:
@@ -45,23 +50,32 @@ async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
             deltas: list[Delta] = []
             ending = await _run_with_watchers(_collect_deltas(run, deltas), *watchers)
             await exchange.send_json(completion_body(run, model, deltas, ending))
-    except Exception:
-        await in_database(_abort_unless_debugging, run)
+    except NewerLogError as error:
+        raise OpenAIError(409, str(error), code="newer_log") from None
+    except Exception as error:
+        # With an idempotency key the caller can come back for the answer, unless they have lost their access.
+        if key is None or (isinstance(error, OpenAIError) and error.status == 401):
+            await in_database(_abort_unless_debugging, run)
         raise
 
 
-def _start(user: User, body: bytes, ladder: str | None) -> tuple[ChatRequest, Run]:
-    chat, request = read_request(body, ladder)
+def _start(user: User, body: bytes, ladder: str | None, key: str | None) -> tuple[ChatRequest, Run]:
+    given = read_json_object(body)
+    chat, request = read_request(given, ladder)
     try:
         LadderId.parse(request.ladder)
     except ValueError as error:
         raise NotFound(f"{error} GET /v1/models lists the ladders.") from None
+    asked = {name: value for name, value in given.items() if name not in _DELIVERY_KEYS}
+    run = start_once(user, key, [ladder, asked], partial(start_run, user, request, Trigger.API))
+    if run.status not in ENDED and not run.driver and run.needs_newer_version:
+        raise OpenAIError(409, run.needs_newer_version, code="newer_log")
     # The run has the messages now, and a stream may stay open for days.
-    return chat.model_copy(update={"messages": []}), start_run(user, request, Trigger.API)
+    return chat.model_copy(update={"messages": []}), run
 
 
 async def _stream_completion(run: Run, exchange: Exchange, chunks: Chunks) -> Ending:
-    completion = Completion(streamed=True)
+    completion = Completion(streamed=True, live_from=run.last_seq)
     async with aclosing(_follow(run, completion)) as pages:
         async for deltas in pages:
             for text in _batched(map(chunks.of, deltas)):

@@ -26,6 +26,11 @@ class Exchange:
         self.headers = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
         self._streaming = False
 
+    @property
+    def idempotency_key(self) -> str | None:
+        """An empty header is a mistake to report, so it is not the same as none."""
+        return header(self.scope, "idempotency-key") if b"idempotency-key" in dict(self.scope["headers"]) else None
+
     async def credential(self) -> Credential:
         if credential := await in_database(from_bearer, header(self.scope, "authorization")):
             return credential

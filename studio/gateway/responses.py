@@ -41,12 +41,10 @@ class Chunks:
         return f'{self._start},"choices":[{choice}]{event}}}\n\n'
 
     def last(self, ending: Ending, *, include_usage: bool) -> str:
-        finish = [{"index": 0, "delta": {}, "finish_reason": ending.finish_reason}]
-        chunks = (
-            f'{self._start},"choices":{as_text(choices)},"usage":{as_text(_usage(ending))}}}\n\n'
-            for choices in ([finish, []] if include_usage else [finish])
-        )
-        return f"{''.join(chunks)}data: [DONE]\n\n"
+        """Usage is sent once, since clients add up all that they see."""
+        finish = as_text([{"index": 0, "delta": {}, "finish_reason": ending.finish_reason}])
+        earlier, choices = (f'{self._start},"choices":{finish}}}\n\n', "[]") if include_usage else ("", finish)
+        return f'{earlier}{self._start},"choices":{choices},"usage":{as_text(_usage(ending))}}}\n\ndata: [DONE]\n\n'
 
 
 def _common_fields(run: Run, model: str, kind: str) -> dict[str, Any]:

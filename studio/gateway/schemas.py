@@ -1,13 +1,13 @@
 """Converts an OpenAI chat request into a run request."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, StrictBool, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, Field, StrictBool, ValidationError, ValidationInfo, field_validator, model_validator
 
 from runtime.events.options import MaxTokens, ModelName
 from studio.gateway.errors import OpenAIError
 from studio.runs.schemas import RunRequest
-from studio.web.inputs import Schema, describe_errors, invalid_field, read_json_object
+from studio.web.inputs import Schema, describe_errors, invalid_field
 
 EndUser = Annotated[str, Field(max_length=200)]
 
@@ -19,22 +19,30 @@ _RUN_KEYS = {
     if spelling not in ("ladder", "input", "model", "max_tokens")
 }
 _DEBUGGER_KEYS = ("breakpoints", "stepping", "pause_above_usd", "pause_on_trouble")
+_PLACEHOLDERS = {"image_url": "[image]", "input_audio": "[audio]", "file": "[file]"}
 
 
-class TextPart(BaseModel):
-    text: str
+class Part(BaseModel):
+    type: str = "text"
+    text: str | None = None
+    refusal: str | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _only_text(cls, part: Any) -> Any:
-        if isinstance(part, dict) and part.get("type", "text") != "text":
-            raise ValueError("a ladder reads only text, not images, audio or files. Send parts of type text")
-        return part
+    @model_validator(mode="after")
+    def _has_its_text(self) -> Self:
+        if self.type == "text" and self.text is None:
+            raise ValueError('a part of type text needs "text"')
+        return self
+
+    @property
+    def as_text(self) -> str | None:
+        """None for a part that means nothing to a ladder, such as another model's tool call."""
+        return self.text if self.type == "text" else self.refusal or _PLACEHOLDERS.get(self.type)
 
 
 class Message(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: list[TextPart] = []
+    content: list[Part] = []
+    refusal: str | None = None
 
     @field_validator("content", mode="before")
     @classmethod
@@ -47,7 +55,7 @@ class Message(BaseModel):
 
     @property
     def text(self) -> str:
-        return "\n".join(part.text for part in self.content)
+        return "\n".join(text for part in self.content if (text := part.as_text) is not None) or self.refusal or ""
 
 
 class StreamOptions(BaseModel):
@@ -67,7 +75,9 @@ class ChatRequest(BaseModel):
     user: EndUser | None = None
     n: int = 1
     tools: list[Any] = []
+    tool_choice: str | dict[str, Any] = "auto"
     functions: list[Any] = []
+    function_call: str | dict[str, Any] = "auto"
     modalities: list[Literal["text"]] = []
     response_format: dict[str, Any] = {}
 
@@ -85,12 +95,16 @@ class ChatRequest(BaseModel):
             raise ValueError("a run gives one answer, so n must be 1. Send a request for each answer")
         return n
 
-    @field_validator("tools", "functions")
+    @field_validator("tool_choice", "function_call")
     @classmethod
-    def _no_tools(cls, tools: list[Any]) -> list[Any]:
-        if tools:
-            raise ValueError("a ladder cannot call tools. Leave them out")
-        return tools
+    def _no_tool_is_demanded(cls, choice: str | dict[str, Any], info: ValidationInfo) -> str | dict[str, Any]:
+        """Chat applications offer their tools with every request, and a model is free to use none."""
+        match choice:
+            case "auto" | "none" | {"type": "auto" | "none"} | {"allowed_tools": {"mode": "auto"}}:
+                pass
+            case _ if info.data.get("tools") or info.data.get("functions"):
+                raise ValueError('a ladder cannot call the tools of a request. Leave it out, or send "auto"')
+        return choice
 
     @field_validator("response_format")
     @classmethod
@@ -100,9 +114,9 @@ class ChatRequest(BaseModel):
         return wanted
 
 
-def read_request(body: bytes, ladder: str | None) -> tuple[ChatRequest, RunRequest]:
+def read_request(body: dict[str, Any], ladder: str | None) -> tuple[ChatRequest, RunRequest]:
     """With no `ladder` in the address, `model` names it."""
-    given = {key: value for key, value in read_json_object(body).items() if value is not None}
+    given = {key: value for key, value in body.items() if value is not None}
     chat = _validated(ChatRequest, given)
     if not (ladder or chat.model):
         raise OpenAIError(400, '"model" is required: the id of a ladder, as GET /v1/models lists.', param="model")
@@ -110,7 +124,7 @@ def read_request(body: bytes, ladder: str | None) -> tuple[ChatRequest, RunReque
     standard = {
         "ladder": ladder or chat.model,
         "model": (ladder and chat.model) or None,
-        "input": next(message.text for message in reversed(chat.messages) if message.role == "user"),
+        "input": _input_of(chat.messages),
         "maxTokens": chat.max_completion_tokens or chat.max_tokens,
         "slateScope": chat.safety_identifier or chat.user,
     }
@@ -123,6 +137,17 @@ def read_request(body: bytes, ladder: str | None) -> tuple[ChatRequest, RunReque
         conversation = "\n".join(f"{message.role.capitalize()}: {message.text}" for message in chat.messages)
         request = request.model_copy(update={"inputs": request.inputs | {"conversation": conversation}})
     return chat, request
+
+
+def _input_of(messages: list[Message]) -> str:
+    """Only here is an attachment refused. A client resends its history, so one there would block the chat for good."""
+    last = max(index for index, message in enumerate(messages) if message.role == "user")
+    for index, part in enumerate(messages[last].content):
+        if part.type != "text":
+            param = f"messages[{last}].content[{index}]"
+            message = f'"{param}": a ladder reads only text, not images, audio or files. Send parts of type text.'
+            raise OpenAIError(400, message, param=param)
+    return messages[last].text
 
 
 def _validated(schema: type[Schema], value: dict[str, Any]) -> Schema:

@@ -1,28 +1,33 @@
+from functools import partial
+
 from django.http import HttpResponse
-from ninja import Query, Router, Status
+from ninja import Header, Query, Router, Status
 
 from runtime.engine.debugger.preview import preview
 from studio.accounts.authentication import SignedInRequest
 from studio.providers.catalog import catalog
-from studio.runs import controls, schemas, starting
+from studio.runs import controls, idempotency, schemas, starting
 from studio.runs.access import controlled_run, readable_run
 from studio.runs.markdown import render_answer
 from studio.runs.models import Trigger
 from studio.runs.schemas import RunOut
 from studio.runs.search.queries import RunQuery, find_runs
 from studio.runs.storage import reading
+from studio.web.inputs import read_json
 
 router = Router(tags=["Runs"], by_alias=True)
 
 PAGE_CHARACTERS = 8_000_000
 _NO_DESTINATION, _SAME_VERSION = schemas.ResumeRequest(), schemas.ReplayRequest()
+_IDEMPOTENCY_KEY = Header(None, alias=idempotency.HEADER, description="For 24 hours, a retry gets the same run.")  # type: ignore[type-arg]
 
 
 @router.post("/runs", response={201: RunOut})
-def start_run(request: SignedInRequest, body: schemas.RunRequest) -> Status[RunOut]:
+def start_run(request: SignedInRequest, body: schemas.RunRequest, key: str | None = _IDEMPOTENCY_KEY) -> Status[RunOut]:
     """Answers at once. Follow the run on the websocket, or read it again."""
     trigger = Trigger.API if "Authorization" in request.headers else Trigger.STUDIO
-    return Status(201, RunOut.of(starting.start_run(request.user, body, trigger)))
+    start = partial(starting.start_run, request.user, body, trigger)
+    return Status(201, RunOut.of(idempotency.start_once(request.user, key, read_json(request.body), start)))
 
 
 @router.get("/runs", response=schemas.RunsOut)

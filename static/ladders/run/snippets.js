@@ -8,8 +8,9 @@ const KEY = "LADDER_KEY";
  */
 export function asCurl(origin, request) {
   return [
-    `curl ${shellQuoted(`${origin}/api/runs`)}`,
+    `curl --retry 3 ${shellQuoted(`${origin}/api/runs`)}`,
     `-H "Authorization: Bearer $${KEY}"`,
+    '-H "Idempotency-Key: $(openssl rand -hex 16)"',
     "-H 'Content-Type: application/json'",
     `--data-raw ${shellQuoted(json(request, 2).replaceAll("\n", "\n  "))}`,
   ].join(" \\\n  ");
@@ -20,7 +21,7 @@ export function asCurl(origin, request) {
  * @param {object} request
  */
 export function asPython(origin, request) {
-  return `import os, time
+  return `import os, time, uuid
 import httpx
 
 key = os.environ["${KEY}"]
@@ -28,7 +29,9 @@ studio = httpx.Client(
     base_url=${json(origin)},
     headers={"Authorization": f"Bearer {key}"},
 )
-started = studio.post("/api/runs", json=${pythonLiteral(request)})
+# Sent again with the same key, the request gets the same run.
+once = {"Idempotency-Key": str(uuid.uuid4())}
+started = studio.post("/api/runs", headers=once, json=${pythonLiteral(request)})
 if started.is_error:
     raise SystemExit(started.json()["detail"])
 run = started.json()

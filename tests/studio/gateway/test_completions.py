@@ -54,12 +54,13 @@ def test_a_stream_has_only_data_lines_in_openais_order(alice, provider, include_
     chunks = [json.loads(line.removeprefix("data: ")) for line in lines]
     assert done == "data: [DONE]"
     assert {chunk["id"] for chunk in chunks} == {response.headers["x-run-id"]}
+    assert [chunk.get("usage") for chunk in chunks] == [None] * (len(chunks) - 1) + [USAGE]
     if include_usage:
-        assert chunks.pop().items() >= {"choices": [], "usage": USAGE}.items()
+        assert chunks.pop()["choices"] == []
     *earlier, last = chunks
     assert earlier[0]["choices"][0]["delta"]["role"] == "assistant"
     assert {chunk["choices"][0]["finish_reason"] for chunk in earlier} == {None}
-    assert (last["choices"][0]["finish_reason"], last["usage"]) == ("stop", USAGE)
+    assert last["choices"][0]["finish_reason"] == "stop"
 
 
 def test_the_sdks_own_accumulator_reads_a_stream(alice, client):

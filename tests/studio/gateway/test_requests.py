@@ -15,6 +15,7 @@ steps:
       - { name: Tone, type: knobInfo, from: tone }
 """
 IMAGE = {"type": "image_url", "image_url": {"url": "data:,"}}
+TOOL = {"type": "function", "function": {"name": "now"}}
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +41,35 @@ def test_messages_and_extra_keys_reach_the_prompt(provider, ask):
 def test_harmless_keys_and_nulls_are_ignored(ask):
     harmless = {"n": 1, "top_p": 0.5, "seed": 1, "tools": [], "stop": None, "response_format": {"type": "text"}}
     assert ask(ECHO, max_tokens=None, extra_body={"knobs": None, "new": 1}, **harmless).choices[0].message.content
+
+
+@pytest.mark.parametrize(
+    "offer",
+    [
+        {"tools": [TOOL]},
+        {"tools": [TOOL], "tool_choice": "auto"},
+        {"tools": [TOOL], "tool_choice": "none"},
+        {"tools": [TOOL], "tool_choice": {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": [TOOL]}}},
+        {"functions": [{"name": "now"}], "function_call": "auto"},
+    ],
+)
+def test_tools_that_are_only_offered_are_ignored(provider, ask, offer):
+    assert ask(ECHO, **offer).choices[0].finish_reason == "stop"
+    assert not provider.bodies[0].keys() & offer.keys()
+
+
+def test_nothing_in_an_earlier_turn_blocks_the_conversation(provider, ask):
+    messages = [
+        {"role": "user", "content": [{"type": "text", "text": "Look"}, IMAGE]},
+        {"role": "assistant", "content": [{"type": "refusal", "refusal": "No."}]},
+        {"role": "assistant", "content": None, "refusal": "Never."},
+        {"role": "assistant", "content": [{"type": "tool_use"}], "tool_calls": [TOOL | {"id": "1"}]},
+        {"role": "tool", "tool_call_id": "1", "content": "noon"},
+        *HELLO,
+    ]
+    ask(ECHO, messages=messages)
+    conversation = "User: Look\n[image]\nAssistant: No.\nAssistant: Never.\nAssistant: \nTool: noon\nUser: hello"
+    assert provider.prompts[0].startswith(f"Last: hello\n\nAll: {conversation}\n")
 
 
 @pytest.mark.parametrize("spelling", ["dryRun", "dry_run"])
@@ -83,7 +113,11 @@ def test_an_applications_users_get_their_own_slates(alice, ask, given, scope):
         ({"messages": [{"role": "user", "content": [IMAGE]}]}, "messages[0].content[0]"),
         ({"model": None}, "model"),
         ({"n": 2}, "n"),
-        ({"tools": [{"type": "function"}]}, "tools"),
+        ({"messages": [{"role": "user", "content": [{"type": "text"}]}]}, "messages[0].content[0]"),
+        ({"tools": [TOOL], "tool_choice": "required"}, "tool_choice"),
+        ({"tools": [TOOL], "tool_choice": TOOL}, "tool_choice"),
+        ({"tools": [TOOL], "tool_choice": {"allowed_tools": {"mode": "required"}}}, "tool_choice"),
+        ({"functions": [{"name": "now"}], "function_call": {"name": "now"}}, "function_call"),
         ({"response_format": {"type": "json_object"}}, "response_format"),
         ({"stream": "yes"}, "stream"),
         ({"max_tokens": 0}, "max_tokens"),
