@@ -1,14 +1,17 @@
 """Warnings about ladders that run, but probably not as their author meant."""
 
 import re
+from collections.abc import Iterable
 
 from runtime.ladder.fields import IngestField, MultiIngestField
-from runtime.ladder.gates import Action, JumpAction, WriteAction
+from runtime.ladder.gates import JumpAction
 from runtime.ladder.limits import MAX_NODES
 from runtime.ladder.model import Ladder
+from runtime.ladder.reading.flow import jump_targets, reachable, successors_of
 from runtime.ladder.reading.problems import Report
 from runtime.ladder.sources import StepRef
 from runtime.ladder.steps import KnobCount, OutputCount, Step, StepCount
+from runtime.ladder.wording import quote
 
 _ASKS_FOR_JSON = re.compile(r"(?<!\bno )(?<!\bnot )(?<!\bnot use )(?<!n't use )(?<!\bwithout )\bjson\b", re.IGNORECASE)
 _MAX_STEPS_WITHOUT_HEADING = 3
@@ -43,12 +46,8 @@ def _lint_step(step: Step, report: Report) -> None:
 
 def lint_flow(ladder: Ladder, report: Report) -> None:
     """This needs a ladder without errors: one mistyped name would make valid steps look unused."""
-    successors = [_successors(ladder, position) for position in range(len(ladder.steps))]
-    reached, waiting = set(), [0]
-    while waiting:
-        if (position := waiting.pop()) not in reached:
-            reached.add(position)
-            waiting += successors[position]
+    successors = [successors_of(ladder, position) for position in range(len(ladder.steps))]
+    reached = reachable(ladder, 0)
     read = _steps_read(ladder, successors)
     for position, top in enumerate(ladder.steps):
         if position not in reached:
@@ -61,27 +60,36 @@ def lint_flow(ladder: Ladder, report: Report) -> None:
                 message = "nothing reads its output. Read it in a later step's fields, or remove the step."
                 report.warn(report.location(step, "id"), message)
     _lint_node_counts(ladder, report)
+    _lint_previous_loop(ladder, report)
 
 
-def _successors(ladder: Ladder, position: int) -> set[int]:
-    top = ladder.steps[position]
-    steps = top.steps or [top]
-    if any(step.dynamic for step in steps):
-        return set(range(len(ladder.steps)))
-    jumps = [action.jump for step in steps for action in step.actions if isinstance(action, JumpAction)]
-    successors = {ladder.positions[jump.step_id] for jump in jumps if jump.step_id and not jump.ladder_id}
-    if position + 1 < len(ladder.steps) and all(map(_may_continue, steps)):
-        successors.add(position + 1)
-    return successors
+def _lint_previous_loop(ladder: Ladder, report: Report) -> None:
+    """A jump back stays in its loop, so `loopRef: previous` does not see the step that sent the run back."""
+    positions = ladder.positions
+    jumps = [(start, end) for start in range(len(ladder.steps)) for end in jump_targets(ladder, start)]
+    actions = (action for step in ladder.steps_by_id.values() for action in step.actions)
+    own_jumps = (action.jump for action in actions if isinstance(action, JumpAction) and not action.jump.ladder_id)
+    passed = {(jump.step_id, each.to) for jump in own_jumps for each in jump.pass_fields}
+    for step in ladder.steps_by_id.values():
+        for reference in _field_references(field for field in step.fields if (step.id, field.name) not in passed):
+            reader, source = positions[step.id], positions[reference.step_id]
+            if reference.loop_ref == "previous" and any(end <= reader < source <= start for start, end in jumps):
+                message = (
+                    f'a jump back does not start a new loop, so "loopRef: previous" misses what '
+                    f"{quote(reference.step_id)} said before the jump. "
+                    f"{_how_to_read_back(step, ladder.steps_by_id[reference.step_id])}"
+                )
+                report.warn(report.location(reference, "loopRef"), message)
 
 
-def _may_continue(step: Step) -> bool:
-    may_have_no_nodes = isinstance(step.nodes, OutputCount | StepCount)
-    return may_have_no_nodes or any(map(_continues, step.actions))
-
-
-def _continues(action: Action) -> bool:
-    return action == "continue" or isinstance(action, WriteAction)
+def _how_to_read_back(reader: Step, source: Step) -> str:
+    form = 'an ingest field with no "loopRef" and a "fallback" for the first pass'
+    if source.gate is None or not isinstance(otherwise := source.gate.otherwise, JumpAction):
+        return f"Use {form}."
+    # An `else` follows only when every node was pruned, and no field reads a pruned node.
+    if otherwise.jump.step_id == reader.id:
+        return 'Its gate prunes that output, so add "passFields: [{to: FIELD, from: output}]" to the jump.'
+    return f"Its gate prunes that output, so move the gate to a step of its own, and use {form}."
 
 
 def _steps_read(ladder: Ladder, successors: list[set[int]]) -> set[str]:
@@ -100,14 +108,19 @@ def _steps_read(ladder: Ladder, successors: list[set[int]]) -> set[str]:
     }
 
 
-def _steps_named(step: Step) -> set[str]:
-    references = [source for _, _, source in step.sources if isinstance(source, StepRef)]
-    for field in step.fields:
+def _field_references(fields: Iterable[object]) -> list[StepRef]:
+    references = []
+    for field in fields:
         if isinstance(field, IngestField):
             references.append(field.source)
         elif isinstance(field, MultiIngestField):
             references += field.source
-    named = {reference.step_id for reference in references}
+    return references
+
+
+def _steps_named(step: Step) -> set[str]:
+    references = [source for _, _, source in step.sources if isinstance(source, StepRef)]
+    named = {reference.step_id for reference in (*references, *_field_references(step.fields))}
     match step.nodes:
         case OutputCount(output_of=step_id) | StepCount(step_id=step_id):
             named.add(step_id)
