@@ -22,6 +22,7 @@ from studio.runs.quota import check_models, check_quota
 from studio.runs.schemas import BreakpointsRequest
 from studio.runs.signals import run_ended
 from studio.runs.storage.reading import load_outline, load_state
+from studio.runs.storage.slate_copies import copy_history
 from studio.runs.storage.slates import declaration, store_of
 from studio.runs.storage.writing import Batch, summary
 from studio.slates.store import Author
@@ -90,10 +91,13 @@ def edit(run: Run, user: User, edits: Sequence[Edit], if_seq: int) -> Run:
         raise Invalid("A dry run never changes the stored slate. Make the edit for this run only.")
     state, by = log.state, Author(user_name=user.username, run_id=run.id)
     ladder_id = state.instance.program.id
+    paths = [(each.slate, each.folder, each.file) for each in kept]
+    copies = {path: copy_history(run, ladder_id, path) for path in set(paths)}
     with _locked(run, unchanged=True) as run:
-        for each in kept:
-            initial, folder = declaration(state, ladder_id, (each.slate, each.folder, each.file))
-            store_of(run, state, ladder_id).keep(initial, folder, each, by, unchanged_since=run.created_at)
+        for each, path in zip(kept, paths, strict=True):
+            initial, folder = declaration(state, ladder_id, path)
+            store_of(run, state, ladder_id).keep(initial, folder, each, by, copies[path])
+            copies[path].changes += 1
         _append(run, log)
     return run
 

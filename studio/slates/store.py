@@ -4,14 +4,15 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from pydantic import JsonValue
 
-from runtime.engine.slates.files import WriteRefusedError, make_patch, set_by_hand, write
+from runtime.engine.slates.files import WriteRefusedError, apply_patch, make_patch, set_by_hand, write
 from runtime.events import Operation, SlateEdit, SlateFile
 from runtime.ladder import Folder
 from studio.ladders.files import FILE_LADDER
@@ -34,6 +35,30 @@ class Author:
     loop_index: int | None = None
 
 
+@dataclass(slots=True)
+class CopyHistory:
+    """What a run's copy of one file has held.
+
+    Times alone cannot tell what a run has seen: a fork, a replay or an import has a copy that another run read,
+    perhaps from another user's files or on another machine.
+    """
+
+    read_at: datetime
+    changes: int = 0
+    """How many writes and kept edits the run's log has for the file."""
+    _digests: set[bytes] = field(default_factory=set)
+
+    def add(self, file: SlateFile) -> None:
+        self._digests.add(self._digest(file.content, file.metatags))
+
+    def has_held(self, content: str, metatags: dict[str, JsonValue]) -> bool:
+        return self._digest(content, metatags) in self._digests
+
+    @staticmethod
+    def _digest(content: str, metatags: dict[str, JsonValue]) -> bytes:
+        return hashlib.sha256(json.dumps([content, metatags], sort_keys=True).encode()).digest()
+
+
 @dataclass(frozen=True, slots=True)
 class SlateStore:
     """One user's stored slates for one ladder and scope."""
@@ -51,13 +76,13 @@ class SlateStore:
         with suppress(WriteRefusedError, NotFound), self.locked(initial) as (row, current):
             record(row, current, write(current, folder, operation, at="").file, Revision.Kind.WRITE, by)
 
-    def keep(self, initial: SlateFile, folder: Folder, edit: SlateEdit, by: Author, unchanged_since: datetime) -> None:
+    def keep(self, initial: SlateFile, folder: Folder, edit: SlateEdit, by: Author, copy: CopyHistory) -> None:
         """Store an edit made in a paused run, unless that would overwrite a change which the run has not seen."""
         with self.locked(initial) as (row, current):
-            if row.revisions.filter(created_at__gt=unchanged_since).exclude(run_id=by.run_id).exists():
+            if _has_unseen_change(row, by.run_id, copy):
                 raise Conflict(
-                    f"The stored {initial.file} has changed since this run started, and keeping your edit would "
-                    "overwrite that. Apply the edit to this run only, and change the stored file under Slates."
+                    f"The stored {initial.file} has changed since this run's copy was read, and keeping your edit "
+                    "would overwrite that. Apply the edit to this run only, and change the stored file under Slates."
                 )
             try:
                 edited = set_by_hand(current, folder, "", content=edit.content, metatag=edit.metatag, value=edit.value)
@@ -101,6 +126,19 @@ class SlateStore:
         if ladder := ladders.filter(owner__username=owner, name=name).first():
             return ladder
         raise NotFound(f"{self.ladder_id} has been deleted, and its stored slates with it.")
+
+
+def _has_unseen_change(row: StoredFile, run_id: str | None, copy: CopyHistory) -> bool:
+    """Undo the run's own latest revisions. What is left must be something that its copy has held."""
+    content = row.content
+    for undone, revision in enumerate(row.revisions.iterator()):
+        if revision.kind == Revision.Kind.RESET:
+            return revision.created_at > copy.read_at
+        # A run that was restored from an early export has revisions under its id that are not in its log.
+        if revision.run_id != run_id or undone >= copy.changes:
+            return not copy.has_held(content, revision.metatags)
+        content = apply_patch(content, revision.undo)
+    return False
 
 
 def record(row: StoredFile, old: SlateFile, new: SlateFile, kind: Revision.Kind, by: Author) -> None:

@@ -10,7 +10,7 @@ from runtime.events import SlateEdit
 from studio.refusals import Conflict
 from studio.slates.editing import SlateEditor
 from studio.slates.models import Revision, StoredFile
-from studio.slates.store import Author
+from studio.slates.store import Author, CopyHistory
 
 LOG = ("Memory", "notes", "log.md")
 
@@ -22,7 +22,13 @@ def contents(store):
 @pytest.fixture
 def keep(store, declared):
     edit = SlateEdit(slate="Memory", folder="notes", file="log.md", content="mine")
-    return lambda since: store.keep(*declared["log.md"], edit, Author("alice", "run-1"), since)
+    return lambda copy: store.keep(*declared["log.md"], edit, Author("alice", "run-1"), copy)
+
+
+def read_copy(store, changes):
+    copy = CopyHistory(timezone.now(), changes)
+    copy.add(*store.files())
+    return copy
 
 
 def test_a_write_starts_from_the_init(store, write):
@@ -78,24 +84,24 @@ def test_any_text_is_stored_as_it_is(store, write):
 
 def test_an_edit_is_kept_over_the_runs_own_writes(store, write, keep):
     write("earlier", run="run-0")
-    started = timezone.now()
+    copy = read_copy(store, changes=2)
     write("own")
-    keep(started)
-    keep(started)
+    keep(copy)
+    keep(copy)
     assert contents(store) == ["mine"]
 
 
-@pytest.mark.parametrize("meanwhile", ["another run", "a reset"])
+@pytest.mark.parametrize("meanwhile", ["another run", "a reset", "the same run, past its export"])
 def test_an_edit_is_not_kept_over_a_change_that_the_run_has_not_seen(owner, store, write, keep, meanwhile):
     write("earlier", run="run-0")
-    started = timezone.now()
+    copy = read_copy(store, changes=0)
     if meanwhile == "a reset":
         SlateEditor.open(owner, store.ladder_id, "").reset(LOG)
     else:
-        write("theirs", run="run-2")
+        write("theirs", run="run-2" if meanwhile == "another run" else "run-1")
     before = contents(store)
     with pytest.raises(Conflict):
-        keep(started)
+        keep(copy)
     assert contents(store) == before
 
 
