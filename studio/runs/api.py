@@ -132,4 +132,4 @@ def preview_fork(request: SignedInRequest, id: str, body: schemas.ForkRequest) -
 def replay_run(request: SignedInRequest, id: str, body: schemas.ReplayRequest = _SAME_VERSION) -> Status[RunOut]:
     """Run it again on its recorded replies. With `live`, the calls that have changed go to the provider."""
     parent = readable_run(request.user, id)
-    return Status(201, RunOut.of(starting.replay_run(request.user, parent, ladder=body.ladder, live=body.live)))
+    return Status(201, RunOut.of(starting.replay_run(request.user, parent, **dict(body))))

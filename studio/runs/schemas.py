@@ -7,6 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from runtime.engine.debugger.preview import Preview
+from runtime.engine.debugger.recording import Handoffs
+from runtime.engine.debugger.remaining import RemainingStep
 from runtime.engine.ports import Breakpoint, Controls
 from runtime.events import Divergence, Edit, OptionChanges, RunOptions, SlateFile
 from runtime.providers.port import Usage
@@ -67,6 +69,9 @@ class ForkRequest(OptionChanges):
 class ReplayRequest(StrictWire):
     ladder: str | None = None
     live: bool = False
+    handoffs: Handoffs | None = Field(
+        None, description="Which versions it hands off to. By default `latest` with `ladder`, and else `recorded`."
+    )
 
 
 class MarksRequest(StrictWire):
@@ -182,6 +187,10 @@ class ForkPreview(Wire):
     step_id: str
     inherited_calls: int
     worst_case_usd: Usd | None
+    steps: list[RemainingStep] = Field(description="The steps that may still run, each with the model it will use.")
+    options: RunOptions = Field(description="The parent's options at that step, with the fork's changes.")
+    knobs: dict[str, int | float]
+    max_spend: Usd
 
 
 class AnswerOut(Wire):

@@ -9,8 +9,10 @@ from runtime import events as ev
 from runtime.engine import starting
 from runtime.engine.debugger import forks, pausing
 from runtime.engine.debugger.preview import preview
-from runtime.engine.debugger.recording import Recording
+from runtime.engine.debugger.recording import Handoffs, Recording
+from runtime.engine.debugger.remaining import remaining_steps
 from runtime.engine.ports import Controls
+from runtime.engine.state import RunState
 from runtime.engine.state.fold import fold
 from runtime.engine.state.log import Log
 from runtime.ladder.limits import MAX_STEPS
@@ -50,8 +52,9 @@ def start_run(
 @runtime_refusals()
 def fork_run(user: User, parent: Run, request: ForkRequest) -> Run:
     inherited, log, version = _fork(user, parent, request)
+    model = _model_in_use(log.state)
     with transaction.atomic():
-        run = create_run(user, log, Controls(), trigger=Trigger.FORK, version=version, parent=parent)
+        run = create_run(user, log, Controls(), trigger=Trigger.FORK, version=version, parent=parent, model=model)
         insert_rows(run.id, inherited)
         texts = parent.texts.values_list("digest", "text")
         copies = (SharedText(run=run, digest=digest, text=text) for digest, text in texts)
@@ -62,8 +65,15 @@ def fork_run(user: User, parent: Run, request: ForkRequest) -> Run:
 @runtime_refusals()
 def preview_fork(user: User, parent: Run, request: ForkRequest) -> ForkPreview:
     state = _fork(user, parent, request)[1].state
-    step_id, calls = state.instance.cursor or "", state.calls
-    return ForkPreview(step_id=step_id, inherited_calls=calls, worst_case_usd=preview(state, catalog()).worst_case_usd)
+    return ForkPreview(
+        step_id=state.instance.cursor or "",
+        inherited_calls=state.calls,
+        steps=remaining_steps(state),
+        options=state.options,
+        knobs=state.top.knobs,
+        max_spend=state.ceilings.max_spend,
+        worst_case_usd=preview(state, catalog()).worst_case_usd,  # Last, since it moves the state on.
+    )
 
 
 @runtime_refusals()
@@ -74,6 +84,7 @@ def replay_run(
     ladder: str | None = None,
     program: ev.Program | None = None,
     live: bool = False,
+    handoffs: Handoffs | None = None,
     driver: str = "",
 ) -> Run:
     """With the recorded version, or else the stored `ladder` or the `program` given."""
@@ -85,7 +96,7 @@ def replay_run(
         version, program = _stored(user, ladder)
     pays = live and not parent.dry_run
     recording = Recording(reading.read_outcomes(parent.id), live=live)
-    log = recording.begin(program, maxima_for(user) if pays else maxima())
+    log = recording.begin(program, maxima_for(user) if pays else maxima(), handoffs)
     if pays:
         check_models(catalog(), *recording.options)
     columns = {"trigger": Trigger.REPLAY, "version": version, "parent": parent, "live": live, "driver": driver}
@@ -141,6 +152,12 @@ def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[reading.R
     if not log.state.options.dry_run:
         check_models(providers, log.state.options)
     return rows, log, version
+
+
+def _model_in_use(state: RunState) -> str:
+    """The run's model, unless overrides leave it no step to run. Then it is the next step's."""
+    models = [step.model for step in remaining_steps(state)]
+    return models[0] if models and state.options.model not in models else state.options.model or ""
 
 
 def _moved(row: reading.Row, parent_id: str, run_id: str) -> reading.Row:

@@ -11,6 +11,7 @@ import { joinWithDots, pluralize, visitLabel } from "../draw/labels.js";
 import { open } from "../page/commands.js";
 import { Resource } from "../page/resource.js";
 import { openDialog } from "./dialog.js";
+import { drawModelsInUse, ForkSettings } from "./fork-settings.js";
 import { VersionChoice } from "./versions.js";
 
 /** @param {RunView} view @param {Visit} [from] */
@@ -20,7 +21,9 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
   if (!from || !setup?.ladder || log.imported) return;
   const ownKnobs = setup.ladder.knobs;
   let at = (from.group ?? from).seq;
-  let model = "";
+  const settings = new ForkSettings(view.redraw);
+  /** The last preview that was not refused, so that a box with a mistake in it stays. @type {ForkPreview | null} */
+  let preview = null;
   /** @type {Record<string, number>} */
   const knobs = {};
   const version = new VersionChoice(view);
@@ -44,7 +47,7 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
   const body = () => ({
     at,
     ladder: version.ladderId || undefined,
-    model: model || undefined,
+    ...settings.changes,
     knobs: Object.keys(knobs).length ? knobs : undefined,
   });
   const submit = async () => open(await api("POST", `${path}/fork`, body()));
@@ -54,24 +57,22 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
     { title: "Fork this run", action: "Create fork", submit, ready: () => forkPreview.value !== null },
     () => {
       forkPreview.load(JSON.stringify(body()), () => api("POST", `${path}/fork/preview`, body()));
-      const modelBox = h("input", {
-        list: "models",
-        placeholder: view.run.model,
-        spellcheck: "false",
-        onchange: ({ currentTarget }) => change(() => (model = currentTarget.value.trim())),
-      });
+      preview = forkPreview.value ?? preview;
+      const knobValues = { ...(preview ?? setup).knobs, ...knobs };
       return [
         stepField,
         h("div", { role: "status" }, drawForkPreview(forkPreview)),
         h(
           "div",
           { class: "columns" },
-          field("Model", modelBox),
+          settings.drawModel(preview),
           version.draw(setup.version),
           Object.entries(version.ladder?.knobs ?? ownKnobs).map(([key, knob]) =>
-            knobField(key, knob, knobs[key] ?? setup.knobs[key], (value) => change(() => (knobs[key] = value))),
+            knobField(key, knob, knobValues[key], (value) => change(() => (knobs[key] = value))),
           ),
         ),
+        forkPreview.value && drawModelsInUse(forkPreview.value),
+        preview && settings.drawMore(preview),
         h(
           "p",
           { class: "help" },

@@ -53,5 +53,9 @@ export interface Preview {
 export interface ForkPreview {
   stepId: string;
   inheritedCalls: number;
+  steps: { stepId: string; name: string; model: string; override: object | null }[];
+  options: { model: string; temperature: number | null; maxTokens: number | null; budget: { maxSpend: number | null } };
+  knobs: Record<string, number>;
+  maxSpend: number;
   worstCaseUsd: number | null;
 }

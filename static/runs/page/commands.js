@@ -69,12 +69,13 @@ export const patchRun = (view, change) =>
     if (change.shared) toast("Shared. Anyone signed in who has this page's address can read, fork and replay the run.");
   });
 
-/** The same input and choices, on the ladder's latest version. @param {RunView} view */
+/** The same input and choices, with a fork's changes, on the ladder's latest version. @param {RunView} view */
 export const runAgain = (view) =>
   runCommand(view, async () => {
     const [start] = view.log.events;
     if (start.type !== "pipeline_start") return;
-    const { options, inputs } = start.data;
+    const { inputs } = start.data;
+    const { options } = (view.log.events.findLast((event) => event.type === "run_changed") ?? start).data;
     const { ladder, breakpoints, pauseOnTrouble, pauseAboveUsd } = view.run;
     const others = Object.fromEntries(Object.entries(inputs).filter(([key]) => !BUILT_IN_INPUTS.has(key)));
     const body = {
@@ -93,7 +94,9 @@ export const runAgain = (view) =>
 export const replayLive = (view) =>
   runCommand(view, async () => {
     const { parent, ladder, version } = view.run;
-    const body = { ladder: version === null ? undefined : `${ladder}@v${version}`, live: true };
+    const [start] = view.log.events;
+    const handoffs = start.type === "pipeline_start" && start.data.latestHandoffs ? "latest" : "recorded";
+    const body = { ladder: version === null ? undefined : `${ladder}@v${version}`, live: true, handoffs };
     open(await api("POST", `/api/runs/${parent}/replay`, body));
   });
 

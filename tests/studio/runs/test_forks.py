@@ -63,3 +63,22 @@ def test_a_shared_run_can_be_read_forked_and_replayed_but_not_controlled(alice, 
     assert [copy["user"] for copy in copies] == ["bob", "bob"]
     assert bob.delete(f"/api/runs/{run}").status_code == 404
     assert run not in [listed["id"] for listed in body_of(bob.get("/api/runs"))["runs"]]
+
+
+def test_a_fork_says_which_model_each_remaining_step_will_use(alice, provider):
+    parent = alice.finish(alice.save(REVIEW), overrides={"answer": {"model": "strong"}})["id"]
+    draft, answer = (start_of(alice, parent, step_id) for step_id in ("draft", "answer"))
+    steps = alice.act(parent, "fork/preview", at=draft, model="other")["steps"]
+    assert [(step["stepId"], step["model"]) for step in steps] == [
+        ("draft", "custom:other"),
+        ("answer", "custom:strong"),
+    ]
+    choices = ({"at": draft}, {"at": answer}, {"at": answer, "overrides": {"answer": {}}})
+    models = [alice.act(parent, "fork", model="other", **each)["model"] for each in choices]
+    assert models == ["custom:other", "custom:strong", "custom:other"]
+
+
+def test_the_steps_of_later_loops_remain_too(alice, provider):
+    parent = alice.finish(alice.save(REVIEW), maxLoops=2)["id"]
+    steps = alice.act(parent, "fork/preview", at=start_of(alice, parent, "answer"))["steps"]
+    assert [step["stepId"] for step in steps] == ["answer", "setup", "draft"]

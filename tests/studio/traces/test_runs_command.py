@@ -4,6 +4,8 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
+from studio.runs.models import Run
+from studio.traces.replay_report import difference
 from tests.support.cori import activity, as_file, cori_trace
 from tests.support.studio import Studio, body_of
 
@@ -116,3 +118,35 @@ def test_training_data_holds_the_runs_that_match(studio, provider):
     assert (questions(), questions(starred=True)) == (["two", "one\u2028"], ["one\u2028"])
     assert questions(starred=True, per="call") == provider.prompts[:3]
     assert questions(studio.user("alice")) == []
+
+
+def test_a_replay_hands_off_to_the_recorded_version_or_the_latest(studio, provider):
+    user = studio.user()
+    target = user.save(LADDER)
+    source = f"{{ name: Router, exit: a, steps: [{{ id: a, then: {{ jump: {{ ladderId: '{target}' }} }} }}] }}"
+    run = user.finish(user.save(source))["id"]
+    user.save(LADDER.replace("ANSWER", "REPLY"), target.split("/")[1])
+    assert user.settle(user.act(run, "replay")["id"])["output"] == "answer"
+    latest = studio.command("runs", "replay", run, "--handoffs", "latest")
+    assert (latest.returncode, latest.stdout.splitlines()[-2:]) == (1, ["-ANSWER", "+REPLY"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "actual", "says", "diff"),
+    [
+        ("prompt", "new", "has another prompt", ["-old", "+new"]),
+        ("unused", "", "makes none in the replay", ["-old"]),
+        ("answer", "new", "now gives the answer", ["-old", "+new"]),
+    ],
+)
+def test_the_report_names_each_kind_of_divergence(kind, actual, says, diff):
+    divergence = {"kind": kind, "stepId": "a", "nodeNumber": 1, "recorded": "old", "actual": actual}
+    headline, _, _, _, *lines = difference(Run(), Run(divergence=divergence))
+    assert (says in headline, lines) == (True, diff)
+
+
+def test_a_replay_that_ends_for_another_reason_differs(store_run, owner):
+    hops, calls = (store_run(owner, choices={"budget": {ceiling: 2}}) for ceiling in ("maxHops", "maxLlmCalls"))
+    calls.status, calls.output = hops.status, hops.output
+    assert difference(hops, calls) == ["The recorded run stopped at maxHops.", "The replay stopped at maxLlmCalls."]
+    assert difference(hops, hops) == []

@@ -6,11 +6,13 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from django.template.defaultfilters import pluralize
 
+from runtime.engine.debugger.recording import Handoffs
 from studio.accounts.users import owner
 from studio.command import StudioCommand
 from studio.ladders.files import read_program
@@ -61,6 +63,11 @@ class Command(StudioCommand):
         replay.add_argument("id", metavar="ID")
         replay.add_argument("--ladder", metavar="FILE", help="use this ladder in place of the recorded one")
         replay.add_argument("--live", action="store_true", help="send the calls that have changed to the provider")
+        replay.add_argument(
+            "--handoffs",
+            choices=get_args(Handoffs),
+            help="which versions of other ladders to hand off to (default: latest with --ladder, else recorded)",
+        )
 
         prune = action("prune", "delete old runs with their trace files; their cost stays in the totals")
         prune.add_argument("--older-than", metavar="AGE", type=_age, required=True, help="since the end: 12h, 30d, 8w")
@@ -116,9 +123,10 @@ class Command(StudioCommand):
             self.stdout.write(", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) + ".")
         return int("not imported" in counts)
 
-    def handle_replay(self, *, id: str, ladder: str | None, live: bool, **_: Any) -> int:
+    def handle_replay(self, *, id: str, ladder: str | None, live: bool, handoffs: Handoffs | None, **_: Any) -> int:
         user, recorded, program = owner(), _find(id), read_program(ladder) if ladder else None
-        run = drive_in_foreground(lambda driver: replay_run(user, recorded, program=program, live=live, driver=driver))
+        start = partial(replay_run, user, recorded, program=program, live=live, handoffs=handoffs)
+        run = drive_in_foreground(lambda driver: start(driver=driver))
         if not live and (difference := replay_report.difference(recorded, run)):
             replay_report.print_difference(self.stdout, difference)
             return 1
