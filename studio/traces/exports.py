@@ -12,7 +12,7 @@ from runtime.traces.archive import ArchivedLadder, ArchivedRun, write_archive
 from studio.runs.models import Run, RunQuerySet, Status
 from studio.runs.storage import reading
 from studio.traces.files import trace_text
-from studio.traces.models import started_by
+from studio.traces.models import parent_id_of, started_by
 
 Per = Literal["run", "call"]
 EVENTS_AT_ONCE = 200
@@ -26,7 +26,7 @@ def export_run(run: Run) -> Iterator[str]:
         return iter([trace_text(run)])
     header = ArchivedRun.model_validate(
         {name: getattr(run, name) for name in ("id", "trigger", "live", "created_at", "controls", "last_seq")}
-        | {"user": started_by(run), "parent": run.parent_id}
+        | {"user": started_by(run), "parent": parent_id_of(run)}
     )
     # As plain JSON, so that a log from a newer version can be exported too.
     [start] = reading.unpacked(run.id, reading.packed_rows(run.events.filter(seq=1)))

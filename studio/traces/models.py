@@ -28,6 +28,9 @@ class Origin(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="origin")
     original_id = models.TextField(db_index=True, help_text="The run's own id, unless that was taken or unusable.")
     user_name = models.TextField(blank=True, help_text="Who started it, by its export.")
+    original_parent_id = models.TextField(
+        blank=True, default="", db_default="", help_text="The parent that its export names, which may arrive later."
+    )
     trace = models.TextField(blank=True, help_text="The text of the run trace that it came from, if it did.")
 
     def __str__(self) -> str:
@@ -41,3 +44,8 @@ class Origin(models.Model):
 def started_by(run: Run) -> str:
     """An imported run belongs to whoever imported it, but keeps the name of the user who started it."""
     return Origin.objects.filter(run=run).values_list("user_name", flat=True).first() or run.user.username
+
+
+def parent_id_of(run: Run) -> str | None:
+    """An imported fork or replay names its parent even while that is not here."""
+    return run.parent_id or Origin.objects.filter(run=run).values_list("original_parent_id", flat=True).first() or None

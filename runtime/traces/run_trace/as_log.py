@@ -133,9 +133,11 @@ def _stage_events(stage: _Stage, step: Step, visit: int) -> list[_Timed]:
 
 
 def _details(activity: Activity, node: dict[str, Any]) -> ev.ActivityImported:
+    summary = activity.summary and f"Output summary: {activity.summary}"
     return ev.ActivityImported(
         **node,
-        **activity.model_dump(include={"activity_id", "kind", "attempts", "route", "task_queue", "notes"}),
+        **activity.model_dump(include={"activity_id", "kind", "attempts", "route", "task_queue"}),
+        notes="\n".join(filter(None, (activity.notes, summary))) or None,
         worker=activity.worker_identity,
         cost_eur=None if activity.cost_eur is None else float(activity.cost_eur),
     )

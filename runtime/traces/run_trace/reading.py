@@ -30,7 +30,21 @@ def _identity(value: Any) -> str | None:
     match value:
         case {"Person": {"user_id": name}} | {"Service": {"pool": name}}:
             return as_text(name)
+        case {"kind": "person", "user_id": name} | {"kind": "service", "pool": name}:
+            return as_text(name)
     return None if value is None else as_text(value)
+
+
+def _is_our_output(value: Any) -> bool:
+    """Beside its text it has only the call's place in the ladder, and its summary is that text shortened."""
+    return isinstance(value, dict) and value.keys() >= {"text", "node", "loop", "visit", "depth"}
+
+
+def _output_text(value: Any) -> str:
+    match value:
+        case {"text": str(text), **others} if not others or _is_our_output(value):
+            return text
+    return display_text(value)
 
 
 def _outcome(status: Any) -> Any:
@@ -61,6 +75,12 @@ class Tokens(_Part):
 
 class Cost(Tokens):
     total_eur: Euros | None = None
+    unpriced_calls: Any = None
+
+    @property
+    def known_eur(self) -> Decimal | None:
+        """The format needs a number, so our own trace of a run with only unpriced calls says 0."""
+        return None if self.unpriced_calls and not self.total_eur else self.total_eur
 
 
 class _Timed(_Part):
@@ -92,10 +112,13 @@ class Activity(_Timed):
 
     @property
     def text(self) -> str:
-        match self.output:
-            case {"text": str(text)}:
-                return text
-        return display_text(self.output_summary if self.output is None else self.output)
+        return _output_text(self.output_summary if self.output is None else self.output)
+
+    @property
+    def summary(self) -> str | None:
+        """`output_summary`, where it says something that `text` does not."""
+        summary = _output_text(self.output_summary)
+        return summary if summary and summary != self.text and not _is_our_output(self.output) else None
 
 
 class RunTrace(_Timed):

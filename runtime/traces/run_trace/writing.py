@@ -151,12 +151,12 @@ def _notes(call: CallRecord, *, gave_answer: bool) -> str | None:
 
 
 def _cost(calls: list[CallRecord], eur_per_usd: Decimal) -> dict[str, Any]:
-    """A total that leaves out unpriced calls says so, and it is null rather than a misleading zero."""
+    """The totals are of the priced calls. The format needs a number in `total_eur`; ours may be null for unknown."""
     unpriced = sum(call.unpriced for call in calls)
     dollars = sum((call.cost_usd or 0 for call in calls), Decimal(0))
     known = dollars or not unpriced
     return {
-        "total_eur": float(dollars * eur_per_usd) if known else None,
+        "total_eur": float(dollars * eur_per_usd),
         "input_tokens": sum(call.usage.prompt_tokens for call in calls),
         "output_tokens": sum(call.usage.completion_tokens for call in calls),
         "total_usd": float(dollars) if known else None,

@@ -1,6 +1,8 @@
 """An export becomes a run like any other. One that had not ended waits for a person before it spends anything."""
 
-from collections import deque
+from typing import Any
+
+from django.db import transaction
 
 from runtime import events as ev
 from runtime.engine.actions import is_at_a_step, next_action
@@ -17,8 +19,9 @@ from studio.providers.catalog import catalog, check_allowed
 from studio.refusals import Conflict
 from studio.runs.models import ENDED, ImportedFrom, Run
 from studio.runs.signals import run_ended
+from studio.runs.storage.reading import read_events
 from studio.runs.storage.writing import summary
-from studio.traces.importing.identity import id_for
+from studio.traces.importing.identity import find_known, id_for
 from studio.traces.importing.rows import ImportedLog
 from studio.traces.models import Origin
 
@@ -43,7 +46,7 @@ def import_archive(user: User, archive: Archive) -> Run:
         user=user,
         imported_from=ImportedFrom.EXPORT,
         trigger=header.trigger,
-        parent=Run.objects.readable_by(user).filter(id=header.parent).first(),
+        parent=_find_parent(user, header.parent) if header.parent else None,
         live=header.live,
         dry_run=state.options.dry_run,
         created_at=header.created_at,
@@ -54,7 +57,11 @@ def import_archive(user: User, archive: Archive) -> Run:
         stored_controls=controls.model_dump(mode="json"),
         **columns,
     )
-    imported.store(run, state.top.inputs["context"], Origin(original_id=header.id, user_name=header.user))
+    origin = Origin(original_id=header.id, original_parent_id=header.parent or "", user_name=header.user)
+    with transaction.atomic():
+        imported.store(run, state.top.inputs["context"], origin)
+        orphans = Run.objects.filter(user=user, parent=None, origin__original_parent_id=header.id)
+        orphans.exclude(id=run.id).update(parent=run)
     if run.status in ENDED:
         run_ended.send_robust(Run, run_id=run.id)
     return run
@@ -62,10 +69,28 @@ def import_archive(user: User, archive: Archive) -> Run:
 
 def check_archive_is_known(known: Run, archive: Archive) -> None:
     """The run that is here must hold all that the file does, and a damaged file is named even so."""
-    deque(archive.checked_events(RunState(""), archive.run.id), maxlen=0)
+    stored = iter(()) if known.is_imported_trace else read_events(known.id)
+    differs_at = None
+    for event in archive.checked_events(RunState(""), archive.run.id if known.is_imported_trace else known.id):
+        if differs_at is None and (here := next(stored, None)) and _content(here) != _content(event):
+            differs_at = event.seq
+    if differs_at:
+        raise Conflict(
+            f"This run is here as {known.id}, but its history differs from the file's from event {differs_at} on. "
+            "Delete that run to import this file."
+        )
     if known.is_imported_trace or known.last_seq < archive.run.last_seq:
         what = "the run trace" if known.is_imported_trace else "an earlier export"
         raise Conflict(f"Only {what} of this run is here, as {known.id}. Delete that run to import this file.")
+
+
+def _content(event: ev.Event) -> tuple[Any, ...]:
+    return event.type, event.at, event.data.model_dump(mode="json")
+
+
+def _find_parent(user: User, original_id: str) -> Run | None:
+    """The user's own import of it comes first, which may have another id."""
+    return find_known(user, original_id) or Run.objects.readable_by(user).filter(id=original_id).first()
 
 
 def _halt(state: RunState, header: ArchivedRun) -> list[ev.Event]:

@@ -28,7 +28,7 @@ def import_trace(user: User, trace: RunTrace, text: str) -> Run:
         prompt_tokens=cost.usage.prompt_tokens,
         completion_tokens=cost.usage.completion_tokens,
         cost_usd=None,
-        cost_eur=None if cost.total_eur is None else rounded(cost.total_eur),
+        cost_eur=None if cost.known_eur is None else rounded(cost.known_eur),
         error=trace.error or "",
         output=trace.answer,
     )

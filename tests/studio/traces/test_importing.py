@@ -163,3 +163,27 @@ def test_any_file_is_refused_or_makes_a_run_that_can_be_read(store_run, owner, a
         assert not caplog.records
 
     check()
+
+
+def test_an_export_with_another_history_is_a_conflict(store_run, owner, api_as):
+    client, document = api_as(owner), exported(store_run(owner))
+    assert upload(client, document).status_code == 200
+    _first(document, "node_complete")["output"] = "something else"
+    refused = upload(client, document)
+    assert (refused.status_code, "history differs" in refused.json()["detail"]) == (409, True)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("ids_are_taken", [False, True])
+def test_a_fork_and_its_parent_are_linked_in_either_order(store_run, owner, other_user, order, ids_are_taken):
+    parent = store_run(owner)
+    fork = store_run(owner, parent=parent, trigger="fork")
+    documents = [(exported if ids_are_taken else taken_out)(run) for run in (fork, parent)]
+    for document in documents[::order]:
+        assert exported(import_file(other_user, as_file(document)).run)["run"]["parent"] or document is documents[1]
+    assert other_user.runs.get(trigger="fork").parent == other_user.runs.get(trigger="api")
+
+
+def test_a_total_of_only_unpriced_calls_is_not_shown_as_free(owner):
+    trace = cori_trace(cost={"total_eur": 0, "unpriced_calls": 2})
+    assert import_file(owner, as_file(trace)).run.cost_eur is None

@@ -71,3 +71,17 @@ def test_whatever_is_accepted_makes_a_log_that_folds(document):
         log = log_of(read(as_file(document)), "id")
         assert fold(log).ending
         assert [event.at for event in log] == sorted(event.at for event in log)
+
+
+def test_an_identity_with_a_kind_is_shown_by_its_name():
+    step = activity("a", "code", 0, 1, worker_identity={"kind": "service", "pool": "eu"})
+    trace = read(as_file(cori_trace(requesting_identity={"kind": "person", "user_id": "jean"}, activities=[step])))
+    assert (trace.requesting_identity, trace.activities[0].worker_identity) == ("jean", "eu")
+
+
+def test_the_whole_output_and_its_summary_are_shown():
+    output = {"text": "Bonjour", "confidence": 0.42}
+    step = activity("a", "llm", 0, 1, output=output, output_summary="In French", notes="Cached.")
+    log = log_of(read(as_file(cori_trace(activities=[step]))), "id")
+    [call], [details] = calls_of(log), [event.data for event in log if event.type == "activity_imported"]
+    assert (json.loads(call.output), details.notes) == (output, "Cached.\nOutput summary: In French")

@@ -54,9 +54,9 @@ async def test_notes_say_which_call_answered_and_what_was_pruned_or_edited():
 
 @pytest.mark.parametrize(
     ("choices", "total", "unpriced"),
-    [({"model": "unknown"}, None, 4), ({"overrides": {"draft": {"model": "unknown"}}}, 0.00002, 2)],
+    [({"model": "unknown"}, 0, 4), ({"overrides": {"draft": {"model": "unknown"}}}, 0.00002, 2)],
 )
-async def test_an_unknown_cost_is_never_a_zero(choices, total, unpriced):
+async def test_the_total_is_the_priced_part_with_the_unpriced_calls_counted_beside_it(choices, total, unpriced):
     trace = trace_of(await FakeProvider().play(LADDER, **choices))
     assert (trace["cost"]["total_eur"], trace["cost"]["unpriced_calls"]) == (total, unpriced)
     assert trace["activities"][0]["cost_eur"] is None
