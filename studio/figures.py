@@ -1,4 +1,4 @@
-"""Formats money and durations for pages and the terminal. static/studio/format.js must match it."""
+"""Formats money, durations and counts for pages and the terminal. static/studio/format.js must match it."""
 
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -13,6 +13,11 @@ def usd(amount: Decimal | float | None) -> str:
     places = max(2, 1 - dollars.adjusted())
     whole, _, fraction = f"{dollars.quantize(Decimal(10) ** -places, ROUND_HALF_UP):,f}".partition(".")
     return f"${whole}.{fraction.rstrip('0'):0<2}"
+
+
+def partly_priced(priced: Decimal, estimated: bool = False) -> str:
+    """A sum that includes calls with no known price."""
+    return f"{'≈' * estimated}{usd(priced)} + unpriced" if priced else usd(None)
 
 
 def eur(amount: Decimal | None) -> str:
@@ -31,3 +36,14 @@ def duration(milliseconds: float | None) -> str:
     if minutes < 60:
         return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
     return f"{minutes // 60} h {minutes % 60} min"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def caveat(warnings: int, failed_calls: int) -> str:
+    """What follows "Completed" for a run that was not clean. Where there are warnings, they tell of failed calls."""
+    if warnings:
+        return f"with {counted(warnings, 'warning')}"
+    return f"with {counted(failed_calls, 'failed call')}" if failed_calls else ""

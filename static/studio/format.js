@@ -46,3 +46,13 @@ const OTHER_YEARS = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", ti
 export function dateTime(date) {
   return (date.getFullYear() === new Date().getFullYear() ? THIS_YEAR : OTHER_YEARS).format(date);
 }
+
+/**
+ * What follows "Completed" for a run that was not clean. Where there are warnings, they tell of failed calls.
+ * @param {number} warnings @param {number} failedCalls
+ */
+export function caveat(warnings, failedCalls) {
+  const count = warnings || failedCalls;
+  if (!count) return "";
+  return `with ${count.toLocaleString("en-US")} ${warnings ? "warning" : "failed call"}${count === 1 ? "" : "s"}`;
+}

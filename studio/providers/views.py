@@ -30,8 +30,8 @@ def add(request: SignedInRequest, preset: str) -> HttpResponse:
     require_operator(request.user)
     if (known := PRESETS.get(preset)) is None:
         raise Http404
-    blank = StoredProvider(name=preset, preset=preset, base_url=known.base_url, calls_at_once=known.calls_at_once)
-    return _edit(request, blank)
+    limits = {"output_limit": known.output_limit, "calls_at_once": known.calls_at_once}
+    return _edit(request, StoredProvider(name=preset, preset=preset, base_url=known.base_url, **limits))
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -11,6 +11,7 @@ from runtime.engine.ports import Controls
 from runtime.events import FORMAT, NewerLogError
 from runtime.providers.port import Usage
 from studio.accounts.models import User
+from studio.figures import caveat
 from studio.ladders.models import LadderVersion
 
 
@@ -25,6 +26,7 @@ class Status(models.TextChoices):
 
 ACTIVE = (Status.QUEUED, Status.RUNNING)
 ENDED = (Status.COMPLETED, Status.ABORTED, Status.FAILED)
+COMPLETED_WITH_WARNINGS = Q(status="completed") & (Q(warnings__gt=0) | Q(failed_calls__gt=0))
 
 
 class Trigger(models.TextChoices):
@@ -100,7 +102,15 @@ class Run(models.Model):
     prompt_tokens = models.PositiveBigIntegerField(default=0)
     completion_tokens = models.PositiveBigIntegerField(default=0)
     cost_usd = models.DecimalField(max_digits=20, decimal_places=10, null=True, blank=True, default=0)
+    priced_usd = models.DecimalField(
+        max_digits=20, decimal_places=10, default=0, db_default=0, help_text="The cost of the calls that had a price."
+    )
     estimated = models.BooleanField(default=False)
+    warnings = models.PositiveIntegerField(default=0, db_default=0)
+    failed_calls = models.PositiveIntegerField(default=0, db_default=0)
+    ending = models.CharField(
+        max_length=20, default="whole", db_default="whole", help_text="How the reply that gave the answer ended."
+    )
     ceiling = models.CharField(max_length=20, blank=True)
     error = models.TextField(blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
@@ -149,6 +159,7 @@ class Run(models.Model):
             models.Index(fields=_newest_first("ladder_id"), name="run_newest_of_ladder"),
             models.Index(fields=_newest_first("status"), name="run_newest_in_status"),
             models.Index(fields=["status"], condition=Q(abort_requested=True), name="run_being_aborted"),
+            models.Index(fields=_newest_first(), condition=COMPLETED_WITH_WARNINGS, name="run_newest_with_warnings"),
         ]
 
     def __str__(self) -> str:
@@ -168,6 +179,11 @@ class Run(models.Model):
     @property
     def usage(self) -> Usage:
         return Usage.of(self.prompt_tokens, self.completion_tokens)
+
+    @property
+    def caveat(self) -> str:
+        """Such as "with 2 warnings", if it completed but not cleanly."""
+        return caveat(self.warnings, self.failed_calls) if self.status == Status.COMPLETED else ""
 
     @property
     def is_imported_trace(self) -> bool:

@@ -11,6 +11,7 @@ from runtime.engine.debugger.recording import Handoffs
 from runtime.engine.debugger.remaining import RemainingStep
 from runtime.engine.ports import Breakpoint, Controls
 from runtime.events import Divergence, Edit, OptionChanges, RunOptions, SlateFile
+from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Usage
 from runtime.wire import StrictWire, Usd, Wire
 from studio import outages
@@ -110,13 +111,18 @@ class RunOut(Wire):
     input: str = Field(description="Its first 300 characters; the first event has all of it.")
     model: str | None
     dry_run: bool
+    live: bool = Field(description="It is a replay that may call the provider.")
     ceiling: str | None
     output: str | None
+    ending: ReplyEnding | None = Field(description="How the reply that gave `output` ended; `cut` at the output limit.")
+    warnings: int = Field(description="How many things went wrong without ending the run.")
+    failed_calls: int
     error: str | None
     divergence: Divergence | None
     calls: int
     usage: Usage
     cost_usd: Usd | None = Field(description="Null when a call had no known price.")
+    priced_usd: Usd = Field(description="The cost of the calls that had a price.")
     cost_eur: float | None = Field(description="Only for an imported run trace, whose `costUsd` is null.")
     estimated: bool
     last_seq: int
@@ -146,6 +152,7 @@ class RunOut(Wire):
             "waiting": active and not run.driver,
             "on_hold": _on_hold(run),
             "input": run.input_start,
+            "ending": None if run.output is None else run.ending,
             "pause_requested": active and controls.pause_request is not None,
             **{name: getattr(run, name) or None for name in ("model", "ceiling", "error", "pause_reason")},
             **{name: value for name, value in controls if name in cls.model_fields},

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Sequence
 
 from django.core.management.base import OutputWrapper
+from django.db.models import Q
 from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
+from runtime.events import RunError
 from runtime.traces.calls import CallRecord, calls_of
 from runtime.traces.run_trace.reading import Activity
-from studio.figures import duration, eur, usd
+from studio.figures import duration, eur, partly_priced, usd
 from studio.runs.models import Run
-from studio.runs.storage.reading import read_outcomes
+from studio.runs.storage.reading import read_events, read_outcomes
 from studio.terminal_text import console_on, one_line, printable
 from studio.traces.models import Origin
 
@@ -26,7 +28,7 @@ STATUS_STYLES = {"completed": "green", "failed": "red", "aborted": "red", "pause
 def print_runs(stdout: OutputWrapper, runs: Iterable[Run]) -> None:
     rows = (
         (
-            *(run.id, run.status, run.title, f"{run.created_at:%Y-%m-%d %H:%M}", duration(run.duration_ms)),
+            *(run.id, _status(run), run.title, f"{run.created_at:%Y-%m-%d %H:%M}", duration(run.duration_ms)),
             *(_cost(run), run.input_start[:PREVIEW_CHARACTERS]),
         )
         for run in runs
@@ -38,18 +40,22 @@ def print_run(stdout: OutputWrapper, run: Run) -> None:
     facts = {
         "Run": run.id,
         "Ladder": f"{run.ladder_id}@v{run.version_number}" if run.version_number else run.ladder_id,
-        "Status": run.status + " (dry run)" * run.dry_run,
+        "Status": _status(run) + " (dry run)" * run.dry_run,
         "Ceiling": run.ceiling,
         "Started": f"{run.created_at:%Y-%m-%d %H:%M:%S} UTC ({run.trigger}, {run.user})",
         "Time": run.ended_at and duration(run.duration_ms),
         "Model": run.model,
         "Cost": f"{_cost(run)} for {run.prompt_tokens:,} tokens in and {run.completion_tokens:,} out",
         "Input": run.input_start,
+        "Answer": run.ending == "cut" and "cut off at the output limit",
         "Error": run.error,
     }
     for name, value in facts.items():
         if value:
             stdout.write(f"{name + ':':9}{one_line(value)}")
+    for event in read_events(run.id, Q(type=RunError.type)):
+        if isinstance(event.data, RunError) and event.data.is_warning:
+            stdout.write(f"Warning: {one_line(event.data.message)}")
     stdout.write()
     if run.is_imported_trace:
         activities = Origin.objects.get(run=run).run_trace.activities
@@ -64,7 +70,7 @@ def print_run(stdout: OutputWrapper, run: Run) -> None:
 
 def _call_row(call: CallRecord) -> Sequence[str]:
     places = (call.loop_index and f"loop {call.loop_index + 1}", call.depth and f"depth {call.depth}")
-    cost = "inherited" if call.inherited else "reused" if call.reused else "≈" * call.estimated + usd(call.cost_usd)
+    cost = "inherited" if call.inherited else "reused" if call.reused else _dollars(call)
     return (
         ", ".join(str(part) for part in (call.step_id, *places) if part),
         str(call.node_number),
@@ -90,7 +96,17 @@ def _activity_row(activity: Activity) -> Sequence[str]:
 
 
 def _cost(run: Run) -> str:
-    return eur(run.cost_eur) if run.is_imported_trace else "≈" * run.estimated + usd(run.cost_usd)
+    return eur(run.cost_eur) if run.is_imported_trace else _dollars(run)
+
+
+def _dollars(spent: Run | CallRecord) -> str:
+    if spent.cost_usd is None:
+        return partly_priced(spent.priced_usd, spent.estimated)
+    return "≈" * spent.estimated + usd(spent.cost_usd)
+
+
+def _status(run: Run) -> str:
+    return f"{run.status} {run.caveat}".rstrip()
 
 
 def _print_table(stdout: OutputWrapper, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -111,5 +127,7 @@ def _print_table(stdout: OutputWrapper, headings: Sequence[str], rows: Iterable[
 
 
 def _cell(heading: str, text: str) -> Text:
-    style = STATUS_STYLES.get(text, "") if heading == "Status" else ""
+    style = (
+        STATUS_STYLES.get(text, "yellow" if text.startswith("completed with") else "") if heading == "Status" else ""
+    )
     return Text(one_line(text), style, no_wrap=True, overflow="ellipsis")

@@ -12,7 +12,12 @@ function nodeSummary(node, seq) {
   const state = node.stateAt(seq);
   const cut = ifHappened(node.visit.end, seq) ? "not run" : "waiting";
   const status = { pruned: "done", skipped: "not run", cut }[state] ?? state;
-  return [node.number, status, status === "done" ? node.outputAt(seq) : null, node.survivesAt(seq)];
+  return [
+    node.number,
+    status,
+    status === "done" ? [node.outputAt(seq), node.ending.at(seq)] : null,
+    node.survivesAt(seq),
+  ];
 }
 
 function visitSummary(visit, seq) {
@@ -76,6 +81,8 @@ function summary(log, seq) {
     ceilings: log.ceilings.at(seq),
     pause: pause && [pause.stepId, pause.reason, Boolean(pause.within)],
     status: ifHappened(log.top.end, seq)?.data.status ?? null,
+    warnings: countUpTo(log.warnings, seq),
+    failedCalls: countUpTo(log.failedCalls, seq),
     hops: countUpTo(log.hops, seq),
     calls: spend.calls + spend.inherited,
     spend: [
@@ -91,6 +98,7 @@ function summary(log, seq) {
 /** The event as the first release would have stored it, where it could have. */
 function withoutLaterKeys(event) {
   const { turn, format, ...data } = event.data;
+  if (event.type === "node_complete") delete data.ending;
   return turn > 1 ? event : { ...event, data };
 }
 

@@ -6,7 +6,7 @@ import zlib
 from contextlib import suppress
 from decimal import Decimal
 
-from runtime.engine.calls.replies import ProviderReplies
+from runtime.engine.calls.attempts import ProviderReplies
 from runtime.engine.debugger import pausing
 from runtime.engine.debugger.pausing import LiveDebugger
 from runtime.engine.memory import MemoryJournal, MemoryLibrary
@@ -16,7 +16,9 @@ from runtime.engine.starting import RefusedError
 from runtime.engine.state.fold import fold
 from runtime.engine.state.log import Log
 from runtime.events import Message, OutputEdit, Program, PromptEdit, RunOptions, SlateEdit, VerdictEdit
+from runtime.providers import Reply
 from runtime.run import Run
+from tests.support import engine
 from tests.support.engine import USAGE
 from tests.support.ladders import EXPERT, FILE, SLATES, steady_provider
 
@@ -142,3 +144,30 @@ async def logs_of(program, random):
     replay = Run(logs[-1], catalog, library=LIBRARY).replay(random.choice(others), live=random.random() < 0.5)
     await replay.finish()
     return [*logs, replay.log]
+
+
+TROUBLED = """
+exit: c
+steps:
+  - { id: a, nodes: 3, fields: [ $N ], systemPrompt: AA }
+  - { id: b, systemPrompt: BB, if: { integerRange: [4, 5], else: abort } }
+  - { id: c, systemPrompt: CC, recursion: { maxDepth: 1 } }
+"""
+
+
+async def troubled_logs():
+    """Replies that end badly, an output that is judged three times, and a fork that drops an edited instruction."""
+    model, cut = engine.FakeProvider(), ["half", Reply("length", USAGE)]
+    for when, *replies in [("N: 1", cut), ("N: 2", ""), ("N: 3", engine.REFUSED), ("BB", "1", "5"), ("EDITED", cut)]:
+        model.on(when, *replies)
+    run = await model.play(TROUBLED, pauseOnTrouble=True)
+    run.edit(PromptEdit(step_id="c", system_prompt="EDITED"))
+    for score in "24":
+        run.edit(OutputEdit(step_id="b", node_number=1, output=score))
+        run.resume()
+        await run.finish()
+    assert len(engine.data(run, "trouble_found")) == 2
+    changed = engine.program(TROUBLED.replace("CC", "DD")).model_copy(update={"version": 2})
+    fork = run.fork(engine.seq_of(run, "c"), program=changed)
+    assert engine.data(fork, "run_changed", droppedEdits=["c"])
+    return [run.log, fork.log]

@@ -13,7 +13,7 @@ from runtime import events as ev
 from runtime.engine.state import RunState
 from runtime.engine.state.fold import apply
 from runtime.traces.calls import CallGatherer
-from tests.folds.logs import NESTED, logs_of
+from tests.folds.logs import NESTED, logs_of, troubled_logs
 from tests.support.ladders import programs
 
 LADDERS = int(os.environ.get("FOLD_LADDERS", "15"))
@@ -23,7 +23,7 @@ LADDERS = int(os.environ.get("FOLD_LADDERS", "15"))
 def node_summary(node, visit):
     never_ran = node.status == "skipped" or (node.status == "waiting" and visit.complete)
     status = "not run" if never_ran else node.status
-    return [node.number, status, node.output if status == "done" else None, node.survives]
+    return [node.number, status, [node.output, node.ending] if status == "done" else None, node.survives]
 
 
 def visit_summary(visit):
@@ -66,6 +66,8 @@ def summary(state, calls):
         "ceilings": state.ceilings.model_dump(mode="json"),
         "pause": pause and [pause.step_id, pause.reason, instance.open is not None],
         "status": state.ending and state.ending.status,
+        "warnings": state.warnings,
+        "failedCalls": state.failed_calls,
         "hops": state.hops,
         "calls": state.calls,
         "spend": [round(spend.priced * 10**6), spend.usage.total_tokens, spend.unpriced, spend.estimated],
@@ -93,6 +95,7 @@ def test_the_folds_agree(tmp_path):
     generate()
     for seed in range(5):
         logs.extend(asyncio.run(logs_of(NESTED, Random(seed))))
+    logs.extend(asyncio.run(troubled_logs()))
     seen = {event.type for log in logs for event in log}
     assert {"turn_complete", "edit_applied", "cursor_moved", "run_changed", "attempt_ended", *ev.LIFECYCLE} <= seen
 

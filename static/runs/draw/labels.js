@@ -2,7 +2,8 @@
 /** @import { NodeState, RunNode } from "../log/nodes.js" */
 /** @import { Spend } from "../log/spend.js" */
 
-import { eur, usd } from "../../studio/format.js";
+import { duration, eur, usd } from "../../studio/format.js";
+import { ifHappened, latestUpTo } from "../log/series.js";
 
 export const formatNumber = new Intl.NumberFormat("en-US").format;
 
@@ -15,6 +16,15 @@ export const STATES = {
   skipped: "skipped",
   failed: "failed",
   cut: "cut short",
+};
+
+/** How a reply ended, unless it was whole. @type {Record<string, string | undefined>} */
+export const ENDINGS = {
+  cut: "cut off",
+  empty: "empty",
+  refused: "refused",
+  filtered: "filtered",
+  interrupted: "interrupted",
 };
 
 /** "1 call", "2,000 calls". @param {number} count @param {string} noun */
@@ -58,6 +68,25 @@ export const activitySummary = ({ activity }) =>
 
 /** @param {RunNode} node @param {number} seq */
 export function statusLabel(node, seq) {
-  const marks = [STATES[node.stateAt(seq)], node.retriedBy(seq) && "retried", node.editedBy(seq) && "edited"];
-  return marks.filter(Boolean).join(", ");
+  const marks = [ENDINGS[node.ending.at(seq)], node.retriedBy(seq) && "retried", node.editedBy(seq) && "edited"];
+  return [STATES[node.stateAt(seq)], ...marks].filter(Boolean).join(", ");
+}
+
+/**
+ * Why a node is between two attempts or is hearing nothing, and for how long.
+ * @param {RunNode} node @param {number} seq
+ * @returns {{level: "info" | "warning", label: string, heading: string, detail: string} | null}
+ */
+export function waitOf(node, seq) {
+  const attempt = latestUpTo(node.attempts, seq);
+  const end = ifHappened(attempt?.end, seq);
+  const progress = node.stateAt(seq) === "streaming" && attempt?.progress.at(seq);
+  if (progress) return { level: "info", label: "waiting", heading: "Waiting", detail: progress.message };
+  if (node.stateAt(seq) !== "waiting" || end?.type !== "attempt_ended") return null;
+  const { retryReason, retryInMs, message: detail } = end.data;
+  if (retryReason === "parameter") return { level: "info", label: "running", heading: "Adjusting the request", detail };
+  const when = retryInMs ? ` after ${duration(retryInMs)}` : "";
+  if (retryReason === "rate_limit")
+    return { level: "warning", label: "rate limited", heading: `Rate limited, trying again${when}`, detail };
+  return { level: "warning", label: "retrying", heading: `Trying again${when}`, detail };
 }

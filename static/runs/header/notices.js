@@ -1,27 +1,23 @@
 /** The banners at the top of the page. Notices are about the run now, so that scrubbing never moves the page. */
 
-/** @import { Child } from "../../studio/dom.js" */
-/** @import { Payloads } from "../log/events.js" */
-/** @import { Note } from "../log/instances.js" */
 /** @import { RunView } from "../page/view.js" */
 
-import { byId, h } from "../../studio/dom.js";
-import { button, codeBlock, link, notice, userText } from "../draw/components.js";
-import { wordDiff } from "../draw/diff.js";
-import { pluralize } from "../draw/labels.js";
-import { replayLive } from "../page/commands.js";
+import { h } from "../../studio/dom.js";
+import { notice, userText } from "../draw/components.js";
+import { drawReplay } from "./replay.js";
+import { drawWarnings } from "./warnings.js";
 
 /** @param {RunView} view */
 export function drawNotices(view) {
-  const { run, log, pause } = view;
+  const { run, pause } = view;
   const trouble = pause?.reason === "trouble" && pause.within?.notes.findLast((note) => note.fatal);
-  const warnings = [...new Map(log.notes.map((note) => [note.message, note])).values()].map(warning);
   return [
     connection(view),
     run.onHold &&
       notice("warning", h("strong", {}, `${run.onHold} `), "The run continues by itself once that is fixed."),
     view.loaded && [
       ending(view),
+      drawReplay(view),
       trouble &&
         notice(
           "warning",
@@ -36,26 +32,9 @@ export function drawNotices(view) {
           h("strong", {}, "Dry run. "),
           "No model is called: outputs are placeholders and every gate passes.",
         ),
-      warnings.length === 1 && notice("warning", warnings[0]),
-      warnings.length > 1 &&
-        h(
-          "details",
-          { class: "notice warning" },
-          h("summary", {}, pluralize(warnings.length, "warning")),
-          h(
-            "ul",
-            {},
-            warnings.map((each) => h("li", {}, each)),
-          ),
-        ),
+      drawWarnings(view),
     ],
   ];
-}
-
-/** @param {Note} note */
-function warning({ label, message }) {
-  const { prices } = byId("notices").dataset;
-  return [userText(message), label === "unpriced" && prices && [" ", h("a", { href: prices }, "Set a price"), "."]];
 }
 
 /** @param {RunView} view */
@@ -97,57 +76,9 @@ function download({ log }) {
 }
 
 /** @param {RunView} view */
-function ending(view) {
-  const { ending, log } = view;
-  if (!ending) return null;
-  if (ending.divergence) return divergence(view, ending.divergence);
+function ending({ ending, log }) {
+  if (!ending || ending.divergence) return null;
   if (ending.error) return notice(ending.status === "failed" ? "error" : "warning", userText(ending.error));
-  if (ending.ceiling) {
-    const error = log.events.findLast((event) => event.type === "error");
-    return notice("warning", userText(error?.data.message));
-  }
-  if (view.run.trigger !== "replay") return null;
-  const bills = log.attempts.flatMap((attempt) => attempt.replyAt(log.lastSeq) ?? []);
-  const fresh = bills.filter((bill) => !bill.reused).length;
-  const verdict = fresh ? `${pluralize(fresh, "call")} went to the model.` : "Every prompt matched the recording.";
-  return notice(
-    "success",
-    h("strong", {}, `${verdict} `),
-    `${pluralize(bills.length - fresh, "call")} reused a recorded reply.`,
-  );
-}
-
-/** @type {Child} */
-let divergenceDiff = null;
-
-/** @param {RunView} view @param {NonNullable<Payloads["pipeline_complete"]["divergence"]>} difference */
-function divergence(view, { stepId, nodeNumber, recorded, actual }) {
-  const visit = view.log.visits.findLast(({ step }) => step.id === stepId);
-  const node = visit?.nodes.find(({ number }) => number === nodeNumber);
-  const place = `${visit?.title ?? stepId}, node ${nodeNumber}`;
-  divergenceDiff ??= codeBlock(wordDiff(recorded ?? "", actual), { class: "diff" });
-  return h(
-    "div",
-    { class: "notice warning stack" },
-    h(
-      "p",
-      {},
-      h(
-        "strong",
-        {},
-        recorded === null ? "The first call that was not recorded is " : "The first prompt that differs is ",
-      ),
-      node ? link(place, () => view.select(node)) : userText(place),
-      view.run.parent && [", compared with the ", h("a", { href: `/runs/${view.run.parent}` }, "original run")],
-      ".",
-    ),
-    divergenceDiff,
-    view.run.parent &&
-      h(
-        "div",
-        { class: "row" },
-        button("Replay live", () => replayLive(view), { class: "small", disabled: view.busy }),
-        h("span", { class: "small" }, "Goes past this point, calling the model only where a prompt has changed."),
-      ),
-  );
+  if (!ending.ceiling) return null;
+  return notice("warning", userText(log.events.findLast((event) => event.type === "error")?.data.message));
 }

@@ -1,6 +1,7 @@
 /** @import { PauseReason } from "../log/events.js" */
 /** @import { RunView } from "../page/view.js" */
 
+import { caveat } from "../../studio/format.js";
 import { bidiIsolate } from "../draw/labels.js";
 import { CEILINGS } from "../log/fold.js";
 
@@ -17,6 +18,9 @@ const REASONS = {
 
 /** What the run is doing now, whatever moment is shown. @param {RunView} view @returns {{className: string, text: string}} */
 export function status({ run, log, ending, pause, loaded, connection }) {
+  const flaws = loaded ? caveat(log.warningCount, log.failedCalls.length) : caveat(run.warnings, run.failedCalls);
+  const { status: outcome, ceiling } = loaded && ending ? ending : run;
+  if (outcome === "completed" && !ceiling && flaws) return { className: "warned", text: `Completed ${flaws}` };
   if (!loaded) return { className: run.status, text: run.status[0].toUpperCase() + run.status.slice(1) };
   if (ending?.ceiling) {
     return {

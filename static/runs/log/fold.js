@@ -8,13 +8,22 @@
 /** @import { RunLog } from "./log.js" */
 /** @import { NodeState, RunNode } from "./nodes.js" */
 
-import { Attempt } from "./nodes.js";
+import { Attempt, endingOf } from "./nodes.js";
 
 /** @typedef {{[Kind in keyof Payloads]?: (log: RunLog, instance: Instance, event: RunEvent<Kind>) => void}} Folds */
 
 export const CEILINGS = { maxSpend: "spend ceiling", maxHops: "hop ceiling", maxLlmCalls: "call ceiling" };
 /** The errors, by code, that have a label of their own. @type {Record<string, string>} */
-const ERRORS = { aborted: "aborted", gate: "aborted", divergence: "diverged", unpriced: "unpriced" };
+const ERRORS = {
+  aborted: "aborted",
+  gate: "aborted",
+  divergence: "diverged",
+  unpriced: "unpriced",
+  truncated: "cut off",
+  empty_output: "empty",
+  calls_failed: "calls failed",
+  prompt_truncated: "prompt cut",
+};
 
 /** @type {Folds} */
 const FOLDS = {
@@ -71,6 +80,9 @@ const FOLDS = {
     const { program, knobs, maxLoops } = data;
     if (program) log.addProgram(program);
     log.ceilings.set(seq, data.ceilings);
+    const ladderId = log.top?.ladderId ?? "";
+    for (const stepId of data.droppedEdits ?? [])
+      log.instructionEdits.push({ seq, ladderId, stepId, text: "", by: "", dropped: true });
     const changedLadder = log.top?.setup.last.ladder;
     const replacement = program && { ladderId: program.id, version: program.version, ladder: program.ladder };
     for (const instance of log.instances.values()) {
@@ -95,6 +107,7 @@ const FOLDS = {
     }
     const holder = child.cause.visit.node(data.nodeNumber, seq);
     holder.replacement.set(seq, { text: data.output, child });
+    holder.ending.set(seq, data.ending ?? "whole");
     if (holder.stateAt(seq) === "pruned") holder.verdict.set(seq, null);
     mark(holder, seq, "done");
   },
@@ -117,27 +130,39 @@ const FOLDS = {
     const attempt = node.attempts.at(-1);
     if (!attempt) return;
     attempt[data.channel].append(seq, data.text);
+    if (attempt.progress.last) attempt.progress.set(seq, null);
     attempt.firstTokenSeq = Math.min(attempt.firstTokenSeq, seq);
   }),
   turn_complete: onNode((node, event) => {
     endAttempt(node, event);
     mark(node, event.seq, "waiting");
   }),
-  node_complete: onNode((node, event) => {
+  node_complete: onNode((node, event, log) => {
+    const { seq, data } = event;
     endAttempt(node, event);
-    mark(node, event.seq, "done");
+    mark(node, seq, "done");
+    if (log.imported) return;
+    node.ending.set(seq, endingOf(data));
+    if (node.ending.last !== "cut") return;
+    const message = `Node ${node.number} of step "${data.stepId}" was cut off at the output limit. Raise maxTokens.`;
+    log.unreportedCuts.set(node, { seq, code: "truncated", message, visit: node.visit, node });
   }),
   attempt_ended: onNode((node, event) => {
     endAttempt(node, event);
     mark(node, event.seq, event.data.cause === "aborted" ? "cut" : "waiting", event.data.message);
   }),
-  node_failed: onNode((node, { seq, data }) => mark(node, seq, "failed", data.message)),
+  node_failed: onNode((node, { seq, data }, log) => {
+    mark(node, seq, "failed", data.message);
+    const message = `Node ${node.number} of step "${data.stepId}" failed. ${data.message}`;
+    if (!log.imported) log.failedCalls.push({ seq, code: "failed", message, visit: node.visit, node });
+  }),
   node_skipped: onNode((node, { seq, data }) => mark(node, seq, "skipped", data.reason)),
   calls_ended: onVisit((visit, event) => {
     visit.callsEnded = event;
   }),
   gate_evaluated: onVisit((visit, event) => {
-    visit.gate = event;
+    // A later one judges only the outputs that were edited at a pause.
+    visit.gate ??= event;
     for (const verdict of event.data.verdicts)
       visit.node(verdict.nodeNumber, event.seq).verdict.set(event.seq, verdict);
   }),
@@ -154,7 +179,12 @@ const FOLDS = {
     note(log, instance, data, { seq, label: "trouble", message: data.message, fatal: true }),
   error(log, instance, { seq, data }) {
     const label = data.ceiling ? CEILINGS[data.ceiling] : (ERRORS[data.code] ?? (data.nonFatal ? "warning" : "failed"));
-    note(log, instance, data, { seq, label, message: data.message, fatal: !data.nonFatal });
+    const { code, message } = data;
+    const visit = instance.visit(data);
+    const node = visit?.nodes.find(({ number }) => number === data.nodeNumber);
+    note(log, instance, data, { seq, label, message, fatal: !data.nonFatal, node });
+    if (data.nonFatal && code !== "unpriced") log.warnings.push({ seq, code, message, visit, node });
+    if (node && code === "truncated") log.unreportedCuts.delete(node);
   },
 
   slate_loaded: (log, _, event) => log.slates.load(event),
@@ -171,6 +201,7 @@ const FOLDS = {
     if (!node) return;
     if (edit.kind === "verdict") return node.verdict.set(seq, { ...node.verdict.last, passed: edit.survives, by });
     node.replacement.set(seq, { text: edit.output, by });
+    node.ending.set(seq, "whole");
     mark(node, seq, "done");
   },
 };

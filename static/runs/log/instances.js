@@ -4,7 +4,10 @@
 import { RunNode } from "./nodes.js";
 import { allUpTo, ifHappened, latestUpTo, Series } from "./series.js";
 
-/** @typedef {{seq: number, label: string, message: string, fatal?: boolean}} Note A clamp, a ceiling or an error. */
+/**
+ * A clamp, a ceiling or an error. With a `node`, it is about that one alone.
+ * @typedef {{seq: number, label: string, message: string, fatal?: boolean, node?: RunNode}} Note
+ */
 /**
  * @typedef {object} Setup What an instance runs. A fork can change any of it.
  * @property {string} ladderId

@@ -1,13 +1,14 @@
 /** @import { Ceilings, Payloads, Program, RunEvent } from "./events.js" */
 /** @import { Note, Visit } from "./instances.js" */
 /** @import { Ladder } from "./ladder.js" */
-/** @import { Attempt } from "./nodes.js" */
+/** @import { Attempt, RunNode } from "./nodes.js" */
 
 import { fold } from "./fold.js";
 import { Instance } from "./instances.js";
 import { allUpTo, latestUpTo, Series } from "./series.js";
 import { declares, Slates } from "./slates.js";
 
+/** @typedef {{seq: number, code: string, message: string, visit?: Visit, node?: RunNode}} Warning */
 /** @typedef {Payloads["step_paused"] & {seq: number, instance: Instance, within?: Visit}} Pause `within` has begun. */
 
 /**
@@ -27,7 +28,14 @@ export class RunLog {
   hops = [];
   /** Those about no one step. @type {Note[]} */
   notes = [];
-  /** @type {{seq: number, ladderId: string, stepId: string, text: string, by: string}[]} */
+  /** The errors that cast doubt on the answer but did not end the run. @type {Warning[]} */
+  warnings = [];
+  /** Cut replies that no error tells of, as in the first release's logs. @type {Map<RunNode, Warning>} */
+  unreportedCuts = new Map();
+  /** @type {Warning[]} */
+  failedCalls = [];
+  /** `dropped` ends the edits before it.
+   * @type {{seq: number, ladderId: string, stepId: string, text: string, by: string, dropped?: boolean}[]} */
   instructionEdits = [];
   slates = new Slates();
   /** @type {Series<Pause | null>} */
@@ -52,6 +60,10 @@ export class RunLog {
 
   get lastSeq() {
     return this.events.length;
+  }
+
+  get warningCount() {
+    return this.warnings.length + this.unreportedCuts.size;
   }
 
   /** Takes the next event; one that it already has changes nothing. @param {RunEvent} event */
@@ -93,7 +105,9 @@ export class RunLog {
 
   /** What a person put in place of a step's instruction. @param {string} ladderId @param {string} stepId @param {number} seq */
   editedInstruction(ladderId, stepId, seq) {
-    return allUpTo(this.instructionEdits, seq).findLast((edit) => edit.ladderId === ladderId && edit.stepId === stepId);
+    const edits = allUpTo(this.instructionEdits, seq);
+    const latest = edits.findLast((edit) => edit.ladderId === ladderId && edit.stepId === stepId);
+    return latest?.dropped ? undefined : latest;
   }
 
   /** The loaded slate files of the run's ladders, less those that a fork's new ladder dropped. @param {number} seq */

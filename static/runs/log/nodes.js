@@ -1,15 +1,23 @@
-/** @import { Payloads, RunEvent } from "./events.js" */
+/** @import { ModelReply, Payloads, RunEvent } from "./events.js" */
 /** @import { Instance, Visit } from "./instances.js" */
 
 import { allUpTo, GrowingText, ifHappened, latestUpTo, Series } from "./series.js";
 
 /** @typedef {"waiting" | "streaming" | "done" | "pruned" | "skipped" | "failed" | "cut"} NodeState */
 
+/** The first release did not log how a reply ended. @param {ModelReply & {ending?: string}} reply */
+export function endingOf({ ending, finishReason, output }) {
+  if (ending) return ending;
+  if (/^(length|max_tokens|model_length|model_context_window_exceeded)$/i.test(finishReason)) return "cut";
+  return output.trim() ? "whole" : "empty";
+}
+
 /** One request to a model. A node takes one or more turns, and each turn one or more attempts. */
 export class Attempt {
   output = new GrowingText();
   thinking = new GrowingText();
-  /** @type {Series<Payloads["call_progress"] | null>} */
+  /** Why nothing is coming, until the next token does.
+   * @type {Series<Payloads["call_progress"] | null>} */
   progress = new Series(null);
   firstTokenSeq = Number.POSITIVE_INFINITY;
   /** @type {RunEvent<"node_complete" | "turn_complete" | "attempt_ended"> | null} */
@@ -28,6 +36,16 @@ export class Attempt {
     return this.request.attempt > 1;
   }
 
+  /** The server refused one of its parameters, which is no fault: the next attempt goes without. */
+  get wasAdjusted() {
+    return this.end?.type === "attempt_ended" && this.end.data.retryReason === "parameter";
+  }
+
+  /** Reasoning with no opening tag streams as output, and only the whole reply tells them apart. @param {number} seq */
+  thinkingAt(seq) {
+    return this.replyAt(seq)?.thinking || this.thinking.at(seq);
+  }
+
   /** The model's complete reply, if the attempt had one by then. @param {number} seq */
   replyAt(seq) {
     const end = ifHappened(this.end, seq);
@@ -40,6 +58,8 @@ export class RunNode {
   attempts = [];
   /** @type {Series<{state: NodeState, reason?: string}>} */
   status = new Series({ state: "waiting" });
+  /** How the reply that is its output ended. */
+  ending = new Series("whole");
   /** `by` is set when a person overruled the gate.
    * @type {Series<{passed: boolean, reason?: string, by?: string} | null>} */
   verdict = new Series(null);
@@ -77,7 +97,9 @@ export class RunNode {
 
   /** @param {number} seq */
   retriedBy(seq) {
-    return allUpTo(this.attempts, seq).some((attempt) => attempt.isRetry || (this.activity?.attempts ?? 1) > 1);
+    return allUpTo(this.attempts, seq).some(
+      (attempt, index, all) => (attempt.isRetry && !all[index - 1]?.wasAdjusted) || (this.activity?.attempts ?? 1) > 1,
+    );
   }
 
   /** @param {number} seq */

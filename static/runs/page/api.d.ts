@@ -29,6 +29,12 @@ export interface Run extends PauseSettings {
   status: "queued" | "running" | "paused" | "completed" | "aborted" | "failed";
   input: string;
   model: string | null;
+  live: boolean;
+  ceiling: string | null;
+  output: string | null;
+  ending: string | null;
+  warnings: number;
+  failedCalls: number;
   usage: Usage;
   costEur: number | null;
   lastSeq: number;

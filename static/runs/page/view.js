@@ -56,6 +56,8 @@ export class RunView {
     this.previewResource = new Resource(redraw);
     /** @type {Resource<{html: string}>} */
     this.answer = new Resource(redraw);
+    /** The run that a replay repeats. @type {Resource<Run>} */
+    this.original = new Resource(redraw);
     this.#initialSeq = run.lastSeq;
   }
 

@@ -22,6 +22,14 @@ export function drawAnswer(view) {
       button("Raw text", () => view.set({ rawAnswer: !view.rawAnswer }), { class: "small push", "aria-pressed": raw }),
       h("button", { type: "button", class: "button small", "data-copy": "#answer-text" }, "Copy"),
     ),
+    // Only the run's row knows it for a log of the first release.
+    (ending.ending ?? view.run.ending) === "cut" &&
+      notice(
+        "warning",
+        h("strong", {}, "This answer was cut off at the output limit. "),
+        "Fork the run with a higher maxTokens to get all of it.",
+      ),
+    !output.trim() && notice("warning", "The answer is empty."),
     error && notice("warning", `Showing the raw text. ${error}`),
     raw && codeBlock(clipped(view, "answer", output), { class: "code answer" }),
     // The server renders the Markdown with raw HTML and images turned off.

@@ -1,4 +1,4 @@
-/** @import { Usage } from "../log/events.js" */
+/** @import { NodeStart, Payloads, Usage } from "../log/events.js" */
 /** @import { Visit } from "../log/instances.js" */
 /** @import { Attempt, RunNode } from "../log/nodes.js" */
 /** @import { RunView } from "../page/view.js" */
@@ -7,7 +7,18 @@ import { h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
 import { openFork } from "../dialogs/fork.js";
 import { button, clipped, codeBlock, notice, part, spinner, userText } from "../draw/components.js";
-import { formatNumber, formatSpend, joinWithDots, nodeTitle, pluralize, STATES, visitLabel } from "../draw/labels.js";
+import {
+  ENDINGS,
+  formatNumber,
+  formatSpend,
+  joinWithDots,
+  nodeTitle,
+  pluralize,
+  STATES,
+  visitLabel,
+  waitOf,
+} from "../draw/labels.js";
+import { endingOf } from "../log/nodes.js";
 import { allUpTo, ifHappened } from "../log/series.js";
 import { Spend } from "../log/spend.js";
 import { setVerdict } from "../page/commands.js";
@@ -23,7 +34,7 @@ export function drawNode(view, node) {
   const { visit, key } = node;
   const attempts = allUpTo(node.attempts, seq);
   const attempt = attempts.at(-1);
-  const thinking = attempt?.thinking.at(seq);
+  const thinking = attempt?.thinkingAt(seq);
   const replacement = node.replacement.at(seq);
   const reply = node.replyAt(seq);
   const failedAttempts = attempts.flatMap(({ end }) =>
@@ -39,9 +50,10 @@ export function drawNode(view, node) {
       { class: "part" },
       h("h2", {}, nodeTitle(node), h("span", { class: "muted" }, joinWithDots(" ", visitLabel(visit)))),
       h("p", { class: "muted small" }, statistics(view, attempts) || STATES[node.stateAt(seq)]),
+      attempt && !node.activity && h("p", { class: "muted small" }, parameters(attempt.request)),
     ),
     verdict(view, node),
-    stepNotes(view, visit),
+    stepNotes(view, visit, node),
     node.activity?.notes && notice("info", userText(node.activity.notes)),
     h(
       "div",
@@ -66,13 +78,13 @@ export function drawNode(view, node) {
         ),
         replacement && reply && aside("What the model said", codeBlock(clipped(view, `${key} reply`, reply))),
         failedAttempts.length > 0 &&
-          attempts.length > 1 &&
+          (attempts.length > 1 || failedAttempts[0].ending) &&
           part(
             "Attempts that gave no output",
             h(
               "ol",
               { class: "small" },
-              failedAttempts.map(({ message }) => h("li", { dir: "auto" }, message)),
+              failedAttempts.map((ended) => h("li", {}, h("b", {}, failureLabel(ended)), userText(ended.message))),
             ),
           ),
       ),
@@ -84,6 +96,22 @@ export function drawNode(view, node) {
     ),
     config !== undefined && aside("Step written at run time", codeBlock(JSON.stringify(config, null, 2))),
   ];
+}
+
+/** As they were sent, which is not always as they were set. @param {NodeStart} request */
+function parameters({ maxTokens, maxTokensSent, temperature, responseFormat, tools }) {
+  return `Sent with ${joinWithDots(
+    maxTokensSent === false ? "no output limit" : `maxTokens ${formatNumber(maxTokens)}`,
+    typeof temperature === "number" ? `temperature ${temperature}` : "no temperature",
+    responseFormat && `response format ${responseFormat.type}`,
+    tools?.length && pluralize(tools.length, "tool"),
+  )}`;
+}
+
+/** @param {Payloads["attempt_ended"]} ended */
+function failureLabel({ ending, retryReason }) {
+  if (ending) return `Reply ${ENDINGS[ending]}: `;
+  return retryReason && { rate_limit: "Rate limited: ", parameter: "Request adjusted: " }[retryReason];
 }
 
 /** @param {string} summary @param {import("../../studio/dom.js").Child} content @param {boolean} [open] */
@@ -102,11 +130,9 @@ export function verdictButton(view, node) {
 export function outputPlaceholder({ seq }, node) {
   const state = node.stateAt(seq);
   const attempt = allUpTo(node.attempts, seq).at(-1);
-  if (state === "streaming")
-    return spinner(
-      attempt?.thinking.at(seq) ? "Thinking…" : attempt?.progress.at(seq)?.message || "Waiting for the first token…",
-    );
-  return h("p", { class: "muted" }, state === "waiting" ? "Waiting to be sent." : "No output.");
+  if (state === "streaming") return spinner(attempt?.thinking.at(seq) ? "Thinking…" : "Waiting for the first token…");
+  if (state !== "waiting") return h("p", { class: "muted" }, "No output.");
+  return h("p", { class: "muted" }, waitOf(node, seq) ? "No output yet." : "Waiting to be sent.");
 }
 
 /** A node's outcome, and why. @param {RunView} view @param {RunNode} node */
@@ -116,10 +142,12 @@ export function verdict({ seq }, node) {
   /** @param {Parameters<typeof notice>[0]} level @param {string} word @param {string} [why] */
   const say = (level, word, why) =>
     notice(level, h("strong", {}, `${word}. `), userText(why && why[0].toUpperCase() + why.slice(1)));
-  if (state === "failed") return say("error", "Failed", reason);
+  if (state === "failed") return notice("error", h("strong", {}, "Failed. "), userText(reason));
   if (state === "skipped") return say("info", "Skipped", reason);
   if (state === "cut") return say("warning", "Cut short", reason);
-  if (reason) return state === "waiting" ? say("warning", "Trying again", reason) : say("info", "Replaced", reason);
+  const wait = waitOf(node, seq);
+  if (wait) return notice(wait.level, h("strong", {}, `${wait.heading}. `), userText(wait.detail));
+  if (reason) return say("info", "Replaced", reason);
   if (!judged) return null;
   const level = judged.passed ? "success" : "warning";
   if (!judged.by) return say(level, judged.passed ? "Passed" : "Pruned", judged.reason);
@@ -130,9 +158,12 @@ export function verdict({ seq }, node) {
   );
 }
 
-/** Clamps, ceilings and errors. @param {RunView} view @param {Visit} visit */
-export function stepNotes({ seq }, visit) {
-  return allUpTo(visit.notes, seq).map((note) => notice(note.fatal ? "error" : "warning", userText(note.message)));
+/** Clamps, ceilings and errors, each once. With a `node`, less those about other nodes.
+ * @param {RunView} view @param {Visit} visit @param {RunNode} [node] */
+export function stepNotes({ seq }, visit, node) {
+  const notes = allUpTo(visit.notes, seq).filter((note) => !node || !note.node || note.node === node);
+  const distinct = new Map(notes.map((note) => [note.message, note]));
+  return [...distinct.values()].map((note) => notice(note.fatal ? "error" : "warning", userText(note.message)));
 }
 
 /** @param {RunView} view @param {Attempt[]} attempts */
@@ -170,7 +201,7 @@ function statistics({ log, seq }, attempts) {
     done && done.firstTokenMs !== null && `first token ${duration(done.firstTokenMs)}`,
     attempt.turn > 1 && pluralize(attempt.turn, "turn"),
     (attempt.turn === 1 || attempts.length > attempt.turn) && pluralize(attempts.length, "attempt"),
-    done?.finishReason === "length" && "stopped at the output limit",
+    done && endingOf(done) === "cut" && "stopped at the output limit",
   ];
   // A line breaks between figures, never inside one.
   return joinWithDots(...parts.map((words) => (words || "").replaceAll(" ", "\u00a0")));

@@ -15,6 +15,7 @@ import {
   nodeTitle,
   pluralize,
   statusLabel,
+  waitOf,
 } from "../draw/labels.js";
 import { allUpTo, ifHappened } from "../log/series.js";
 import { Spend } from "../log/spend.js";
@@ -41,8 +42,9 @@ export function drawCell(scene, row, cell) {
 /** A node's shape and marks, the same wherever it appears. @param {RunNode} node @param {number} seq */
 export function nodeClass(node, seq) {
   const square = node.visit.step.timeline === "init" && "square";
-  const marks = ["node", node.stateAt(seq), square, node.retriedBy(seq) && "retried", node.editedBy(seq) && "edited"];
-  return marks.filter(Boolean).join(" ");
+  const ending = { cut: "truncated", empty: "blank" }[node.ending.at(seq)];
+  const marks = [square, ending, node.retriedBy(seq) && "retried", node.editedBy(seq) && "edited"];
+  return ["node", node.stateAt(seq), ...marks].filter(Boolean).join(" ");
 }
 
 /** @param {Scene} scene @param {Row} row @param {Cell} cell @param {Lane} lane */
@@ -87,7 +89,9 @@ function nodes(scene, { step, visit, numbers }) {
 /** @param {Scene} scene @param {RunNode} node @param {boolean} isTabStop */
 function nodeButton({ seq, selected, onSelect }, node, isTabStop) {
   const verdict = node.verdict.at(seq);
-  const reason = verdict?.passed === false && !verdict.by ? verdict.reason : node.status.at(seq).reason;
+  const wait = waitOf(node, seq);
+  const why = wait ? `${wait.heading}. ${wait.detail}` : node.status.at(seq).reason;
+  const reason = verdict?.passed === false && !verdict.by ? verdict.reason : why;
   const props = {
     key: node.number,
     type: "button",
@@ -174,7 +178,9 @@ function statistics({ log, seq }, visit) {
   const done = states.filter((state) => state === "done").length;
   if (ifHappened(visit.gate, seq)) return joinWithDots(`${done} of ${nodes.length} survived`, cost);
   if (states.includes("streaming") || states.includes("waiting")) {
-    return joinWithDots(nodes.length > 1 ? `${done} of ${pluralize(nodes.length, "node")}` : "running", cost);
+    const wait = nodes.map((node) => waitOf(node, seq)).find(Boolean);
+    if (nodes.length === 1) return joinWithDots(wait?.label ?? "running", cost);
+    return joinWithDots(`${done} of ${pluralize(nodes.length, "node")}`, wait?.level === "warning" ? wait.label : cost);
   }
   const endSeq = Math.max(...attempts.map((attempt) => attempt.end?.seq ?? seq));
   const failed = states.filter((state) => state === "failed").length;

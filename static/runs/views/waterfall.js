@@ -61,7 +61,7 @@ function row(view, attempt, key, { now, span }) {
   if (attempt.replyAt(seq)?.reused) cost = "reused";
   if (log.inherits(attempt.seq)) cost = "inherited";
   if (node.activity) cost = node.activity.costEur === null ? "" : eur(node.activity.costEur);
-  const failed = end?.type === "attempt_ended";
+  const failed = end?.type === "attempt_ended" && !attempt.wasAdjusted;
   const name = node.activity
     ? joinWithDots(bidiIsolate(node.visit.step.name), activitySummary(node))
     : joinWithDots(

@@ -14,7 +14,7 @@ register = template.Library()
 
 
 @register.filter
-def amount(cost: Cost | CallRecord) -> str:
+def amount(cost: Cost | CallRecord | Run) -> str:
     if cost.cost_usd is not None:
         return _marked(cost.cost_usd, cost.estimated)
     return format_html("{} + unpriced", _marked(cost.priced_usd, cost.estimated)) if cost.priced_usd else usd(None)
@@ -23,7 +23,7 @@ def amount(cost: Cost | CallRecord) -> str:
 @register.filter
 def run_amount(run: Run) -> str:
     """An imported run stays in euros."""
-    return _marked(run.cost_usd, run.estimated) if run.cost_eur is None else eur(run.cost_eur)
+    return amount(run) if run.cost_eur is None else eur(run.cost_eur)
 
 
 def _marked(dollars: Decimal | None, estimated: bool) -> str:

@@ -11,7 +11,7 @@ from runtime.ladder import LadderId
 from studio.accounts.models import User
 from studio.refusals import Invalid
 from studio.runs.access import run_id_of
-from studio.runs.models import Run, RunQuerySet, Status
+from studio.runs.models import COMPLETED_WITH_WARNINGS, Run, RunQuerySet, Status
 from studio.runs.search.text_index import containing
 
 
@@ -30,6 +30,7 @@ class RunFilter(BaseModel):
     user: str | None = None
     status: Status | None = None
     starred: bool | None = None
+    warnings: bool | None = Field(None, description="Whether it completed with warnings or failed calls.")
     since: Moment | None = None
     until: Moment | None = None
     q: str | None = Field(
@@ -51,6 +52,8 @@ def matching_runs(user: User, wanted: RunFilter) -> RunQuerySet:
         "created_at__lte": wanted.until,
     }
     runs = Run.objects.managed_by(user).filter(**{name: value for name, value in columns.items() if value is not None})
+    if wanted.warnings is not None:
+        runs = runs.filter(COMPLETED_WITH_WARNINGS if wanted.warnings else ~COMPLETED_WITH_WARNINGS)
     if wanted.user:
         runs = runs.filter(user__username=User.normalize_username(wanted.user.strip()))
     if wanted.ladder:

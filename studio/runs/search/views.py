@@ -23,7 +23,7 @@ def run_list(request: SignedInRequest) -> HttpResponse:
         "cursor": cursor,
         "query": query,
         "filters": urlencode(filters),
-        "narrowed": filters.keys() - {"q", "status", "starred"},
+        "narrowed": filters.keys() - {"q", "status", "starred", "warnings"},
         "paused": Run.objects.managed_by(user).filter(status=Status.PAUSED).count(),
         "statuses": Status,
         "ladders": Ladder.objects.filter(owner=user).order_by("name").values_list("name", flat=True)[:MAX_SUGGESTIONS],

@@ -1,10 +1,11 @@
 """Writing a log: events, and all that must change in the same transaction."""
 
 from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
 from typing import Any
 
 from runtime import events as ev
-from runtime.engine.state import RunState
+from runtime.engine.state import Node, RunState
 from runtime.events.packing import pack
 from studio.runs.models import Bill, Event, Run, SharedText, Status
 from studio.runs.storage import statements
@@ -12,6 +13,8 @@ from studio.runs.storage.reading import Entry, Row, entry_of
 from studio.runs.storage.slates import stored_write
 
 _EVENT_COLUMNS = ("run", *Row._fields)
+_MOST_USD = Decimal(10**10 - 1)
+"""What a column holds. Only an imported file can claim more."""
 
 
 def row_of(event: ev.Event) -> Row:
@@ -66,10 +69,17 @@ class Batch:
 def summary(state: RunState, events: Sequence[ev.Event]) -> dict[str, Any]:
     """The columns of the run's row that these latest events have changed."""
     columns: dict[str, Any] = {"last_seq": state.seq}
-    if any(isinstance(event.data, ev.Bill) for event in events):
+    # The state of a resume is an outline, with no calls to count. That of an unreadable log has no instance at all.
+    has_stopped = bool(state.stack and (state.pause or state.ending))
+    if has_stopped or any(isinstance(event.data, ev.Bill) for event in events):
         spend = state.spend
         columns |= spend.usage.model_dump(exclude={"total_tokens"})
         columns |= {"calls": spend.calls, "cost_usd": spend.cost, "estimated": spend.estimated}
+        columns |= {"priced_usd": min(max(spend.priced, Decimal(0)), _MOST_USD)}
+        columns |= {"warnings": state.warnings, "failed_calls": state.failed_calls}
+    unreported = _unreported_cuts(state) if has_stopped else []
+    if unreported:
+        columns["warnings"] += len(unreported)
     if pause := state.pause:
         position = {"stepId": pause.step_id, "loopIndex": pause.loop_index, "instanceId": state.instance.id}
         columns |= {"status": Status.PAUSED, "driver": "", "position": position, "pause_reason": pause.reason}
@@ -82,11 +92,18 @@ def summary(state: RunState, events: Sequence[ev.Event]) -> dict[str, Any]:
             "abort_requested": False,
             "ceiling": ending.ceiling or "",
             "output": ending.output,
+            "ending": "cut" if any(node.output == ending.output for node in unreported) else ending.ending,
             "error": ending.error or "",
             "divergence": ending.divergence and ending.divergence.model_dump(),
             "ended_at": events[-1].time,
         }
     return columns
+
+
+def _unreported_cuts(state: RunState) -> list[Node]:
+    """The first release logged no warning for a cut reply. Its runs are still resumed, forked and imported."""
+    visits = (visit for visit in state.history.values() if ("truncated", visit.step.id) not in state.reported)
+    return [node for visit in visits for node in visit.nodes.values() if node.ending == "cut"]
 
 
 def _bill_row(run: Run, event: ev.Event, bill: ev.Bill) -> dict[str, Any]:

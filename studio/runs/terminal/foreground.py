@@ -8,7 +8,7 @@ from contextlib import suppress
 from rich.console import Console
 from rich.live import Live
 
-from runtime.events import Event, NewerLogError
+from runtime.events import Event, NewerLogError, PipelineComplete
 from studio.refusals import Conflict, NotFound
 from studio.runs import controls
 from studio.runs.driving.driver import Driver
@@ -36,9 +36,11 @@ def drive_in_foreground(make_run: Callable[[str], Run]) -> Run:
 
 
 def exit_code(run: Run) -> int:
-    if run.ceiling:
-        return 3
-    return 0 if run.status == Status.COMPLETED else 1
+    if run.status != Status.COMPLETED and not run.ceiling:
+        return 1
+    ending = {"status": run.status, "ceiling": run.ceiling or None, "ending": run.ending}
+    bill = {"usage": run.usage, "cost_usd": run.cost_usd}
+    return 3 if PipelineComplete.model_validate({**ending, **bill, "output": run.output}).is_partial else 0
 
 
 async def _drive(make_run: Callable[[str], Run]) -> Run:

@@ -12,6 +12,7 @@ from runtime import events as ev
 from runtime.engine.calls.budget import dollars
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.fold import apply
+from studio.figures import caveat, counted, duration
 from studio.terminal_text import one_line
 
 LATEST_CHARACTERS = 300
@@ -39,10 +40,16 @@ class Progress:
                 self._latest, self._waits = {}, {}
             case ev.NodeStart():
                 self._latest[data.step_id, data.node_number] = ""
+                self._waits.pop((data.step_id, data.node_number), None)
+            case ev.AttemptEnded(retry_in_ms=int()):
+                self._waits[data.step_id, data.node_number] = _next_attempt(data)
+            case ev.NodeComplete() | ev.NodeFailed():
+                self._waits.pop((data.step_id, data.node_number), None)
             case ev.CallProgress():
                 self._waits[data.step_id, data.node_number] = data.message
             case ev.Token():
                 key = data.step_id, data.node_number
+                self._waits.pop(key, None)
                 self._latest[key] = (self._latest.get(key, "") + data.text)[-LATEST_CHARACTERS:]
 
     def __rich__(self) -> RenderableType:
@@ -61,10 +68,10 @@ class Progress:
         return Group(table, Text(f"  {self._spend()} so far. Ctrl-C aborts.", "dim", no_wrap=True))
 
     def _words(self, node: tuple[str, int], room: int) -> str:
-        """The end of what the node has written, or else why it has not begun."""
-        if latest := one_line(self._latest.get(node, "")):
-            return set_cell_size(latest[::-1], room).rstrip()[::-1]
-        return set_cell_size(one_line(self._waits.get(node, "")), room).rstrip()
+        """Why the node is waiting, or else the end of what it has written."""
+        if wait := self._waits.get(node):
+            return set_cell_size(one_line(wait), room).rstrip()
+        return set_cell_size(one_line(self._latest.get(node, ""))[::-1], room).rstrip()[::-1]
 
     def _lines(self, event: ev.Event) -> Iterator[Text]:
         match data := event.data:
@@ -78,7 +85,8 @@ class Progress:
             case ev.CallProgress() if not self._console.is_terminal and data.message not in self._waits.values():
                 yield _note("·", "dim", f"{data.step_id}: {data.message}")
             case ev.AttemptEnded(retry_in_ms=int()):
-                yield _note("↻", "yellow", f"{data.step_id}, node {data.node_number}, tries again: {data.message}")
+                mark = ("·", "dim") if data.retry_reason == "parameter" else ("↻", "yellow")
+                yield _note(*mark, f"{data.step_id}, node {data.node_number}, {_next_attempt(data)}")
             case ev.NodeFailed():
                 yield _note("✗", "red", f"{data.step_id}, node {data.node_number}: {data.message}")
             case ev.RunError() if data.non_fatal or data.output_step_id:
@@ -92,8 +100,14 @@ class Progress:
             case ev.PipelineComplete() if event.ends_run:
                 if data.error:
                     yield _note("✗", "red", data.error)
-                outcome = f"Stopped at {data.ceiling}" if data.ceiling else data.status.capitalize()
-                yield Text.assemble((outcome, "bold"), (f": {self._spend()}", "dim"))
+                yield Text.assemble((self._outcome(data), "bold"), (f": {self._spend()}", "dim"))
+
+    def _outcome(self, end: ev.PipelineComplete) -> str:
+        outcome = f"Stopped at {end.ceiling}" if end.ceiling else end.status.capitalize()
+        if end.status != "completed":
+            return outcome
+        outcome = f"{outcome} {caveat(self._state.warnings, self._state.failed_calls)}".rstrip()
+        return f"{outcome}, and the answer is cut off" if end.ending == "cut" else outcome
 
     def _members(self) -> list[Visit]:
         return visit.members if (visit := self._state.instance.open) else []
@@ -101,7 +115,7 @@ class Progress:
     def _step_line(self, visit: Visit, end: ev.StepComplete, event: ev.Event) -> Text:
         count, survivors = len(visit.nodes), len(visit.survivors)
         seconds = (event.time - self._step_starts[event.instance_id, end.step_id].time).total_seconds()
-        facts = [_counted(count, "node")]
+        facts = [counted(count, "node")]
         if survivors < count:
             facts.append("cut short" if end.cut_short else f"{survivors} kept")
         facts.append(f"{seconds:.1f} s")
@@ -116,13 +130,20 @@ class Progress:
 
     def _spend(self) -> str:
         spend = self._state.spend
-        cost = "cost unknown" if spend.cost is None else dollars(spend.cost)
-        return f"{_counted(spend.calls, 'call')}, {_counted(spend.usage.total_tokens, 'token')}, {cost}"
+        cost = dollars(spend.priced)
+        if spend.unpriced:
+            cost = f"{cost} + unpriced" if spend.priced else "cost unknown"
+        return f"{counted(spend.calls, 'call')}, {counted(spend.usage.total_tokens, 'token')}, {cost}"
 
 
 def _note(mark: str, style: str, message: str) -> Text:
     return Text.assemble((f"{mark} ", style), one_line(message))
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def _next_attempt(ended: ev.AttemptEnded) -> str:
+    plans = {
+        "rate_limit": f"waits {duration(ended.retry_in_ms)} for a rate limit",
+        "parameter": "adjusts its request",
+        None: "tries again",
+    }
+    return f"{plans[ended.retry_reason]}: {ended.message}"

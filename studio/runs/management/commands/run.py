@@ -23,7 +23,8 @@ FILE_ENDINGS = (".yaml", ".yml", ".ladr", ".json")
 class Command(StudioCommand):
     help = (
         "Run a ladder and print its answer.\n"
-        "Exit code: 0 completed, 1 failed or aborted, 2 refused, 3 hit a ceiling. Ctrl-C aborts the run."
+        "Exit code: 0 completed, 1 failed or aborted, 2 refused, 3 hit a ceiling or its answer was cut off. "
+        "Ctrl-C aborts the run."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
