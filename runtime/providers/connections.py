@@ -92,15 +92,16 @@ async def _deliver(transport: httpx.AsyncBaseTransport, request: httpx.Request) 
 
     On a new connection the server may have begun the work, so that failure is an attempt like any other.
     """
-    from aiohttp import ClientConnectionResetError, ClientOSError
+    from aiohttp import ClientConnectionResetError, ClientOSError, ServerDisconnectedError
 
-    _reused.set(False)
-    try:
-        return await transport.handle_async_request(request)
-    except httpx.ConnectError as error:
-        if not _reused.get() or type(error.__cause__) not in (ClientOSError, ClientConnectionResetError):
-            raise
-        return await transport.handle_async_request(request)
+    while True:  # Each failure uses up one of the kept connections.
+        _reused.set(False)
+        try:
+            return await transport.handle_async_request(request)
+        except httpx.TransportError as error:
+            closed = type(error.__cause__) in (ClientOSError, ClientConnectionResetError, ServerDisconnectedError)
+            if not (closed and _reused.get()):
+                raise
 
 
 @cache

@@ -174,17 +174,18 @@ async def test_a_silent_stream_says_for_how_long(connect, provider):
     assert heard.messages == ["test has sent nothing for 0.25 s. The attempt is given up after 0.5 s of silence"]
 
 
+@pytest.mark.parametrize("reset", [True, False])
 @pytest.mark.parametrize(("answered", "requests"), [(0, 1), (1, 3)])
-async def test_a_reset_request_is_sent_again_only_if_its_connection_was_reused(connect, answered, requests):
+async def test_a_dropped_request_is_sent_again_only_if_its_connection_was_reused(connect, answered, requests, reset):
     received = []
 
     async def serve(reader, writer):
-        while await reader.readuntil(b"\r\n\r\n"):
+        while await reader.readuntil(b"true}}"):
             received.append(writer)
             if len(received) > answered:
                 break
             writer.write(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n")
-        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", reset, 0))
         writer.transport.abort()
 
     async with await asyncio.start_server(serve, "127.0.0.1") as server:
