@@ -33,4 +33,4 @@ def test_a_full_disk_holds_runs_says_so_and_loses_nothing(tmp_path, provider):
         resource.prlimit(studio.process.pid, resource.RLIMIT_FSIZE, before)
         run.finish(repeats=0)
         until(lambda: owner.get("/healthz").is_success, "health")
-        assert "runs go on" in studio.log
+        assert "The database is back" in studio.log
