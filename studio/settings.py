@@ -20,6 +20,7 @@ EUR_PER_USD: Decimal = read("STUDIO_EUR_PER_USD", _Amount, Decimal("0.86"))
 RUNNER: str = runner()
 RUNS_AT_ONCE: int = read("STUDIO_RUNS_AT_ONCE", PositiveInt, 200)
 RUNS_AT_ONCE_PER_USER: int = read("STUDIO_RUNS_AT_ONCE_PER_USER", PositiveInt, 50)
+RUN_MEMORY_MB: int = read("STUDIO_RUN_MEMORY_MB", PositiveInt, 384)
 
 _maxima = {
     "max_spend": read("STUDIO_MAX_SPEND", _Amount, None),

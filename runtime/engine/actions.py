@@ -55,6 +55,11 @@ class StopAtCeiling:
 
 
 @dataclass(frozen=True, slots=True)
+class StopAtLogLimit:
+    """In place of the next call or step."""
+
+
+@dataclass(frozen=True, slots=True)
 class PlanStep:
     visit: Visit
 
@@ -73,7 +78,7 @@ class ResolveStep:
     visit: Visit
 
 
-LocalAction = StartLoop | EndLoop | EndInstance | StartStep | StopAtCeiling | PlanStep | ResolveStep
+LocalAction = StartLoop | EndLoop | EndInstance | StartStep | StopAtCeiling | StopAtLogLimit | PlanStep | ResolveStep
 """Those that need nothing but the state, so that a preview can rehearse them."""
 Action = Stop | LoadSlates | HandOff | RunStep | LocalAction
 
@@ -91,11 +96,15 @@ def next_action(state: RunState) -> Action:
     if visit := instance.open:
         if visit.troubled or instance.redirect:
             return ResolveStep(visit)
+        if state.log_is_full and visit.owes_calls:
+            return StopAtLogLimit()
         return RunStep(visit) if all(member.planned for member in visit.members) else PlanStep(visit)
     if not instance.in_loop:
         return StartLoop(instance.loop + 1) if instance.loop + 1 < instance.max_loops else EndInstance()
     if instance.cursor is None:
         return EndLoop(instance.loop)
+    if state.log_is_full:
+        return StopAtLogLimit()
     if hit := endings.hop_ceiling(state, f'Step "{instance.cursor}"'):
         return StopAtCeiling(hit)
     return StartStep(instance.cursor)
@@ -118,6 +127,8 @@ def perform(log: Log, action: LocalAction) -> None:
             log.emit(*planning.start_events(log.state))
         case StopAtCeiling(hit):
             endings.hit_ceiling(log, hit)
+        case StopAtLogLimit():
+            endings.fail_at_log_limit(log)
         case PlanStep(visit):
             planning.plan(log, visit)
         case ResolveStep(visit):

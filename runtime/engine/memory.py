@@ -1,10 +1,12 @@
 """The engine's ports in memory, for running ladders with no database."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 
 from runtime.engine.ports import Controls, MissingLadderError
 from runtime.engine.state import RunState
+from runtime.engine.state.log import compute_here
 from runtime.events import Event, Program, SlateFile
 
 
@@ -45,3 +47,18 @@ class MemoryLibrary:
 
     async def stored_files(self, ladder_id: str) -> list[SlateFile]:
         return self._files
+
+
+class UnlimitedResources:
+    """For a process that serves one user."""
+
+    compute = staticmethod(compute_here)
+
+    async def in_thread(self, work: Callable[[], None]) -> None:
+        await asyncio.to_thread(work)
+
+    async def keep(self, characters: int) -> None:
+        pass
+
+    def sending(self, characters: int) -> AbstractAsyncContextManager[None]:
+        return nullcontext()

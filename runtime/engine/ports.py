@@ -1,7 +1,8 @@
 """What the runner needs from outside. `memory.py` has a journal and a library; the studio's are in its database."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from decimal import Decimal
 from typing import Annotated, Literal, Protocol
 
@@ -9,7 +10,7 @@ from pydantic import ConfigDict, Field
 
 from runtime.engine.actions import Action
 from runtime.engine.state import RunState, Visit
-from runtime.engine.state.log import Log
+from runtime.engine.state.log import Compute, Log
 from runtime.events import Event, Program, SlateFile
 from runtime.wire import Wire
 
@@ -58,6 +59,22 @@ class Library(Protocol):
         """The target of a handoff written in `within`, or `MissingLadderError`."""
 
     async def stored_files(self, ladder_id: str) -> list[SlateFile]: ...
+
+
+class Resources(Protocol):
+    """One run's share of the process, which keeps its work from holding up other runs."""
+
+    @property
+    def compute(self) -> Compute:
+        """It blocks, so it is for use `in_thread`."""
+
+    async def in_thread(self, work: Callable[[], None]) -> None: ...
+
+    async def keep(self, characters: int) -> None:
+        """Wait until the run's state may be that large."""
+
+    def sending(self, characters: int) -> AbstractAsyncContextManager[None]:
+        """Wait until a prompt of that size may be built, and hold its memory for the block."""
 
 
 class Debugger(Protocol):

@@ -8,18 +8,22 @@ To pause is to emit one more event and return.
 """
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from runtime.engine import actions
 from runtime.engine.calls.billing import close_attempts
 from runtime.engine.calls.replies import ReplySource
 from runtime.engine.calls.step_calls import StepCalls
 from runtime.engine.flow import children, endings
-from runtime.engine.ports import Debugger, Journal, Library, MissingLadderError
+from runtime.engine.ports import Debugger, Journal, Library, MissingLadderError, Resources
 from runtime.engine.slates.writes import load_slates
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.live_log import LiveLog
+from runtime.engine.state.log import Log
 from runtime.engine.steps import completion, planning
+from runtime.engine.steps.effort import may_be_slow
 from runtime.providers.catalog import Catalog
 
 
@@ -34,10 +38,12 @@ class Runner:
         catalog: Catalog,
         replies: ReplySource,
         debugger: Debugger,
+        resources: Resources,
     ) -> None:
         self.log = LiveLog(state, journal)
         self._state, self._journal, self._library = state, journal, library
         self._catalog, self._replies, self._debugger = catalog, replies, debugger
+        self._resources = resources
         self._calls_deadline: asyncio.Timeout | None = None
         self._draining = False
 
@@ -72,6 +78,10 @@ class Runner:
                 await self._start_step()
             case actions.RunStep(visit):
                 await self._run_step(visit)
+            case actions.PlanStep(visit) | actions.ResolveStep(visit):
+                await self._work_on(visit, partial(actions.perform, action=action))
+            case actions.EndInstance() if len(self._state.stack) > 1 and (parent := self._state.stack[-2].open):
+                await self._work_on(parent, partial(actions.perform, action=action))
             case _:
                 actions.perform(self.log, action)
         return True
@@ -89,18 +99,26 @@ class Runner:
             await self.log.commit(planning.start_events(self._state))
 
     async def _run_step(self, visit: Visit) -> None:
-        calls = StepCalls(self.log, self._catalog, self._replies)
+        calls = StepCalls(self.log, self._catalog, self._replies, self._resources)
         with suppress(TimeoutError):
             async with asyncio.timeout(None) as self._calls_deadline:
+                await self._resources.keep(self._state.size)
                 await calls.make(visit)
         self._calls_deadline = None
         if self._abort_if_asked() or self._debugger.after_calls(self.log):
             return
         if hit := calls.ceiling:
             endings.hit_ceiling(self.log, hit)
+        elif not (self._state.log_is_full and visit.owes_calls):
+            hold = self._debugger.holds_trouble(self._state, visit)
+            close = partial(completion.close_step, visit=visit, prompt_errors=calls.prompt_errors, hold_trouble=hold)
+            await self._work_on(visit, close)
+
+    async def _work_on(self, visit: Visit, work: Callable[[Log], None]) -> None:
+        if may_be_slow(self._state, visit):
+            await self.log.in_thread(work, self._resources)
         else:
-            hold_trouble = self._debugger.holds_trouble(self._state, visit)
-            completion.close_step(self.log, visit, calls.prompt_errors, hold_trouble=hold_trouble)
+            work(self.log)
 
     def _abort_if_asked(self) -> bool:
         if self._state.ending or not self._journal.aborted.is_set():

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from runtime.engine.flow.knobs import count_loops, set_knobs
@@ -11,6 +12,7 @@ from runtime.engine.state.log import Log
 from runtime.events import FORMAT, Budget, PipelineStart, Program, RunOptions
 from runtime.events.envelope import timestamp
 from runtime.ladder import MAXIMA, Ceilings, Ladder, suggest
+from runtime.ladder.limits import MAX_LOG_CHARACTERS
 from runtime.providers.catalog import Catalog, UnknownProviderError
 from runtime.wire import as_text
 
@@ -92,14 +94,12 @@ def lowest_ceilings(ladder: Ladder, budget: Budget, maxima: Ceilings) -> Ceiling
 
 
 def begin(
-    program: Program,
-    inputs: dict[str, str],
-    options: RunOptions,
-    maxima: Ceilings = MAXIMA,
-    format: int = FORMAT,
-    latest_handoffs: bool = False,
+    program: Program, inputs: dict[str, str], options: RunOptions, maxima: Ceilings = MAXIMA, **rules: Any
 ) -> Log:
-    """A new run, ready to be stored and driven. `options` has been through `name_models`."""
+    """A new run, ready to be stored and driven. `options` has been through `name_models`.
+
+    `rules` are those fields of `PipelineStart` in which a replay differs from a new run.
+    """
     ladder = program.ladder
     check_targets(ladder, models_of(options))
     knobs, knob_notes = set_knobs(ladder, options.knobs)
@@ -115,8 +115,7 @@ def begin(
         inputs=inputs,
         program=program,
         options=options,
-        format=format,
-        latest_handoffs=latest_handoffs,
+        **{"format": FORMAT, "log_limit": MAX_LOG_CHARACTERS} | rules,
     )
     log.emit(start, *knob_notes, *loop_notes)
     return log

@@ -41,11 +41,25 @@ class NodeStart(AboutNode):
         extras = {"response_format": self.response_format, "tools": self.tools}
         return Call.of(self.model, self.messages, max_tokens=self.max_tokens, temperature=self.temperature, **extras)
 
+    @property
+    def size(self) -> int:
+        """A sixteenth, since a prompt mostly repeats texts that the log already holds."""
+        return sum(len(message.content) for message in self.messages) // 16 if self.attempt == 1 else 0
+
     def pieces(self, index: int) -> list[str]:
         """A message cut at its fields, since it is those that other prompts repeat."""
         content = self.messages[index].content
         edges = (edge for span in self.fields if span.message == index for edge in (span.start, span.end))
         return [content[start:end] for start, end in pairwise(sorted({0, len(content), *edges}))]
+
+    def prompt_pieces(self) -> list[str]:
+        """`call.prompt`, cut in the same way."""
+        if len(self.messages) == 1 and self.messages[0].role == "user":
+            return self.pieces(0)
+        pieces = []
+        for index, message in enumerate(self.messages):
+            pieces += ["\n\n" if index else "", f"[{message.role}]\n", *self.pieces(index)]
+        return pieces
 
     def shared_texts(self) -> Iterable[str]:
         return (piece for index in range(len(self.messages)) for piece in self.pieces(index))
@@ -95,6 +109,10 @@ class ModelReply(Bill):
     """The reply came from a recording, and cost nothing."""
     thinking: str = omitted_when("")
     """Reasoning that was streamed as output before its closing tag showed what it was."""
+
+    @property
+    def size(self) -> int:
+        return len(self.output)
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -10,7 +10,7 @@ from runtime.events.envelope import AboutNode, AboutStep, Format, Payload, Trait
 from runtime.events.options import Program, RunOptions
 from runtime.events.values import Operation, Patch, SlateFile
 from runtime.ladder import Ceilings, Step
-from runtime.wire import Wire, omitted_when
+from runtime.wire import Wire, as_text, omitted_when
 
 
 class NodesPlanned(AboutStep):
@@ -101,6 +101,10 @@ class SlateWritten(AboutStep):
     value: JsonValue = None
     """With `metatag`, its new value."""
 
+    @property
+    def size(self) -> int:
+        return len(as_text(self.value) if self.metatag else self.written or "")
+
     def shared_texts(self) -> Iterable[str]:
         value = self.operation and self.operation.value
         return (text for text in (value, self.written) if isinstance(text, str))
@@ -179,6 +183,7 @@ class FormatChanged(Intervention):
     public = ()
 
     format: Format
+    log_limit: int
 
 
 class Forked(Payload):

@@ -79,6 +79,11 @@ class Payload(Wire):
         """The texts that other events may repeat, in the order in which they stand in the JSON."""
         return ()
 
+    @property
+    def size(self) -> int:
+        """The characters that this event counts against the log's limit."""
+        return sum(map(len, self.shared_texts()))
+
     def moved(self, old_run_id: str, new_run_id: str) -> Self:
         """This payload in another run's log."""
         return self

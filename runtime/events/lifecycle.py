@@ -43,8 +43,14 @@ class PipelineStart(Payload):
     passed: dict[str, Value] = {}
     format: Format = 1
     """The version of the log, which says by which rules a replay reads it."""
+    log_limit: int | None = omitted_when(None)
+    """The most characters that the log may hold. Format 1 had no limit."""
     latest_handoffs: bool = omitted_when(False)
     """This replay hands off to ladders as they are now, not as they were recorded."""
+
+    @property
+    def size(self) -> int:
+        return super().size + (len(self.program.source) if self.program else 0)
 
     def shared_texts(self) -> Iterable[str]:
         return self.inputs.values()
@@ -235,6 +241,7 @@ class RunError(Payload):
         "gate",
         "handoff",
         "knob",
+        "log_limit",
         "parameter_dropped",
         "prompt_truncated",
         "recursion",

@@ -5,7 +5,14 @@ from typing import get_args
 
 from pydantic import Field
 
-from runtime.ladder.matching import JsonSchema, pattern_error, pattern_found, schema_violation
+from runtime.ladder.matching import (
+    JsonSchema,
+    json_effort,
+    pattern_error,
+    pattern_found,
+    pattern_size,
+    schema_violation,
+)
 from runtime.ladder.outputs import Output, whole_integer, whole_number
 from runtime.ladder.part import Part
 from runtime.ladder.wording import format_number, quote, quoted_list, shorten
@@ -32,6 +39,10 @@ class BaseCondition(Part):
     def observe(self, output: Output) -> str:
         """Describe the actual output, whether it passes or fails."""
         return f"the output is {quote(output.text)}" if output.text else "the output is empty"
+
+    def effort(self, characters: int) -> float:
+        """About how many microseconds an output of that length can take at worst."""
+        return 5 + characters / 100
 
     def find_error(self) -> str | None:
         """Why the condition itself is invalid, or None if it is valid."""
@@ -85,6 +96,9 @@ class Contains(BaseCondition):
 
 
 class NumberCondition(BaseCondition):
+    def effort(self, characters: int) -> float:
+        return json_effort(characters)
+
     def observe(self, output: Output) -> str:
         if whole_number(output.text) is not None:
             return f"the output is {shorten(output.text)}"
@@ -165,6 +179,9 @@ class Matches(BaseCondition):
     def holds(self, output: Output) -> bool:
         return pattern_found(self.matches, output.text)
 
+    def effort(self, characters: int) -> float:
+        return 5 + characters * pattern_size(self.matches) / 100
+
     def find_error(self) -> str | None:
         error = pattern_error(self.matches)
         return error and (
@@ -183,6 +200,9 @@ class JsonMatches(BaseCondition):
         found = output.json(self.json_matches)
         return found is not None and schema_violation(self.json_matches, found.value) is None
 
+    def effort(self, characters: int) -> float:
+        return json_effort(characters, self.json_matches)
+
     def observe(self, output: Output) -> str:
         if not (found := output.json(self.json_matches)):
             return f"the output holds no JSON: {quote(output.text)}"
@@ -199,6 +219,9 @@ class And(BaseCondition):
 
     def holds(self, output: Output) -> bool:
         return all(condition.holds(output) for condition in self.conditions)
+
+    def effort(self, characters: int) -> float:
+        return sum(condition.effort(characters) for condition in self.conditions)
 
     def observe(self, output: Output) -> str:
         if failed := next((condition for condition in self.conditions if not condition.holds(output)), None):
@@ -223,6 +246,9 @@ class Or(BaseCondition):
     def holds(self, output: Output) -> bool:
         return any(condition.holds(output) for condition in self.conditions)
 
+    def effort(self, characters: int) -> float:
+        return sum(condition.effort(characters) for condition in self.conditions)
+
     @property
     def expects_number(self) -> bool:
         return all(condition.expects_number for condition in self.conditions)
@@ -240,6 +266,9 @@ class Not(BaseCondition):
 
     def holds(self, output: Output) -> bool:
         return not self.condition.holds(output)
+
+    def effort(self, characters: int) -> float:
+        return self.condition.effort(characters)
 
     def observe(self, output: Output) -> str:
         return self.condition.observe(output)

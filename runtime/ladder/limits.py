@@ -19,6 +19,10 @@ MAX_SCHEMA_EXPANSION = 10_000
 MAX_SCHEMA_CHECKS = 100_000
 MAX_PROMPT_CHARACTERS = 100_000_000
 """Shared evenly by the nodes of a step, or of a group."""
+MAX_NODE_PROMPT_CHARACTERS = 16_000_000
+MAX_SLATE_FILE_BYTES = 4 * 1024 * 1024
+MAX_LOG_CHARACTERS = 128 * 1024 * 1024
+"""Of all the text in a run's log, as each event's `size` counts it."""
 
 
 class Ceilings(Part):

@@ -32,6 +32,18 @@ def pattern_error(pattern: str) -> str | None:
     return None
 
 
+def pattern_size(pattern: str) -> int:
+    """RE2's measure of what a pattern costs for each character."""
+    return int(_compile_pattern(pattern).programsize)
+
+
+def json_effort(characters: int, schema: JsonSchema = True) -> float:
+    """About how many microseconds it can take to find the JSON in a text and check it."""
+    text = json.dumps(schema)
+    per_character = 2 + len(text) / 100 + (100 if '"$ref"' in text or '"pattern' in text else 0)
+    return len(text) + characters * per_character
+
+
 def pattern_found(pattern: str, text: str) -> bool:
     return _compile_pattern(pattern).search(text.encode(errors="replace")) is not None
 

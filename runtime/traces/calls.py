@@ -169,8 +169,7 @@ class CallGatherer:
 
     def _split(self, data: ev.NodeStart) -> tuple[str, ...]:
         """In pieces, so that an input that a thousand prompts repeat is held once."""
-        pieces = data.pieces(0) if len(data.messages) == 1 else [data.call.prompt]
-        return tuple(self._pieces.setdefault(piece, piece) for piece in pieces)
+        return tuple(self._pieces.setdefault(piece, piece) for piece in data.prompt_pieces())
 
     def _prune(self, nodes: dict[int, CallRecord], data: ev.GateEvaluated) -> None:
         for verdict in data.verdicts:

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import JsonValue
 
-from runtime.engine.slates.files import WriteRefusedError, apply_patch, make_patch, set_by_hand, write
+from runtime.engine.slates.files import WriteRefusedError, apply_patch, changed, make_patch, set_by_hand, write_all
 from runtime.events import Operation, SlateEdit, SlateFile
 from runtime.ladder import Folder
 from studio.ladders.files import FILE_LADDER
@@ -74,7 +74,12 @@ class SlateStore:
     def apply(self, initial: SlateFile, folder: Folder, operation: Operation, by: Author) -> None:
         """Repeat a run's write here. The run goes on if that is refused, or if the ladder has been deleted."""
         with suppress(WriteRefusedError, NotFound), self.locked(initial) as (row, current):
-            record(row, current, write(current, folder, operation, at="").file, Revision.Kind.WRITE, by)
+            [written] = write_all(current, folder, [operation])
+            if written.refusal:
+                raise WriteRefusedError(written.refusal)
+            content = apply_patch(current.content, written.patch or [])
+            new = changed(current, "", content=content, metatag=operation.metatag, value=written.value)
+            record(row, current, new, Revision.Kind.WRITE, by)
 
     def keep(self, initial: SlateFile, folder: Folder, edit: SlateEdit, by: Author, copy: CopyHistory) -> None:
         """Store an edit made in a paused run, unless that would overwrite a change which the run has not seen."""

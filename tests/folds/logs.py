@@ -9,7 +9,7 @@ from decimal import Decimal
 from runtime.engine.calls.attempts import ProviderReplies
 from runtime.engine.debugger import pausing
 from runtime.engine.debugger.pausing import LiveDebugger
-from runtime.engine.memory import MemoryJournal, MemoryLibrary
+from runtime.engine.memory import MemoryJournal, MemoryLibrary, UnlimitedResources
 from runtime.engine.ports import Controls
 from runtime.engine.runner import Runner
 from runtime.engine.starting import RefusedError
@@ -67,7 +67,9 @@ class RepliesWithTurns(ProviderReplies):
 async def drive(events, catalog, controls, *, abort_after=None, every=4):
     """The log once the run has paused or ended."""
     state, journal = fold(events), MemoryJournal(events, controls)
-    runner = Runner(state, journal, LIBRARY, catalog, RepliesWithTurns(state, every), LiveDebugger(journal))
+    runner = Runner(
+        state, journal, LIBRARY, catalog, RepliesWithTurns(state, every), LiveDebugger(journal), UnlimitedResources()
+    )
     driving = asyncio.create_task(runner.drive())
     if abort_after is not None:
         for _ in range(abort_after):

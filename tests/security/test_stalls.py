@@ -80,7 +80,7 @@ async def test_prompts_that_multiply_an_input_fail_before_any_call(children, fie
     }
     source = f"exit: z\nsteps: {json.dumps([group, {'id': 'z', 'systemPrompt': 'Z'}])}"
     run = await FakeProvider().play(source, inputs={"long": "x" * 2_000_000})
-    assert "limit of 100,000,000" in ending(run).error
+    assert "together 100,000,000" in ending(run).error
     assert data(run, "node_start") == []
 
 

@@ -10,6 +10,7 @@ from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.events import FORMAT, CursorMoved, FormatChanged, PauseReason, PipelineResumed, StepPaused
 from runtime.ladder import JumpAction, Ladder, suggest
+from runtime.ladder.limits import MAX_LOG_CHARACTERS
 from runtime.providers.catalog import Catalog
 
 
@@ -33,7 +34,7 @@ class LiveDebugger:
             pause(log, reason)
         elif state.format < FORMAT and isinstance(action, StartStep | ResolveStep):
             # Here, and never in the middle of a step, a replay can make the same change.
-            log.emit(FormatChanged(format=FORMAT))
+            log.emit(FormatChanged(format=FORMAT, log_limit=state.size + MAX_LOG_CHARACTERS))
         return reason is not None
 
     def after_calls(self, log: Log) -> bool:

@@ -1,9 +1,12 @@
 """A run's log, indexed for running it again: its replies, slates, handoffs, and what people did to it."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import Literal
+
+from pydantic_core import to_json
 
 from runtime import events as ev
 from runtime.engine.calls.billing import settings_of
@@ -12,8 +15,8 @@ from runtime.engine.state import RunState, Visit
 from runtime.engine.state.fold import apply
 from runtime.engine.state.log import Log
 from runtime.ladder import MAXIMA, Ceilings
+from runtime.ladder.limits import MAX_LOG_CHARACTERS
 from runtime.providers.port import Call
-from runtime.wire import as_text
 
 Handoffs = Literal["recorded", "latest"]
 StepKey = tuple[str, int, str, int]
@@ -24,16 +27,23 @@ Position = tuple[StepKey, bool]
 
 @dataclass(slots=True, eq=False)
 class RecordedCall:
-    request: Call
+    content: bytes
+    """From `content_of`."""
+    pieces: tuple[str, ...]
+    """Of its prompt. Calls share the pieces that they have in common."""
     settings: ev.Override
     """The model and the parameters that were asked for."""
     outcome: ev.ModelReply | ev.NodeFailed | None = None
     """None if the run was ended during the call."""
 
+    @property
+    def prompt(self) -> str:
+        return "".join(self.pieces)
 
-def content_of(request: Call) -> Hashable:
-    """What must be the same for a recorded reply to answer a request."""
-    return request.messages, as_text([request.response_format, request.tools])
+
+def content_of(request: Call) -> bytes:
+    """A digest of what must be the same for a recorded reply to answer a request."""
+    return blake2b(to_json([request.messages, request.response_format, request.tools])).digest()
 
 
 def step_key(state: RunState, visit: Visit) -> StepKey:
@@ -65,6 +75,7 @@ class Recording:
         self.troubles: set[StepKey] = set()
         self.halt: tuple[int, ev.RunError] | None = None
         """An ending that came from outside the ladder, and the count of milestones before it."""
+        self._pieces: dict[str, str] = {}
         self._target: str | None = None
         self._final = RunState("")
         for event in events:
@@ -102,7 +113,10 @@ class Recording:
         assert start.options is not None
         if program is None or (program.id, program.source) == (last.id, last.source):
             program, maxima = start.program, maxima if self.live else start.ceilings
-        return begin(program, start.inputs, start.options, maxima, format=start.format, latest_handoffs=latest_handoffs)
+        # A log from before the limit must still replay, however large it is.
+        log_limit = MAX_LOG_CHARACTERS + (self._final.size if start.format == 1 else 0)
+        rules = {"format": start.format, "log_limit": log_limit, "latest_handoffs": latest_handoffs}
+        return begin(program, start.inputs, start.options, maxima, **rules)
 
     def _index(self, state: RunState, event: ev.Event) -> None:
         match data := event.data:
@@ -118,7 +132,8 @@ class Recording:
                 found |= {file.path: file for file in data.files if file.path not in found}
             case ev.NodeStart():
                 visit = state.instance.visit_of(data.step_id)
-                call = RecordedCall(data.call, settings_of(state, visit))
+                pieces = tuple(self._pieces.setdefault(piece, piece) for piece in data.prompt_pieces())
+                call = RecordedCall(content_of(data.call), pieces, settings_of(state, visit))
                 self.calls[step_key(state, visit), data.node_number, data.turn] = call
             case ev.ModelReply() | ev.NodeFailed():
                 visit = state.instance.visit_of(data.step_id)
@@ -129,5 +144,5 @@ class Recording:
                 self.interventions[position_of(state)].append((event.seq, data))
                 if isinstance(data, ev.EditApplied) and isinstance(data.edit, ev.PromptEdit):
                     self.edited_instructions[event.seq] = state.instance.ladder.instruction(data.edit.step_id)
-            case ev.RunError() if data.code in ("aborted", "handoff") or data.ceiling == "maxSpend":
+            case ev.RunError() if data.code in ("aborted", "handoff", "log_limit") or data.ceiling == "maxSpend":
                 self.halt = (state.milestones, data)

@@ -30,7 +30,7 @@ class RecordedReplies:
         self._replies: dict[Hashable, list[RecordedCall]] = defaultdict(list)
         for recorded in recording.calls.values() if fallback else ():
             if isinstance(recorded.outcome, ev.ModelReply):
-                self._replies[content_of(recorded.request), recorded.settings].append(recorded)
+                self._replies[recorded.content, recorded.settings].append(recorded)
 
     async def answer(self, call: NodeCall) -> endings.CeilingHit | None:
         state = call.log.state
@@ -41,17 +41,17 @@ class RecordedReplies:
             if recorded is None:
                 return await self._fallback.answer(call)
             self._repeat(call, recorded)
-        elif own and content_of(own.request) == content_of(call.request):
+        elif own and own.content == content_of(call.request):
             self._repeat(call, own)
         else:
-            self._leave_unanswered(call, own.request.prompt if own else None)
+            self._leave_unanswered(call, own.prompt if own else None)
         return None
 
     def first_unused(self, state: RunState) -> ev.Divergence | None:
         """A recorded call that the replay has not made. The count tells of those that an earlier process made."""
         for ((_, _, step_id, _), number, _), recorded in self._recording.calls.items():
             if recorded not in self._used and state.calls < len(self._recording.calls):
-                prompt = recorded.request.prompt
+                prompt = recorded.prompt
                 return ev.Divergence(kind="unused", step_id=step_id, node_number=number, recorded=prompt, actual="")
         return None
 

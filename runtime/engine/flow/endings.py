@@ -16,6 +16,7 @@ from runtime.events import (
     Status,
     StepComplete,
 )
+from runtime.ladder.limits import MAX_LOG_CHARACTERS
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +62,14 @@ def end_instance(log: Log, status: Status, answer: Node | None, **details: Any) 
 
 def abort(log: Log) -> None:
     end_early(log, RunError(message="The run was aborted on request.", code="aborted"))
+
+
+def fail_at_log_limit(log: Log) -> None:
+    message = (
+        f"This run's log has reached its limit of {MAX_LOG_CHARACTERS >> 20} MiB. "
+        "Use fewer loops or nodes, or write less to the slate."
+    )
+    end_early(log, RunError(message=message, code="log_limit"))
 
 
 def end_early(log: Log, error: RunError, divergence: Divergence | None = None) -> None:

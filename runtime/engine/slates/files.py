@@ -2,14 +2,15 @@
 
 import json
 import math
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
 from pydantic import JsonValue
 
 from runtime.events import Operation, Patch, SlateFile
 from runtime.ladder import Folder, Ladder, find_json
+from runtime.ladder.limits import MAX_SLATE_FILE_BYTES
 from runtime.wire import as_text
 
 CHARACTERS_PER_TOKEN = 4
@@ -21,8 +22,15 @@ class WriteRefusedError(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class Written:
-    file: SlateFile
+    """What one write did. It holds no copy of the file, so that many can cross between processes."""
+
+    refusal: str | None = None
+    patch: Patch | None = None
+    undo: Patch | None = None
+    """From the new content back to the old."""
     evicted: str = ""
+    value: JsonValue = None
+    """A metatag's new value."""
 
 
 def count_tokens(text: str) -> int:
@@ -41,14 +49,63 @@ def declared_files(ladder: Ladder, stored: Iterable[SlateFile] = ()) -> list[Sla
     ]
 
 
-def write(file: SlateFile, folder: Folder, operation: Operation, at: str) -> Written:
-    """A ladder's write, evicting as the folder says."""
-    if operation.metatag:
-        declared = folder.metatag(file.file, operation.metatag)
-        value = _combine_metatag(file.metatags.get(operation.metatag), operation, declared.type if declared else None)
-        return Written(set_by_hand(file, folder, at, metatag=operation.metatag, value=value))
-    content, evicted = _fit(_combine(file.content, operation), folder)
-    return Written(changed(file, at, content=content), evicted)
+def write_all(
+    file: SlateFile, folder: Folder, operations: Iterable[Operation], *, size_limit: bool = True
+) -> list[Written]:
+    """A ladder's writes to one file, in order, evicting as the folder says. Format 1 had no `size_limit`."""
+    results, array = [], _ParsedArray()
+    for operation in operations:
+        try:
+            new, evicted = _write(file, folder, operation, array)
+            if size_limit:
+                _check_size(file, new)
+        except WriteRefusedError as refusal:
+            results.append(Written(refusal=str(refusal)))
+            continue
+        undo = make_patch(new.content, file.content)
+        if operation.metatag:
+            results.append(Written(undo=undo, value=new.metatags[operation.metatag]))
+        else:
+            results.append(Written(patch=make_patch(file.content, new.content), undo=undo, evicted=evicted))
+        file = new
+    return results
+
+
+def write_effort(file: SlateFile, operations: Sequence[Operation]) -> float:
+    """About how many microseconds `write_all` can take."""
+    added = sum(len(as_text(operation.value)) for operation in operations)
+    searched = any(operation.on == "mergeByKey" or operation.metatag for operation in operations)
+    return (size_of(file) + added) * len(operations) / 10 + (2 * added if searched else 0)
+
+
+def size_of(file: SlateFile) -> int:
+    """In bytes, with its metatags."""
+    return len(file.content.encode()) + (len(as_text(file.metatags).encode()) if file.metatags else 0)
+
+
+def _check_size(old: SlateFile, new: SlateFile) -> None:
+    """A file that an earlier version let grow past the limit may still shrink."""
+    if (size := size_of(new)) > MAX_SLATE_FILE_BYTES and size > size_of(old):
+        raise WriteRefusedError(
+            f"That would make the file {size:,} bytes, and a slate file holds at most {MAX_SLATE_FILE_BYTES >> 20} MiB."
+        )
+
+
+def _write(file: SlateFile, folder: Folder, operation: Operation, array: "_ParsedArray") -> tuple[SlateFile, str]:
+    if name := operation.metatag:
+        declared = folder.metatag(file.file, name)
+        value = _combine_metatag(file.metatags.get(name), operation, declared.type if declared else None)
+        _check_metatag(file, folder, name, value)
+        return changed(file, "", metatag=name, value=value), ""
+    content, evicted = _fit(_combine(file.content, operation, array), folder)
+    return changed(file, "", content=content), evicted
+
+
+def _check_metatag(file: SlateFile, folder: Folder, name: str, value: JsonValue) -> None:
+    if (declared := folder.metatag(file.file, name)) is None:
+        raise WriteRefusedError(f'{file.file} has no metatag "{name}". Declare it in the ladder first.')
+    if violation := declared.violation(value):
+        raise WriteRefusedError(f'Metatag "{name}" of {file.file}: {violation}')
 
 
 def set_by_hand(
@@ -64,13 +121,11 @@ def set_by_hand(
     if (content is None) == (metatag is None):
         raise WriteRefusedError("Give either `content`, or `metatag` with `value`.")
     if metatag is not None:
-        if (declared := folder.metatag(file.file, metatag)) is None:
-            raise WriteRefusedError(f'{file.file} has no metatag "{metatag}". Declare it in the ladder first.')
-        if violation := declared.violation(value):
-            raise WriteRefusedError(f'Metatag "{metatag}" of {file.file}: {violation}')
+        _check_metatag(file, folder, metatag, value)
     elif content is not None and not _fits(content, folder):
         raise WriteRefusedError(f"{_too_long(content, folder)} Shorten it, or raise tokenLimit in the ladder.")
-    return changed(file, at, content=content, metatag=metatag, value=value)
+    _check_size(file, new := changed(file, at, content=content, metatag=metatag, value=value))
+    return new
 
 
 def changed(
@@ -86,22 +141,40 @@ def make_patch(old: str, new: str) -> Patch:
     probe = new[1:33]
     if len(probe) < 32 or (start := 1 if old.startswith(probe, 1) else old.find(probe)) < 0:
         return [new]
-    kept = len(commonprefix([old[start:], new[1:]]))
+    kept = _common_prefix(old[start:], new[1:])
     rest = new[1 + kept :]
-    tail = len(commonprefix([old[::-1], rest[::-1]]))
+    tail = _common_prefix(old[: -len(rest) - 1 : -1], rest[::-1])
     return [new[0], (start, start + kept), rest[: len(rest) - tail], (len(old) - tail, len(old))]
+
+
+def _common_prefix(one: str, other: str) -> int:
+    """Its length, found by comparing slices: a loop over the characters takes a hundred times as long."""
+    return bisect_left(range(1, min(len(one), len(other)) + 1), True, key=lambda end: not one.startswith(other[:end]))
 
 
 def apply_patch(old: str, patch: Patch) -> str:
     return "".join(piece if isinstance(piece, str) else old[piece[0] : piece[1]] for piece in patch)
 
 
-def _combine(content: str, operation: Operation) -> str:
-    if operation.on == "mergeByKey":
-        items = _array(content) if content.strip() else []
+class _ParsedArray:
+    """A file's JSON array, kept from one merge to the next so that it is parsed once."""
+
+    def __init__(self) -> None:
+        self._content: str | None = None
+        self._items: list[JsonValue] = []
+
+    def merged(self, content: str, operation: Operation) -> str:
+        items = self._items if content is self._content else _array(content) if content.strip() else []
         if items is None:
             raise WriteRefusedError("mergeByKey needs the file to hold a JSON array, but it holds other text.")
-        return as_text(_merge(items, operation))
+        self._items = _merge(items, operation)
+        self._content = as_text(self._items)
+        return self._content
+
+
+def _combine(content: str, operation: Operation, array: _ParsedArray) -> str:
+    if operation.on == "mergeByKey":
+        return array.merged(content, operation)
     text = as_text(operation.value)
     if operation.on == "overwrite" or not content.strip():
         return text
@@ -146,7 +219,8 @@ def _merge(items: list[JsonValue], operation: Operation) -> list[JsonValue]:
 
 
 def _identity(value: JsonValue) -> str:
-    return json.dumps(value, sort_keys=True)
+    """Equal for equal JSON. The common keys skip `json.dumps`, which is slow to start."""
+    return json.dumps(value, sort_keys=True) if isinstance(value, dict | list) else repr(value)
 
 
 def _array(content: str) -> list[JsonValue] | None:

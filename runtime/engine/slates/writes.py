@@ -1,15 +1,18 @@
 """A ladder's reads and writes of its slates, as events."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from functools import partial
 
 from runtime.engine.slates import files as slate_files
+from runtime.engine.slates.files import Written
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.engine.steps.sources import Reader
 from runtime.events import Operation, RunError, SlateFile, SlateLoaded, SlateWritten
 from runtime.ladder import SlateRef, SlateWrite, Write, find_json
+from runtime.ladder.matching import json_effort
 from runtime.ladder.outputs import LIST_OF_OBJECTS
+from runtime.ladder.writes import Selected
 from runtime.wire import as_text
 
 
@@ -30,66 +33,80 @@ def store_outputs(log: Log, visit: Visit) -> None:
     """The step's `slateWrite`, for each finished node in turn."""
     if (rule := visit.step.slate_write) is None:
         return
+    selections: dict[int | None, Selected] = {}
     for node in visit.having("done"):
-        about = _about(log.state, visit, rule.to) | {"node_number": node.number}
-        selected = rule.select(node.output, json_by_type=log.state.json_by_type)
-        if selected.refusal:
-            log.emit(SlateWritten(**about, applied=False, reason=selected.refusal))
-            continue
-        _write(log, visit, about, rule, selected.value)
-        if rule.on == "overwrite":
-            return
+        select = partial(rule.select, node.output, json_by_type=log.state.json_by_type)
+        selections[node.number] = selected = log.compute(select, json_effort(len(node.output), rule.match))
+        if rule.on == "overwrite" and not selected.refusal:
+            break
+    _write(log, visit, rule, selections)
 
 
 def follow_write(log: Log, visit: Visit, write: Write) -> None:
     """A `write` action."""
-    about = _about(log.state, visit, write.to)
-    if value := Reader(log.state, visit).source(write.source):
-        _write(log, visit, about, write, _value_to_write(log.state, write, value.text))
-    else:
-        log.emit(SlateWritten(**about, applied=False, reason="Its source has no value."))
+    value = Reader(log.state, visit).source(write.source)
+    selected = (
+        Selected(_value_to_write(log, write, value.text)) if value else Selected(refusal="Its source has no value.")
+    )
+    _write(log, visit, write, {None: selected})
 
 
-def _value_to_write(state: RunState, write: Write, text: str) -> object:
-    """Where the target takes objects, the first JSON of that kind in the text. Otherwise the text."""
+def _value_to_write(log: Log, write: Write, text: str) -> object:
     to = write.to
-    folder = state.instance.ladder.folder(to.slate, to.folder)
+    folder = log.state.instance.ladder.folder(to.slate, to.folder)
     metatag = folder.metatag(to.file or "", to.metatag) if folder and to.metatag else None
-    if not state.json_by_type or not (write.on == "mergeByKey" or (metatag and metatag.type == "object")):
-        return text
+    if log.state.json_by_type and (write.on == "mergeByKey" or (metatag and metatag.type == "object")):
+        return log.compute(partial(_objects_in, text), json_effort(len(text)))
+    return text
+
+
+def _objects_in(text: str) -> object:
+    """The text as it is, unless other JSON comes before its objects and would be taken for them."""
     found = find_json(text, ["object", LIST_OF_OBJECTS])
     return text if found is None or found == find_json(text) else found.value
 
 
-def _about(state: RunState, visit: Visit, to: SlateRef) -> dict[str, Any]:
+def _write(log: Log, visit: Visit, rule: SlateWrite | Write, selections: Mapping[int | None, Selected]) -> None:
+    """`selections` are by node number."""
+    to = rule.to
     target = {"slate": to.slate, "folder": to.folder, "file": to.file, "metatag": to.metatag}
-    return visit.place | target | {"ladder_id": state.instance.program.id}
-
-
-def _write(log: Log, visit: Visit, about: dict[str, Any], rule: SlateWrite | Write, value: Any) -> None:
-    state, to = log.state, rule.to
-    folder = state.instance.ladder.folder(to.slate, to.folder)
-    old = state.slates.get(state.instance.program.id, {}).get((to.slate, to.folder, to.file or ""))
-    operation = Operation(on=rule.on, value=value, key=rule.key, metatag=to.metatag)
-    try:
-        if folder is None or old is None:
-            raise slate_files.WriteRefusedError("This version of the ladder does not declare that file.")
-        written = slate_files.write(old, folder, operation, state.clock)
-    except slate_files.WriteRefusedError as refusal:
-        message = f'Step "{visit.step.id}" could not write to {to.slate}/{to.folder}/{to.file}. {refusal}'
+    about = visit.place | target | {"ladder_id": log.state.instance.program.id}
+    operations = {
+        number: Operation(on=rule.on, value=selected.value, key=rule.key, metatag=to.metatag)
+        for number, selected in selections.items()
+        if not selected.refusal
+    }
+    results = dict(zip(operations, _results(log, to, list(operations.values())), strict=True))
+    for number, selected in selections.items():
+        result = results.get(number)
+        if result is None or result.refusal:
+            reason = result.refusal if result else selected.refusal
+            log.emit(SlateWritten(**about, node_number=number, applied=False, reason=reason))
+            if result:
+                message = f'Step "{visit.step.id}" could not write to {to.slate}/{to.folder}/{to.file}. {reason}'
+                log.emit(RunError(**visit.place, message=message, code="slate", non_fatal=True))
+            continue
         log.emit(
-            SlateWritten(**about, applied=False, reason=str(refusal)),
-            RunError(**visit.place, message=message, code="slate", non_fatal=True),
+            SlateWritten(
+                **about,
+                node_number=number,
+                applied=True,
+                operation=operations[number],
+                written=as_text(selected.value),
+                evicted=result.evicted or None,
+                patch=result.patch,
+                value=result.value,
+            )
         )
-        return
-    log.emit(
-        SlateWritten(
-            **about,
-            applied=True,
-            operation=operation,
-            written=as_text(value),
-            evicted=written.evicted or None,
-            patch=None if to.metatag else slate_files.make_patch(old.content, written.file.content),
-            value=written.file.metatags[to.metatag] if to.metatag else None,
-        )
-    )
+
+
+def _results(log: Log, to: SlateRef, operations: list[Operation]) -> list[Written]:
+    state = log.state
+    folder = state.instance.ladder.folder(to.slate, to.folder)
+    file = state.slates.get(state.instance.program.id, {}).get((to.slate, to.folder, to.file or ""))
+    if folder is None or file is None:
+        return [Written(refusal="This version of the ladder does not declare that file.")] * len(operations)
+    if state.log_is_full:
+        return [Written(refusal="The run's log is full.")] * len(operations)
+    work = partial(slate_files.write_all, file, folder, operations, size_limit=state.format > 1)
+    return log.compute(work, slate_files.write_effort(file, operations))

@@ -27,6 +27,7 @@ def fold(events: Iterable[ev.Event]) -> RunState:
 def apply(state: RunState, event: ev.Event) -> None:
     kind = type(event.data)
     state.run_id, state.seq = event.run_id, event.seq
+    state.size += event.data.size
     state.milestones += ev.Trait.MILESTONE in kind.traits
     if isinstance(event.data, ev.Intervention):
         state.repeated_through = event.data.recorded_seq or 0
@@ -48,7 +49,7 @@ def _start_instance(state: RunState, data: ev.PipelineStart) -> None:
         state.programs[data.ladder_id, data.version] = data.program
     if data.options:
         state.options, state.ceilings, state.format = data.options, data.ceilings, data.format
-        state.latest_handoffs = data.latest_handoffs
+        state.latest_handoffs, state.log_limit = data.latest_handoffs, data.log_limit
     parent = state.instance if state.stack else None
     inherited = parent.inputs if parent else {"conversation": f"User: {data.inputs['context']}"}
     instance = Instance(
@@ -297,7 +298,7 @@ def _change(state: RunState, data: ev.RunChanged) -> None:
 
 @_on(ev.FormatChanged)
 def _change_format(state: RunState, data: ev.FormatChanged) -> None:
-    state.format = data.format
+    state.format, state.log_limit = data.format, data.log_limit
 
 
 @_on(ev.Forked)

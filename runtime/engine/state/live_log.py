@@ -2,10 +2,11 @@
 
 import asyncio
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from runtime.engine.ports import Journal
+from runtime.engine.ports import Journal, Resources
 from runtime.engine.state import RunState
 from runtime.engine.state.fold import apply
 from runtime.engine.state.log import Log
@@ -26,6 +27,7 @@ class LiveLog(Log):
         self._unsent: list[Stream] = []
         self._committing = asyncio.Lock()
         self._due = asyncio.Event()
+        self._stored, self._stored_through = asyncio.Event(), state.seq
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = math.inf
         self._early_commit_at = -math.inf
@@ -67,6 +69,26 @@ class LiveLog(Log):
                 for event in opened:
                     apply(self.state, event)
                     self._early_commit_at = asyncio.get_running_loop().time()
+            if events:
+                self._stored_through = events[-1].seq
+            self._stored.set()
+            self._stored.clear()
+
+    async def committed(self) -> None:
+        """Wait for what is pending to be stored. Unlike `commit`, it is safe to cancel."""
+        seq = self.pending[-1].seq if self.pending else 0
+        self.commit_soon()
+        while self._stored_through < seq:
+            await self._stored.wait()
+
+    async def in_thread(self, work: Callable[[Log], None], resources: Resources) -> None:
+        """Let `work` emit from another thread. No commit comes between its events."""
+        await self.commit()  # The finished calls must not wait for it to be stored.
+        async with self._committing:
+            log = Log(self.state, resources.compute)
+            await resources.in_thread(partial(work, log))
+            self.pending += log.take()
+        self._commit_at_next_interval()
 
     async def keep_committing(self) -> None:
         while await self._due.wait():

@@ -1,19 +1,32 @@
 """Emitting: the only way in which a run changes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Protocol, TypeVar
 
 from runtime.engine.state import RunState
 from runtime.engine.state.fold import apply
 from runtime.events import Event, Payload, PipelineStart
 from runtime.events.envelope import timestamp
 
+T = TypeVar("T")
+
+
+class Compute(Protocol):
+    def __call__(self, work: Callable[[], T], effort: float) -> T:
+        """The result of pure, picklable `work`, which may take `effort` microseconds and so run in another process."""
+
+
+def compute_here(work: Callable[[], T], effort: float) -> T:
+    return work()
+
 
 class Log:
     """A run's state, and the events that it has gained and that are not stored yet."""
 
-    def __init__(self, state: RunState) -> None:
+    def __init__(self, state: RunState, compute: Compute = compute_here) -> None:
         self.state = state
         self.pending: list[Event] = []
+        self.compute = compute
 
     def emit(self, *payloads: Payload) -> None:
         for payload in payloads:

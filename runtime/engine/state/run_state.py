@@ -79,6 +79,10 @@ class Visit:
         return [member for member in self.members if member.trouble]
 
     @property
+    def owes_calls(self) -> bool:
+        return any(member.having("waiting") for member in self.members)
+
+    @property
     def is_stuck(self) -> bool:
         """It is in trouble, and nobody has given it a survivor."""
         return bool(self.trouble) and not self.survivors
@@ -185,6 +189,9 @@ class RunState:
     """Prompts edited by hand, by ladder id and step."""
     history: dict[tuple[str, int, str], Visit] = field(default_factory=dict)
     """Every instance's results, oldest first."""
+    size: int = 0
+    """No text that the run holds is longer."""
+    log_limit: int | None = None
     hops: int = 0
     calls: int = 0
     milestones: int = 0
@@ -213,6 +220,10 @@ class RunState:
     @property
     def spend(self) -> Spend:
         return self.top.spend
+
+    @property
+    def log_is_full(self) -> bool:
+        return self.log_limit is not None and self.size > self.log_limit
 
     @property
     def json_by_type(self) -> bool:

@@ -7,9 +7,11 @@ from runtime.engine.slates import writes
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.engine.steps import gates
+from runtime.engine.steps.prompts import NoPromptError
 from runtime.engine.steps.sources import Reader
 from runtime.events import CallsEnded, RunError, StepComplete, TroubleFound, Value
 from runtime.ladder import Action, Jump, JumpAction, KnobCount, WriteAction
+from runtime.ladder.limits import MAX_NODE_PROMPT_CHARACTERS
 
 
 def close_step(log: Log, visit: Visit, prompt_errors: Mapping[str, str], *, hold_trouble: bool) -> None:
@@ -20,9 +22,7 @@ def close_step(log: Log, visit: Visit, prompt_errors: Mapping[str, str], *, hold
     state, members = log.state, visit.members
     log.emit(*(CallsEnded(**member.place) for member in members))
     failures = {member: why for member in members if (why := prompt_errors.get(member.step.id) or _failure(member))}
-    verdicts = {
-        member: judged for member in members if member not in failures and (judged := gates.judge(state, member))
-    }
+    verdicts = {member: judged for member in members if member not in failures and (judged := gates.judge(log, member))}
     survive = {member: gate.branch == "then" for member, (gate, _) in verdicts.items()}
     aborts = _gate_aborts(state, [member for member in members if member not in failures], survive)
     if hold_trouble and (failures or aborts):
@@ -46,7 +46,7 @@ def resolve_step(log: Log, visit: Visit) -> None:
     # In format 1 the gate never saw an edited output.
     edited = [member for member in visit.troubled if state.format > 1 and _awaits_gate(member)]
     for member in edited:
-        log.emit(*gates.judge(state, member) or ())
+        log.emit(*gates.judge(log, member) or ())
     still_aborting = [member for member in edited if gates.action_of(state, member) == "abort"]
     if still_aborting and state.instance.redirect is None:
         log.emit(*(TroubleFound(**v.place, message=gates.abort_message(v, "would abort")) for v in still_aborting))
@@ -70,8 +70,12 @@ def complete_step(log: Log, visit: Visit) -> None:
     state = log.state
     winner, action = next(gates.leaving(state, visit), (visit, "continue"))
     actions = {member: gates.action_of(state, member) for member in visit.members}
-    log.emit(*(_step_complete(state, child, child, actions[child]) for child in visit.children))
-    log.emit(_step_complete(state, visit, winner, action))
+    try:
+        ends = [_step_complete(state, child, child, actions[child]) for child in visit.children]
+        log.emit(*ends, _step_complete(state, visit, winner, action))
+    except NoPromptError as error:
+        endings.end_early(log, RunError(**visit.place, message=str(error), code="failed"))
+        return
     for member, own in actions.items():
         if isinstance(own, WriteAction):
             writes.follow_write(log, member, own.write)
@@ -137,5 +141,12 @@ def _step_complete(state: RunState, visit: Visit, actor: Visit, action: Action) 
 
 
 def _passed(reader: Reader, jump: Jump) -> dict[str, Value]:
-    values = {field.to: reader.source(field.source) or Value(text="") for field in jump.pass_fields}
+    values, room = {}, MAX_NODE_PROMPT_CHARACTERS
+    for field in jump.pass_fields:
+        values[field.to] = value = reader.source(field.source) or Value(text="")
+        if (room := room - len(value.text)) < 0 and reader.state.format > 1:
+            raise NoPromptError(
+                f'Step "{reader.visit.step.id}" passes more than {MAX_NODE_PROMPT_CHARACTERS:,} characters, '
+                "which no prompt may hold. Pass fewer fields, or shorter texts."
+            )
     return {name: value.model_copy(update={"via": "passFields"}) for name, value in values.items()}

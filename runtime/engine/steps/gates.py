@@ -1,8 +1,10 @@
 """A step's verdicts, and the action that follows from them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from runtime.engine.state import RunState, Visit
+from runtime.engine.state.log import Log
 from runtime.events import GateEvaluated, NodeSurvivors, NodeVerdict
 from runtime.ladder import Action, Jump, JumpAction, Verdict
 from runtime.ladder.gates import Gate
@@ -10,7 +12,7 @@ from runtime.ladder.gates import Gate
 DRY_PASS = Verdict(passed=True, reason="every gate passes in a dry run")
 
 
-def judge(state: RunState, visit: Visit) -> tuple[GateEvaluated, NodeSurvivors] | None:
+def judge(log: Log, visit: Visit) -> tuple[GateEvaluated, NodeSurvivors] | None:
     """What the step's gate makes of its finished nodes, if it has both a gate and nodes.
 
     A step that has been judged already is judged again only on the outputs that a person has edited since.
@@ -19,7 +21,7 @@ def judge(state: RunState, visit: Visit) -> tuple[GateEvaluated, NodeSurvivors] 
         return None
     done = visit.having("done")
     verdicts = [
-        NodeVerdict(node_number=node.number, **dict(_verdict(state, gate, node.output)))
+        NodeVerdict(node_number=node.number, **dict(_verdict(log, gate, node.output)))
         for node in done
         if node.edited_since_gate or not visit.judged
     ]
@@ -39,8 +41,11 @@ def judge(state: RunState, visit: Visit) -> tuple[GateEvaluated, NodeSurvivors] 
     )
 
 
-def _verdict(state: RunState, gate: Gate, output: str) -> Verdict:
-    return DRY_PASS if state.options.dry_run else gate.judge(output, json_by_type=state.json_by_type)
+def _verdict(log: Log, gate: Gate, output: str) -> Verdict:
+    if log.state.options.dry_run:
+        return DRY_PASS
+    work = partial(gate.judge, output, json_by_type=log.state.json_by_type)
+    return log.compute(work, gate.condition.effort(len(output)))
 
 
 def action_of(state: RunState, visit: Visit, *, any_survive: bool | None = None) -> Action:

@@ -1,6 +1,7 @@
 """How a step begins: its start events, a dynamic step's configuration, and which nodes it will run."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
@@ -17,6 +18,7 @@ from runtime.ladder import (
     read_dynamic_step,
     whole_integer,
 )
+from runtime.ladder.matching import json_effort
 
 # A model may ask for any number of nodes; past this it would not survive JSON in a browser.
 LARGEST_COUNT = 2**53
@@ -60,7 +62,8 @@ def _configure(log: Log, visit: Visit) -> None:
     step, reader = visit.step, Reader(log.state, visit)
     values = (reader.source(source) for source in (step.source, step.from_fallback) if source is not None)
     types = ["object"] if log.state.json_by_type else []
-    found = next(filter(None, (find_json(value.text, types) for value in values if value)), None)
+    texts = (value.text for value in values if value)
+    found = next(filter(None, (log.compute(partial(find_json, t, types), json_effort(len(t))) for t in texts)), None)
     config = found.value if found else None
     if log.state.options.dry_run:
         config = {"systemPrompt": "[dry run: a model would write this step]"}

@@ -17,7 +17,7 @@ from runtime.ladder import (
     Source,
     TextField,
 )
-from runtime.ladder.limits import MAX_PROMPT_CHARACTERS
+from runtime.ladder.limits import MAX_NODE_PROMPT_CHARACTERS, MAX_PROMPT_CHARACTERS
 from runtime.wire import as_text
 
 EMPTY = Value(text="")
@@ -35,8 +35,17 @@ class _PartnerLostError(Exception):
 class Prompt:
     """A node's first turn. Later turns add to its messages."""
 
-    messages: tuple[Message, ...]
+    pieces: tuple[str, ...]
+    """Nodes share them, so a long input is held once until each call is sent."""
     fields: list[FieldSpan]
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.pieces))
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        return (Message(content="".join(self.pieces)),)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,38 +56,41 @@ class Skip:
 def next_prompts(state: RunState, visit: Visit) -> dict[int, Prompt | Skip]:
     """What the nodes that can start now will send: every waiting node, or of a sequential step the first."""
     waiting = [node.number for node in visit.having("waiting")]
+    texts: dict[str, str] = {}
     if visit.step.type != "sequential":
-        return {number: _prompt(Reader(state, visit, number)) for number in waiting}
+        return {number: _prompt(Reader(state, visit, number), texts) for number in waiting}
     if failed := visit.having("failed"):
         return dict.fromkeys(waiting, Skip(f"Node {failed[0].number} of this sequential step failed."))
-    return {number: _prompt(Reader(state, visit, number)) for number in waiting[:1]}
+    return {number: _prompt(Reader(state, visit, number), texts) for number in waiting[:1]}
 
 
-def _prompt(reader: Reader) -> Prompt | Skip:
+def _prompt(reader: Reader, texts: dict[str, str]) -> Prompt | Skip:
     step = reader.visit.step
     try:
         fields = list(_read_fields(reader))
     except _PartnerLostError as lost:
         return Skip(str(lost))
-    return _render(fields, reader.state.instruction(step))
+    return _render(fields, reader.state.instruction(step), texts)
 
 
 def _read_fields(reader: Reader) -> Iterator[tuple[str, Value | list[Value]]]:
     """Stops at the field that overfills the prompt, before the rest are read and joined."""
     step, whole = reader.visit.step, reader.state.instance.open or reader.visit
-    room = share = MAX_PROMPT_CHARACTERS // max(1, sum(len(member.nodes) for member in whole.members))
+    share = MAX_PROMPT_CHARACTERS // max(1, sum(len(member.nodes) for member in whole.members))
+    room = share = min(share, MAX_NODE_PROMPT_CHARACTERS) if reader.state.format > 1 else share
     for field in step.fields:
         read = _read(reader, field)
         room -= sum(len(field.name) + len(value.text) for value in ([read] if isinstance(read, Value) else read))
         if room < 0:
             raise NoPromptError(
-                f'Step "{step.id}": field "{field.name}" takes the prompt past {share:,} characters, its share of the '
-                f"limit of {MAX_PROMPT_CHARACTERS:,} for a step. Use fewer fields or nodes, or shorter texts."
+                f'Step "{step.id}": field "{field.name}" takes the prompt past {share:,} characters. One prompt may '
+                f"have {MAX_NODE_PROMPT_CHARACTERS:,}, and all of a step's together {MAX_PROMPT_CHARACTERS:,}. "
+                "Use fewer fields or nodes, or shorter texts."
             )
         yield field.name, read
 
 
-def _render(fields: list[tuple[str, Value | list[Value]]], instruction: str | None) -> Prompt:
+def _render(fields: list[tuple[str, Value | list[Value]]], instruction: str | None, texts: dict[str, str]) -> Prompt:
     pieces: list[str] = []
     spans: list[FieldSpan] = []
     for name, values in fields:
@@ -94,7 +106,7 @@ def _render(fields: list[tuple[str, Value | list[Value]]], instruction: str | No
             gap = "\n"
     if instruction:
         pieces += ["\n\n" if spans else "", "[System Instruction]\n", instruction]
-    return Prompt((Message(content="".join(pieces)),), spans)
+    return Prompt(tuple(texts.setdefault(piece, piece) for piece in pieces), spans)
 
 
 def _read(reader: Reader, field: PromptField) -> Value | list[Value]:

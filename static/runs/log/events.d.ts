@@ -178,6 +178,7 @@ export interface Forked {
 
 export interface FormatChanged extends Intervention {
   format: number;
+  logLimit: number;
 }
 
 export interface GateEvaluated extends AboutStep {
@@ -342,6 +343,7 @@ export interface PipelineStart {
   entryStepId: string | null;
   passed: Record<string, Value>;
   format?: number;
+  logLimit?: number | null;
   latestHandoffs?: boolean;
 }
 
@@ -382,7 +384,7 @@ export interface RunChanged extends Intervention {
 
 export interface RunError {
   message: string;
-  code: "aborted" | "calls_failed" | "ceiling" | "divergence" | "dynamic" | "edit" | "empty_output" | "failed" | "gate" | "handoff" | "knob" | "parameter_dropped" | "prompt_truncated" | "recursion" | "slate" | "truncated" | "unpriced";
+  code: "aborted" | "calls_failed" | "ceiling" | "divergence" | "dynamic" | "edit" | "empty_output" | "failed" | "gate" | "handoff" | "knob" | "log_limit" | "parameter_dropped" | "prompt_truncated" | "recursion" | "slate" | "truncated" | "unpriced";
   loopIndex: number | null;
   stepId: string | null;
   groupId: string | null;

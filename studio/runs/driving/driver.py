@@ -7,11 +7,12 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple, Self
 
-from studio import outages
+from studio import compute, outages
 from studio.providers.catalog import close_connections
 from studio.runs.driving import claims
 from studio.runs.driving.heartbeats import DriverProcess
 from studio.runs.driving.held_run import HeldRun
+from studio.runs.driving.resources import ProcessResources
 from studio.runs.driving.writer import Writer
 from studio.runs.live.feed import feed
 from studio.runs.live.notices import Notice, announce
@@ -47,6 +48,7 @@ class Driver:
         self._process = DriverProcess(is_command=is_command)
         self._is_command = is_command
         self._writer = Writer(self._process.id)
+        self._resources = ProcessResources()
         self._claiming = not is_command
         self._held: dict[HeldRun, asyncio.Task[None]] = {}
         self._wake = asyncio.Event()
@@ -76,6 +78,7 @@ class Driver:
             task.cancel()
         await asyncio.gather(*tasks, *self._background_tasks, return_exceptions=True)
         await close_connections()
+        compute.stop()
         outages.give_up(self)
         with suppress(*outages.OUTAGES):  # Then this process is found dead, as after a crash.
             await in_writer(claims.leave, self._process)
@@ -90,7 +93,7 @@ class Driver:
         return run
 
     def _start(self, run: Run) -> None:
-        held_run = HeldRun(run, self._writer)
+        held_run = HeldRun(run, self._writer, self._resources)
         self._held[held_run] = task = spawn(self._drive(held_run))
         task.add_done_callback(lambda _: self._held.pop(held_run))
 

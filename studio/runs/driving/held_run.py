@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable
+from contextlib import closing
 
 from runtime.engine.calls.billing import close_attempts
 from runtime.engine.debugger import pausing
@@ -16,6 +17,7 @@ from runtime.providers.catalog import Catalog
 from studio.providers.catalog import catalog
 from studio.runs.driving.claims import held_by
 from studio.runs.driving.ports import DatabaseJournal, DatabaseLibrary
+from studio.runs.driving.resources import ProcessResources, RunResources
 from studio.runs.driving.writer import RunLostError, Writer
 from studio.runs.models import Run, Trigger
 from studio.runs.signals import run_ended
@@ -31,8 +33,8 @@ logger = logging.getLogger(__name__)
 
 
 class HeldRun:
-    def __init__(self, run: Run, writer: Writer) -> None:
-        self.run, self._writer = run, writer
+    def __init__(self, run: Run, writer: Writer, shared: ProcessResources) -> None:
+        self.run, self._writer, self._shared = run, writer, shared
         self.journal = DatabaseJournal(run, writer)
         self.hold_reason: str | None = None
         """Set if a newer version wrote the log. Nothing has been appended, and the run should be handed back."""
@@ -66,7 +68,8 @@ class HeldRun:
     async def _drive(self, failure: str | None = None) -> None:
         run = self.run
         state, providers, recording = await in_database.with_retries(_load, run, with_recording=failure is None)
-        runner = self._runner = runner_for(state, self.journal, DatabaseLibrary(run, state), providers, recording)
+        library, resources = DatabaseLibrary(run, state), RunResources(self._shared, run.user_id)
+        runner = self._runner = runner_for(state, self.journal, library, providers, recording, resources)
         held = self.journal.controls.pause_request == "recovered"
         if run.trigger == Trigger.REPLAY and (held or recording is None):
             failure = failure or "This replay was interrupted, or the run that it repeats was deleted. Start it again."
@@ -77,13 +80,14 @@ class HeldRun:
             pausing.recover(runner.log, providers, going_on=not held)
         if self._draining:
             runner.drain()
-        await runner.drive()
+        with closing(resources):
+            await runner.drive()
         if state.ending:
             await in_database(run_ended.send_robust, Run, run_id=run.id)
 
     async def _fail(self) -> None:
         """End the run from its stored log."""
-        await HeldRun(await self._as_stored(), self._writer)._drive(INTERNAL_ERROR)
+        await HeldRun(await self._as_stored(), self._writer, self._shared)._drive(INTERNAL_ERROR)
 
     async def _fail_without_log(self) -> None:
         """End the run from its row alone, which leaves its open steps unclosed."""
