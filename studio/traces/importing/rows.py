@@ -16,15 +16,7 @@ from studio.runs.storage.writing import insert_rows, row_of
 from studio.traces.models import Origin
 
 _TEXT_COLUMNS = ("trigger", "ladder_id", "title", "model", "error", "output")
-_NUMBER_COLUMNS = (
-    "version_number",
-    "calls",
-    "prompt_tokens",
-    "completion_tokens",
-    "cost_usd",
-    "priced_usd",
-    "cost_eur",
-)
+_NUMBER_COLUMNS = ("version_number", "calls", "prompt_tokens", "completion_tokens", "cost_usd", "cost_eur")
 
 
 def storable(text: str) -> str:
