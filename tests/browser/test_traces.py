@@ -31,7 +31,7 @@ def test_an_uploaded_cori_trace_is_drawn_with_its_kinds_attempts_workers_errors_
     expect(view.timeline.locator("[data-step=classify]")).to_contain_text(re.compile("€0.042.*llm · 2 attempts"))
     expect(view.node("add_up · Node 1: skipped")).to_be_visible()
     view.node("post_ledger · Node 1: failed, retried").click()
-    expect(view.inspector).to_contain_text("Ledger is locked")
+    expect(view.inspector).to_contain_text("ledger is locked")
     expect(page.get_by_role("button", name=re.compile("Fork|Replay"))).to_have_count(0)
 
     view.tab("Waterfall")
