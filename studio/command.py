@@ -7,7 +7,7 @@ from django.core.management import BaseCommand, call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from studio import home, outages
+from studio import disk, home, outages
 from studio.refusals import Refusal
 
 MIGRATION_LOCK = int.from_bytes(b"ladder")
@@ -38,13 +38,20 @@ class StudioCommand(BaseCommand):
 def prepare_database() -> None:
     """Create and migrate the database if it needs it. Of two processes that start at once, the second waits."""
     try:
-        with home.locked(settings.HOME), _locked_across_machines():
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        disk.with_reserve(_migrate)
+        disk.keep_reserve()
     except DatabaseError as error:
         hint = "DATABASE_URL and that the server is up" if connection.vendor == "postgresql" else "the file"
+        hint += " and that its disk has some free space" if disk.is_full(error) else ""
         raise Refusal(f"Cannot open the database {connection.settings_dict['NAME']}. Check {hint}.\n{error}") from error
+
+
+def _migrate() -> None:
+    with home.locked(settings.HOME), _locked_across_machines():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            disk.make_shrinkable()
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
 @contextmanager

@@ -29,9 +29,9 @@ def prepare(folder: str) -> Path:
 
 
 @contextmanager
-def locked(home: Path) -> Iterator[None]:
-    """Keep other processes waiting while this one sets the home up."""
-    with (home / "lock").open("a") as lock:
+def locked(home: Path, name: str = "lock") -> Iterator[None]:
+    """Keep other processes waiting while this one sets the home up, or does what a lock of another name is for."""
+    with (home / name).open("a") as lock:
         locks.lock(lock, locks.LOCK_EX)
         yield
 

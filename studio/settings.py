@@ -21,6 +21,8 @@ RUNNER: str = runner()
 RUNS_AT_ONCE: int = read("STUDIO_RUNS_AT_ONCE", PositiveInt, 200)
 RUNS_AT_ONCE_PER_USER: int = read("STUDIO_RUNS_AT_ONCE_PER_USER", PositiveInt, 50)
 RUN_MEMORY_MB: int = read("STUDIO_RUN_MEMORY_MB", PositiveInt, 384)
+STORAGE_LIMIT_MB: int | None = read("STUDIO_STORAGE_LIMIT_MB", PositiveInt, None)
+RETENTION_DAYS: int | None = read("STUDIO_RETENTION_DAYS", Annotated[int, Field(gt=0, le=36_500)], None)
 
 _maxima = {
     "max_spend": read("STUDIO_MAX_SPEND", _Amount, None),
@@ -44,7 +46,11 @@ HOME_DATABASE = {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": HOME / "studio.sqlite3",
     "OPTIONS": {
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # Some builds overwrite every deleted page by default, which takes as much space again in the WAL.
+        "init_command": (
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
+            f"PRAGMA secure_delete=FAST; PRAGMA journal_size_limit={8 * 2**20}"
+        ),
         # A deferred transaction that reads and then writes fails at once instead of waiting its turn.
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,

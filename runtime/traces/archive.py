@@ -5,12 +5,12 @@ pieces, which are by turns JSON text and a key of `texts`.
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from runtime import events as ev
 from runtime.engine.ports import Controls
@@ -54,6 +54,32 @@ class ArchivedLadder(Wire):
         return cls(id=program.id, version=program.version, source=program.source)
 
 
+class Flattener:
+    """Turns packed events into an export's, whose texts are strings that refer to nothing further."""
+
+    def __init__(self) -> None:
+        self._is_text: dict[str, bool] = {}
+
+    def new_texts(self, packed: str, chunks: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+        """The texts, by key, that this event is the first to use."""
+        for digest in REFERENCE.findall(packed):
+            if digest not in self._is_text:
+                self._is_text[digest] = _is_escaped_text(chunk := chunks[digest])
+                yield from [(digest, chunk)] if self._is_text[digest] else self.new_texts(chunk, chunks)
+
+    def data(self, packed: str, chunks: Mapping[str, str]) -> str:
+        """Once `new_texts` has seen the event."""
+        return REFERENCE.sub(lambda ref: ref[0] if self._is_text[ref[1]] else self.data(chunks[ref[1]], chunks), packed)
+
+
+def _is_escaped_text(chunk: str) -> bool:
+    """A chunk may also be a group of references, or a piece of JSON with quotes of its own."""
+    try:
+        return to_json(from_json(quoted := f'"{chunk}"')).decode() == quoted
+    except ValueError:
+        return False
+
+
 def write_archive(
     run: ArchivedRun,
     ladder: ArchivedLadder,
@@ -62,7 +88,7 @@ def write_archive(
 ) -> Iterator[str]:
     """The file, a line at a time.
 
-    `texts` and each event's data are as `packing.pack` gives them, the data after the seq, instance id, type and time.
+    `texts` and each event's data are as `Flattener` gives them, the data after the seq, instance id, type and time.
     """
     yield f'{{"format":"{FORMAT}","version":{VERSION},\n"run":{run.model_dump_json()},\n'
     yield f'"ladder":{ladder.model_dump_json()},\n"texts":{{'

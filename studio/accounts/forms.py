@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm
 
 from studio.accounts import throttle
@@ -64,8 +65,13 @@ class NewUserForm(forms.ModelForm):  # type: ignore[type-arg]
 class AccessForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = User
-        fields = ["is_active", "is_staff", "daily_spend_limit"]
-        labels = {"is_active": "Active", "is_staff": "Operator", "daily_spend_limit": "Daily spend limit (USD)"}
+        fields = ["is_active", "is_staff", "daily_spend_limit", "storage_limit_mb"]
+        labels = {
+            "is_active": "Active",
+            "is_staff": "Operator",
+            "daily_spend_limit": "Daily spend limit (USD)",
+            "storage_limit_mb": "Storage limit (MB)",
+        }
         help_texts = {
             "is_active": "A deactivated user's keys, links and sessions stop working. Their ladders and runs stay.",
             "is_staff": OPERATOR_HELP,
@@ -75,5 +81,7 @@ class AccessForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        default = f"the default of {settings.STORAGE_LIMIT_MB:,} MB" if settings.STORAGE_LIMIT_MB else "no limit"
+        self.fields["storage_limit_mb"].help_text = f"Leave it empty for {default}."
         if limit := self.instance.daily_spend_limit:
             self.initial["daily_spend_limit"] = f"{limit.normalize():f}"

@@ -31,6 +31,7 @@ class User(AbstractUser):
     daily_spend_limit = models.DecimalField(
         max_digits=12, decimal_places=4, null=True, blank=True, validators=[MinValueValidator(Decimal(0))]
     )
+    storage_limit_mb = models.PositiveIntegerField(null=True, blank=True)
 
     @property
     def is_operator(self) -> bool:

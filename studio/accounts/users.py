@@ -31,11 +31,11 @@ def ensure_active_user(name: str, *, operator: bool = False) -> User:
 
 @transaction.atomic
 def save_access(user: User) -> None:
-    """Save whether a user is active and an operator, and their spend limit, unless that would leave no operator."""
+    """Save whether a user is active and an operator, and their limits, unless that would leave no operator."""
     operators = User.objects.filter(is_staff=True, is_active=True).select_for_update().order_by("pk")
     if list(operators) == [user] and not (user.is_operator and user.is_active):
         raise Conflict(f"{user} is the only operator. Make someone else an operator first.")
-    user.save(update_fields=["is_active", "is_staff", "daily_spend_limit"])
+    user.save(update_fields=["is_active", "is_staff", "daily_spend_limit", "storage_limit_mb"])
 
 
 def _get_or_create(name: str) -> User:

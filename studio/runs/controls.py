@@ -21,6 +21,7 @@ from studio.runs.models import ACTIVE, ENDED, Control, Run, Status, Trigger
 from studio.runs.quota import check_models, check_quota
 from studio.runs.schemas import BreakpointsRequest
 from studio.runs.signals import run_ended
+from studio.runs.storage.deleting import delete_runs, reclaim_space
 from studio.runs.storage.reading import load_outline, load_state
 from studio.runs.storage.slate_copies import copy_history
 from studio.runs.storage.slates import declaration, store_of
@@ -112,12 +113,15 @@ def mark(run: Run, *, shared: bool | None = None, starred: bool | None = None) -
 
 
 def delete(run: Run) -> None:
-    with _locked(run) as run:
-        # A run that waits for a newer version cannot be aborted here.
-        if run.status in ACTIVE and (run.driver or not run.needs_newer_version):
-            raise Conflict(f"This run is {run.status}. Abort it first.")
-        announce_on_commit(run.id)
-        run.delete()
+    def choose() -> list[str]:
+        with _locked(run) as current:
+            # A run that waits for a newer version cannot be aborted here.
+            if current.status in ACTIVE and (current.driver or not current.needs_newer_version):
+                raise Conflict(f"This run is {current.status}. Abort it first.")
+            announce_on_commit(run.id)
+        return [run.id]
+
+    reclaim_space(delete_runs(choose))
 
 
 @contextmanager

@@ -23,11 +23,12 @@ from studio.providers.catalog import catalog
 from studio.refusals import Conflict
 from studio.runs.access import runtime_refusals
 from studio.runs.live.notices import announce_on_commit
-from studio.runs.models import ENDED, Run, RunInput, SharedText, Status, Trigger
+from studio.runs.models import ENDED, Run, RunInput, Status, Trigger
 from studio.runs.quota import check_models, maxima_for
 from studio.runs.schemas import ForkPreview, ForkRequest, RunRequest
-from studio.runs.storage import reading
-from studio.runs.storage.writing import Batch, insert_rows, summary
+from studio.runs.storage import chunks, reading
+from studio.runs.storage.usage import check_storage
+from studio.runs.storage.writing import Batch, insert_packed, summary
 
 INPUT_START = 300
 _NAMING_INSTANCES = ev.Payload.types_with(ev.Trait.NAMES_INSTANCES)
@@ -38,6 +39,7 @@ def start_run(
     user: User, request: RunRequest, trigger: Trigger, *, program: ev.Program | None = None, driver: str = ""
 ) -> Run:
     """`program` stands in for a stored ladder. `driver` keeps the run for that process."""
+    check_storage(user)
     inputs = starting.gather_inputs(request.input, request.inputs, request.timezone)
     version, program = (None, program) if program else _stored(user, request.ladder)
     providers = catalog()
@@ -51,14 +53,13 @@ def start_run(
 
 @runtime_refusals()
 def fork_run(user: User, parent: Run, request: ForkRequest) -> Run:
+    check_storage(user)
     inherited, log, version = _fork(user, parent, request)
+    texts = chunks.load(parent.id, chunks.named_in(row.data for row in inherited))
     model = _model_in_use(log.state)
     with transaction.atomic():
         run = create_run(user, log, Controls(), trigger=Trigger.FORK, version=version, parent=parent, model=model)
-        insert_rows(run.id, inherited)
-        texts = parent.texts.values_list("digest", "text")
-        copies = (SharedText(run=run, digest=digest, text=text) for digest, text in texts)
-        SharedText.objects.bulk_create(copies, ignore_conflicts=True)
+        insert_packed(run, inherited, texts)
     return run
 
 
@@ -88,6 +89,7 @@ def replay_run(
     driver: str = "",
 ) -> Run:
     """With the recorded version, or else the stored `ladder` or the `program` given."""
+    check_storage(user)
     _check_has_ladder(parent)
     if parent.status not in ENDED:
         raise Conflict(f"This run is {parent.status}. Replay it when it has ended, or fork it now.")
@@ -163,4 +165,5 @@ def _model_in_use(state: RunState) -> str:
 def _moved(row: reading.Row, parent_id: str, run_id: str) -> reading.Row:
     if row.type not in _NAMING_INSTANCES:
         return row
+    [row] = reading.unpacked(parent_id, [row])
     return row._replace(data=reading.event_of(parent_id, row).moved_to(run_id).data.model_dump_json())

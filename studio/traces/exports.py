@@ -2,13 +2,13 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from django.db.models import Q
 
 from runtime.traces import training
-from runtime.traces.archive import ArchivedLadder, ArchivedRun, write_archive
+from runtime.traces.archive import ArchivedLadder, ArchivedRun, Flattener, write_archive
 from studio.runs.models import Run, RunQuerySet, Status
 from studio.runs.storage import reading
 from studio.traces.files import trace_text
@@ -31,9 +31,13 @@ def export_run(run: Run) -> Iterator[str]:
     # As plain JSON, so that a log from a newer version can be exported too.
     [start] = reading.unpacked(run.id, reading.packed_rows(run.events.filter(seq=1)))
     ladder = ArchivedLadder.model_validate(json.loads(start.data)["program"])
-    rows = reading.packed_rows(run.events.filter(seq__lte=run.last_seq), page=EVENTS_AT_ONCE)
-    events = ((row.seq, reading.instance_id(run.id, row.instance), row.type, row.at, row.data) for row in rows)
-    return write_archive(header, ladder, _texts(run), events)
+    flattener = Flattener()
+    texts = (text for row, chunks in _rows(run) for text in flattener.new_texts(row.data, chunks))
+    events = (
+        (row.seq, reading.instance_id(run.id, row.instance), row.type, row.at, flattener.data(row.data, chunks))
+        for row, chunks in _rows(run)
+    )
+    return write_archive(header, ladder, texts, events)
 
 
 def training_lines(runs: RunQuerySet, per: Per) -> Iterator[str]:
@@ -51,13 +55,9 @@ def training_lines(runs: RunQuerySet, per: Per) -> Iterator[str]:
             logger.warning("Run %s is left out of the training data. %s", run_id, newer.detail)
 
 
-def _texts(run: Run) -> Iterator[tuple[str, str]]:
-    """One at a time: each may be megabytes long."""
-    texts = run.texts.order_by("digest").values_list("digest", "text")
-    digest = ""
-    while found := texts.filter(digest__gt=digest).first():
-        digest = found[0]
-        yield found
+def _rows(run: Run) -> Iterator[tuple[reading.Row, Mapping[str, str]]]:
+    rows = reading.packed_rows(run.events.filter(seq__lte=run.last_seq), page=EVENTS_AT_ONCE)
+    return reading.with_chunks(run.id, rows)
 
 
 def _ids(runs: RunQuerySet) -> Iterator[str]:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Now
 
 from runtime.traces.run_trace.reading import RunTrace
 from studio.runs.models import Run
@@ -31,6 +32,7 @@ class Origin(models.Model):
     original_parent_id = models.TextField(
         blank=True, default="", db_default="", help_text="The parent that its export names, which may arrive later."
     )
+    imported_at = models.DateTimeField(db_default=Now())
     trace = models.TextField(blank=True, help_text="The text of the run trace that it came from, if it did.")
 
     def __str__(self) -> str:

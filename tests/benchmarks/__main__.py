@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from tests.benchmarks.bench import LANGGRAPH_PYTHON, Bench, running_mock
 from tests.benchmarks.profiles import Profile
 from tests.benchmarks.table import Row, machine, table
-from tests.benchmarks.workloads import browser, cpu, latency, paused, resume, scale, searching, startup
+from tests.benchmarks.workloads import browser, cpu, latency, paused, resume, scale, searching, startup, storage
 
 DEFAULT_WORKLOADS = {
     "step": cpu.step,
@@ -23,6 +23,7 @@ DEFAULT_WORKLOADS = {
     "long": scale.long,
     "paused": paused.measure,
     "resume": resume.measure,
+    "storage": storage.measure,
     "browser": browser.measure,
     "startup": startup.measure,
 }

@@ -10,11 +10,14 @@ from typing import Any
 import uvloop
 from django.conf import settings
 
+from studio import disk
 from studio.accounts.links import sign_in_link
+from studio.accounts.models import User
 from studio.accounts.users import owner
 from studio.command import StudioCommand
 from studio.ladders.library import install_examples
 from studio.refusals import Refusal
+from studio.traces import housekeeping
 
 WILDCARD_HOSTS = ("0.0.0.0", "::")
 
@@ -38,19 +41,25 @@ class Command(StudioCommand):
         settings.ALLOWED_HOSTS.append(name)
         address = settings.STUDIO_URL or f"http://{name}:{listener.getsockname()[1]}"
 
-        user = owner()
-        if user.last_login is None and not user.ladders.exists():
-            install_examples(user)
+        user = disk.with_reserve(_prepare_owner)
         self.stdout.write(f"Ladder Studio is at {address}, with its data in {settings.HOME}. Ctrl-C stops it.")
         if host in WILDCARD_HOSTS and not settings.STUDIO_URL:
             self.stdout.write("To allow access from other machines, set STUDIO_URL to the address that they will use.")
         if user.is_active:
-            link = sign_in_link(user, address)
+            link = disk.with_reserve(lambda: sign_in_link(user, address))
             self.stdout.write(f"\nSign in as {user} with this link, which works once:\n\n  {link}\n\n")
             if not no_browser and _has_display():
                 webbrowser.open(link)
         self.stdout.flush()
+        housekeeping.start()
         serve(listener)
+
+
+def _prepare_owner() -> User:
+    user = owner()
+    if user.last_login is None and not user.ladders.exists():
+        install_examples(user)
+    return user
 
 
 def _listen(host: str, port: int) -> socket.socket:

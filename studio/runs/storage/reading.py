@@ -1,6 +1,7 @@
 """Reading a stored log."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -9,11 +10,14 @@ from runtime import events as ev
 from runtime.engine.state import RunState
 from runtime.engine.state.fold import fold
 from runtime.events.envelope import event_json
-from runtime.events.packing import references, unpack
+from runtime.events.packing import unpack
 from studio.refusals import Conflict
-from studio.runs.models import Event, Run, SharedText, newer_format_message
+from studio.runs.models import Event, Run, newer_format_message
+from studio.runs.storage import chunks
 
 PAGE = 2000
+FIRST_ROWS = 100
+CACHED_CHARACTERS = 8_000_000
 _NOT_IN_OUTLINE = ev.Payload.kinds.keys() - ev.Payload.types_with(ev.Trait.OUTLINE)
 
 
@@ -68,23 +72,31 @@ def packed_rows(events: QuerySet[Event], after: int = 0, page: int = PAGE) -> It
         after = rows[-1][0]
 
 
+def with_chunks(run_id: str, rows: Iterable[Row]) -> Iterator[tuple[Row, Mapping[str, str]]]:
+    """Each row with the chunks that unpack it. They are loaded for more rows at once while they prove to be few."""
+    rows, count = iter(rows), FIRST_ROWS
+    known: dict[str, str] = {}
+    while some := list(islice(rows, count)):
+        known |= chunks.load(run_id, chunks.named_in(row.data for row in some), known)
+        yield from ((row, known) for row in some)
+        count = min(2 * count, PAGE)
+        if sum(map(len, known.values())) > CACHED_CHARACTERS:  # A long log's chunks must not all gather in memory.
+            known, count = {}, FIRST_ROWS
+
+
 def unpacked(run_id: str, rows: Iterable[Row]) -> Iterator[Row]:
-    texts: dict[str, str] = {}
-    for row in rows:
-        if "\x01" in row.data:
-            if not texts.keys() >= (wanted := set(references(row.data))):
-                texts = _recent(texts) | _texts(run_id, wanted)
-            row = row._replace(data=unpack(row.data, texts))
-        yield row
+    for row, known in with_chunks(run_id, rows):
+        yield row._replace(data=unpack(row.data, known)) if "\x01" in row.data else row
 
 
 def read_entries(run_id: str, after: int, limit: int, characters: int) -> list[Entry]:
     """Up to `limit` events after that seq; fewer, but at least one, if they come to more than `characters`."""
     entries = []
-    for row in unpacked(run_id, packed_rows(Event.objects.filter(run=run_id), after, page=limit)):
+    rows = packed_rows(Event.objects.filter(run=run_id), after, page=limit)
+    for row in unpacked(run_id, islice(rows, limit)):
         entries.append(entry_of(run_id, row))
         characters -= len(row.data)
-        if characters <= 0 or len(entries) == limit:
+        if characters <= 0:
             break
     return entries
 
@@ -117,12 +129,3 @@ def load_outline(run: Run) -> RunState:
     state = fold(read_events(run.id, Q(seq__lte=run.last_seq) & ~Q(type__in=_NOT_IN_OUTLINE)))
     state.seq = run.last_seq
     return state
-
-
-def _texts(run_id: str, digests: set[str]) -> dict[str, str]:
-    return dict(SharedText.objects.filter(run=run_id, digest__in=digests).values_list("digest", "text"))
-
-
-def _recent(texts: dict[str, str]) -> dict[str, str]:
-    """Reading a long log must not gather all its texts in memory."""
-    return texts if sum(map(len, texts.values())) < 8_000_000 else {}

@@ -1,14 +1,15 @@
 """Writing a log: events, and all that must change in the same transaction."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 from runtime import events as ev
 from runtime.engine.state import Node, RunState
 from runtime.events.packing import pack
-from studio.runs.models import Bill, Event, Run, SharedText, Status
-from studio.runs.storage import statements
+from studio.runs.models import Bill, Event, Run, Status
+from studio.runs.storage import chunks, statements
 from studio.runs.storage.reading import Entry, Row, entry_of
 from studio.runs.storage.slates import stored_write
 
@@ -27,11 +28,18 @@ def insert_rows(run_id: str, rows: Iterable[Row]) -> None:
     statements.insert(Event, _EVENT_COLUMNS, ((run_id, *row) for row in rows))
 
 
+def insert_packed(run: Run, rows: Sequence[Row], texts: Mapping[str, str]) -> None:
+    """`texts` holds the chunks that the rows refer to."""
+    insert_rows(run.id, rows)
+    if named := chunks.named_in(row.data for row in rows):
+        chunks.store(run.user_id, {run.id: named}, texts)
+
+
 class Batch:
     """Events made ready to store. It takes all it needs from `state` at once, so the engine may go on meanwhile."""
 
     def __init__(self, run: Run, state: RunState, events: Sequence[ev.Event]) -> None:
-        self.run_id = run.id
+        self.run_id, self._user_id = run.id, run.user_id
         self.entries: list[Entry] = []
         self._rows: list[Row] = []
         self._texts: dict[str, str] = {}
@@ -52,11 +60,20 @@ class Batch:
         if bills := [bill for each in batches for bill in each._bills]:
             statements.insert(Bill, list(bills[0]), (statements.prepared(Bill, bill) for bill in bills))
         for each in batches:
-            if each._texts:
-                texts = [SharedText(run_id=each.run_id, digest=key, text=text) for key, text in each._texts.items()]
-                SharedText.objects.bulk_create(texts, ignore_conflicts=True)
             for write in each._slate_writes:
                 write()
+        self._store_chunks([each for each in batches if each._texts])
+
+    @staticmethod
+    def _store_chunks(batches: list["Batch"]) -> None:
+        for user_id in sorted({each._user_id for each in batches}):
+            named: dict[str, set[str]] = defaultdict(set)
+            texts: dict[str, str] = {}
+            for each in batches:
+                if each._user_id == user_id:
+                    named[each.run_id] |= chunks.named_in(row.data for row in each._rows)
+                    texts |= each._texts
+            chunks.store(user_id, named, texts)
 
     def _add(self, event: ev.Event) -> None:
         row = row_of(event)

@@ -59,9 +59,9 @@ def import_archive(user: User, archive: Archive) -> Run:
     )
     origin = Origin(original_id=header.id, original_parent_id=header.parent or "", user_name=header.user)
     with transaction.atomic():
-        imported.store(run, state.top.inputs["context"], origin)
         orphans = Run.objects.filter(user=user, parent=None, origin__original_parent_id=header.id)
-        orphans.exclude(id=run.id).update(parent=run)
+        orphans.exclude(id=run.id).update(parent=run.id)
+        imported.store(run, state.top.inputs["context"], origin)
     if run.status in ENDED:
         run_ended.send_robust(Run, run_id=run.id)
     return run

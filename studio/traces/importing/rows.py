@@ -1,7 +1,6 @@
 """Storing an imported run. It bills no call and writes no slate: all that happened elsewhere."""
 
 from collections.abc import Iterable
-from itertools import islice
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -9,10 +8,10 @@ from django.db import transaction
 from runtime import events as ev
 from runtime.events.packing import pack
 from runtime.traces.documents import UnreadableError
-from studio.runs.models import Run, RunInput, SharedText
+from studio.runs.models import Run, RunInput
 from studio.runs.starting import INPUT_START
-from studio.runs.storage.reading import PAGE, Row
-from studio.runs.storage.writing import insert_rows, row_of
+from studio.runs.storage.reading import Row
+from studio.runs.storage.writing import insert_packed, row_of
 from studio.traces.models import Origin
 
 _TEXT_COLUMNS = ("trigger", "ladder_id", "title", "model", "error", "output")
@@ -50,11 +49,7 @@ class ImportedLog:
             run.save(force_insert=True)
             RunInput.objects.create(run=run, text=input)
             origin.save(force_insert=True)
-            rows = iter(self._rows)
-            while page := list(islice(rows, PAGE)):
-                insert_rows(run.id, page)
-            texts = (SharedText(run=run, digest=digest, text=text) for digest, text in self._texts.items())
-            SharedText.objects.bulk_create(texts)
+            insert_packed(run, self._rows, self._texts)
         return run
 
 
