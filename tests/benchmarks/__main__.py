@@ -12,7 +12,18 @@ from tempfile import TemporaryDirectory
 from tests.benchmarks.bench import LANGGRAPH_PYTHON, Bench, running_mock
 from tests.benchmarks.profiles import Profile
 from tests.benchmarks.table import Row, machine, table
-from tests.benchmarks.workloads import browser, cpu, latency, paused, resume, scale, searching, startup, storage
+from tests.benchmarks.workloads import (
+    browser,
+    cpu,
+    isolation,
+    latency,
+    paused,
+    resume,
+    scale,
+    searching,
+    startup,
+    storage,
+)
 
 DEFAULT_WORKLOADS = {
     "step": cpu.step,
@@ -21,6 +32,8 @@ DEFAULT_WORKLOADS = {
     "latency": latency.measure,
     "streams": scale.streams,
     "long": scale.long,
+    "isolation": isolation.waits,
+    "memory": isolation.memory,
     "paused": paused.measure,
     "resume": resume.measure,
     "storage": storage.measure,

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server that uses very little CPU. Each prompt says what to stream (see `Shape`).
+"""An OpenAI-compatible server that uses very little CPU. Each prompt says what to stream (see `shapes.py`).
 
 It prints its port. `GET /status` describes its calls, and `GET /release` lets the held ones go on.
 """
@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 
 INSTRUCTION = re.compile(rb"tokens=(\d+) gap=(\d+) held=(\d) stamped=(\d)")
+EXACT_REPLY = re.compile(rb"repeat=(\d+) text=(\w*) end=(\w*)")
 CONTENT_LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 JSON_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
@@ -53,7 +54,11 @@ class Mock:
                 head = await reader.readuntil(b"\r\n\r\n")
                 if head.startswith(b"POST"):
                     body = await reader.readexactly(int(CONTENT_LENGTH.search(head)[1]))
-                    await self.stream(writer, *map(int, INSTRUCTION.search(body).groups()))
+                    if exact := EXACT_REPLY.search(body):
+                        text, end = (bytes.fromhex(part.decode()).decode() for part in exact.groups()[1:])
+                        writer.write(OPENING + framed(delta(content=text * int(exact[1]) + end)) + ending(1))
+                    else:
+                        await self.stream(writer, *map(int, INSTRUCTION.search(body).groups()))
                     continue
                 if head.startswith(b"GET /release"):
                     while self.held:

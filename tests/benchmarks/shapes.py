@@ -40,6 +40,11 @@ CLOSING = Shape(tokens=1)
 """A parallel step may not be a ladder's exit, so one more call follows it. Baselines make that call too."""
 
 
+def replying(text, repeat=1, end=""):
+    """The instruction for the mock to reply with exactly `text * repeat + end`."""
+    return f"repeat={repeat} text={text.encode().hex()} end={end.encode().hex()}"
+
+
 def ladder(*shapes):
     """The source of a ladder that runs the shapes in turn. Its steps are s0, s1 and so on."""
     steps, field = [], {"type": "text", "from": "input.context"}

@@ -1,8 +1,10 @@
 """Whether costs stay flat: with many calls at once, and in a very long run."""
 
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from statistics import median
+
+import psutil
 
 from tests.benchmarks.shapes import Shape, ladder
 from tests.benchmarks.table import Row, ratio, under
@@ -34,11 +36,13 @@ def streams(bench):
 
 @contextmanager
 def memory_samples(process):
+    """The resident bytes of the process and its children."""
     samples, done = [], threading.Event()
 
     def sample():
         while not done.wait(0.05):
-            samples.append(process.memory_info().rss)
+            with suppress(psutil.NoSuchProcess):
+                samples.append(sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
 
     sampler = threading.Thread(target=sample)
     sampler.start()
