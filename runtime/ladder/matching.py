@@ -40,8 +40,10 @@ def pattern_size(pattern: str) -> int:
 def json_effort(characters: int, schema: JsonSchema = True) -> float:
     """About how many microseconds it can take to find the JSON in a text and check it."""
     text = json.dumps(schema)
-    per_character = 2 + len(text) / 100 + (100 if '"$ref"' in text or '"pattern' in text else 0)
-    return len(text) + characters * per_character
+    per_character = 2 + len(text) / 100 + (100 if '"pattern' in text else 0)
+    # With references, even a short text can take the most checks that are allowed.
+    references = MAX_SCHEMA_CHECKS if '"$ref"' in text or '"$dynamicRef"' in text else 0
+    return len(text) + references + characters * per_character
 
 
 def pattern_found(pattern: str, text: str) -> bool:

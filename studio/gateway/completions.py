@@ -24,17 +24,19 @@ from studio.runs.live.tail import RunDeletedError
 from studio.runs.models import ACTIVE, ENDED, Run, Trigger
 from studio.runs.starting import start_run
 from studio.runs.storage.threads import in_database
+from studio.web.concurrency import stream_slots
 from studio.web.inputs import read_json_object
 
 KEEP_ALIVE_SECONDS = 5
 WRITE_CHARACTERS = 32_768
+EVENTS_AT_ONCE = 50
 _DELIVERY_KEYS = ("stream", "stream_options")
 """They do not affect the run, so a retry may change them."""
 
 
 async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
     credential, key = await exchange.credential(), exchange.idempotency_key
-    chat, run = await in_database(_start, credential.user, await exchange.body(), ladder, key)
+    chat, run = await _start_in_thread(credential.user, await exchange.body(), ladder, key)
     exchange.headers["x-run-id"] = run.id
     model, watchers = chat.model or run.model, (exchange.watch_disconnect(), _watch_access(credential, run))
     try:
@@ -57,6 +59,11 @@ async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
         if key is None or (isinstance(error, OpenAIError) and error.status == 401):
             await in_database(_abort_unless_debugging, run)
         raise
+
+
+async def _start_in_thread(user: User, body: bytes, ladder: str | None, key: str | None) -> tuple[ChatRequest, Run]:
+    async with stream_slots.of(user.pk):
+        return await in_database(_start, user, body, ladder, key)
 
 
 def _start(user: User, body: bytes, ladder: str | None, key: str | None) -> tuple[ChatRequest, Run]:
@@ -102,11 +109,16 @@ async def _collect_deltas(run: Run, collected: list[Delta]) -> Ending:
 
 
 async def _follow(run: Run, completion: Completion) -> AsyncGenerator[Iterator[Delta]]:
-    """The log a page at a time. Each page is read as it is consumed."""
-    with feed().follow(run.id) as tail, suppress(RunDeletedError):
+    """The log a few events at a time. They are read as they are consumed."""
+    with feed().follow(run.id, reader_id=run.user_id) as tail, suppress(RunDeletedError):
         while completion.outcome is None:
             entries = await anext(tail)
-            yield (completion.take(Event.from_json(entry.json)) for entry in entries if completion.outcome is None)
+            for start in range(0, len(entries), EVENTS_AT_ONCE):
+                if start:
+                    async with stream_slots.of(run.user_id):  # Other users' work runs in between.
+                        await asyncio.sleep(0)
+                some = entries[start : start + EVENTS_AT_ONCE]
+                yield (completion.take(Event.from_json(entry.json)) for entry in some if completion.outcome is None)
 
 
 def _ending(completion: Completion) -> Ending:

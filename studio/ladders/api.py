@@ -9,6 +9,7 @@ from runtime.wire import StrictWire, Wire
 from studio.accounts.authentication import SignedInRequest
 from studio.ladders import library
 from studio.ladders.models import LadderVersion
+from studio.web.concurrency import limited_per_user
 
 router = Router(tags=["Ladders"], by_alias=True)
 
@@ -83,6 +84,7 @@ def list_ladders(request: SignedInRequest) -> LadderList:
 
 
 @router.put("/ladders/{name}", response=SavedLadder)
+@limited_per_user
 def save_ladder(request: SignedInRequest, name: str, body: LadderToSave) -> SavedLadder:
     """Save a new version, unless the source is that of the latest. An invalid one gets 422 with `problems`."""
     version = library.save_ladder(request.user, name, body.source, shared=body.shared, base=body.base_version)
@@ -111,6 +113,7 @@ def delete_ladder(request: SignedInRequest, name: str) -> Status[None]:
 
 
 @router.get("/ladders/{ladder:ladder_id}", response=LadderDetail)
+@limited_per_user
 def get_ladder(request: SignedInRequest, ladder_id: str) -> LadderDetail:
     """Any ladder you may read: `@alice/helper`, `@alice/helper@v3` or `local/helper`."""
     version = library.find_version(request.user, ladder_id)
@@ -126,9 +129,10 @@ def list_versions(request: SignedInRequest, ladder_id: str) -> VersionList:
 
 
 @router.post("/validate", response=LadderCheck)
+@limited_per_user
 def validate_ladder(request: SignedInRequest, body: LadderSource) -> LadderCheck:
     """Check a ladder without saving it."""
-    reading = library.check_source(body.source)
+    reading = library.check_source(request.user, body.source)
     return LadderCheck(problems=reading.problems, ladder=reading.ladder and reading.ladder.model_dump(mode="json"))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from itertools import chain, count
 
 from django.conf import settings
@@ -10,6 +11,7 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from runtime.ladder import MAX_SOURCE_BYTES, MAXIMA, NAME_PATTERN, Ceilings, LadderId, Reading, read_ladder, suggest
 from runtime.ladder.wording import quote
+from studio import compute
 from studio.accounts.models import User
 from studio.ladders.gallery import Example, examples
 from studio.ladders.models import Ladder, LadderVersion
@@ -29,9 +31,10 @@ def check_size(source: str) -> None:
         raise TooLarge("A ladder may be 1 MB at most. Move long texts into a run's inputs or a slate.")
 
 
-def check_source(source: str) -> Reading:
+def check_source(user: User, source: str) -> Reading:
     check_size(source)
-    return read_ladder(source, maxima())
+    # Ladders of an ordinary size are read here, so that the editor never waits for a process to start.
+    return compute.for_user(user.pk, partial(read_ladder, source, maxima()), effort=len(source))
 
 
 def save_ladder(
@@ -40,7 +43,7 @@ def save_ladder(
     """Make `source` the latest version. With `base`, only if that is still the latest (0: if there is none)."""
     if not re.fullmatch(NAME_PATTERN, name):
         raise Invalid(f"{quote(name)} cannot be a ladder's name. {NAME_RULE}")
-    reading = check_source(source)
+    reading = check_source(user, source)
     problems = [problem.model_dump() for problem in reading.problems]
     if reading.ladder is None:
         first, *others = reading.errors

@@ -17,6 +17,7 @@ from studio.ladders import gallery, library
 from studio.ladders.models import LadderVersion
 from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Forbidden, Invalid, NotFound
+from studio.web.concurrency import limited_per_user
 
 STARTER = Path(__file__).parent / "starter.yaml"
 LADDERS_PER_PAGE = 50
@@ -51,6 +52,7 @@ def open_example(request: SignedInRequest, name: str) -> HttpResponse:
 
 
 @require_safe
+@limited_per_user
 def show_ladder(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
     context = header_context(request, version)
@@ -60,6 +62,7 @@ def show_ladder(request: SignedInRequest, ladder_id: str) -> HttpResponse:
 
 @require_safe
 @never_cache  # Or Back, after a save and a run, would show the text from before the save.
+@limited_per_user
 def edit(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
     context = header_context(request, version)
@@ -75,6 +78,7 @@ def new(request: SignedInRequest) -> HttpResponse:
 
 
 @require_POST
+@limited_per_user
 def upload(request: SignedInRequest) -> HttpResponse:
     """Save the file as a new ladder. If it cannot be saved as it is, it opens in the editor as a draft."""
     if not (file := request.FILES.get("file")):
@@ -101,6 +105,7 @@ def download(request: SignedInRequest, ladder_id: str) -> HttpResponse:
 
 
 @require_safe
+@limited_per_user
 def show_versions(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
     versions = version.ladder.versions.defer("source", "parsed")
@@ -121,6 +126,7 @@ def show_versions(request: SignedInRequest, ladder_id: str) -> HttpResponse:
 
 
 @require_POST
+@limited_per_user
 def compare_draft(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     """What saving the editor's text would change in the latest version."""
     version = library.find_version(request.user, ladder_id)
@@ -130,6 +136,7 @@ def compare_draft(request: SignedInRequest, ladder_id: str) -> HttpResponse:
 
 
 @require_POST
+@limited_per_user
 def restore(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     old = _own_version(request, ladder_id)
     version = library.save_ladder(request.user, old.ladder.name, old.source)
@@ -138,6 +145,7 @@ def restore(request: SignedInRequest, ladder_id: str) -> HttpResponse:
 
 
 @require_POST
+@limited_per_user
 def duplicate(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     original = library.find_version(request.user, ladder_id)
     copy = library.save_copy(request.user, original.ladder.name, original.source)

@@ -2,17 +2,20 @@ from functools import partial
 
 from django.http import HttpResponse
 from ninja import Header, Query, Router, Status
+from pydantic_core import to_json
 
 from runtime.engine.debugger.preview import preview
+from studio import compute
 from studio.accounts.authentication import SignedInRequest
 from studio.providers.catalog import catalog
 from studio.runs import controls, idempotency, schemas, starting
 from studio.runs.access import controlled_run, readable_run
-from studio.runs.markdown import render_answer
+from studio.runs.markdown import check_length, render_answer
 from studio.runs.models import Trigger
 from studio.runs.schemas import RunOut
 from studio.runs.search.queries import RunQuery, find_runs
 from studio.runs.storage import reading
+from studio.web.concurrency import limited_per_user
 from studio.web.inputs import read_json
 
 router = Router(tags=["Runs"], by_alias=True)
@@ -57,6 +60,7 @@ def delete_run(request: SignedInRequest, id: str) -> Status[None]:
 
 
 @router.get("/runs/{id}/events", response=schemas.EventsOut)
+@limited_per_user
 def read_events(request: SignedInRequest, id: str, query: Query[schemas.EventsQuery]) -> HttpResponse:
     """The events that follow the seq `after`. A page of large events is shorter than `limit`."""
     run = readable_run(request.user, id)
@@ -67,17 +71,22 @@ def read_events(request: SignedInRequest, id: str, query: Query[schemas.EventsQu
 
 
 @router.get("/runs/{id}/state", response=schemas.StateOut)
-def read_state(request: SignedInRequest, id: str, query: Query[schemas.StateQuery]) -> schemas.StateOut:
+@limited_per_user
+def read_state(request: SignedInRequest, id: str, query: Query[schemas.StateQuery]) -> HttpResponse:
     """The slates at a moment and, if the run was paused then, the calls that come next."""
     state = reading.load_state(readable_run(request.user, id), query.at)
     seq, files = state.seq, state.files if state.stack else []
-    return schemas.StateOut(seq=seq, slates=files, **dict(preview(state, catalog())))
+    out = schemas.StateOut(seq=seq, slates=files, **dict(preview(state, catalog())))
+    # Ninja's renderer would make two more copies of the prompts, outside the user's limit.
+    return HttpResponse(to_json(out, by_alias=True), content_type="application/json")
 
 
 @router.get("/runs/{id}/answer", response=schemas.AnswerOut)
+@limited_per_user
 def read_answer(request: SignedInRequest, id: str) -> schemas.AnswerOut:
     """The output as rendered Markdown, with no raw HTML and no images."""
-    return schemas.AnswerOut(html=render_answer(readable_run(request.user, id).output or ""))
+    check_length(text := readable_run(request.user, id).output or "")
+    return schemas.AnswerOut(html=compute.for_user(request.user.pk, partial(render_answer, text), effort=len(text)))
 
 
 @router.post("/runs/{id}/pause", response=RunOut)
@@ -111,24 +120,28 @@ def set_breakpoints(request: SignedInRequest, id: str, body: schemas.Breakpoints
 
 
 @router.post("/runs/{id}/edits", response=RunOut)
+@limited_per_user
 def edit_run(request: SignedInRequest, id: str, body: schemas.EditsRequest) -> RunOut:
     """Only while paused, and all or nothing."""
     return RunOut.of(controls.edit(controlled_run(request.user, id), request.user, body.edits, body.if_seq))
 
 
 @router.post("/runs/{id}/fork", response={201: RunOut})
+@limited_per_user
 def fork_run(request: SignedInRequest, id: str, body: schemas.ForkRequest) -> Status[RunOut]:
     """A new run, paused at that step. The calls before it are neither made nor billed again."""
     return Status(201, RunOut.of(starting.fork_run(request.user, readable_run(request.user, id), body)))
 
 
 @router.post("/runs/{id}/fork/preview", response=schemas.ForkPreview)
+@limited_per_user
 def preview_fork(request: SignedInRequest, id: str, body: schemas.ForkRequest) -> schemas.ForkPreview:
     """What that fork would inherit, and what its first step could cost. Nothing is stored."""
     return starting.preview_fork(request.user, readable_run(request.user, id), body)
 
 
 @router.post("/runs/{id}/replay", response={201: RunOut})
+@limited_per_user
 def replay_run(request: SignedInRequest, id: str, body: schemas.ReplayRequest = _SAME_VERSION) -> Status[RunOut]:
     """Run it again on its recorded replies. With `live`, the calls that have changed go to the provider."""
     parent = readable_run(request.user, id)

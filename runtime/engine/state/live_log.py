@@ -3,6 +3,8 @@
 import asyncio
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,7 +12,7 @@ from runtime.engine.ports import Journal, Resources
 from runtime.engine.state import RunState
 from runtime.engine.state.fold import apply
 from runtime.engine.state.log import Log
-from runtime.events import CallProgress, Event, Payload, Token
+from runtime.events import CallProgress, CallsEnded, Event, Payload, Token
 from runtime.providers.port import Channel
 
 COMMIT_INTERVAL_SECONDS = 0.05
@@ -82,11 +84,22 @@ class LiveLog(Log):
             await self._stored.wait()
 
     async def in_thread(self, work: Callable[[Log], None], resources: Resources) -> None:
-        """Let `work` emit from another thread. No commit comes between its events."""
+        """Let `work` emit from another thread. No commit comes between its events.
+
+        An abort interrupts it, unless it has begun to emit the step's outcome, which must stay whole.
+        """
+
+        def is_cancelled() -> bool:
+            return self._journal.aborted.is_set() and all(isinstance(event.data, CallsEnded) for event in log.pending)
+
+        def work_until_cancelled() -> None:
+            with suppress(CancelledError):
+                work(log)
+
+        log = Log(self.state, partial(resources.compute, cancelled=is_cancelled))
         await self.commit()  # The finished calls must not wait for it to be stored.
         async with self._committing:
-            log = Log(self.state, resources.compute)
-            await resources.in_thread(partial(work, log))
+            await resources.in_thread(work_until_cancelled)
             self.pending += log.take()
         self._commit_at_next_interval()
 

@@ -12,11 +12,14 @@ T = TypeVar("T")
 
 
 class Compute(Protocol):
-    def __call__(self, work: Callable[[], T], effort: float) -> T:
-        """The result of pure, picklable `work`, which may take `effort` microseconds and so run in another process."""
+    def __call__(self, work: Callable[[], T], effort: float, cancelled: Callable[[], bool] = ...) -> T:
+        """The result of pure, picklable `work`, which may take `effort` microseconds and so run in another process.
+
+        It may raise `concurrent.futures.CancelledError` once `cancelled()` is true.
+        """
 
 
-def compute_here(work: Callable[[], T], effort: float) -> T:
+def compute_here(work: Callable[[], T], effort: float, cancelled: Callable[[], bool] = lambda: False) -> T:
     return work()
 
 

@@ -68,6 +68,13 @@ class Visit:
     """Why a dynamic step's configuration is invalid."""
     trouble: str | None = None
     complete: bool = False
+    _children_by_id: dict[str, "Visit"] = field(default_factory=dict, init=False)
+
+    def child(self, step_id: str) -> "Visit":
+        """Nearly every event looks its step up, and a group may have hundreds."""
+        if step_id not in self._children_by_id:
+            self._children_by_id = {child.step.id: child for child in self.children}
+        return self._children_by_id[step_id]
 
     @property
     def members(self) -> list["Visit"]:
@@ -160,7 +167,7 @@ class Instance:
     def visit_of(self, step_id: str) -> Visit:
         """The open step's visit, or one of its children's."""
         assert self.open is not None
-        return next(visit for visit in (self.open, *self.open.children) if visit.step.id == step_id)
+        return self.open if self.open.step.id == step_id else self.open.child(step_id)
 
     @property
     def answer(self) -> Node | None:

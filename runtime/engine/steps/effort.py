@@ -2,6 +2,7 @@
 
 from runtime.engine.state import RunState, Visit
 from runtime.ladder import JumpAction
+from runtime.ladder.matching import json_effort
 
 QUICK_MICROSECONDS = 5_000
 SMALL_RUN_CHARACTERS = 16_000
@@ -15,7 +16,19 @@ def may_be_slow(state: RunState, visit: Visit) -> bool:
         passes_fields = any(isinstance(action, JumpAction) and action.jump.pass_fields for action in step.actions)
         if step.dynamic or ((step.writes or passes_fields) and state.size > SMALL_RUN_CHARACTERS):
             return True
-        effort += 50
-        if step.gate:
-            effort += sum(step.gate.condition.effort(len(node.output)) for node in member.nodes.values())
-    return effort > QUICK_MICROSECONDS
+        if any(write.to.metatag for write in step.writes):  # Its schema may be slow on a value of any size.
+            return True
+        if (effort := effort + _effort(member)) > QUICK_MICROSECONDS:
+            return True
+    return False
+
+
+def _effort(visit: Visit) -> float:
+    """Estimated once, for the longest output, since with a large schema the estimate itself takes time."""
+    gate, write = visit.step.gate, visit.step.slate_write
+    longest = max((len(node.output) for node in visit.nodes.values()), default=None)
+    if longest is None:
+        return 50
+    judging = gate.condition.effort(longest) if gate else 0
+    selecting = json_effort(longest, write.match) if write else 0
+    return 50 + len(visit.nodes) * (judging + selecting)

@@ -5,11 +5,13 @@ from studio.runs.access import readable_run
 from studio.runs.comparison.differences import CallDiffer, compare_runs, page_of, text_diff
 from studio.runs.comparison.schemas import ComparedStep, ComparisonOut, StepsQuery
 from studio.runs.schemas import RunOut
+from studio.web.concurrency import limited_per_user
 
 router = Router(tags=["Runs"], by_alias=True)
 
 
 @router.get("/runs/{id}/compare/{other_id}", response=ComparisonOut)
+@limited_per_user
 def read_comparison(request: SignedInRequest, id: str, other_id: str, query: Query[StepsQuery]) -> ComparisonOut:
     """Two runs step by step, with word diffs for the calls that differ."""
     run, other = readable_run(request.user, id), readable_run(request.user, other_id)

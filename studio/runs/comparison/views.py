@@ -17,6 +17,7 @@ from studio.diffs.words import Part
 from studio.runs.access import readable_run
 from studio.runs.comparison.differences import CallDiffer, CallDiffs, compare_runs, page_of, text_diff
 from studio.runs.models import ENDED
+from studio.web.concurrency import limited_per_user
 from studio.web.inputs import read_query
 
 MAX_DIFFED_EDITS = 40
@@ -37,6 +38,7 @@ class Section:
 
 
 @require_safe
+@limited_per_user
 def compare_page(request: SignedInRequest, id: str, other_id: str) -> HttpResponse:
     offset = read_query(request, PageQuery).offset
     # Whichever way round they are named, the page reads from the older run to the newer.

@@ -5,17 +5,19 @@ import threading
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
 from django.conf import settings
 
 from studio import compute
+from studio.web.concurrency import UserSlots
 
 T = TypeVar("T")
 
 SMALL_STATE_CHARACTERS = 256_000
 SMALL_PROMPT_CHARACTERS = 64_000
+CHARACTERS_PER_SECOND = 20_000_000
 COPIES_OF_A_PROMPT = 4
 """Its text, the request's body, and its event before and after packing."""
 
@@ -52,6 +54,7 @@ class ProcessResources:
     def __init__(self) -> None:
         self.memory = MemoryBudget(settings.RUN_MEMORY_MB * 2**20)
         self.threads = ThreadPoolExecutor(settings.RUNS_AT_ONCE, thread_name_prefix="step")
+        self.thread_slots, self.prompt_slots = UserSlots(), UserSlots()
         self.starting_call = asyncio.Lock()
 
 
@@ -61,12 +64,15 @@ class RunResources:
     def __init__(self, shared: ProcessResources, user_id: int) -> None:
         self._shared, self._user_id = shared, user_id
         self._kept, self._closed = 0, threading.Event()
+        # A user's earliest run never waits for the shared budget, so it needs a bound of its own.
+        self._prompts = MemoryBudget(settings.RUN_MEMORY_MB * 2**20 // 2)
 
-    def compute(self, work: Callable[[], T], effort: float) -> T:
-        return compute.for_user(self._user_id, work, effort, self._closed)
+    def compute(self, work: Callable[[], T], effort: float, cancelled: Callable[[], bool] = lambda: False) -> T:
+        return compute.for_user(self._user_id, work, effort, lambda: self._closed.is_set() or cancelled())
 
     async def in_thread(self, work: Callable[[], None]) -> None:
-        await asyncio.get_running_loop().run_in_executor(self._shared.threads, work)
+        async with self._shared.thread_slots.of(self._user_id):
+            await asyncio.get_running_loop().run_in_executor(self._shared.threads, work)
 
     async def keep(self, characters: int) -> None:
         if characters > max(self._kept, SMALL_STATE_CHARACTERS):
@@ -75,16 +81,18 @@ class RunResources:
 
     @asynccontextmanager
     async def sending(self, characters: int) -> AsyncIterator[None]:
-        amount = COPIES_OF_A_PROMPT * characters if characters >= SMALL_PROMPT_CHARACTERS else 0
-        if amount:
-            await self._shared.memory.take(self._user_id, self, amount)
-        try:
+        async with AsyncExitStack() as held:
+            if characters >= SMALL_PROMPT_CHARACTERS:
+                amount = COPIES_OF_A_PROMPT * characters
+                for budget, holder in ((self._prompts, object()), (self._shared.memory, self)):
+                    await budget.take(self._user_id, holder, amount)
+                    held.callback(budget.release, self._user_id, holder, amount)
+                # A commit encodes its prompts on the event loop, so only a few large ones may fall into each.
+                async with self._shared.prompt_slots.of(self._user_id):
+                    await asyncio.sleep(characters / CHARACTERS_PER_SECOND)
             async with self._shared.starting_call:  # One in each turn of the event loop, so that others get theirs.
                 await asyncio.sleep(0)
             yield
-        finally:
-            if amount:
-                self._shared.memory.release(self._user_id, self, amount)
 
     def close(self) -> None:
         self._closed.set()

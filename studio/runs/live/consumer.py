@@ -72,7 +72,7 @@ class RunConsumer(AsyncWebsocketConsumer):
 
     async def _relay(self, user: User, run_id: str, after: int, *, with_run: bool) -> None:
         try:
-            with feed().follow(run_id, after) as tail:
+            with feed().follow(run_id, after, reader_id=user.pk) as tail:
                 async for entries in tail:
                     for frame in frames(entries):
                         await self._send_frame(frame)

@@ -35,8 +35,8 @@ class Feed:
         self._tasks = [spawn(self._listen()), spawn(self._poll())]
 
     @contextmanager
-    def follow(self, run_id: str, after: int = 0) -> Iterator[Tail]:
-        tail = Tail(run_id, after)
+    def follow(self, run_id: str, after: int = 0, *, reader_id: int | None = None) -> Iterator[Tail]:
+        tail = Tail(run_id, after, reader_id)
         self._tails[run_id].add(tail)
         self._request_refresh(run_id)
         try:

@@ -26,9 +26,6 @@ async def wait_until_access_is_lost(credential: Credential, run: Run) -> int:
     return code
 
 
-"""The name that studio.gateway imports."""
-
-
 def _close_code(credential: Credential, run: Run) -> int | None:
     if not credential.is_valid():
         return SIGNED_OUT

@@ -8,6 +8,7 @@ from django.db import Error
 from studio.runs.models import ENDED
 from studio.runs.storage.reading import Entry, read_entries
 from studio.runs.storage.threads import in_database
+from studio.web.concurrency import stream_slots
 
 PAGE_EVENTS = 2000
 PAGE_CHARACTERS = 900_000
@@ -35,7 +36,8 @@ class Tail:
     It holds at most a page, so a reader that stalls costs no memory.
     """
 
-    def __init__(self, run_id: str, after: int) -> None:
+    def __init__(self, run_id: str, after: int, reader_id: int | None = None) -> None:
+        self._reader_id = reader_id
         self._run_id, self._delivered_seq, self._newest = run_id, after, 0
         self._waiting: list[Entry] = []
         self._characters = 0
@@ -88,7 +90,8 @@ class Tail:
 
     async def _read(self) -> list[Entry]:
         try:
-            return await in_database(read_entries, self._run_id, self._delivered_seq, PAGE_EVENTS, PAGE_CHARACTERS)
+            async with stream_slots.of(self._reader_id):
+                return await in_database(read_entries, self._run_id, self._delivered_seq, PAGE_EVENTS, PAGE_CHARACTERS)
         except Error:
             return []  # The feed's next successful poll wakes this reader again.
 

@@ -1,0 +1,81 @@
+"""One user's heaviest work ends at its limit, or when they abort it, and other users' runs go on."""
+
+import json
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import psutil
+
+from studio.web.concurrency import AT_ONCE_PER_USER, limited_per_user
+from tests.support.studio import TIMEOUT, Studio, until
+
+ONE_STEP = "{name: One, exit: a, steps: [{id: a, systemPrompt: A}]}"
+FILE = "{slate: M, folder: f, file: a.md}"
+DOUBLING = f"""
+name: Doubling
+exit: a
+slates: [{{title: M, folders: [{{name: f, files: [{{name: a.md, init: {"x" * 100}}}]}}]}}]
+steps: [{{id: a, systemPrompt: A, then: {{write: {{to: {FILE}, from: {FILE}}}}}}}]
+"""
+HOURS_OF_MATCHING = {"or": [{"matches": "[ab]*a[ab]{999}c"}] * 500}
+SLOW_GATE = json.dumps(
+    {"name": "Slow", "exit": "a", "steps": [{"id": "a", "systemPrompt": "LONG", "if": HOURS_OF_MATCHING}]}
+)
+
+
+def test_a_slate_that_doubles_stops_at_its_limit(studio, provider):
+    alice = studio.user("alice")
+    run = alice.finish(alice.save(DOUBLING), maxLoops=30, dryRun=True)
+    assert run["status"] == "completed"
+    assert 2 * 2**20 < len(alice.slates(run["id"])["M/f/a.md"]) <= 4 * 2**20
+    assert "at most 4 MiB" in alice.events(run["id"], "error")[-1]["data"]["message"]
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_slow_gate_holds_up_no_other_run_and_ends_with_its_run_or_server(tmp_path, provider):
+    provider.on("LONG", "".join(random.Random(0).choices("ab", k=500_000)))
+    with Studio(tmp_path, provider) as studio:
+        owner, server = studio.user(), psutil.Process(studio.process.pid)
+        slow = owner.save(SLOW_GATE)
+
+        def start_judging():
+            run = owner.start(slow)
+            return run, until(lambda: [child for child in server.children() if child.nice() > server.nice()])[0]
+
+        run, judge = start_judging()
+        assert owner.finish(owner.save(ONE_STEP))["status"] == "completed"
+        owner.act(run, "abort")
+        assert owner.settle(run)["status"] == "aborted"
+        assert not is_running(judge)
+        assert owner.settle(owner.act(run, "replay")["id"])["status"] == "aborted"
+
+        start_judging()
+        children = server.children(recursive=True)
+        studio.kill()
+        until(lambda: not any(map(is_running, children)), "the server's children to end")
+
+
+def test_a_users_slow_requests_wait_for_their_own_only():
+    entered, release = [], threading.Event()
+
+    @limited_per_user
+    def view(request):
+        entered.append(request.user.pk)
+        return request.user.pk == -2 or release.wait(TIMEOUT)
+
+    busy, other = (SimpleNamespace(user=SimpleNamespace(pk=pk)) for pk in (-1, -2))
+    with ThreadPoolExecutor(5) as threads:
+        answers = threads.map(view, [busy] * 5)
+        until(lambda: len(entered) >= AT_ONCE_PER_USER)
+        assert view(other)
+        assert entered == [-1] * AT_ONCE_PER_USER + [-2]
+        release.set()
+        assert all(answers)
