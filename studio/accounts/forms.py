@@ -7,6 +7,7 @@ from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm
 from studio.accounts import throttle
 from studio.accounts.keys import NAME_LIMIT
 from studio.accounts.models import User
+from studio.web.changes_form import ChangesForm
 
 OPERATOR_HELP = "Sees every user's runs, and sets up providers and users."
 
@@ -62,7 +63,7 @@ class NewUserForm(forms.ModelForm):  # type: ignore[type-arg]
         return User.normalize_username(self.cleaned_data["username"])
 
 
-class AccessForm(forms.ModelForm):  # type: ignore[type-arg]
+class AccessForm(ChangesForm):
     class Meta:
         model = User
         fields = ["is_active", "is_staff", "daily_spend_limit", "storage_limit_mb"]
@@ -73,7 +74,8 @@ class AccessForm(forms.ModelForm):  # type: ignore[type-arg]
             "storage_limit_mb": "Storage limit (MB)",
         }
         help_texts = {
-            "is_active": "A deactivated user's keys, links and sessions stop working. Their ladders and runs stay.",
+            "is_active": "Deactivating a user signs them out, withdraws their links, disables their keys and "
+            "pauses their runs. Their ladders and runs stay.",
             "is_staff": OPERATOR_HELP,
             "daily_spend_limit": "Leave it empty for no limit.",
         }
@@ -83,5 +85,5 @@ class AccessForm(forms.ModelForm):  # type: ignore[type-arg]
         super().__init__(*args, **kwargs)
         default = f"the default of {settings.STORAGE_LIMIT_MB:,} MB" if settings.STORAGE_LIMIT_MB else "no limit"
         self.fields["storage_limit_mb"].help_text = f"Leave it empty for {default}."
-        if limit := self.instance.daily_spend_limit:
+        if (limit := self.instance.daily_spend_limit) is not None:
             self.initial["daily_spend_limit"] = f"{limit.normalize():f}"

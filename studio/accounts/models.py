@@ -1,4 +1,5 @@
 import hashlib
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from django.contrib.auth.models import AbstractUser
@@ -32,6 +33,13 @@ class User(AbstractUser):
         max_digits=12, decimal_places=4, null=True, blank=True, validators=[MinValueValidator(Decimal(0))]
     )
     storage_limit_mb = models.PositiveIntegerField(null=True, blank=True)
+    session_version = models.PositiveIntegerField(
+        default=0, db_default=0, editable=False, help_text="Raising it ends all of the user's sessions."
+    )
+
+    def get_session_auth_hash(self) -> str:
+        password_hash = super().get_session_auth_hash()
+        return f"{password_hash}:{self.session_version}" if self.session_version else password_hash
 
     @property
     def is_operator(self) -> bool:
@@ -60,7 +68,9 @@ class ApiKey(models.Model):
 
 
 class SignInLink(models.Model):
-    """Deleted when it is used."""
+    """Deleted when it is used or withdrawn, and when its user is deactivated or gets a new password."""
+
+    LIFETIME = timedelta(hours=24)
 
     user = models.ForeignKey(User, models.CASCADE, related_name="sign_in_links")
     digest = models.CharField(max_length=64, unique=True)
@@ -68,6 +78,10 @@ class SignInLink(models.Model):
 
     def __str__(self) -> str:
         return f"Sign-in link for {self.user}"
+
+    @property
+    def created_at(self) -> datetime:
+        return self.expires_at - self.LIFETIME
 
 
 class SignInAttempt(models.Model):

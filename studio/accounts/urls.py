@@ -17,4 +17,5 @@ urlpatterns = [
     path("settings/users/<name>", users.detail, name="user"),
     path("settings/users/<name>/password", users.set_password, name="user-password"),
     path("settings/users/<name>/link", users.create_link, name="user-link"),
+    path("settings/users/<name>/links/<int:link_id>/withdraw", users.withdraw_link, name="withdraw-link"),
 ]

@@ -69,13 +69,25 @@ def is_allowed(target: Target, policy: ModelPolicy) -> bool:
 
 
 def check_allowed(target: Target) -> None:
-    policy = ModelPolicy.current()
+    if why := _why_not_allowed(target, ModelPolicy.current()):
+        raise Invalid(why)
+
+
+def why_unavailable(name: str, providers: Catalog, policy: ModelPolicy) -> str | None:
+    """Why a run may no longer call the `provider:model` that it was given."""
+    prefix, _, model = name.partition(":")
+    if provider := providers.providers.get(prefix):
+        return _why_not_allowed(Target(provider, model), policy)
+    return f'The provider "{prefix}" is not set up any more. Ask an operator to add it, or use another model.'
+
+
+def _why_not_allowed(target: Target, policy: ModelPolicy) -> str | None:
     if is_allowed(target, policy):
-        return
+        return None
     if policy.scope == ModelPolicy.Scope.PRICED:
-        raise Invalid(f'Only priced models are allowed, and "{target}" has no price. Ask an operator to give it one.')
+        return f'Only priced models are allowed, and "{target}" has no price. Ask an operator to give it one.'
     hint = f"Choose from: {', '.join(policy.listed)}." if policy.listed else "Ask an operator to list some models."
-    raise Invalid(f'The model "{target}" is not allowed. {hint}')
+    return f'The model "{target}" is not allowed. {hint}'
 
 
 def allowed_models() -> list[str]:

@@ -9,6 +9,7 @@ from runtime.providers.builtin import MODELS, find_model
 from runtime.providers.openai_compatible import parse_api_key, parse_base_url
 from studio.providers.catalog import fallback_model, full_name, is_allowed, provider_configs
 from studio.providers.models import MAX_MODEL_NAME, ModelPolicy, ModelPrice, StoredProvider
+from studio.web.changes_form import ChangesForm
 
 
 def _model_input(**attributes: str) -> forms.TextInput:
@@ -28,7 +29,7 @@ def _target(name: str, providers: Catalog) -> Target:
     return Target(providers.providers[prefix], model.strip())
 
 
-class ProviderForm(forms.ModelForm):  # type: ignore[type-arg]
+class ProviderForm(ChangesForm):
     api_key = forms.CharField(
         label="API key",
         required=False,
@@ -88,7 +89,7 @@ def _origin(url: str) -> tuple[str, bytes]:
     return parsed.scheme, parsed.netloc
 
 
-class ModelPolicyForm(forms.ModelForm):  # type: ignore[type-arg]
+class ModelPolicyForm(ChangesForm):
     listed = forms.CharField(
         label="Listed models",
         required=False,

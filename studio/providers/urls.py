@@ -6,6 +6,7 @@ app_name = "providers"
 urlpatterns = [
     path("settings/providers", views.overview, name="list"),
     path("settings/providers/offer", views.set_policy, name="policy"),
+    path("settings/providers/default", views.set_default, name="default"),
     path("settings/providers/prices", views.set_price, name="price"),
     path("settings/providers/prices/<int:price_id>/remove", views.remove_price, name="remove-price"),
     path("settings/providers/<slug:preset>/add", views.add, name="add"),

@@ -10,11 +10,12 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from runtime.providers import PRESETS
 from runtime.providers.builtin import DEFAULT_MODEL
 from studio.accounts.authentication import SignedInRequest, require_operator
+from studio.accounts.propagation import wait_for_running_runs
 from studio.providers import environment
 from studio.providers.catalog import builtin, catalog, known_models, provider_configs
 from studio.providers.connection_test import test_connection
 from studio.providers.forms import ConnectionTestForm, ModelPolicyForm, PriceForm, ProviderForm
-from studio.providers.models import Listing, ModelPolicy, ModelPrice, StoredProvider
+from studio.providers.models import Listing, ModelPrice, StoredProvider
 from studio.refusals import Invalid
 
 
@@ -57,13 +58,27 @@ def test(request: SignedInRequest, name: str) -> HttpResponse:
         raise Invalid("That is too long to be a model's name.")
     outcome = test_connection(config, form.cleaned_data["model"])
     context = {"config": config, "test": outcome, "listing": Listing.objects.filter(provider=name).first()}
-    return render(request, "providers/_connection_test.html", context | {"policy": ModelPolicy.current()})
+    return render(request, "providers/_connection_test.html", context)
 
 
 @require_POST
 def set_policy(request: SignedInRequest) -> HttpResponse:
     require_operator(request.user)
-    if not (form := ModelPolicyForm(request.POST, providers=catalog())).is_valid():
+    return _save_policy(request, ModelPolicyForm(request.POST, providers=catalog()))
+
+
+@require_POST
+def set_default(request: SignedInRequest) -> HttpResponse:
+    require_operator(request.user)
+    providers = catalog()
+    policy = {**ModelPolicyForm(providers=providers).initial, "default_model": request.POST.get("default_model", "")}
+    if not policy["default_model"]:
+        raise Invalid("Name the model to make the default.")
+    return _save_policy(request, ModelPolicyForm(policy, providers=providers))
+
+
+def _save_policy(request: HttpRequest, form: ModelPolicyForm) -> HttpResponse:
+    if not form.is_valid():
         return _overview(request, policy_form=form)
     form.save()
     default = catalog().default
@@ -114,5 +129,6 @@ def _edit(request: HttpRequest, provider: StoredProvider) -> HttpResponse:
 
 
 def _done(request: HttpRequest, message: str) -> HttpResponse:
+    wait_for_running_runs()
     messages.success(request, message)
     return redirect("providers:list")

@@ -61,8 +61,10 @@ PAGES = {
     "settings/users/<name>": {"GET": operators(200), "POST": operators(302)},
     "settings/users/<name>/password": {"POST": operators(200)},
     "settings/users/<name>/link": {"POST": operators(200)},
+    "settings/users/<name>/links/<link_id>/withdraw": {"POST": operators(302)},
     "settings/providers": {"GET": operators(200)},
     "settings/providers/offer": {"POST": operators(422)},
+    "settings/providers/default": {"POST": operators(422)},
     "settings/providers/prices": {"POST": operators(422)},
     "settings/providers/prices/<price_id>/remove": {"POST": operators(404)},
     "settings/providers/<preset>/add": {"GET": operators(200), "POST": operators(422)},
@@ -174,7 +176,7 @@ def world(owner, provider):
     save_ladder(owner, "alice", REVIEW.replace("Review", SECRET))
     StoredProvider.objects.create(name="alice", preset="custom", base_url=provider.url, calls_at_once=1)
     run = start_run(owner, RunRequest(**STORE, input=SECRET, dry_run=True), Trigger.API)
-    ids = {"id": run.id, "other_id": run.id, "key_id": create_key(owner, SECRET)[0].pk, "price_id": 1}
+    ids = {"id": run.id, "other_id": run.id, "key_id": create_key(owner, SECRET)[0].pk, "price_id": 1, "link_id": 1}
     return ids | {"name": "alice", "ladder_id": STORE["ladder"], "preset": "custom", "token": "none", "run": run}
 
 

@@ -25,3 +25,10 @@ class Operator(httpx.Client):
 
     def limit_spend(self, caller, dollars):
         self.submit(f"users/{caller.name}", is_active=True, daily_spend_limit=dollars)
+
+
+def as_shown(form):
+    """What a browser posts for a form that nobody has touched."""
+    values = {field.html_name: field.value() for field in form}
+    values |= {field.html_initial_name: field.value() for field in form if field.field.show_hidden_initial}
+    return {name: "" if value is None else str(value).replace("\n", "\r\n") for name, value in values.items()}

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from studio.accounts.authentication import SignedInRequest
 from studio.accounts.forms import ChangePasswordForm, KeyForm, NewPasswordForm
 from studio.accounts.keys import create_key, revoke_key
+from studio.accounts.users import save_password
 from studio.accounts.views.signin import CAME_BY_LINK
 
 
@@ -43,7 +44,7 @@ def password(request: SignedInRequest) -> HttpResponse:
     form = (ChangePasswordForm if knows_password else NewPasswordForm)(request.user, request.POST or None)
     if not form.is_valid():
         return render(request, "accounts/password.html", {"form": form})
-    update_session_auth_hash(request, form.save())
+    update_session_auth_hash(request, save_password(form.save(commit=False)))
     request.session.pop(CAME_BY_LINK, None)
     messages.success(request, "Your password is set, and your other browsers are signed out.")
     return redirect("accounts:password")

@@ -9,9 +9,10 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from studio.accounts.authentication import SignedInRequest, require_operator
 from studio.accounts.forms import AccessForm, NewPasswordForm, NewUserForm
-from studio.accounts.links import sign_in_link
+from studio.accounts.links import sign_in_link, usable_links
 from studio.accounts.models import User
-from studio.accounts.users import ensure_active_user, save_access
+from studio.accounts.propagation import wait_for_running_runs
+from studio.accounts.users import ensure_active_user, save_access, save_password
 from studio.refusals import Conflict
 
 
@@ -38,6 +39,7 @@ def detail(request: SignedInRequest, name: str) -> HttpResponse:
         except Conflict as refusal:
             form.add_error(None, refusal.detail)
         else:
+            wait_for_running_runs()
             messages.success(request, f"{account}’s access is saved.")
             demoted_self = account == request.user and not account.is_operator
             return redirect("accounts:settings" if demoted_self else "accounts:users")
@@ -50,8 +52,8 @@ def set_password(request: SignedInRequest, name: str) -> HttpResponse:
     form = NewPasswordForm(account, request.POST)
     if not form.is_valid():
         return _page(request, account, password_form=form)
-    update_session_auth_hash(request, form.save())
-    messages.success(request, f"{account}’s password is set.")
+    update_session_auth_hash(request, save_password(form.save(commit=False)))
+    messages.success(request, f"{account}’s password is set. Their earlier sessions and links have ended.")
     return redirect("accounts:user", name)
 
 
@@ -62,6 +64,15 @@ def create_link(request: SignedInRequest, name: str) -> HttpResponse:
     return _page(request, account, link=sign_in_link(account, request.build_absolute_uri("/")))
 
 
+@require_POST
+def withdraw_link(request: SignedInRequest, name: str, link_id: int) -> HttpResponse:
+    if usable_links(_account(request, name)).filter(id=link_id).delete()[0]:
+        messages.success(request, "The link is withdrawn.")
+    else:
+        messages.info(request, "That link no longer works: it has been used or withdrawn, or has expired.")
+    return redirect("accounts:user", name)
+
+
 def _account(request: SignedInRequest, name: str) -> User:
     require_operator(request.user)
     return get_object_or_404(User, username=name)
@@ -69,4 +80,6 @@ def _account(request: SignedInRequest, name: str) -> User:
 
 def _page(request: SignedInRequest, account: User, **context: object) -> HttpResponse:
     forms = {"access_form": AccessForm(instance=account), "password_form": NewPasswordForm(account)}
-    return render(request, "accounts/user.html", {"account": account, **forms, **context})
+    return render(
+        request, "accounts/user.html", {"account": account, "links": usable_links(account), **forms, **context}
+    )

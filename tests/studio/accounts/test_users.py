@@ -4,8 +4,12 @@ import pytest
 from django.contrib.auth import get_user
 
 from studio.accounts import users
+from studio.accounts.links import sign_in_link
 from studio.accounts.models import User
 from studio.refusals import Conflict, Invalid
+from tests.support.settings_pages import as_shown
+
+NEW_PASSWORD = {"new_password1": "battery staple", "new_password2": "battery staple"}
 
 
 @pytest.mark.parametrize("name", ["", "local", "LOCAL", "a/b", "a@b", "..", "-x", "a b", "a\n", "é", "x" * 41])
@@ -82,3 +86,40 @@ def test_an_operator_gives_a_user_a_password_or_a_link(pages_as, client, operato
 
     client.get(pages.post("/settings/users/alice/link").context["link"])
     assert (get_user(client), get_user(pages)) == (owner, operator)
+
+
+@pytest.mark.parametrize("change", ["reactivation", "operator's password", "own password"])
+def test_old_links_and_sessions_end(pages_as, client, operator, owner, change):
+    session, link = pages_as(owner), sign_in_link(owner, "")
+    if change == "reactivation":
+        for access in ({}, {"is_active": "on"}):
+            pages_as(operator).post("/settings/users/alice", access)
+    elif change == "own password":
+        pages_as(owner).post("/settings/password", NEW_PASSWORD)
+    else:
+        pages_as(operator).post("/settings/users/alice/password", NEW_PASSWORD)
+    assert client.get(link).url == "/signin"
+    assert session.get("/settings/keys").status_code == 302
+    client.get(sign_in_link(owner, ""))
+    assert get_user(client) == owner
+
+
+def test_a_link_is_withdrawn_and_the_others_still_work(pages_as, client, operator, owner):
+    pages, kept, withdrawn = pages_as(operator), sign_in_link(owner, ""), sign_in_link(owner, "")
+    path = f"/settings/users/alice/links/{pages.get('/settings/users/alice').context['links'][0].pk}/withdraw"
+    assert "The link is withdrawn" in pages.post(path, follow=True).text
+    assert "no longer works" in pages.post(path, follow=True).text
+    assert (client.get(withdrawn).url, client.get(kept).url == "/signin") == ("/signin", False)
+
+
+def test_a_stale_access_form_saves_only_what_was_changed_in_it(pages_as, operator, owner):
+    pages, path = pages_as(operator), "/settings/users/alice"
+    stale = as_shown(pages.get(path).context["access_form"])
+    pages.post(path, {"daily_spend_limit": "2"})
+    pages.post(path, stale | {"is_staff": "on"})
+    assert User.objects.filter(username="alice", is_active=False, is_staff=True, daily_spend_limit=2).exists()
+
+    refused = pages.post(path, stale | {"daily_spend_limit": "9"})
+    assert "it is now &quot;2&quot;" in refused.text
+    pages.post(path, refused.context["access_form"].data)
+    assert User.objects.filter(username="alice", is_active=False, daily_spend_limit=9).exists()

@@ -5,6 +5,7 @@ from studio.providers.catalog import allowed_models, catalog
 from studio.providers.models import ModelPolicy, ModelPrice, StoredProvider
 from studio.providers.urls import urlpatterns
 from tests.support.provider import Answer
+from tests.support.settings_pages import as_shown
 
 PAGE = "/settings/providers"
 KEY = "sk-very-secret"
@@ -155,3 +156,21 @@ def test_removing_a_provider_removes_what_names_it(lab, pages):
     policy = ModelPolicy.current()
     assert (policy.default_model, policy.listed, ModelPrice.objects.count()) == ("", [], 0)
     assert list(catalog().providers) == ["builtin"]
+
+
+def test_making_a_model_the_default_keeps_the_allowed_models(lab, pages):
+    pages.post(f"{PAGE}/offer", {"default_model": "lab:a", "scope": "listed", "listed": "lab:a\nlab:b"})
+    assert "would not be allowed" in pages.post(f"{PAGE}/default", {"default_model": "lab:c"}).text
+    pages.post(f"{PAGE}/default", {"default_model": "lab:b"})
+    assert allowed_models() == ["lab:b", "lab:a"]
+
+
+def test_stale_forms_do_not_undo_what_another_tab_has_saved(lab, pages, fields):
+    policy = as_shown(pages.get(PAGE).context["policy_form"])
+    provider = as_shown(pages.get(f"{PAGE}/lab/edit").context["form"])
+    pages.post(f"{PAGE}/offer", {"default_model": "lab:a", "scope": "listed", "listed": "lab:a\nlab:b"})
+    pages.post(f"{PAGE}/lab/edit", fields | {"output_limit": 9})
+    pages.post(f"{PAGE}/offer", policy | {"default_model": "lab:a"})
+    pages.post(f"{PAGE}/lab/edit", provider | {"calls_at_once": 7})
+    assert allowed_models() == ["lab:a", "lab:b"]
+    assert StoredProvider.objects.values_list("output_limit", "calls_at_once").get() == (9, 7)
