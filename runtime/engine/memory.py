@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
+from decimal import Decimal
 
 from runtime.engine.ports import Controls, MissingLadderError
 from runtime.engine.state import RunState
 from runtime.engine.state.log import compute_here
 from runtime.events import Event, Program, SlateFile
+from runtime.providers.catalog import Catalog
 
 
 class MemoryJournal:
@@ -15,7 +17,6 @@ class MemoryJournal:
         self.events = list(events)
         self.controls = controls
         self.aborted = asyncio.Event()
-        self.quota_exceeded: str | None = None
         self.grown = asyncio.Event()
 
     def renewed(self) -> "MemoryJournal":
@@ -62,3 +63,24 @@ class UnlimitedResources:
 
     def sending(self, characters: int) -> AbstractAsyncContextManager[None]:
         return nullcontext()
+
+
+class FixedHost:
+    """Its providers never change, and it has no objection and no quota."""
+
+    quota_left = None
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+
+    async def refresh(self) -> None:
+        pass
+
+    def objection(self, model: str | None = None) -> None:
+        return None
+
+    async def reserve(self, holder: object, amount: Decimal) -> bool:
+        return True
+
+    async def release(self, holder: object) -> None:
+        pass

@@ -1,4 +1,7 @@
-"""What the runner needs from outside. `memory.py` has a journal and a library; the studio's are in its database."""
+"""What the runner needs from outside. `memory.py` has a journal and a library; the studio's are in its database.
+
+Two more ports are beside the calls that use them: `calls/replies.py` and `calls/host.py`.
+"""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -37,8 +40,6 @@ class Journal(Protocol):
 
     controls: Controls
     aborted: asyncio.Event
-    quota_exceeded: str | None
-    """Why the host will pay for no further step, such as a user's daily limit."""
 
     async def commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
         """Store `events`, which led to `state`, and refresh the controls.

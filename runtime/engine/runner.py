@@ -14,8 +14,10 @@ from functools import partial
 
 from runtime.engine import actions
 from runtime.engine.calls.billing import close_attempts
+from runtime.engine.calls.host import Host
 from runtime.engine.calls.replies import ReplySource
 from runtime.engine.calls.step_calls import StepCalls
+from runtime.engine.debugger.pausing import pause_blocked
 from runtime.engine.flow import children, endings
 from runtime.engine.ports import Debugger, Journal, Library, MissingLadderError, Resources
 from runtime.engine.slates.writes import load_slates
@@ -24,7 +26,6 @@ from runtime.engine.state.live_log import LiveLog
 from runtime.engine.state.log import Log
 from runtime.engine.steps import completion, planning
 from runtime.engine.steps.effort import may_be_slow
-from runtime.providers.catalog import Catalog
 
 
 class Runner:
@@ -35,15 +36,16 @@ class Runner:
         state: RunState,
         journal: Journal,
         library: Library,
-        catalog: Catalog,
+        host: Host,
         replies: ReplySource,
         debugger: Debugger,
         resources: Resources,
+        when_blocked: Callable[[Log, str], None] = pause_blocked,
     ) -> None:
         self.log = LiveLog(state, journal)
         self._state, self._journal, self._library = state, journal, library
-        self._catalog, self._replies, self._debugger = catalog, replies, debugger
-        self._resources = resources
+        self._host, self._replies, self._debugger = host, replies, debugger
+        self._resources, self._when_blocked = resources, when_blocked
         self._calls_deadline: asyncio.Timeout | None = None
         self._draining = False
 
@@ -63,6 +65,7 @@ class Runner:
 
     async def _advance(self) -> bool:
         """Do the next thing, and say whether there was one."""
+        await self._host.refresh()
         self._abort_if_asked()
         action = actions.next_action(self._state)
         if isinstance(action, actions.Stop) or (self._draining and not self._state.instance.open):
@@ -93,13 +96,13 @@ class Runner:
             children.fail_handoff(self.log, str(missing))
 
     async def _start_step(self) -> None:
-        if why := self._journal.quota_exceeded:
-            endings.hit_ceiling(self.log, endings.CeilingHit("maxSpend", why, "Ask an operator to raise the limit."))
+        if why := self._host.objection():
+            self._when_blocked(self.log, why)
         else:
             await self.log.commit(planning.start_events(self._state))
 
     async def _run_step(self, visit: Visit) -> None:
-        calls = StepCalls(self.log, self._catalog, self._replies, self._resources)
+        calls = StepCalls(self.log, self._host.catalog, self._replies, self._resources)
         with suppress(TimeoutError):
             async with asyncio.timeout(None) as self._calls_deadline:
                 await self._resources.keep(self._state.size)
@@ -107,7 +110,9 @@ class Runner:
         self._calls_deadline = None
         if self._abort_if_asked() or self._debugger.after_calls(self.log):
             return
-        if hit := calls.ceiling:
+        if calls.objection:
+            self._when_blocked(self.log, calls.objection)
+        elif hit := calls.ceiling:
             endings.hit_ceiling(self.log, hit)
         elif not (self._state.log_is_full and visit.owes_calls):
             hold = self._debugger.holds_trouble(self._state, visit)
@@ -123,7 +128,7 @@ class Runner:
     def _abort_if_asked(self) -> bool:
         if self._state.ending or not self._journal.aborted.is_set():
             return False
-        close_attempts(self.log, self._catalog, "aborted")
+        close_attempts(self.log, self._host.catalog, "aborted")
         endings.abort(self.log)
         return True
 

@@ -15,7 +15,7 @@ from runtime.wire import Usd, Wire, omitted_when
 
 Status = Literal["completed", "aborted", "failed"]
 Ceiling = Literal["maxSpend", "maxHops", "maxLlmCalls"]
-PauseReason = Literal["breakpoint", "step", "requested", "spend", "trouble", "fork", "recovered"]
+PauseReason = Literal["breakpoint", "step", "requested", "spend", "trouble", "fork", "recovered", "blocked"]
 
 _RECURSION_KEYS = (*STEP_KEYS, "parent_instance_id", "child_instance_id", "depth")
 _JUMP_KEYS = ("jump.ladder_id", "jump.step_id")
@@ -105,13 +105,15 @@ class StepComplete(AboutStep):
 class StepPaused(Payload):
     type = "step_paused"
     traits = Trait.LIFECYCLE | Trait.OUTLINE
-    public = ("loop_index", "step_index", "step_id", "visit", "reason")
+    public = ("loop_index", "step_index", "step_id", "visit", "reason", "message")
 
     loop_index: int
     step_index: int
     step_id: str
     visit: int
     reason: PauseReason
+    message: str | None = omitted_when(None)
+    """When `blocked`, which of the host's settings keeps the run from going on."""
 
 
 class PipelineResumed(Payload):

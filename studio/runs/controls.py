@@ -18,7 +18,7 @@ from studio.refusals import Conflict, Invalid, NotFound
 from studio.runs.access import runtime_refusals
 from studio.runs.live.notices import announce_on_commit
 from studio.runs.models import ACTIVE, ENDED, Control, Run, Status, Trigger
-from studio.runs.quota import check_models, check_quota
+from studio.runs.quota import check_can_resume
 from studio.runs.schemas import BreakpointsRequest
 from studio.runs.signals import run_ended
 from studio.runs.storage.deleting import delete_runs, reclaim_space
@@ -42,14 +42,12 @@ def pause(run: Run, user: User) -> Run:
 def resume(run: Run, user: User, *, at: str | None = None, stepping: bool = False) -> Run:
     _check_paused(run)
     log = Log(load_outline(run))
-    if not run.is_free:
-        check_quota(run.user)
-        check_models(catalog(), log.state.options)
+    check_can_resume(run, log.state, finishing_step=at is None)
     pausing.resume(log, at, user.username)
     with _locked(run, unchanged=True) as run:
         action = Control.Action.STEP if stepping else Control.Action.RESUME
         _control(run, user, action, pause_request=None, stepping=stepping)
-        _append(run, log, status=Status.RUNNING, position=None, pause_reason="", crash_count=0)
+        _append(run, log, status=Status.RUNNING, position=None, pause_reason="", error="", crash_count=0)
     return run
 
 

@@ -132,6 +132,13 @@ class Run(models.Model):
         db_default="",
         help_text="The `run` command that keeps the run for as long as it has a heartbeat.",
     )
+    reserved_usd = models.DecimalField(
+        max_digits=20,
+        decimal_places=10,
+        default=0,
+        db_default=0,
+        help_text="What its calls in flight hold of the daily quota, while a process holds the run.",
+    )
     log_format = models.PositiveSmallIntegerField(
         default=1,
         db_default=1,

@@ -5,16 +5,19 @@ from decimal import Decimal
 from django.db.models import Sum
 from django.utils import timezone
 
-from runtime.engine.calls.billing import rounded
+from runtime.engine.calls.billing import rounded, route_of
 from runtime.engine.calls.budget import dollars
 from runtime.engine.starting import models_of
+from runtime.engine.state import RunState
 from runtime.events import RunOptions
 from runtime.ladder import Ceilings
 from runtime.providers.catalog import Catalog
 from studio.accounts.models import User
 from studio.ladders.library import maxima
-from studio.providers.catalog import check_allowed
-from studio.refusals import OverLimit
+from studio.providers.catalog import catalog, check_allowed, why_unavailable
+from studio.providers.models import ModelPolicy
+from studio.refusals import Conflict, Invalid, OverLimit
+from studio.runs.models import Run
 
 
 def check_models(providers: Catalog, *options: RunOptions) -> None:
@@ -22,25 +25,40 @@ def check_models(providers: Catalog, *options: RunOptions) -> None:
         check_allowed(providers.resolve(model))
 
 
+def why_suspended(user: User) -> str | None:
+    return None if user.is_active else f"{user} is deactivated. An operator can activate them under Settings, Users."
+
+
+def check_can_resume(run: Run, state: RunState, *, finishing_step: bool) -> None:
+    """Refuse, with its reason, what would block the run again."""
+    if why := why_suspended(run.user):
+        raise Conflict(why)
+    if run.is_free:
+        return
+    check_quota(run.user)
+    providers, policy, visit = catalog(), ModelPolicy.current(), state.instance.open
+    for member in visit.members if visit and finishing_step else ():
+        if why := why_unavailable(str(route_of(state, member, providers)), providers, policy):
+            raise Invalid(why)
+    check_models(providers, state.options)
+
+
+def spent_today(user: User) -> Decimal:
+    midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    return rounded(user.bills.filter(at__gte=midnight).aggregate(spent=Sum("cost_usd", default=0))["spent"])
+
+
 def remaining_quota(user: User) -> Decimal | None:
     """What the user may still spend today; None if they have no limit."""
-    if user.daily_spend_limit is None:
-        return None
-    midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    spent = user.bills.filter(at__gte=midnight).aggregate(spent=Sum("cost_usd", default=0))["spent"]
-    return max(user.daily_spend_limit - rounded(spent), Decimal(0))
-
-
-def quota_error(user: User) -> str | None:
-    if user.daily_spend_limit is not None and remaining_quota(user) == 0:
-        limit = dollars(user.daily_spend_limit)
-        return f"{user} has reached the daily spend limit of {limit}, which resets at midnight UTC."
-    return None
+    return None if user.daily_spend_limit is None else max(user.daily_spend_limit - spent_today(user), Decimal(0))
 
 
 def check_quota(user: User) -> None:
-    if why := quota_error(user):
-        raise OverLimit(f"{why} An operator can raise it under Settings, Users.")
+    if user.daily_spend_limit is not None and remaining_quota(user) == 0:
+        raise OverLimit(
+            f"{user} has reached the daily spend limit of {dollars(user.daily_spend_limit)}, which resets at midnight "
+            "UTC. An operator can raise it under Settings, Users."
+        )
 
 
 def maxima_for(user: User) -> Ceilings:

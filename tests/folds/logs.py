@@ -9,7 +9,7 @@ from decimal import Decimal
 from runtime.engine.calls.attempts import ProviderReplies
 from runtime.engine.debugger import pausing
 from runtime.engine.debugger.pausing import LiveDebugger
-from runtime.engine.memory import MemoryJournal, MemoryLibrary, UnlimitedResources
+from runtime.engine.memory import FixedHost, MemoryJournal, MemoryLibrary, UnlimitedResources
 from runtime.engine.ports import Controls
 from runtime.engine.runner import Runner
 from runtime.engine.starting import RefusedError
@@ -44,8 +44,8 @@ NESTED = Program.read(
 class RepliesWithTurns(ProviderReplies):
     """Gives one node in `every` two more turns, before the provider answers its last."""
 
-    def __init__(self, state, every=4):
-        super().__init__(state)
+    def __init__(self, state, host, every=4):
+        super().__init__(state, host)
         self._every = every
 
     async def answer(self, call):
@@ -67,8 +67,9 @@ class RepliesWithTurns(ProviderReplies):
 async def drive(events, catalog, controls, *, abort_after=None, every=4):
     """The log once the run has paused or ended."""
     state, journal = fold(events), MemoryJournal(events, controls)
+    host = FixedHost(catalog)
     runner = Runner(
-        state, journal, LIBRARY, catalog, RepliesWithTurns(state, every), LiveDebugger(journal), UnlimitedResources()
+        state, journal, LIBRARY, host, RepliesWithTurns(state, host, every), LiveDebugger(journal), UnlimitedResources()
     )
     driving = asyncio.create_task(runner.drive())
     if abort_after is not None:

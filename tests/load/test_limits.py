@@ -155,13 +155,13 @@ def test_a_spent_daily_quota_refuses_only_paid_requests(studio, operator, provid
     assert len(provider.prompts) == 3
 
 
-def test_no_step_starts_once_the_daily_quota_is_spent(studio, operator, provider):
+def test_no_call_starts_that_could_pass_the_daily_quota(studio, operator, provider):
     dave = studio.user("dave")
     provider.on("", A_CENT)
     ladder = dave.save(THREE_STEPS)
     ended = dave.finish(ladder, maxTokens=5000)["id"]
     fork = dave.act(ended, "fork", at=first_step(dave, ended))["id"]
-    operator.limit_spend(dave, "0.04")
+    operator.limit_spend(dave, "0.045")
     dave.act(fork, "resume")
     stopped = dave.settle(fork)
     assert (stopped["ceiling"], stopped["costUsd"]) == ("maxSpend", 0.01)

@@ -2,11 +2,14 @@
 
 import asyncio
 import random
+from collections.abc import Awaitable, Callable
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
-from runtime.engine.calls.billing import rounded
-from runtime.engine.calls.budget import Reservations
+from runtime.engine.calls.billing import Route, rounded, route_of
+from runtime.engine.calls.budget import Reservations, quota_ceiling
+from runtime.engine.calls.host import Host
 from runtime.engine.calls.node_call import NodeCall
 from runtime.engine.flow.endings import CeilingHit
 from runtime.engine.state import RunState
@@ -17,6 +20,7 @@ from runtime.providers.port import Provider, ProviderError, RateLimitError, Refu
 from runtime.providers.text import split_reasoning
 
 MAX_ATTEMPTS = 3
+AT_ONCE = 0.0
 FIRST_BACKOFF_SECONDS = 0.5
 RATE_LIMIT_SECONDS = 120
 """How long one turn waits out rate limits before it fails."""
@@ -25,11 +29,24 @@ MOST_CHARACTERS_PER_TOKEN = 10
 
 
 class ProviderReplies:
-    def __init__(self, state: RunState) -> None:
-        self._state, self._reservations = state, Reservations(state)
+    def __init__(self, state: RunState, host: Host) -> None:
+        self._state, self._host, self._reservations = state, host, Reservations(state)
 
     async def answer(self, call: NodeCall) -> CeilingHit | None:
-        route, reservations = call.route, self._reservations
+        attempts = _Attempts(call)
+        while True:
+            outcome = await self._attempt(call, attempts)
+            if not isinstance(outcome, int | float):
+                return outcome
+            await asyncio.sleep(outcome)
+
+    async def _attempt(self, call: NodeCall, attempts: "_Attempts") -> CeilingHit | float | None:
+        """One attempt, on the host's settings as they are now. A number is how long to wait before the next."""
+        await self._host.refresh()
+        call.reroute(route := self._route(call))
+        if objection := self._host.objection(str(route)):
+            call.objection = objection
+            return None
         if route.provider is None:
             call.start()
             call.fail(f'The provider "{route.provider_name}" is not set up any more. Fork the run on another model.')
@@ -37,32 +54,59 @@ class ProviderReplies:
         if call.worst_case is None and ("unpriced", None) not in self._state.reported:
             message = f"{route} has no known price, so the spend cap cannot apply. An operator can give it one."
             call.log.emit(RunError(message=message, code="unpriced", non_fatal=True))
-        worst_case, attempts = call.worst_case or Decimal(0), _Attempts(call, route.provider)
-        while not (hit := await reservations.wait_for_room(call.visit.step.id, worst_case, route.max_tokens)):
-            with reservations.reserve(worst_case):
-                wait = await attempts.make_one()
-            call.log.commit_soon()
-            if wait is None:
-                break
-            await asyncio.sleep(wait)
-        return hit
+        worst_case = call.worst_case or Decimal(0)
+        if hit := await self._reservations.wait_for_room(call.visit.step.id, worst_case, route.max_tokens):
+            return hit
+        with self._reservations.reserve(worst_case):
+            return await self._within_quota(call, worst_case, partial(attempts.make_one, route.provider))
+
+    async def _within_quota(
+        self, call: NodeCall, worst_case: Decimal, send: Callable[[], Awaitable[float | None]]
+    ) -> CeilingHit | float | None:
+        host, limit = self._host, call.route.max_tokens
+        has_quota = host.quota_left is not None
+        reserves = has_quota and worst_case > 0
+        if reserves and not await host.reserve(call, worst_case):
+            if await self._is_outdated(call, has_quota) or self._route(call).max_tokens < limit:
+                return AT_ONCE
+            return quota_ceiling(call.visit.step.id, worst_case, host.quota_left or Decimal(0), limit)
+        wait = AT_ONCE if await self._is_outdated(call, has_quota) else await send()
+        call.log.commit_soon()
+        if reserves:
+            await call.log.committed()
+            await host.release(call)
+        return wait
+
+    def _route(self, call: NodeCall) -> Route:
+        return route_of(self._state, call.visit, self._host.catalog, self._host.quota_left)
+
+    async def _is_outdated(self, call: NodeCall, had_quota: bool) -> bool:
+        """Whether the host's settings changed while the call waited for room."""
+        host, route = self._host, call.route
+        await host.refresh()
+        return (
+            host.catalog.providers.get(route.provider_name) is not route.provider
+            or route.worst_case(call.request) != call.worst_case
+            or host.objection(str(route)) is not None
+            or (host.quota_left is not None) != had_quota
+        )
 
 
 class _Attempts:
     """Those of one turn. Each method returns how long to wait before the next, or None when the turn has ended."""
 
-    def __init__(self, call: NodeCall, provider: Provider) -> None:
-        self._call, self._provider = call, provider
+    def __init__(self, call: NodeCall) -> None:
+        self._call = call
         self._rate_limited_seconds = 0.0
 
-    async def make_one(self) -> float | None:
+    async def make_one(self, provider: Provider) -> float | None:
         call, route, clock = self._call, self._call.route, asyncio.get_running_loop().time
         call.request = route.adapt(call.request)
         if route.temperature is not None and call.request.temperature is None:
             call.warn_once("parameter_dropped", f"{route} does not take a temperature, so it ran on its own default.")
         stream, started = call.start(), clock()
         try:
-            reply = await self._provider.complete(call.request, stream)
+            reply = await provider.complete(call.request, stream)
         except ProviderError as error:
             return self._after_error(error)
         usage = reply.usage or route.estimate(len(call.request.prompt), stream.characters + len(reply.refusal or ""))

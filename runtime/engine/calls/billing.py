@@ -75,23 +75,27 @@ def settings_of(state: RunState, visit: Visit) -> Override:
     )
 
 
-def route_of(state: RunState, visit: Visit, catalog: Catalog) -> Route:
+def route_of(state: RunState, visit: Visit, catalog: Catalog, quota_left: Decimal | None = None) -> Route:
     settings = settings_of(state, visit)
     name, _, model = (settings.model or "").partition(":")
     provider = catalog.providers.get(name)
     if settings.max_tokens:
         return Route(name, provider, model, settings.max_tokens, settings.temperature)
-    limit = _affordable_limit(state, provider, model) if provider else DEFAULT_OUTPUT_LIMIT
+    limit = _affordable_limit(state, provider, model, quota_left) if provider else DEFAULT_OUTPUT_LIMIT
     return Route(name, provider, model, limit, settings.temperature, "default")
 
 
-def _affordable_limit(state: RunState, provider: Provider, model: str) -> int:
+def _affordable_limit(state: RunState, provider: Provider, model: str, quota_left: Decimal | None) -> int:
     """The provider's default, lowered where reserving it for each node would stall the step or end the run."""
     limit = provider.output_limit
     if limit <= DEFAULT_OUTPUT_LIMIT or not (price := provider.price(model, Usage.of(0, limit))):
         return limit
-    nodes = sum(len(member.nodes) for member in state.instance.open.members) if state.instance.open else 1
-    share = (state.ceilings.max_spend - state.spend.priced) / max(nodes, 1) / 2  # The other half is for the prompt.
+    members = state.instance.open.members if state.instance.open else []
+    nodes = sum(node.status in ("waiting", "streaming") for member in members for node in member.nodes.values())
+    left = state.ceilings.max_spend - state.spend.priced
+    if quota_left is not None:
+        left = min(left, quota_left)
+    share = left / max(nodes, 1) / 2  # The other half is for the prompt.
     return max(DEFAULT_OUTPUT_LIMIT, min(limit, int(limit * share / price)))
 
 

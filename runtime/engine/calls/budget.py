@@ -48,6 +48,15 @@ class Reservations:
             self._settled = asyncio.Event()
 
 
+def quota_ceiling(step_id: str, worst_case: Decimal, left: Decimal, max_tokens: int) -> CeilingHit:
+    return CeilingHit(
+        "maxSpend",
+        f'A call of step "{step_id}" could cost {dollars(worst_case)}, and {dollars(left)} is left of the daily spend '
+        "limit, which resets at midnight UTC.",
+        f"Ask an operator to raise the limit, or lower maxTokens from {max_tokens}.",
+    )
+
+
 def overrun(state: RunState) -> CeilingHit | None:
     """Spend passes its ceiling only when a provider ignores the output limit or bills more than its price."""
     spent, cap = state.spend.priced, state.ceilings.max_spend

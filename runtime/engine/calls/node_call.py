@@ -1,6 +1,7 @@
 """One turn of one node, and the events that record it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -20,8 +21,18 @@ class NodeCall:
         self.log, self.visit, self.node, self.route = log, visit, node, route
         self.request = route.request(prompt, node)
         self.worst_case = route.worst_case(self.request)
-        self._fields = prompt.fields
+        self.objection: str | None = None
+        """Set by a source that leaves the call unanswered because the host objects to it."""
+        self._prompt = prompt
         self._place = visit.place | {"node_number": node.number, "turn": node.turn}
+
+    def reroute(self, route: Route) -> None:
+        """Take today's provider, output limit and price. The same provider is not sent what it has refused."""
+        if route.provider is self.route.provider:
+            self.request = replace(self.request, max_tokens=route.max_tokens)
+        else:
+            self.request = route.request(self._prompt, self.node)
+        self.route, self.worst_case = route, route.worst_case(self.request)
 
     def start(self) -> Stream:
         request = self.request
@@ -36,7 +47,7 @@ class NodeCall:
                 temperature=request.temperature,
                 worst_case_usd=self.worst_case,
                 messages=list(request.messages),
-                fields=self._fields,
+                fields=self._prompt.fields,
                 response_format=request.response_format,
                 tools=request.tools,
             )

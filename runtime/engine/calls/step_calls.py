@@ -40,6 +40,7 @@ class StepCalls:
         self._spend_ceiling: CeilingHit | None = None
         self._is_crowded = False
         self._call_ceiling: CeilingHit | None = None
+        self.objection: str | None = None
         self.prompt_errors: dict[str, str] = {}
         """By step, why its prompts could not be built."""
 
@@ -81,8 +82,9 @@ class StepCalls:
             if node.turn > 1 and not node.attempts and not has_spare_call(self._state):
                 return self._hit_call_ceiling(visit)
             answered_turn = node.turn
-            if hit := await self._replies.answer(NodeCall(self._log, visit, node, route, prompt)):
-                self._spend_ceiling = hit
+            call = NodeCall(self._log, visit, node, route, prompt)
+            self._spend_ceiling = await self._replies.answer(call) or self._spend_ceiling
+            self.objection = call.objection or self.objection
         return None
 
     def _hit_call_ceiling(self, visit: Visit) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 from runtime.engine.actions import Action, PlanStep, ResolveStep, RunStep, StartStep, StopAtCeiling
 from runtime.engine.calls.billing import close_attempts
+from runtime.engine.flow.endings import end_early
 from runtime.engine.ports import Breakpoint, Controls, Journal
 from runtime.engine.starting import RefusedError
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
-from runtime.events import FORMAT, CursorMoved, FormatChanged, PauseReason, PipelineResumed, StepPaused
+from runtime.events import FORMAT, CursorMoved, FormatChanged, PauseReason, PipelineResumed, RunError, StepPaused
 from runtime.ladder import JumpAction, Ladder, suggest
 from runtime.ladder.limits import MAX_LOG_CHARACTERS
 from runtime.providers.catalog import Catalog
@@ -59,7 +60,7 @@ def _reason_to_pause(state: RunState, controls: Controls) -> PauseReason | None:
     return controls.pause_request or ("step" if controls.stepping else None)
 
 
-def pause(log: Log, reason: PauseReason) -> None:
+def pause(log: Log, reason: PauseReason, message: str | None = None) -> None:
     instance = log.state.instance
     if instance.open:
         visit = next(iter(instance.open.troubled), instance.open)
@@ -68,7 +69,20 @@ def pause(log: Log, reason: PauseReason) -> None:
         step_id = instance.cursor or ""
         number = instance.visits[instance.loop, step_id] + 1
     index = instance.ladder.positions[step_id]
-    log.emit(StepPaused(loop_index=instance.loop, step_index=index, step_id=step_id, visit=number, reason=reason))
+    log.emit(
+        StepPaused(
+            loop_index=instance.loop, step_index=index, step_id=step_id, visit=number, reason=reason, message=message
+        )
+    )
+
+
+def pause_blocked(log: Log, objection: str) -> None:
+    pause(log, "blocked", objection)
+
+
+def fail_blocked(log: Log, objection: str) -> None:
+    """For a replay, which cannot pause."""
+    end_early(log, RunError(message=objection, code="failed"))
 
 
 def resume(log: Log, at: str | None = None, by: str | None = None) -> None:

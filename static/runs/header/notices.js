@@ -18,6 +18,13 @@ export function drawNotices(view) {
     view.loaded && [
       ending(view),
       drawReplay(view),
+      pause?.message &&
+        notice(
+          "warning",
+          h("strong", {}, "A setting keeps this run from going on. "),
+          userText(pause.message),
+          " Nothing is lost: resume the run once that is fixed, or fork it.",
+        ),
       trouble &&
         notice(
           "warning",

@@ -14,6 +14,7 @@ const REASONS = {
   trouble: "trouble",
   fork: "new fork",
   recovered: "its process stopped",
+  blocked: "blocked by a setting",
 };
 
 /** What the run is doing now, whatever moment is shown. @param {RunView} view @returns {{className: string, text: string}} */

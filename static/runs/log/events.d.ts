@@ -55,7 +55,7 @@ export type Origin = NodeOrigin | SlateOrigin | PlainOrigin;
 
 export type Patch = (string | [number, number])[];
 
-export type PauseReason = "breakpoint" | "step" | "requested" | "spend" | "trouble" | "fork" | "recovered";
+export type PauseReason = "breakpoint" | "step" | "requested" | "spend" | "trouble" | "fork" | "recovered" | "blocked";
 
 export interface AboutChild {
   childInstanceId: string;
@@ -473,7 +473,8 @@ export interface StepPaused {
   stepIndex: number;
   stepId: string;
   visit: number;
-  reason: "breakpoint" | "step" | "requested" | "spend" | "trouble" | "fork" | "recovered";
+  reason: "breakpoint" | "step" | "requested" | "spend" | "trouble" | "fork" | "recovered" | "blocked";
+  message?: string | null;
 }
 
 export interface StepStart extends AboutStep {

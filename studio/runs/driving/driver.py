@@ -4,14 +4,14 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from decimal import Decimal
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from studio import compute, outages
 from studio.providers.catalog import close_connections
 from studio.runs.driving import claims
 from studio.runs.driving.heartbeats import DriverProcess
 from studio.runs.driving.held_run import HeldRun
+from studio.runs.driving.host import ProcessHost
 from studio.runs.driving.resources import ProcessResources
 from studio.runs.driving.writer import Writer
 from studio.runs.live.feed import feed
@@ -31,13 +31,6 @@ Claim = tuple[str, int]
 """A run's id and epoch."""
 
 
-class RunSignals(NamedTuple):
-    """What must reach a run without waiting for its next commit."""
-
-    abort: bool
-    daily_spend_limit: Decimal | None
-
-
 class Driver:
     """`async with Driver()` takes runs from the queue and from crashed processes, and releases them on exit.
 
@@ -49,6 +42,7 @@ class Driver:
         self._is_command = is_command
         self._writer = Writer(self._process.id)
         self._resources = ProcessResources()
+        self._host = ProcessHost(self._process.id)
         self._claiming = not is_command
         self._held: dict[HeldRun, asyncio.Task[None]] = {}
         self._wake = asyncio.Event()
@@ -93,7 +87,7 @@ class Driver:
         return run
 
     def _start(self, run: Run) -> None:
-        held_run = HeldRun(run, self._writer, self._resources)
+        held_run = HeldRun(run, self._writer, self._resources, self._host)
         self._held[held_run] = task = spawn(self._drive(held_run))
         task.add_done_callback(lambda _: self._held.pop(held_run))
 
@@ -119,22 +113,25 @@ class Driver:
         driving = {(held_run.run.id, held_run.run.epoch): held_run for held_run in self._held}
         held, claimed = await in_writer(self._sync_with_database, set(driving))
         for claim in driving.keys() & held:
-            driving[claim].run.user.daily_spend_limit = held[claim].daily_spend_limit
-            if held[claim].abort:
+            if held[claim]:
                 driving[claim].journal.aborted.set()
         for run in claimed:
             self._start(run)
         if claimed:
             await announce({run.id: Notice() for run in claimed})
 
-    def _sync_with_database(self, driving: set[Claim]) -> tuple[dict[Claim, RunSignals], list[Run]]:
-        """The signals for each run that the database says is ours, and the runs newly claimed."""
+    def _sync_with_database(self, driving: set[Claim]) -> tuple[dict[Claim, bool], list[Run]]:
+        """Whether to abort each run that the database says is ours, and the runs newly claimed."""
         process = self._process
         process.beat_if_due()
-        rows = claims.held_by(process.id).values_list("id", "epoch", "abort_requested", "user__daily_spend_limit")
-        held = {(run_id, epoch): RunSignals(abort, limit) for run_id, epoch, abort, limit in rows}
+        rows = claims.held_by(process.id).values_list("id", "epoch", "abort_requested")
+        held = {(run_id, epoch): abort for run_id, epoch, abort in rows}
+        if driving:
+            self._host.settings.renew()
         if idle := [run_id for run_id, _ in held.keys() - driving]:
             claims.release(process, idle)
+        if self._is_command and self._host.is_reserving:
+            claims.recover_crashed_runs(process)  # With no server, nobody else would end their reservations.
         if not self._claiming:
             return held, claims.claim_reserved(process) if self._is_command else []
         if self._idle_polls % POLLS_PER_SEARCH:

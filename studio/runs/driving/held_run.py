@@ -13,9 +13,8 @@ from runtime.engine.state import RunState
 from runtime.engine.wiring import runner_for
 from runtime.events import Event, PipelineComplete, RunError
 from runtime.events.envelope import timestamp
-from runtime.providers.catalog import Catalog
-from studio.providers.catalog import catalog
 from studio.runs.driving.claims import held_by
+from studio.runs.driving.host import ProcessHost, RunHost
 from studio.runs.driving.ports import DatabaseJournal, DatabaseLibrary
 from studio.runs.driving.resources import ProcessResources, RunResources
 from studio.runs.driving.writer import RunLostError, Writer
@@ -33,8 +32,8 @@ logger = logging.getLogger(__name__)
 
 
 class HeldRun:
-    def __init__(self, run: Run, writer: Writer, shared: ProcessResources) -> None:
-        self.run, self._writer, self._shared = run, writer, shared
+    def __init__(self, run: Run, writer: Writer, shared: ProcessResources, host: ProcessHost) -> None:
+        self.run, self._writer, self._shared, self._host = run, writer, shared, host
         self.journal = DatabaseJournal(run, writer)
         self.hold_reason: str | None = None
         """Set if a newer version wrote the log. Nothing has been appended, and the run should be handed back."""
@@ -67,9 +66,12 @@ class HeldRun:
 
     async def _drive(self, failure: str | None = None) -> None:
         run = self.run
-        state, providers, recording = await in_database.with_retries(_load, run, with_recording=failure is None)
+        host = RunHost(self._host, run)
+        await host.load()
+        state, recording = await in_database.with_retries(_load, run, with_recording=failure is None)
+        providers = host.catalog
         library, resources = DatabaseLibrary(run, state), RunResources(self._shared, run.user_id)
-        runner = self._runner = runner_for(state, self.journal, library, providers, recording, resources)
+        runner = self._runner = runner_for(state, self.journal, library, providers, recording, resources, host)
         held = self.journal.controls.pause_request == "recovered"
         if run.trigger == Trigger.REPLAY and (held or recording is None):
             failure = failure or "This replay was interrupted, or the run that it repeats was deleted. Start it again."
@@ -78,6 +80,9 @@ class HeldRun:
             endings.end_early(runner.log, RunError(message=failure, code="failed"))
         elif run.interrupted_at:
             pausing.recover(runner.log, providers, going_on=not held)
+        if run.reserved_usd and not state.ending:  # Left by the last holder, whose calls have now been billed.
+            await runner.log.commit()
+            await host.release(None)
         if self._draining:
             runner.drain()
         with closing(resources):
@@ -87,7 +92,7 @@ class HeldRun:
 
     async def _fail(self) -> None:
         """End the run from its stored log."""
-        await HeldRun(await self._as_stored(), self._writer, self._shared)._drive(INTERNAL_ERROR)
+        await HeldRun(await self._as_stored(), self._writer, self._shared, self._host)._drive(INTERNAL_ERROR)
 
     async def _fail_without_log(self) -> None:
         """End the run from its row alone, which leaves its open steps unclosed."""
@@ -107,7 +112,7 @@ class HeldRun:
         raise RunLostError
 
 
-def _load(run: Run, *, with_recording: bool) -> tuple[RunState, Catalog, Recording | None]:
+def _load(run: Run, *, with_recording: bool) -> tuple[RunState, Recording | None]:
     recorded = run.parent_id if with_recording and run.trigger == Trigger.REPLAY else None
     recording = Recording(read_outcomes(recorded), live=run.live) if recorded else None
-    return load_state(run), catalog(), recording
+    return load_state(run), recording

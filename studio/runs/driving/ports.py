@@ -11,7 +11,6 @@ from studio.ladders.library import find_version
 from studio.refusals import Refusal
 from studio.runs.driving.writer import Commit, ControlsRow, Writer
 from studio.runs.models import Run
-from studio.runs.quota import quota_error
 from studio.runs.storage.slates import store_of
 from studio.runs.storage.threads import in_database
 from studio.runs.storage.writing import Batch, summary
@@ -23,27 +22,16 @@ class DatabaseJournal:
         self._stored_through, self._controls_version = run.last_seq, run.controls_version
         self.controls = run.controls
         self.aborted = asyncio.Event()
-        self.quota_exceeded: str | None = None
         if run.abort_requested:
             self.aborted.set()
 
     async def commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
-        run = self._run
-        if opening and run.user.daily_spend_limit is not None and not run.is_free:
-            # The last step's bills are stored first, so that they count.
-            if events and not await self._commit(state, events, ()):
-                return False
-            events, self.quota_exceeded = (), await in_database.with_retries(quota_error, run.user)
-            if self.quota_exceeded:
-                return False
-        return await self._commit(state, events, opening)
-
-    async def _commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
         run, through = self._run, state.seq
         batches = Batch(run, state, events), Batch(run, state, opening)
-        commit = Commit(
-            run.id, run.epoch, self._stored_through, self._controls_version, summary(state, events), *batches
-        )
+        columns = summary(state, events)
+        if state.pause and state.pause.message:
+            columns["error"] = state.pause.message
+        commit = Commit(run.id, run.epoch, self._stored_through, self._controls_version, columns, *batches)
         changed = await self._writer.commit(commit)
         self._stored_through = through + (0 if changed else len(opening))
         if changed:

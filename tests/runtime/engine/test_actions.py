@@ -5,7 +5,7 @@ import json
 from runtime.engine import actions
 from runtime.engine.calls.attempts import ProviderReplies
 from runtime.engine.debugger.pausing import LiveDebugger
-from runtime.engine.memory import MemoryJournal, MemoryLibrary, UnlimitedResources
+from runtime.engine.memory import FixedHost, MemoryJournal, MemoryLibrary, UnlimitedResources
 from runtime.engine.ports import Controls
 from runtime.engine.runner import Runner
 from runtime.engine.state.fold import fold
@@ -42,8 +42,9 @@ class AsksTwice(ProviderReplies):
 async def in_two_turns(model, source, **choices):
     begun = model.start(source, **choices)
     state, journal = begun.state, MemoryJournal(begun.log, Controls())
+    host = FixedHost(model.catalog)
     await Runner(
-        state, journal, MemoryLibrary(), model.catalog, AsksTwice(state), LiveDebugger(journal), UnlimitedResources()
+        state, journal, MemoryLibrary(), host, AsksTwice(state, host), LiveDebugger(journal), UnlimitedResources()
     ).drive()
     return Run(journal.events, model.catalog)
 

@@ -1,0 +1,40 @@
+"""What operators have set, as one process last read it for all its runs. See `studio.accounts.propagation`."""
+
+import math
+import time
+from typing import NamedTuple
+
+from runtime.providers.catalog import Catalog
+from studio.accounts.models import User
+from studio.accounts.propagation import SETTINGS_MAX_AGE_SECONDS
+from studio.providers.catalog import catalog
+from studio.providers.models import ModelPolicy
+from studio.runs.driving.claims import held_by
+from studio.runs.storage.threads import in_writer
+
+
+class Settings(NamedTuple):
+    read_at: float
+    catalog: Catalog
+    policy: ModelPolicy
+    users: dict[int, User]
+    """Those whose runs the process holds."""
+
+
+class SettingsCache:
+    def __init__(self, driver: str) -> None:
+        self._driver = driver
+        self.current = Settings(-math.inf, Catalog([]), ModelPolicy(), {})
+
+    async def refresh(self, max_age: float = SETTINGS_MAX_AGE_SECONDS) -> None:
+        if self.current.read_at < (since := time.monotonic() - max_age):
+            await in_writer.with_retries(self._read_unless_read, since)
+
+    def renew(self) -> None:
+        """For each of the driver's polls, so that a call finds them fresh."""
+        self._read_unless_read(time.monotonic() - SETTINGS_MAX_AGE_SECONDS / 4)
+
+    def _read_unless_read(self, since: float) -> None:
+        if self.current.read_at < since:
+            now, users = time.monotonic(), User.objects.filter(id__in=held_by(self._driver).values("user"))
+            self.current = Settings(now, catalog(), ModelPolicy.current(), users.in_bulk())
