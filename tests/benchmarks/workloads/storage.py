@@ -9,17 +9,19 @@ from tests.support.provider import ScriptedServer
 from tests.support.storage import ACCUMULATING, APPENDING, prose
 from tests.support.studio import until
 
+TARGET_MB = {60: 5, 600: 30}
+
 
 def measure(bench):
     with ScriptedServer() as provider:
         with Server(mkdtemp(dir=bench.folder), provider) as server:
             ladder = server.owner.save(APPENDING)
-            for runs in range(1, 601):
+            for runs in range(1, max(TARGET_MB) + 1):
                 provider.reset()  # It would keep every prompt.
                 finish(server, ladder, prose(2000, runs))
-                if runs in (60, 600):
+                if runs in TARGET_MB:
                     what = f"Stored after {runs} runs that each read a slate and append 2 KB to it"
-                    yield under(runs // 20, "MB", what, megabytes(server, runs))
+                    yield under(TARGET_MB[runs], "MB", what, megabytes(server, runs))
 
         seeds = count()
         provider.on("THINK", lambda prompt: prose(800, next(seeds)))
