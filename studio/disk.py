@@ -71,7 +71,7 @@ def keep_reserve() -> None:
     if connection.vendor == "sqlite":
         with home.locked(settings.HOME, "reserve.lock"):
             free = _free()
-            wanted = max(_size(_database()) // 20, 8 * MB if free < LOW_SPACE else 2 * MB)
+            wanted = max(_size(_database()) // 20, 8 * MB if free < LOW_SPACE else MB)
             _grow_reserve(min(wanted, 64 * MB, (free + _size(_reserve())) // 3))
 
 
