@@ -83,7 +83,9 @@ def handle_http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
 
 @api.exception_handler(OperationalError)
 def handle_database_outage(request: HttpRequest, error: OperationalError) -> HttpResponse:
-    return api.create_response(request, {"detail": outages.refusal_detail(error)}, status=503)
+    if detail := outages.refusal_detail(error):
+        return api.create_response(request, {"detail": detail}, status=503)
+    raise error
 
 
 @api.exception_handler(Http404)

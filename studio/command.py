@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, call_command
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, Error, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from studio import disk, home, outages
@@ -30,8 +30,10 @@ class StudioCommand(BaseCommand):
         except Refusal as refusal:
             self.stderr.write(refusal.detail)
             raise SystemExit(2) from None
-        except outages.OUTAGES as error:
-            self.stderr.write(f"{outages.cause(error)} ({error})")
+        except Error as error:
+            if not (cause := outages.cause(error)):
+                raise
+            self.stderr.write(f"{cause} ({error})")
             raise SystemExit(2) from None
 
 

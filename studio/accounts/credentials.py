@@ -1,7 +1,6 @@
 """A caller's API key or session. Streams outlive authentication, so they keep the credential and recheck it."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -10,8 +9,8 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest
 from django.utils import timezone
 
+from studio import outages
 from studio.accounts.models import ApiKey, User, digest
-from studio.outages import OUTAGES
 
 # Recording every use would make each read a write.
 LAST_USED_PRECISION = timedelta(minutes=1)
@@ -36,7 +35,7 @@ def from_bearer(header_value: str | None) -> Credential | None:
         return None
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:
-        with suppress(*OUTAGES):  # A full disk should not stop anyone reading.
+        with outages.suppressed():  # A full disk should not stop anyone reading.
             ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
     return Credential(key.user, keys.exists)
 

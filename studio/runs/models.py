@@ -125,6 +125,12 @@ class Run(models.Model):
     )
     interrupted_at = models.DateTimeField(null=True, blank=True)
     crash_count = models.PositiveSmallIntegerField(default=0, db_column="deaths")
+    crashes_caused = models.PositiveSmallIntegerField(
+        default=0, db_default=0, help_text="How many of its crashes pointed at this run and no other."
+    )
+    trial_started_at = models.DateTimeField(
+        null=True, blank=True, help_text="When it was last claimed as a suspect of repeated crashes."
+    )
     reserved_by = models.CharField(
         max_length=32,
         blank=True,

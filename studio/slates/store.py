@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -12,8 +12,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import JsonValue
 
-from runtime.engine.slates.files import WriteRefusedError, apply_patch, changed, make_patch, set_by_hand, write_all
-from runtime.events import Operation, SlateEdit, SlateFile
+from runtime.engine.slates.files import WriteRefusedError, apply_patch, make_patch, set_by_hand
+from runtime.events import Patch, SlateEdit, SlateFile
 from runtime.ladder import Folder
 from studio.ladders.files import FILE_LADDER
 from studio.ladders.models import Ladder
@@ -71,16 +71,6 @@ class SlateStore:
         """The files that someone has written since they were last reset."""
         return [row.as_slate_file() for row in self.rows().exclude(modified=None)]
 
-    def apply(self, initial: SlateFile, folder: Folder, operation: Operation, by: Author) -> None:
-        """Repeat a run's write here. The run goes on if that is refused, or if the ladder has been deleted."""
-        with suppress(WriteRefusedError, NotFound), self.locked(initial) as (row, current):
-            [written] = write_all(current, folder, [operation])
-            if written.refusal:
-                raise WriteRefusedError(written.refusal)
-            content = apply_patch(current.content, written.patch or [])
-            new = changed(current, "", content=content, metatag=operation.metatag, value=written.value)
-            record(row, current, new, Revision.Kind.WRITE, by)
-
     def keep(self, initial: SlateFile, folder: Folder, edit: SlateEdit, by: Author, copy: CopyHistory) -> None:
         """Store an edit made in a paused run, unless that would overwrite a change which the run has not seen."""
         with self.locked(initial) as (row, current):
@@ -98,8 +88,9 @@ class SlateStore:
     def rows(self) -> QuerySet[StoredFile]:
         return StoredFile.objects.filter(user_id=self.user_id, ladder_key=self.ladder_id, scope=self.scope)
 
-    def row(self, path: FilePath) -> StoredFile | None:
-        return StoredFile.objects.filter(address=self._address(path)).first()
+    def row(self, path: FilePath, *, lock: bool = False) -> StoredFile | None:
+        rows = StoredFile.objects.select_for_update() if lock else StoredFile.objects.all()
+        return rows.filter(address=self._address(path)).first()
 
     @contextmanager
     def locked(self, initial: SlateFile) -> Iterator[tuple[StoredFile, SlateFile]]:
@@ -154,15 +145,28 @@ def record(row: StoredFile, old: SlateFile, new: SlateFile, kind: Revision.Kind,
     row.content, row.metatags, row.revision = new.content, new.metatags, row.revision + 1
     row.created, row.modified = (None, None) if kind == Revision.Kind.RESET else (row.created or now, now)
     row.save(update_fields=["content", "metatags", "revision", "created", "modified"])
-    row.revisions.create(
-        number=row.revision,
+    new_revision(row.pk, row.revision, kind, make_patch(new.content, before), new.metatags, by, now).save()
+
+
+def new_revision(
+    file_id: int,
+    number: int,
+    kind: Revision.Kind,
+    undo: Patch,
+    metatags: dict[str, JsonValue],
+    by: Author,
+    at: datetime,
+) -> Revision:
+    return Revision(
+        file_id=file_id,
+        number=number,
         kind=kind,
-        undo=make_patch(new.content, before),
-        metatags=new.metatags,
+        undo=undo,
+        metatags=metatags,
         user_name=by.user_name or "",
         run_id=by.run_id or "",
         step_id=by.step_id or "",
         node_number=by.node_number,
         loop_index=by.loop_index,
-        created_at=now,
+        created_at=at,
     )

@@ -39,8 +39,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    error = sys.exception()
-    detail, status = (outages.refusal_detail(error), 503) if isinstance(error, outages.OUTAGES) else (SERVER_ERROR, 500)
+    outage = outages.refusal_detail(sys.exception())
+    detail, status = (outage, 503) if outage else (SERVER_ERROR, 500)
     if _wants_json(request):
         return JsonResponse({"detail": detail}, status=status)
     # Rendered without the request, because looking up its user needs a database that may be what failed.

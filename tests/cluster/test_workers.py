@@ -1,3 +1,4 @@
+import hashlib
 import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -5,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.stalled_run import CALLS, LADDER, StalledRun
-from tests.support.studio import TIMEOUT, until
+from tests.support.studio import TIMEOUT, body_of, until
 
 pytestmark = pytest.mark.timeout(240)
 
@@ -49,6 +50,45 @@ def test_the_limit_on_runs_at_once_is_for_all_workers_together(cluster, provider
     assert len(provider.prompts) == len(runs) * CALLS
     files = cluster.here.get("/api/slates/files", params={"ladder": ladder}).json()["files"]
     assert files[0]["revision"] == len(runs) * 2
+
+
+MERGE = """
+name: Merge
+exit: answer
+slates:
+  - title: Memory
+    folders: [{name: facts, files: [{name: facts.json, init: "[]"}]}]
+steps:
+  - id: merge
+    nodes: 20
+    fields: [{name: Text, type: text, from: input.context}, {name: Node, type: nodeInfo}]
+    systemPrompt: MERGE
+    slateWrite:
+      to: {slate: Memory, folder: facts}
+      on: mergeByKey
+      key: id
+      match: {type: object, required: [id]}
+  - {id: answer, systemPrompt: MERGED}
+"""
+
+
+def test_large_merges_on_two_workers_are_all_kept_and_repeat_no_call_of_another_user(cluster, provider):
+    bystander, merger = StalledRun(cluster.here, provider), cluster.servers[0].user("bob")
+    address = {"ladder": merger.save(MERGE), "slate": "Memory", "folder": "facts", "file": "facts.json"}
+    facts = [{"id": number, "text": "x" * 980} for number in range(4000)]
+    content = json.dumps(facts, separators=(",", ":"))
+    assert len(content) > 3_900_000
+    body_of(merger.patch("/api/slates/file", json=address | {"content": content, "baseRevision": 0}))
+    provider.on("MERGE", lambda prompt: json.dumps({"id": hashlib.sha256(prompt.encode()).hexdigest()}))
+    runs = [merger.start(address["ladder"], text) for text in ("one", "two")]
+
+    assert [merger.settle(run, 120)["status"] for run in runs] == ["completed"] * 2
+    stored = body_of(merger.get("/api/slates/file", params=address))
+    assert (len(json.loads(stored["content"])), stored["revision"]) == (len(facts) + 40, 41)
+    assert sum("MERGE" in prompt for prompt in provider.prompts) == 2 * 21
+    provider.prompts[:] = [prompt for prompt in provider.prompts if "MERGE" not in prompt]
+    bystander.finish(repeats=0)
+    assert cluster.query("SELECT max(deaths) FROM runs_run WHERE id = ANY(%s)", [*runs, bystander.id]) == [(0,)]
 
 
 def test_many_requests_share_a_small_connection_pool_that_recovers_from_disconnects(cluster):

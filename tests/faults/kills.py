@@ -17,13 +17,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
+import pytest
 from websockets.exceptions import WebSocketException
 
+from tests.faults import takeovers
 from tests.support.provider import Hold, ScriptedServer, chunk, ending
 from tests.support.studio import Studio, body_of, until
 
 RUNS_AT_ONCE = 3
 MAX_RECOVERY_SECONDS = 15
+MAX_TAKEOVER_SECONDS = 10
+CRASHES_BEFORE_TRIAL = 2
 LADDER = """
 name: Under fire
 exit: answer
@@ -77,6 +81,7 @@ class Watcher(threading.Thread):
     def __init__(self, caller, run, text):
         super().__init__(daemon=True)
         self.caller, self.id, self.text, self.shown = caller, run, text, []
+        self.kills = 0
         self.start()
 
     def run(self):
@@ -98,7 +103,7 @@ class FaultRun:
         self.ladder = self.owner.save(LADDER)
         self.watchers, self.attempts = [], defaultdict(list)
         self.kills = self.resumes = 0
-        self.start_seconds, self.recovery_seconds = [], []
+        self.start_seconds, self.recovery_seconds, self.trial_seconds = [], [], []
         self._next_holds = deque()  # One for each coming call: a hold, or None to let it finish.
         provider.on("", self._reply)
 
@@ -133,9 +138,10 @@ class FaultRun:
             "calls finished, none made again": len(attempts),
             "calls interrupted and repeated": len(repeated),
             "of those, sent in full but not yet stored": sum(attempt.answered_in_full for attempt in repeated),
-            "pauses after a third crash": self.resumes,
+            "pauses after repeated crashes": self.resumes,
             "seconds from restart to listening, median and maximum": median_and_max(self.start_seconds),
             "seconds from restart to continuing, median and maximum": median_and_max(self.recovery_seconds),
+            "the same for runs that take turns after two crashes": median_and_max(self.trial_seconds),
         }
 
     def _check_run(self, watcher, attempts):
@@ -179,7 +185,7 @@ class FaultRun:
             self.watchers.append(Watcher(self.owner, self.owner.start(self.ladder, text, slateScope=text), text))
 
     def _unfinished_runs(self):
-        """Resume the runs that have crashed three times, and return all that have not ended."""
+        """Resume the runs that were paused for their crashes, and return all that have not ended."""
         unfinished = [watcher for watcher in self.watchers if watcher.is_alive()]
         for watcher in unfinished:
             if (run := self.owner.read(watcher.id))["status"] == "paused":
@@ -190,6 +196,8 @@ class FaultRun:
 
     def _kill(self):
         self.kills += 1
+        for watcher in self.watchers:
+            watcher.kills += 1
         self.studio.kill()
 
     def _kill_during_a_call(self):
@@ -220,8 +228,10 @@ class FaultRun:
 
         unfinished = self._unfinished_runs()
         until(all_have_continued, "every run to continue", 60)
-        if moments := [moment for watcher in unfinished if (moment := watcher.first_event_since(began))]:
-            self.recovery_seconds.append(max(moments) - began)
+        for seconds, on_trial in ((self.recovery_seconds, False), (self.trial_seconds, True)):
+            watchers = [watcher for watcher in unfinished if (watcher.kills >= CRASHES_BEFORE_TRIAL) == on_trial]
+            if moments := [moment for watcher in watchers if (moment := watcher.first_event_since(began))]:
+                seconds.append(max(moments) - began)
 
 
 def reply_to(prompt):
@@ -234,13 +244,25 @@ def time_of(event):
 
 
 def median_and_max(seconds):
-    return round(statistics.median(seconds), 1), round(max(seconds), 1)
+    return (round(statistics.median(seconds), 1), round(max(seconds), 1)) if seconds else None
+
+
+def report_takeovers(times, seed):
+    try:
+        measured = takeovers.measure(times, seed)
+    except pytest.skip.Exception as missing:
+        print(f"takeovers were not measured: {missing}")
+        return
+    for fault, seconds in measured.items():
+        print(f"seconds until a {fault} worker's run continues, median and maximum: {median_and_max(seconds)}")
+    assert max(map(max, measured.values())) < MAX_TAKEOVER_SECONDS, "A takeover took too long."
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--takeovers", type=int, default=5, help="of each kind; they need PostgreSQL and Redis")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, ScriptedServer() as provider, Studio(home, provider) as studio:
         faults = FaultRun(studio, provider, options.seed)
@@ -249,6 +271,8 @@ def main():
             print(f"{name}: {figure}")
         assert "Traceback" not in studio.log, studio.log
         assert max(faults.recovery_seconds) < MAX_RECOVERY_SECONDS, "A run took too long to recover."
+    if options.takeovers:
+        report_takeovers(options.takeovers, options.seed)
 
 
 if __name__ == "__main__":

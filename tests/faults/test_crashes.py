@@ -97,7 +97,7 @@ def test_a_run_that_cannot_be_read_fails_and_stops_no_other(studio, provider):
     run.hold.wait_until_reached(3)
     studio.kill()
     sql(studio, "UPDATE runs_event SET data = '{}' WHERE run_id = ? AND seq = 1", damaged)
-    sql(studio, "UPDATE runs_run SET deaths = 9 WHERE id = ?", crash_looping)
+    sql(studio, "UPDATE runs_run SET deaths = 10, crashes_caused = 10 WHERE id = ?", crash_looping)
     studio.start()
     for each in (damaged, crash_looping):
         failed = run.caller.settle(each)

@@ -10,12 +10,12 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from runtime.events import FORMAT
+from studio.runs.driving import crashes
 from studio.runs.driving.heartbeats import DriverProcess, remove_lock_file
 from studio.runs.driving.locks import AdvisoryLock, driver_transaction, terminate_transaction
 from studio.runs.models import ACTIVE, Heartbeat, Run, RunQuerySet, Status
 
 PAUSE_IF_INTERRUPTED_FOR = timedelta(minutes=10)
-CRASHES_BEFORE_PAUSE = 3
 
 
 def held_by(driver: str) -> QuerySet[Run]:
@@ -25,7 +25,7 @@ def held_by(driver: str) -> QuerySet[Run]:
 def release(process: DriverProcess, run_ids: list[str]) -> None:
     """Leave the runs for any driver to claim."""
     with driver_transaction(process.id):
-        _clear_holder(held_by(process.id).filter(id__in=run_ids), timezone.now(), crashed=False)
+        _clear_holder(held_by(process.id).filter(id__in=run_ids), timezone.now())
 
 
 def put_on_hold(process: DriverProcess, run: Run, reason: str) -> None:
@@ -40,7 +40,7 @@ def leave(process: DriverProcess) -> None:
     process.close()
     with driver_transaction(process.id):
         Heartbeat.objects.filter(driver=process.id).delete()
-        _clear_holder(held_by(process.id), timezone.now(), crashed=False)
+        _clear_holder(held_by(process.id), timezone.now())
     remove_lock_file(process.id)
 
 
@@ -53,12 +53,14 @@ def recover_crashed_runs(process: DriverProcess) -> None:
         with driver_transaction(process.id):
             if not unchanged.delete()[0]:
                 continue  # It has just woken, or another driver was quicker.
-            _clear_holder(held_by(beat.driver), beat.seen_at, crashed=True)
+            crashes.count(held_by(beat.driver), beat.seen_at)
+            _clear_holder(held_by(beat.driver), beat.seen_at)
         remove_lock_file(beat.driver)
 
 
 def claim_next(process: DriverProcess, choose: Callable[[list[str]], list[str]]) -> list[Run]:
     """Claim those that `choose` picks of the runs that are due. They come with `interrupted_at` as it was."""
+    _excuse_waiting_suspects(process)
     if not _due(process):
         return []
     with driver_transaction(process.id, AdvisoryLock.CLAIMS):
@@ -83,16 +85,29 @@ def _claim(process: DriverProcess, free: QuerySet[Run]) -> list[Run]:
     runs = list(free.select_related("user").select_for_update(of=["self"]))
     for run in runs:
         run.driver, run.epoch, run.status = process.id, run.epoch + 1, Status.RUNNING
+        crashes.note_claim(run)
         if run.interrupted_at and _should_pause(run, run.interrupted_at):
             run.stored_controls |= {"pauseRequest": "recovered"}
-        claimed = {name: getattr(run, name) for name in ("driver", "epoch", "status", "stored_controls")}
+        columns = ("driver", "epoch", "status", "stored_controls", "crashes_caused", "trial_started_at")
+        claimed = {name: getattr(run, name) for name in columns}
         Run.objects.filter(id=run.id).update(**claimed, interrupted_at=None, log_format=FORMAT, hold_reason="")
     process.beat()  # A run whose holder had no heartbeat would never be recovered.
     return runs
 
 
-def _clear_holder(runs: QuerySet[Run], since: datetime, *, crashed: bool) -> None:
-    runs.update(driver="", epoch=F("epoch") + 1, interrupted_at=since, crash_count=F("crash_count") + int(crashed))
+def _clear_holder(runs: QuerySet[Run], since: datetime) -> None:
+    runs.update(driver="", epoch=F("epoch") + 1, interrupted_at=since)
+
+
+def _excuse_waiting_suspects(process: DriverProcess) -> None:
+    """Waiting for a trial is not being without a process, and must not end in a pause."""
+    now = timezone.now()
+    waiting = _waiting(process).filter(
+        crashes.SUSPECT, interrupted_at__range=(now - PAUSE_IF_INTERRUPTED_FOR, now - timedelta(minutes=1))
+    )
+    if waiting.exists():
+        with driver_transaction(process.id):
+            waiting.update(interrupted_at=now)
 
 
 def _due(process: DriverProcess) -> list[str]:
@@ -104,7 +119,8 @@ def _due(process: DriverProcess) -> list[str]:
 
 
 def _should_pause(run: Run, interrupted_at: datetime) -> bool:
-    return run.crash_count >= CRASHES_BEFORE_PAUSE or timezone.now() - interrupted_at > PAUSE_IF_INTERRUPTED_FOR
+    too_late = timezone.now() - interrupted_at > PAUSE_IF_INTERRUPTED_FOR
+    return too_late or run.crashes_caused >= crashes.CRASHES_BEFORE_PAUSE
 
 
 def _readable(process: DriverProcess) -> RunQuerySet:
@@ -129,7 +145,9 @@ def _next_in_queue(process: DriverProcess) -> list[str]:
     held = Run.objects.filter(status=Status.RUNNING).exclude(driver="").order_by()
     running = Counter(dict(held.values_list("user").annotate(Count("id"))))
     queues: dict[int, deque[tuple[datetime, str]]] = {}
-    ranked = _waiting(process).annotate(place=Window(RowNumber(), partition_by="user", order_by="created_at"))
+    full = [user for user, count in running.items() if count >= settings.RUNS_AT_ONCE_PER_USER]
+    admitted = crashes.admitted(_waiting(process).exclude(user__in=full), beside=held_by(process.id))
+    ranked = admitted.annotate(place=Window(RowNumber(), partition_by="user", order_by="created_at"))
     front = ranked.filter(place__lte=settings.RUNS_AT_ONCE_PER_USER).order_by("created_at")
     for user, created_at, run_id in front.values_list("user", "created_at", "id"):
         queues.setdefault(user, deque()).append((created_at, run_id))

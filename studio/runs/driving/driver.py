@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, Self
 
 from studio import compute, outages
@@ -51,6 +51,7 @@ class Driver:
         self._background_tasks: list[asyncio.Task[Any]] = []
 
     async def __aenter__(self) -> Self:
+        self._process.start()
         feed().on_change.append(self._wake.set)
         self._background_tasks = [spawn(self._writer.run()), spawn(self._poll_forever())]
         if self._claiming:
@@ -74,7 +75,7 @@ class Driver:
         await close_connections()
         compute.stop()
         outages.give_up(self)
-        with suppress(*outages.OUTAGES):  # Then this process is found dead, as after a crash.
+        with outages.suppressed():  # Then this process is found dead, as after a crash.
             await in_writer(claims.leave, self._process)
 
     async def drive(self, make_run: Callable[[str], Run]) -> Run:
@@ -102,7 +103,7 @@ class Driver:
         while True:
             try:
                 async with self._poll_lock:
-                    with suppress(*outages.OUTAGES), outages.watching(self):
+                    with outages.suppressed(), outages.watching(self):
                         await self._poll()
             except Exception:
                 logger.exception("The driver could not poll the database; it will try again.")
@@ -123,7 +124,7 @@ class Driver:
     def _sync_with_database(self, driving: set[Claim]) -> tuple[dict[Claim, bool], list[Run]]:
         """Whether to abort each run that the database says is ours, and the runs newly claimed."""
         process = self._process
-        process.beat_if_due()
+        process.polled_at = time.monotonic()
         rows = claims.held_by(process.id).values_list("id", "epoch", "abort_requested")
         held = {(run_id, epoch): abort for run_id, epoch, abort in rows}
         if driving:

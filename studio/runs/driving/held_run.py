@@ -14,6 +14,7 @@ from runtime.engine.wiring import runner_for
 from runtime.events import Event, PipelineComplete, RunError
 from runtime.events.envelope import timestamp
 from studio.runs.driving.claims import held_by
+from studio.runs.driving.crashes import CRASHES_BEFORE_FAILURE
 from studio.runs.driving.host import ProcessHost, RunHost
 from studio.runs.driving.ports import DatabaseJournal, DatabaseLibrary
 from studio.runs.driving.resources import ProcessResources, RunResources
@@ -21,10 +22,7 @@ from studio.runs.driving.writer import RunLostError, Writer
 from studio.runs.models import Run, Trigger
 from studio.runs.signals import run_ended
 from studio.runs.storage.reading import NewerLog, load_state, read_outcomes
-from studio.runs.storage.threads import in_database, in_writer
-
-CRASHES_BEFORE_FAILURE = 10
-"""Pausing a run takes reading its log, and that may be what kills the process."""
+from studio.runs.storage.threads import in_database, in_large_writer, in_writer
 
 INTERNAL_ERROR = "Internal error. The server's log has the details. Fork the run to continue."
 UNREADABLE = "The studio cannot read this run's log; the server's log may have the details. Start a new run."
@@ -42,7 +40,7 @@ class HeldRun:
 
     async def drive(self) -> None:
         """A run that hits an internal error is failed, since another try would hit it again."""
-        readable = self.run.crash_count < CRASHES_BEFORE_FAILURE
+        readable = self.run.crashes_caused < CRASHES_BEFORE_FAILURE
         if not (readable and (await self._succeeds(self._drive()) or await self._succeeds(self._fail()))):
             await self._succeeds(self._fail_without_log())
 
@@ -106,7 +104,8 @@ class HeldRun:
 
     async def _as_stored(self) -> Run:
         still_held = held_by(self.run.driver).filter(id=self.run.id, epoch=self.run.epoch).select_related("user")
-        # On the writer's thread, so that it comes after any commit that the error left under way.
+        # Through both writers' threads, so that it comes after any commit that the error left under way.
+        await in_large_writer(lambda: None)
         if run := await in_writer.with_retries(still_held.first):
             return run
         raise RunLostError

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from runtime.engine.ports import Controls, MissingLadderError
 from runtime.engine.state import RunState
-from runtime.events import Event, Program, SlateFile
+from runtime.events import Event, Program, SlateFile, SlateWritten
 from runtime.ladder import LadderId
 from studio.ladders.library import find_version
 from studio.refusals import Refusal
@@ -14,6 +14,7 @@ from studio.runs.models import Run
 from studio.runs.storage.slates import store_of
 from studio.runs.storage.threads import in_database
 from studio.runs.storage.writing import Batch, summary
+from studio.slates.writes import SMALL_CHARACTERS
 
 
 class DatabaseJournal:
@@ -27,10 +28,12 @@ class DatabaseJournal:
 
     async def commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
         run, through = self._run, state.seq
-        batches = Batch(run, state, events), Batch(run, state, opening)
         columns = summary(state, events)
         if state.pause and state.pause.message:
             columns["error"] = state.pause.message
+        may_be_slow = any(isinstance(event.data, SlateWritten) and _may_be_large(state, event.data) for event in events)
+        batch = await asyncio.to_thread(Batch, run, state, events) if may_be_slow else Batch(run, state, events)
+        batches = batch, Batch(run, state, opening)
         commit = Commit(run.id, run.epoch, self._stored_through, self._controls_version, columns, *batches)
         changed = await self._writer.commit(commit)
         self._stored_through = through + (0 if changed else len(opening))
@@ -42,6 +45,12 @@ class DatabaseJournal:
         self._controls_version, self.controls = row.controls_version, Controls.model_validate(row.stored_controls)
         if row.abort_requested:
             self.aborted.set()
+
+
+def _may_be_large(state: RunState, write: SlateWritten) -> bool:
+    """A write's event can hold a copy of its file, and a step can have one for each node."""
+    texts = (write.evicted or "", *(piece for piece in write.patch or () if isinstance(piece, str)))
+    return state.size + sum(map(len, texts)) > SMALL_CHARACTERS
 
 
 class DatabaseLibrary:

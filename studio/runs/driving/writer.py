@@ -1,18 +1,28 @@
-"""Group commit: one writer for the process, which stores many runs' events in one transaction."""
+"""Group commit: one writer for the process, which stores many runs' events in one transaction.
+
+A large commit, or one with slow slate writes, gets a transaction of its own on another thread.
+"""
 
 import asyncio
+import threading
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.db import transaction
 
-from runtime.events import SlateWritten
 from studio.runs.driving.locks import AdvisoryLock, driver_transaction
 from studio.runs.live.notices import Notice, announce
 from studio.runs.models import Run
 from studio.runs.storage.statements import advance, update
-from studio.runs.storage.threads import in_writer
+from studio.runs.storage.threads import DatabaseThreads, in_database, in_large_writer, in_writer
 from studio.runs.storage.writing import Batch
+from studio.slates.writes import FileWrites, NotPreparedError
+
+LARGE_CHARACTERS = 1_000_000
 
 
 class RunLostError(Exception):
@@ -37,6 +47,10 @@ class Commit:
     opening: Batch
 
     @property
+    def slate_writes(self) -> list[FileWrites]:
+        return self.events.slate_writes
+
+    @property
     def batches(self) -> list[Batch]:
         return [self.events, self.opening]
 
@@ -55,12 +69,17 @@ class Writer:
         self._driver = driver
         self._waiting: list[tuple[Commit, asyncio.Future[Outcome]]] = []
         self._work = asyncio.Event()
+        self._user_locks: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._slate_threads = ThreadPoolExecutor(settings.RUNS_AT_ONCE, thread_name_prefix="slates")
 
     async def commit(self, commit: Commit) -> ControlsRow | None:
-        future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
-        self._waiting.append((commit, future))
-        self._work.set()
-        if isinstance(outcome := await future, Exception):
+        if commit.events.size + commit.opening.size < LARGE_CHARACTERS:
+            outcome = await self._commit_in_group(commit)
+        else:
+            outcome = await self._commit_alone(commit)
+        if isinstance(outcome, NotPreparedError):
+            outcome = await self._prepare_and_commit(commit)
+        if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
@@ -68,40 +87,86 @@ class Writer:
         while await self._work.wait():
             self._work.clear()
             waiting, self._waiting = [each for each in self._waiting if not each[1].cancelled()], []
-            outcomes = await self._store_with_retries([commit for commit, _ in waiting])
-            notices = {}
-            for (commit, future), outcome in zip(waiting, outcomes, strict=True):
+            commits = [commit for commit, _ in waiting]
+            outcomes = await self._store_with_retries(commits, in_writer, AdvisoryLock.SLATES)
+            for (_, future), outcome in zip(waiting, outcomes, strict=True):
                 if not future.cancelled():
                     future.set_result(outcome)
-                if not isinstance(outcome, Exception):
-                    entries = commit.events.entries + (commit.opening.entries if outcome is None else [])
-                    notices[commit.run_id] = Notice(entries, row_changed="status" in commit.columns)
-            await announce(notices)
+            await announce(_notices(commits, outcomes))
 
-    async def _store_with_retries(self, commits: list[Commit]) -> list[Outcome]:
+    async def _commit_in_group(self, commit: Commit) -> Outcome:
+        future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        self._waiting.append((commit, future))
+        self._work.set()
+        return await future
+
+    async def _commit_alone(self, commit: Commit) -> Outcome:
+        """It takes no advisory lock, which would make every other slate write wait for it."""
+        outcomes = await self._store_with_retries([commit], in_large_writer, None)
+        await announce(_notices([commit], outcomes))
+        return outcomes[0]
+
+    async def _prepare_and_commit(self, commit: Commit) -> Outcome:
+        """Compute the slate writes outside the transaction, and again for as long as others change a file first."""
+        loop, cancelled = asyncio.get_running_loop(), threading.Event()
+        try:
+            # A user's runs take turns, since all but one of those that raced for a file would compute in vain.
+            async with self._user_locks[commit.slate_writes[0].store.user_id]:
+                while True:
+                    for writes in commit.slate_writes:
+                        row = await in_database.with_retries(writes.read)
+                        await loop.run_in_executor(self._slate_threads, writes.prepare, row, cancelled.is_set)
+                    if not isinstance(outcome := await self._commit_alone(commit), NotPreparedError):
+                        return outcome
+        finally:
+            cancelled.set()
+
+    async def _store_with_retries(
+        self, commits: list[Commit], thread: DatabaseThreads, slate_lock: AdvisoryLock | None
+    ) -> list[Outcome]:
         """While the disk is full or the database away, finished calls wait here and no run starts a step."""
         try:
-            return await in_writer.with_retries(self._store_all, commits)
+            return await thread.with_retries(self._store_all, commits, slate_lock)
         except Exception as error:
             if len(commits) == 1:
                 return [error]
-            # An error in one run must not stop the others.
-            return [outcome for commit in commits for outcome in await self._store_with_retries([commit])]
+        # An error in one run must not stop the others.
+        return [(await self._store_with_retries([commit], thread, slate_lock))[0] for commit in commits]
 
-    def _store_all(self, commits: list[Commit]) -> list[Outcome]:
-        writes_slates = any(entry.type == SlateWritten.type for commit in commits for entry in commit.events.entries)
-        with driver_transaction(self._driver, AdvisoryLock.SLATES if writes_slates else None):
-            only_streaming = [commit for commit in commits if commit.columns.keys() == {"last_seq"}]
+    def _store_all(self, commits: list[Commit], slate_lock: AdvisoryLock | None) -> list[Outcome]:
+        with driver_transaction(self._driver, slate_lock if any(commit.slate_writes for commit in commits) else None):
+            only_streaming = [c for c in commits if c.columns.keys() == {"last_seq"} and not c.slate_writes]
             fenced = _fence_together(only_streaming) if len(only_streaming) > 1 else set()
             batches: list[Batch] = []
             outcomes: list[Outcome] = []
             for commit in commits:
-                outcome, accepted = (None, commit.batches) if commit in fenced else _fence(commit)
+                outcome, accepted = (None, commit.batches) if commit in fenced else _fence_and_write_slates(commit)
                 outcomes.append(outcome)
                 batches += accepted
             if batches:
                 Batch.store(*batches)
             return outcomes
+
+
+def _notices(commits: list[Commit], outcomes: list[Outcome]) -> dict[str, Notice]:
+    notices = {}
+    for commit, outcome in zip(commits, outcomes, strict=True):
+        if not isinstance(outcome, Exception):
+            entries = commit.events.entries + (commit.opening.entries if outcome is None else [])
+            notices[commit.run_id] = Notice(entries, row_changed="status" in commit.columns)
+    return notices
+
+
+def _fence_and_write_slates(commit: Commit) -> tuple[Outcome, list[Batch]]:
+    """If its writes need preparing, nothing of this commit is stored, and the rest of the transaction goes on."""
+    if not commit.slate_writes:
+        return _fence(commit)
+    with suppress(NotPreparedError), transaction.atomic():
+        outcome, accepted = _fence(commit)
+        for writes in commit.slate_writes if accepted else ():
+            writes.apply()
+        return outcome, accepted
+    return NotPreparedError(), []
 
 
 def _fence_together(commits: list[Commit]) -> set[Commit]:

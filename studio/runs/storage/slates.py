@@ -1,7 +1,6 @@
 """From a run's own copy of a slate to the stored one."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterable
 
 from runtime import events as ev
 from runtime.engine.slates.files import declared_files
@@ -9,6 +8,7 @@ from runtime.engine.state import RunState
 from runtime.ladder import Folder
 from studio.runs.models import Run
 from studio.slates.store import Author, SlateStore
+from studio.slates.writes import FileWrites
 
 
 def store_of(run: Run, state: RunState, ladder_id: str) -> SlateStore:
@@ -19,14 +19,24 @@ def declaration(state: RunState, ladder_id: str, path: tuple[str, str, str]) -> 
     """A file as it begins, and its folder, in the latest version of that ladder that the run has met."""
     return next(
         (file, folder)
-        for program in reversed(state.programs.values())
+        for program in reversed(list(state.programs.values()))  # A copy, as the engine may go on meanwhile.
         if program.id == ladder_id and (folder := program.ladder.folder(*path[:2]))
         for file in declared_files(program.ladder)
         if file.path == path
     )
 
 
-def stored_write(run: Run, state: RunState, write: ev.SlateWritten, operation: ev.Operation) -> Callable[[], None]:
-    initial, folder = declaration(state, write.ladder_id, (write.slate, write.folder, write.file))
-    by = Author(run_id=run.id, step_id=write.step_id, node_number=write.node_number, loop_index=write.loop_index)
-    return partial(store_of(run, state, write.ladder_id).apply, initial, folder, operation, by)
+def stored_writes(run: Run, state: RunState, events: Iterable[ev.Event]) -> list[FileWrites]:
+    """The writes among the events, by file. The files are sorted, so that commits lock them in one order."""
+    files: dict[tuple[str, tuple[str, str, str]], FileWrites] = {}
+    for event in events if run.writes_stored_slates else ():
+        if isinstance(write := event.data, ev.SlateWritten) and write.operation:
+            key = write.ladder_id, (write.slate, write.folder, write.file)
+            if key not in files:
+                store, copy = store_of(run, state, write.ladder_id), state.slates[write.ladder_id].get(key[1])
+                files[key] = FileWrites(store, *declaration(state, *key), len(copy.content) if copy else 0)
+            by = Author(
+                run_id=run.id, step_id=write.step_id, node_number=write.node_number, loop_index=write.loop_index
+            )
+            files[key].writes.append((write.operation, by))
+    return [files[key] for key in sorted(files)]

@@ -6,7 +6,6 @@ Channels' `database_sync_to_async` would open SQLite anew for each call, and wou
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -39,7 +38,7 @@ class DatabaseThreads:
         work = object()
         try:
             while True:
-                with suppress(*outages.OUTAGES), outages.watching(work):
+                with outages.suppressed(), outages.watching(work):
                     return await self(function, *args, **kwargs)
                 await asyncio.sleep(RETRY_SECONDS)
         finally:
@@ -58,4 +57,6 @@ class DatabaseThreads:
 
 in_database = DatabaseThreads("database", 4, for_services=True)
 in_writer = DatabaseThreads("writer", 1, for_services=False)
-"""For commits, claims and heartbeats alone, so that they never wait behind a long read or a crowd of requests."""
+"""For commits and claims alone, so that they never wait behind a long read or a crowd of requests."""
+in_large_writer = DatabaseThreads("large-writer", 1, for_services=True)
+"""For large commits, so that the others need not queue behind them."""

@@ -1,7 +1,7 @@
 """Writing a log: events, and all that must change in the same transaction."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -11,7 +11,7 @@ from runtime.events.packing import pack
 from studio.runs.models import Bill, Event, Run, Status
 from studio.runs.storage import chunks, statements
 from studio.runs.storage.reading import Entry, Row, entry_of
-from studio.runs.storage.slates import stored_write
+from studio.runs.storage.slates import stored_writes
 
 _EVENT_COLUMNS = ("run", *Row._fields)
 _MOST_USD = Decimal(10**10 - 1)
@@ -44,14 +44,18 @@ class Batch:
         self._rows: list[Row] = []
         self._texts: dict[str, str] = {}
         self._bills: list[dict[str, Any]] = []
-        self._slate_writes: list[Callable[[], None]] = []
+        self.slate_writes = stored_writes(run, state, events)
+        """For the writer to apply, in the transaction that stores the batch."""
         for event in events:
             self._add(event)
             match event.data:
                 case ev.Bill() as bill if not run.is_free and not getattr(bill, "reused", False):
                     self._bills.append(_bill_row(run, event, bill))
-                case ev.SlateWritten(operation=ev.Operation() as operation) as write if run.writes_stored_slates:
-                    self._slate_writes.append(stored_write(run, state, write, operation))
+
+    @property
+    def size(self) -> int:
+        """The characters to be stored."""
+        return sum(len(row.data) for row in self._rows) + sum(map(len, self._texts.values()))
 
     def store(self, *others: "Batch") -> None:
         """With `others`, all in the same few statements."""
@@ -59,9 +63,6 @@ class Batch:
         statements.insert(Event, _EVENT_COLUMNS, ((each.run_id, *row) for each in batches for row in each._rows))
         if bills := [bill for each in batches for bill in each._bills]:
             statements.insert(Bill, list(bills[0]), (statements.prepared(Bill, bill) for bill in bills))
-        for each in batches:
-            for write in each._slate_writes:
-                write()
         self._store_chunks([each for each in batches if each._texts])
 
     @staticmethod

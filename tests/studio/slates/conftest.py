@@ -1,9 +1,11 @@
 import pytest
+from django.db import transaction
 
 from runtime.engine.slates.files import declared_files
 from runtime.events import Operation
 from studio.ladders.library import save_ladder
 from studio.slates.store import Author, SlateStore
+from studio.slates.writes import FileWrites, NotPreparedError
 
 SOURCE = """
 name: Diary
@@ -45,6 +47,12 @@ def write(store, declared):
 
     def write(value, *, to="log.md", on="append", run="run-1", store=store, **options):
         author = Author(run_id=run, step_id="a", node_number=2, loop_index=0)
-        store.apply(*declared[to], Operation(on=on, value=value, **options), author)
+        writes = FileWrites(store, *declared[to], writes=[(Operation(on=on, value=value, **options), author)])
+        while True:
+            try:
+                with transaction.atomic():
+                    return writes.apply()
+            except NotPreparedError:
+                writes.prepare(writes.read())
 
     return write

@@ -6,11 +6,12 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from runtime.events import SlateEdit
+from runtime.events import Operation, SlateEdit
 from studio.refusals import Conflict
 from studio.slates.editing import SlateEditor
 from studio.slates.models import Revision, StoredFile
 from studio.slates.store import Author, CopyHistory
+from studio.slates.writes import FileWrites, NotPreparedError
 
 LOG = ("Memory", "notes", "log.md")
 
@@ -55,6 +56,33 @@ def test_appends_at_the_same_moment_are_all_kept(transactional_db, store, write)
     with ThreadPoolExecutor(6) as threads:
         list(threads.map(append, range(12)))
     assert sorted(map(int, contents(store)[0].split())) == list(range(12))
+
+
+@pytest.mark.parametrize("earlier", [[], ["earlier"]])
+def test_writes_prepared_before_another_change_are_not_stored_over_it(owner, store, declared, write, earlier):
+    for text in earlier:
+        write(text, to="all.md")
+    appends = [(Operation(on="append", value=text), Author()) for text in ("one", "two")]
+    writes = FileWrites(store, *declared["all.md"], writes=appends)
+    writes.prepare(writes.read())
+    write("theirs", to="all.md")
+    with pytest.raises(NotPreparedError):
+        writes.apply()
+    writes.prepare(writes.read())
+    writes.apply()
+    history = SlateEditor.open(owner, store.ladder_id, "").history(("Memory", "long", "all.md"), limit=2)
+    assert [each.before.split() for each in history] == [[*earlier, "theirs", "one"], [*earlier, "theirs"]]
+    assert contents(store)[0].split() == [*earlier, "theirs", "one", "two"]
+
+
+def test_the_history_goes_on_across_a_reset_and_a_new_init(owner, store, declared, write):
+    write("one")
+    SlateEditor.open(owner, store.ladder_id, "").reset(LOG)
+    file, folder = declared["log.md"]
+    declared["log.md"] = file.model_copy(update={"content": "new"}), folder
+    write("two")
+    history = SlateEditor.open(owner, store.ladder_id, "").history(LOG, limit=3)
+    assert [each.content for each in history] == ["new\n\ntwo", "first", "first\n\none"]
 
 
 def test_a_refused_write_leaves_nothing(write):

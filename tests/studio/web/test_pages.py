@@ -1,9 +1,13 @@
+import sqlite3
+
 import pytest
 from django.db import OperationalError, connection
 
 
 def lost_database(*query):
-    raise OperationalError("The database has gone.")
+    from_sqlite = sqlite3.OperationalError("The database has gone.")
+    from_sqlite.sqlite_errorcode = sqlite3.SQLITE_CANTOPEN
+    raise OperationalError(*from_sqlite.args) from from_sqlite
 
 
 def test_the_front_page_is_the_ladders(pages_as, owner):

@@ -1,0 +1,57 @@
+"""Telling the run that crashes its process from the runs that were only beside it.
+
+A run that has been in two crashes is a suspect. A process takes suspects back one at a time, each for a trial in which
+no other suspect starts. Only a crash that points at one run counts against it.
+"""
+
+from datetime import datetime, timedelta
+
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from studio.runs.models import Run
+
+CRASHES_BEFORE_TRIAL = 2
+CRASHES_BEFORE_PAUSE = 3
+CRASHES_BEFORE_FAILURE = 10
+"""Pausing a run takes reading its log, and that may be what kills the process."""
+TRIAL_SECONDS = (5, 20, 80, 320, 1280)
+"""Longer after each further crash, so that a run which is slow to crash is also caught alone."""
+
+SUSPECT = Q(crash_count__gte=CRASHES_BEFORE_TRIAL)
+
+
+def count(held: QuerySet[Run], at: datetime) -> None:
+    """Record the crash of the process that held these runs."""
+    runs = list(held.only("crash_count", "trial_started_at"))
+    suspects = [run for run in runs if _is_suspect(run)]
+    if len(runs) == 1 or (len(suspects) == 1 and _is_on_trial(suspects[0], at)):
+        held.filter(id=(suspects or runs)[0].id).update(crashes_caused=F("crashes_caused") + 1)
+    held.update(crash_count=F("crash_count") + 1)
+
+
+def admitted(waiting: QuerySet[Run], beside: QuerySet[Run]) -> QuerySet[Run]:
+    """The waiting runs that may join those of a process: all that are not suspects, and at most one that is."""
+    now = timezone.now()
+    # The suspect that had joined last before a crash is the likeliest cause, and the others are spared if it is.
+    likeliest = waiting.filter(SUSPECT).order_by(F("trial_started_at").desc(nulls_last=True), "created_at")
+    suspect = likeliest.values_list("id", flat=True).first()
+    if suspect and not any(_is_on_trial(run, now) for run in beside.filter(SUSPECT)):
+        return waiting.filter(~SUSPECT | Q(id=suspect))
+    return waiting.exclude(SUSPECT)
+
+
+def note_claim(run: Run) -> None:
+    """Begin a suspect's trial. The caller stores the run."""
+    run.trial_started_at = timezone.now() if _is_suspect(run) else None
+    if not run.crash_count:  # A person has resumed it since.
+        run.crashes_caused = 0
+
+
+def _is_suspect(run: Run) -> bool:
+    return run.crash_count >= CRASHES_BEFORE_TRIAL
+
+
+def _is_on_trial(run: Run, at: datetime) -> bool:
+    seconds = TRIAL_SECONDS[min(run.crash_count - CRASHES_BEFORE_TRIAL, len(TRIAL_SECONDS) - 1)]
+    return run.trial_started_at is not None and at < run.trial_started_at + timedelta(seconds=seconds)
