@@ -127,6 +127,14 @@ class DownloadListener(Protocol):
     def downloading(self, message: str, fraction: float) -> None: ...
 
 
+@runtime_checkable
+class QueueListener(Protocol):
+    """A listener that may no longer want its call after a wait."""
+
+    async def leaving_queue(self) -> None:
+        """Raise `ProviderError` to withdraw the call before it is sent."""
+
+
 class Provider(Protocol):
     @property
     def name(self) -> str: ...

@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from runtime.providers.port import Listener
+from runtime.providers.port import Listener, QueueListener
 
 FIRST_WAIT_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 30.0
@@ -21,13 +21,16 @@ class Throttle:
 
     @asynccontextmanager
     async def slot(self, listener: Listener) -> AsyncIterator[None]:
-        if self._slots.locked():
+        if waited := self._slots.locked():
             listener.progress(f"Waiting for a free slot on {self._name}, which takes {self._calls_at_once} at once")
         async with self._slots:
             while (wait := self._held_until - time.monotonic()) > 0:
                 if wait > FIRST_WAIT_SECONDS:
                     listener.progress(f"Waiting {math.ceil(wait)} s, because {self._name} is limiting our requests")
                 await asyncio.sleep(wait)
+                waited = True
+            if waited and isinstance(listener, QueueListener):
+                await listener.leaving_queue()
             yield
 
     def hold(self, asked: float | None) -> float:

@@ -21,7 +21,7 @@ from studio.runs.idempotency import start_once
 from studio.runs.live.feed import feed
 from studio.runs.live.guard import wait_until_access_is_lost
 from studio.runs.live.tail import RunDeletedError
-from studio.runs.models import ACTIVE, ENDED, Run, Trigger
+from studio.runs.models import ACTIVE, ENDED, Run, Status, Trigger
 from studio.runs.starting import start_run
 from studio.runs.storage.threads import in_database
 from studio.web.concurrency import stream_slots
@@ -105,6 +105,11 @@ async def _collect_deltas(run: Run, collected: list[Delta]) -> Ending:
     completion = Completion(streamed=False)
     async for deltas in _follow(run, completion):
         collected += (delta._replace(event=None) for delta in deltas if delta.content or delta.reasoning)
+        # Only an operator can end this pause, which may outlast any timeout.
+        if (why := completion.pause_message) and await in_database(
+            Run.objects.filter(id=run.id, status=Status.PAUSED).exists
+        ):
+            raise OpenAIError(409, f"The run is paused. {why}", code="blocked")
     return _ending(completion)
 
 

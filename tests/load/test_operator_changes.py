@@ -1,6 +1,7 @@
 """An operator's settings hold for runs that are going, in whichever process."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -126,3 +127,15 @@ def test_a_run_that_loses_its_model_pauses_and_can_be_forked_onto_another(studio
     assert alice.events(run, "step_paused")[0]["data"]["message"] == paused["error"] == refusal.json()["detail"]
     alice.act(fork, "resume")
     assert alice.settle(fork)["status"] == "completed"
+
+
+def test_a_whole_chat_completion_is_told_when_its_run_is_blocked(studio, operator, provider, hold):
+    alice = studio.user("alice")
+    operator.add_provider("leaving", provider)
+    body = {"model": "leaving:scripted", "messages": [{"role": "user", "content": "hello"}]}
+    with ThreadPoolExecutor() as pool:
+        asking = pool.submit(alice.post, f"/v1/{alice.save(CHAIN)}/chat/completions", json=body)
+        hold.wait_until_reached()
+        operator.submit("providers/leaving/remove")
+        hold.release()
+    assert (asking.result().status_code, asking.result().json()["error"]["code"]) == (409, "blocked")

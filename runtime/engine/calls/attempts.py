@@ -28,6 +28,10 @@ LONG_PROMPT_CHARACTERS = 8000
 MOST_CHARACTERS_PER_TOKEN = 10
 
 
+class _OutdatedError(ProviderError):
+    pass
+
+
 class ProviderReplies:
     def __init__(self, state: RunState, host: Host) -> None:
         self._state, self._host, self._reservations = state, host, Reservations(state)
@@ -58,7 +62,8 @@ class ProviderReplies:
         if hit := await self._reservations.wait_for_room(call.visit.step.id, worst_case, route.max_tokens):
             return hit
         with self._reservations.reserve(worst_case):
-            return await self._within_quota(call, worst_case, partial(attempts.make_one, route.provider))
+            is_outdated = partial(self._is_outdated, call, self._host.quota_left is not None)
+            return await self._within_quota(call, worst_case, partial(attempts.make_one, route.provider, is_outdated))
 
     async def _within_quota(
         self, call: NodeCall, worst_case: Decimal, send: Callable[[], Awaitable[float | None]]
@@ -99,12 +104,17 @@ class _Attempts:
         self._call = call
         self._rate_limited_seconds = 0.0
 
-    async def make_one(self, provider: Provider) -> float | None:
+    async def make_one(self, provider: Provider, is_outdated: Callable[[], Awaitable[bool]]) -> float | None:
+        async def recheck() -> None:
+            if await is_outdated():
+                raise _OutdatedError("The studio's settings changed while this call waited, so it was not sent.")
+
         call, route, clock = self._call, self._call.route, asyncio.get_running_loop().time
         call.request = route.adapt(call.request)
         if route.temperature is not None and call.request.temperature is None:
             call.warn_once("parameter_dropped", f"{route} does not take a temperature, so it ran on its own default.")
         stream, started = call.start(), clock()
+        stream.recheck = recheck
         try:
             reply = await provider.complete(call.request, stream)
         except ProviderError as error:
@@ -129,6 +139,8 @@ class _Attempts:
 
     def _after_error(self, error: ProviderError) -> float | None:
         match error:
+            case _OutdatedError():
+                return self._fail(str(error), AT_ONCE, retry_reason="parameter")
             case RefusedParameterError():
                 self._call.request = error.instead
                 return self._fail(str(error), 0, retry_reason="parameter")

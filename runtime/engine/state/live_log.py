@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
@@ -136,6 +136,7 @@ class Stream:
         self._output: list[str] = []
         self.characters = 0
         self.has_thinking = False
+        self.recheck: Callable[[], Awaitable[None]] | None = None
         self.first_token_at: float | None = None
 
     @property
@@ -157,6 +158,10 @@ class Stream:
 
     def progress(self, message: str) -> None:
         self._log.emit(CallProgress(**self._place, message=message))
+
+    async def leaving_queue(self) -> None:
+        if self.recheck:
+            await self.recheck()
 
     def downloading(self, message: str, fraction: float) -> None:
         self._log.emit(CallProgress(**self._place, message=message, fraction=fraction))

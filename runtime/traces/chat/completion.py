@@ -53,6 +53,11 @@ class Completion:
         self._unsent: list[str] = []
         self._sent: list[str] = []
 
+    @property
+    def pause_message(self) -> str | None:
+        """Why the host has paused the run, if the events so far end so."""
+        return self._state.pause and self._state.pause.message
+
     def take(self, event: ev.Event) -> Delta:
         data = event.data
         hidden = isinstance(data, ev.Token | ev.AttemptEnded) and not self._shows_tokens_of(data.step_id)

@@ -94,7 +94,8 @@ class Progress:
             case ev.HandoffStart():
                 yield _note("→", "cyan", f"Handed off to {data.target_ladder_id}")
             case ev.StepPaused():
-                yield _note("‖", "yellow", f'Paused at "{data.step_id}". Resume it in the studio; Ctrl-C aborts.')
+                paused = " ".join(filter(None, [f'Paused at "{data.step_id}".', data.message]))
+                yield _note("‖", "yellow", f"{paused} Resume it in the studio; Ctrl-C aborts.")
             case ev.PipelineResumed():
                 yield _note("▸", "cyan", f"Resumed by {data.by}" if data.by else "Resumed")
             case ev.PipelineComplete() if event.ends_run:

@@ -4,7 +4,12 @@ import struct
 
 import pytest
 
-from runtime.providers import Call, OpenAICompatible, ProviderError, connections
+from runtime.engine.memory import FixedHost, MemoryJournal, MemoryLibrary
+from runtime.engine.ports import Controls
+from runtime.engine.wiring import runner_for
+from runtime.providers import Call, Catalog, OpenAICompatible, ProviderError, connections
+from runtime.run import Run
+from tests.support.engine import program
 from tests.support.listener import Heard
 from tests.support.provider import MODELS, Answer, chunk, ending
 
@@ -194,3 +199,20 @@ async def test_a_dropped_request_is_sent_again_only_if_its_connection_was_reused
             with pytest.raises(ProviderError):
                 await start(client, "Hello")
     assert len(received) == requests
+
+
+async def test_a_call_that_waited_for_a_slot_is_not_sent_once_the_host_objects(connect, provider):
+    class Host(FixedHost):
+        def objection(self, model=None):
+            return "Not now." if provider.prompts else None
+
+    catalog, hold = Catalog([connect(calls_at_once=1)], "m"), provider.hold()
+    provider.on("", [hold, "ok"])
+    ladder = program("exit: b\nsteps: [{ id: a, nodes: 3, systemPrompt: A }, { id: b, systemPrompt: B }]")
+    begun = Run.start(ladder, "", catalog)
+    state, journal = begun.state, MemoryJournal(begun.log, Controls())
+    driving = asyncio.create_task(runner_for(state, journal, MemoryLibrary(), catalog, host=Host(catalog)).drive())
+    await asyncio.to_thread(hold.wait_until_reached)
+    hold.release()
+    await driving
+    assert (state.pause.message, len(provider.prompts)) == ("Not now.", 1)
