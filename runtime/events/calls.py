@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import computed_field
 
-from runtime.events.envelope import NODE_KEYS, AboutNode, Trait
+from runtime.events.envelope import EVENT_OVERHEAD, NODE_KEYS, AboutNode, Trait
 from runtime.events.values import FieldSpan
 from runtime.providers.endings import ReplyEnding, ending_of
 from runtime.providers.port import Call, Channel, JsonObject, Message, Usage
@@ -44,7 +44,8 @@ class NodeStart(AboutNode):
     @property
     def size(self) -> int:
         """A sixteenth, since a prompt mostly repeats texts that the log already holds."""
-        return sum(len(message.content) for message in self.messages) // 16 if self.attempt == 1 else 0
+        characters = sum(len(message.content) for message in self.messages) // 16
+        return EVENT_OVERHEAD + characters + 16 * len(self.fields) if self.attempt == 1 else 0
 
     def pieces(self, index: int) -> list[str]:
         """A message cut at its fields, since it is those that other prompts repeat."""
@@ -73,6 +74,11 @@ class Token(AboutNode):
     attempt: int
     channel: Channel
     text: str
+
+    @property
+    def size(self) -> int:
+        """Its reply counts instead, since a fold may be given no tokens."""
+        return 0
 
 
 class CallProgress(AboutNode):
@@ -109,10 +115,6 @@ class ModelReply(Bill):
     """The reply came from a recording, and cost nothing."""
     thinking: str = omitted_when("")
     """Reasoning that was streamed as output before its closing tag showed what it was."""
-
-    @property
-    def size(self) -> int:
-        return len(self.output)
 
     @computed_field  # type: ignore[prop-decorator]
     @property

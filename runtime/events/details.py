@@ -54,6 +54,10 @@ class GateEvaluated(AboutStep):
     verdicts: list[NodeVerdict]
     branch: Literal["then", "else"]
 
+    @property
+    def size(self) -> int:
+        return super().size + sum(len(verdict.reason) for verdict in self.verdicts)
+
 
 class TroubleFound(AboutStep):
     """This step would have ended the run. Its slate writes are held back until a person has looked."""
@@ -103,7 +107,8 @@ class SlateWritten(AboutStep):
 
     @property
     def size(self) -> int:
-        return len(as_text(self.value) if self.metatag else self.written or "")
+        patched = sum(len(piece) for piece in self.patch or () if isinstance(piece, str))
+        return max(super().size, patched) + (len(as_text(self.value)) if self.metatag else 0)
 
     def shared_texts(self) -> Iterable[str]:
         value = self.operation and self.operation.value
@@ -117,6 +122,10 @@ class DynamicLoaded(AboutStep):
 
     config: JsonValue
     step: Step
+
+    @property
+    def size(self) -> int:
+        return len(self.model_dump_json())
 
 
 class DynamicRefused(AboutStep):

@@ -16,6 +16,8 @@ FORMAT = 2
 """The version of the log that this engine writes. It reads every earlier one."""
 Format = Annotated[int, Field(ge=1, le=FORMAT)]
 
+EVENT_OVERHEAD = 100
+
 STEP_KEYS = ("loop_index", "step_id", "group_id", "visit")
 NODE_KEYS = (*STEP_KEYS, "node_number", "turn")
 
@@ -82,7 +84,8 @@ class Payload(Wire):
     @property
     def size(self) -> int:
         """The characters that this event counts against the log's limit."""
-        return sum(map(len, self.shared_texts()))
+        own = (value for value in vars(self).values() if type(value) is str)
+        return EVENT_OVERHEAD + max(sum(map(len, own)), sum(map(len, self.shared_texts())))
 
     def moved(self, old_run_id: str, new_run_id: str) -> Self:
         """This payload in another run's log."""

@@ -169,6 +169,10 @@ class HandoffStart(_AboutChild):
     target_ladder_id: str
     jump: Jump
 
+    @property
+    def size(self) -> int:
+        return len(self.model_dump_json())
+
 
 class HandoffComplete(_AboutChild):
     type = "handoff_complete"

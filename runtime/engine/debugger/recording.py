@@ -77,19 +77,18 @@ class Recording:
         """An ending that came from outside the ladder, and the count of milestones before it."""
         self._pieces: dict[str, str] = {}
         self._target: str | None = None
-        self._final = RunState("")
+        state = RunState("")
         for event in events:
-            self._index(self._final, event)
-            apply(self._final, event)
+            self._index(state, event)
+            apply(state, event)
+        # Not the state itself, whose slates and outputs may be as large as the replay's own.
+        self.answer = state.ending and state.ending.output
+        self._last_program, self._size = state.top.program, state.size
 
     @property
     def options(self) -> list[ev.RunOptions]:
         """Those that the run began with, and those of each fork."""
         return [self.start.options or ev.RunOptions(), *(changed.options for changed in self._changes)]
-
-    @property
-    def answer(self) -> str | None:
-        return self._final.ending.output if self._final.ending else None
 
     @property
     def programs(self) -> list[ev.Program | None]:
@@ -108,13 +107,13 @@ class Recording:
         Whoever names a version is testing today's ladders, so by default its handoffs go to today's too.
         """
         latest_handoffs = handoffs == "latest" if handoffs else program is not None
-        start, last = self.start, self._final.top.program
+        start, last = self.start, self._last_program
         assert start.program is not None
         assert start.options is not None
         if program is None or (program.id, program.source) == (last.id, last.source):
             program, maxima = start.program, maxima if self.live else start.ceilings
         # A log from before the limit must still replay, however large it is.
-        log_limit = MAX_LOG_CHARACTERS + (self._final.size if start.format == 1 else 0)
+        log_limit = MAX_LOG_CHARACTERS + (self._size if start.format == 1 else 0)
         rules = {"format": start.format, "log_limit": log_limit, "latest_handoffs": latest_handoffs}
         return begin(program, start.inputs, start.options, maxima, **rules)
 

@@ -139,8 +139,9 @@ def make_patch(old: str, new: str) -> Patch:
     """Refers to the old text for the long stretch that an append, an eviction or a merge leaves alone."""
     # The first character is skipped: it is the bracket of an array whose first items may have gone.
     probe = new[1:33]
-    if len(probe) < 32 or (start := 1 if old.startswith(probe, 1) else old.find(probe)) < 0:
+    if len(probe) < 32 or not old:
         return [new]
+    start = 1 if old.startswith(probe, 1) else max(old.find(probe), 1)
     kept = _common_prefix(old[start:], new[1:])
     rest = new[1 + kept :]
     tail = _common_prefix(old[: -len(rest) - 1 : -1], rest[::-1])

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from runtime.engine.ports import Controls, MissingLadderError
 from runtime.engine.state import RunState
@@ -16,6 +17,10 @@ from studio.runs.storage.threads import in_database
 from studio.runs.storage.writing import Batch, summary
 from studio.slates.writes import SMALL_CHARACTERS
 
+QUICK_TO_ENCODE = 32_000
+"""As the log's limit counts: a prompt of half a megabyte, or a few hundred small events."""
+_encoders = ThreadPoolExecutor(2, thread_name_prefix="encoder")
+
 
 class DatabaseJournal:
     def __init__(self, run: Run, writer: Writer) -> None:
@@ -29,10 +34,10 @@ class DatabaseJournal:
     async def commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
         run, through = self._run, state.seq
         columns = summary(state, events)
-        if state.pause and state.pause.message:
-            columns["error"] = state.pause.message
-        may_be_slow = any(isinstance(event.data, SlateWritten) and _may_be_large(state, event.data) for event in events)
-        batch = await asyncio.to_thread(Batch, run, state, events) if may_be_slow else Batch(run, state, events)
+        if _is_slow_to_encode(state, events):
+            batch = await asyncio.get_running_loop().run_in_executor(_encoders, Batch, run, state, events)
+        else:
+            batch = Batch(run, state, events)
         batches = batch, Batch(run, state, opening)
         commit = Commit(run.id, run.epoch, self._stored_through, self._controls_version, columns, *batches)
         changed = await self._writer.commit(commit)
@@ -45,6 +50,12 @@ class DatabaseJournal:
         self._controls_version, self.controls = row.controls_version, Controls.model_validate(row.stored_controls)
         if row.abort_requested:
             self.aborted.set()
+
+
+def _is_slow_to_encode(state: RunState, events: Sequence[Event]) -> bool:
+    writes = (event.data for event in events if isinstance(event.data, SlateWritten))
+    is_large = sum(event.data.size for event in events) > QUICK_TO_ENCODE
+    return is_large or any(_may_be_large(state, write) for write in writes)
 
 
 def _may_be_large(state: RunState, write: SlateWritten) -> bool:

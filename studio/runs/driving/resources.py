@@ -87,7 +87,7 @@ class RunResources:
                 for budget, holder in ((self._prompts, object()), (self._shared.memory, self)):
                     await budget.take(self._user_id, holder, amount)
                     held.callback(budget.release, self._user_id, holder, amount)
-                # A commit encodes its prompts on the event loop, so only a few large ones may fall into each.
+                # Building and encoding a prompt holds the GIL, so large ones start at a pace that leaves room.
                 async with self._shared.prompt_slots.of(self._user_id):
                     await asyncio.sleep(characters / CHARACTERS_PER_SECOND)
             async with self._shared.starting_call:  # One in each turn of the event loop, so that others get theirs.

@@ -101,6 +101,7 @@ def summary(state: RunState, events: Sequence[ev.Event]) -> dict[str, Any]:
     if pause := state.pause:
         position = {"stepId": pause.step_id, "loopIndex": pause.loop_index, "instanceId": state.instance.id}
         columns |= {"status": Status.PAUSED, "driver": "", "position": position, "pause_reason": pause.reason}
+        columns |= {"error": pause.message} if pause.message else {}
     if ending := state.ending:
         columns |= {
             "status": ending.status,

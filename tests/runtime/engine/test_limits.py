@@ -42,7 +42,7 @@ async def test_a_file_that_was_stored_past_the_limit_opens_and_may_shrink(model)
 
 @pytest.mark.parametrize("type", ["normal", "sequential"])
 async def test_a_run_fails_when_its_log_is_full_and_replays_so(model, monkeypatch, type):
-    monkeypatch.setattr(starting, "MAX_LOG_CHARACTERS", 5000)
+    monkeypatch.setattr(starting, "MAX_LOG_CHARACTERS", 8000)
     model.on("A", "x" * 1000)
     steps = f"[{{ id: a, type: {type}, nodes: 3, systemPrompt: A }}, {{ id: b, systemPrompt: B }}]"
     run = await model.play(f"exit: b\nsteps: {steps}", maxLoops=50)
@@ -68,3 +68,10 @@ async def test_a_step_parses_the_file_that_it_merges_into_once(model, monkeypatc
     )
     run = await model.play(f"$NOTES\nexit: b\nsteps: {steps}", files=stored('[{"k":2,"old":1}]'))
     assert (contents(run)["a.md"], len(parsed)) == ('[{"k":2},{"k":1},{"k":3}]', 1)
+
+
+async def test_a_ladders_own_texts_count_each_time_that_the_log_repeats_them(model, monkeypatch):
+    monkeypatch.setattr(starting, "MAX_LOG_CHARACTERS", 50_000)
+    step = f"{{ id: a, systemPrompt: A, checkpoint: {{ heading: {'x' * 10_000} }} }}"
+    run = await model.play(f"exit: a\nsteps: [{step}]", maxLoops=50, dryRun=True)
+    assert (data(run, "error")[-1]["code"], len(data(run, "step_start"))) == ("log_limit", 4)
