@@ -106,11 +106,13 @@ async def _collect_deltas(run: Run, collected: list[Delta]) -> Ending:
     async for deltas in _follow(run, completion):
         collected += (delta._replace(event=None) for delta in deltas if delta.content or delta.reasoning)
         # Only an operator can end this pause, which may outlast any timeout.
-        if (why := completion.pause_message) and await in_database(
-            Run.objects.filter(id=run.id, status=Status.PAUSED).exists
-        ):
-            raise OpenAIError(409, f"The run is paused. {why}", code="blocked")
+        if completion.pause_message and await _is_paused(run):
+            raise OpenAIError(409, f"The run is paused. {completion.pause_message}", code="blocked")
     return _ending(completion)
+
+
+async def _is_paused(run: Run) -> bool:
+    return await in_database(Run.objects.filter(id=run.id, status=Status.PAUSED).exists)
 
 
 async def _follow(run: Run, completion: Completion) -> AsyncGenerator[Iterator[Delta]]:

@@ -56,7 +56,7 @@ class Completion:
     @property
     def pause_message(self) -> str | None:
         """Why the host has paused the run, if the events so far end so."""
-        return self._state.pause and self._state.pause.message
+        return self._state.pause.message if self._state.pause else None
 
     def take(self, event: ev.Event) -> Delta:
         data = event.data
