@@ -16,6 +16,7 @@ urlpatterns = [
     path("", include("studio.costs.urls")),
     path("", include("studio.traces.urls")),
     path("", include("studio.runs.urls")),
+    path("", include("studio.manual.urls")),
 ]
 
 handler400 = errors.bad_request

@@ -40,7 +40,10 @@ def test_an_installed_studio_shows_its_pages_and_runs_a_ladder(package, tmp_path
         run = studio.user().finish("local/first-ladder")
         assert run["status"] == "completed"
         paths = ["/ladders", "/ladders/@owner/first-ladder/edit", "/runs", f"/runs/{run['id']}", "/slates", "/cost"]
+        paths += ["/manual", "/manual/language"]
         pages = [browser.get(path).raise_for_status().text for path in [*paths, "/settings/providers", "/api/docs"]]
         assets = set(re.findall(r'(?:src|href)="(/static/[^"]+)"', "".join(pages)))
         assert len(assets) > 10
         assert {browser.get(asset).status_code for asset in assets} == {200}
+        assert 'href="/manual/language"' in browser.get("/manual").text
+        assert browser.get("/manual/images/paused-run.png").content.startswith(b"\x89PNG")

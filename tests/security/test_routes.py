@@ -88,6 +88,7 @@ PAGES = {
     "runs/import": {"GET": users(200)},
     "runs/<id>": {"GET": owner_or_operator(200)},
     "runs/<id>/compare/<other_id>": {"GET": owner_or_operator(200)},
+    **{f"manual{page}": {"GET": users(200)} for page in ("", "/<page>", "/images/<image>.png")},
     "api/": {"GET": anyone(404)},
     "api/docs": {"GET": anyone(200)},
     "api/openapi.json": {"GET": anyone(200)},
@@ -177,6 +178,7 @@ def world(owner, provider):
     StoredProvider.objects.create(name="alice", preset="custom", base_url=provider.url, calls_at_once=1)
     run = start_run(owner, RunRequest(**STORE, input=SECRET, dry_run=True), Trigger.API)
     ids = {"id": run.id, "other_id": run.id, "key_id": create_key(owner, SECRET)[0].pk, "price_id": 1, "link_id": 1}
+    ids |= {"page": "language", "image": "paused-run"}
     return ids | {"name": "alice", "ladder_id": STORE["ladder"], "preset": "custom", "token": "none", "run": run}
 
 
@@ -194,7 +196,7 @@ def ask(client, method, route, world, body=None):
             response = getattr(Client, method.lower())(client, address, body or {}, "application/json")
         transaction.set_rollback(True)
     client.cookies.load(cookies)
-    client.shown = "" if response.streaming else response.text
+    client.shown = "" if response.streaming else response.content.decode(errors="replace")
     sent_away = response.status_code == 401 or response.get("Location", "").startswith("/signin")
     return SIGN_IN if sent_away else response.status_code
 
