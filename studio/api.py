@@ -14,6 +14,7 @@ from ninja.responses import NinjaJSONEncoder
 from studio import outages
 from studio.accounts.authentication import BearerKey, BrowserSession
 from studio.refusals import Invalid, NotFound, Refusal
+from studio.web.errors import SIGNED_OUT
 from studio.web.inputs import describe_errors, read_json_object
 
 
@@ -64,11 +65,15 @@ def handle_validation_error(request: HttpRequest, error: ValidationError) -> Htt
 
 @api.exception_handler(AuthenticationError)
 def handle_unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
-    detail = (
-        "This API key is unknown or revoked. Make a new one under Settings, or with `ladder-studio apikey create USER`."
-        if "Authorization" in request.headers
-        else "You are not signed in. Sign in, or send an API key as `Authorization: Bearer KEY`."
-    )
+    if "Authorization" in request.headers:
+        detail = (
+            "This API key is unknown or revoked. "
+            "Make a new one under Settings, or with `ladder-studio apikey create USER`."
+        )
+    elif "X-CSRFToken" in request.headers:
+        detail = SIGNED_OUT
+    else:
+        detail = "You are not signed in. Sign in, or send an API key as `Authorization: Bearer KEY`."
     response = api.create_response(request, {"detail": detail}, status=401)
     response["WWW-Authenticate"] = "Bearer"
     return response

@@ -21,6 +21,32 @@ export function csrfToken() {
   return document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
 }
 
+/** The id of the user for whom this page was made. Empty if nobody was signed in. */
+export const pageUser = () => document.documentElement.dataset.user ?? "";
+
+/** With these, the server refuses a request if the page's user is no longer the one who is signed in. */
+export const sessionHeaders = () => ({ "X-CSRFToken": csrfToken(), "X-Studio-User": pageUser() });
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {Record<string, string>} headers
+ * @param {BodyInit} [body]
+ * @returns {Promise<{response: Response, text: string, json: any}>} whatever its status
+ * @throws {ApiError} if there is no answer
+ */
+export async function send(method, path, headers, body) {
+  let response, text;
+  try {
+    response = await fetch(path, { method, headers: { ...sessionHeaders(), ...headers }, body });
+    text = await response.text();
+  } catch {
+    throw new ApiError(0, null);
+  }
+  const json = text && response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : null;
+  return { response, text, json };
+}
+
 /**
  * Call the JSON API as the signed-in user, as in `api("POST", "/api/runs", { ladder, input })`.
  * @param {string} method
@@ -30,15 +56,7 @@ export function csrfToken() {
  * @throws {ApiError}
  */
 export async function api(method, path, body) {
-  const headers = { "Content-Type": "application/json", "X-CSRFToken": csrfToken() };
-  let response, text;
-  try {
-    response = await fetch(path, { method, headers, body: JSON.stringify(body) });
-    text = await response.text();
-  } catch {
-    throw new ApiError(0, null);
-  }
-  const answer = text && response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : null;
-  if (!response.ok) throw new ApiError(response.status, answer);
-  return answer;
+  const { response, json } = await send(method, path, { "Content-Type": "application/json" }, JSON.stringify(body));
+  if (!response.ok) throw new ApiError(response.status, json);
+  return json;
 }

@@ -33,7 +33,7 @@ export function confirmed(question, action = "Continue") {
 
 /**
  * Show a message in the corner of the page, replacing the previous one. An error stays until it is dismissed.
- * @param {string} text
+ * @param {import("./dom.js").Child} text
  * @param {"info" | "success" | "warning" | "error"} [level]
  */
 export function toast(text, level = "info") {

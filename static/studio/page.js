@@ -5,13 +5,19 @@
 //   data-tabs               on a tablist: see tabs.js
 //   <time datetime>         is shown in the viewer's zone
 //   <details class="menu">  closes on Escape or a click elsewhere
+//   <form method="post">    keeps a draft, is sent once, and shows its errors: see forms.js
 //   htmx requests           carry the CSRF token, and show their errors
 
-import { ApiError, csrfToken } from "./api.js";
+import { ApiError, sessionHeaders } from "./api.js";
 import { confirmed, toast } from "./dialogs.js";
 import { on } from "./dom.js";
+import { showError } from "./errors.js";
 import { dateTime } from "./format.js";
+import "./forms.js";
 import "./tabs.js";
+
+// Back always asks the server again. No page is in the HTTP cache, and this covers the back-forward cache.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 on("click", "[data-copy]", async (button) => {
   const source = document.querySelector(button.dataset.copy ?? "");
@@ -104,15 +110,19 @@ function localizeTimes() {
 
 localizeTimes();
 document.addEventListener("htmx:afterSwap", localizeTimes);
+document.addEventListener("studio:replaced", ({ target }) => {
+  localizeTimes();
+  Reflect.get(window, "htmx").process(target);
+});
 
 document.addEventListener("htmx:configRequest", (event) => {
-  /** @type {CustomEvent} */ (event).detail.headers["X-CSRFToken"] = csrfToken();
+  Object.assign(/** @type {CustomEvent} */ (event).detail.headers, sessionHeaders());
 });
 
 for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(failure, (event) => {
     const { xhr } = /** @type {CustomEvent} */ (event).detail;
     const body = xhr.getResponseHeader("Content-Type")?.includes("json") ? JSON.parse(xhr.responseText) : null;
-    toast(new ApiError(xhr.status, body).detail, "error");
+    showError(new ApiError(xhr.status, body));
   });
 }

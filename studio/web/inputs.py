@@ -2,6 +2,8 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Any, TypeVar
 
 from django.http import HttpRequest
@@ -12,6 +14,7 @@ from studio.refusals import Invalid
 
 NUL_MESSAGE = "The request holds a NUL character (U+0000), which cannot be stored. Remove it."
 MAX_ERRORS_SHOWN = 5
+MAX_FILTERS = 50
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
@@ -35,6 +38,20 @@ def read_json_object(body: bytes) -> dict[str, Any]:
 def read_query(request: HttpRequest, schema: type[Schema]) -> Schema:
     """A page takes the same query as its API route. A form sends its empty fields too, which count as absent."""
     return validated(schema, {name: value for name, value in request.GET.dict().items() if value})
+
+
+def read_filter(request: HttpRequest, schema: type[Schema]) -> tuple[Schema, str]:
+    """Like `read_query`, but a bad value is left out, and its error returned for the page to show by the filter."""
+    try:
+        return read_query(request, schema), ""
+    except Invalid as refusal:
+        usable: dict[str, str] = {}
+        for name, value in islice(request.GET.dict().items(), MAX_FILTERS):
+            with suppress(ValidationError):
+                if value:
+                    schema.model_validate(usable | {name: value})
+                    usable[name] = str(value)
+        return validated(schema, usable), refusal.detail
 
 
 def validated(schema: type[Schema], values: Mapping[str, Any]) -> Schema:
@@ -72,4 +89,4 @@ def _clause(error: Mapping[str, Any]) -> str:
     _, should, requirement = message.partition(" should ")
     if should and error["type"] != "value_error":
         return f"{subject} should {requirement}"
-    return f"{subject}: {message}"
+    return f"{subject}: {message}" if path else str(message)

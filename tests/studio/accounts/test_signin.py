@@ -29,6 +29,18 @@ def test_an_anonymous_user_is_sent_to_sign_in_and_back(client, owner):
     assert (response.url, user) == ("/settings/keys", owner)
 
 
+def test_a_form_sent_after_signing_out_returns_to_its_page(client):
+    sent = client.post("/settings/keys/1/revoke", headers={"Referer": "http://testserver/settings/keys"})
+    assert sent.url == "/signin?next=http%3A//testserver/settings/keys"
+    assert client.post("/settings/keys/1/revoke").url == "/signin?next=/ladders"
+
+
+@pytest.mark.parametrize("headers", [{"X-Studio-User": "1"}, {"X-CSRFToken": "old"}])
+def test_a_signed_out_page_is_not_asked_for_an_api_key(client, headers):
+    answer = client.get("/api/keys", headers=headers)
+    assert (answer.status_code, answer.json()["detail"].startswith("You are signed out. Sign in")) == (401, True)
+
+
 def test_sign_in_never_leads_to_another_site():
     assert sign_in(to="https://elsewhere.invalid/")[0].url == "/ladders"
 

@@ -14,6 +14,11 @@ def test_the_front_page_is_the_ladders(pages_as, owner):
     assert pages_as(owner).get("/").url == "/ladders"
 
 
+@pytest.mark.parametrize("path", ["/ladders", "/api/runs"])
+def test_the_browser_may_not_keep_an_answer_to_show_on_back(pages_as, owner, path):
+    assert pages_as(owner).get(path)["Cache-Control"] == "no-store"
+
+
 def test_health_needs_no_key_but_does_need_the_database(client, db):
     assert client.get("/healthz").json() == {"status": "ok"}
     with connection.execute_wrapper(lost_database):

@@ -1,0 +1,118 @@
+// Every <form method="post"> is sent with fetch, so that a failure leaves the page and its text as they are, and no
+// history entry holds a POST to repeat. A form whose own script calls preventDefault() is left alone.
+
+import { ApiError, csrfToken, send } from "./api.js";
+import { byId, on } from "./dom.js";
+import { dropDraft, formKey, hasUnsavedText, keepDraft, moveDraft, restoreDraft } from "./drafts.js";
+import { clearError, firstError, reveal, showError } from "./errors.js";
+
+const POST_FORM = "form[method=post]";
+
+const postForms = () => /** @type {HTMLFormElement[]} */ ([...document.querySelectorAll(POST_FORM)]);
+
+/** Set when the page is left for another in this tab, where the drafts stay. */
+let isStayingInTab = false;
+
+// On the window, so that it comes after every other listener.
+addEventListener("submit", async (event) => {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  if (event.defaultPrevented) return;
+  if (!form.matches(POST_FORM)) {
+    isStayingInTab = form.method === "get";
+    return;
+  }
+  event.preventDefault();
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  clearError(form);
+  try {
+    await submit(form, event.submitter);
+  } catch (error) {
+    form.ariaBusy = null;
+    if (!(error instanceof ApiError)) throw error;
+    showError(error, form);
+  }
+});
+
+// The answer may come between the two clicks of a double click, and put a new button under the second.
+on("click", "button", (button, event) => {
+  const { type, form } = /** @type {HTMLButtonElement} */ (button);
+  if (event.detail > 1 && type === "submit" && form?.matches(POST_FORM)) event.preventDefault();
+});
+
+on("input", POST_FORM, (form) => {
+  isStayingInTab = false;
+  keepDraft(/** @type {HTMLFormElement} */ (form));
+});
+
+on("click", "a[href]:not([download], [target], [href^='#'])", (_, event) => {
+  isStayingInTab = !(event.ctrlKey || event.metaKey || event.shiftKey);
+});
+
+addEventListener("beforeunload", (event) => {
+  if (!isStayingInTab && postForms().some(hasUnsavedText)) event.preventDefault();
+});
+
+/** @param {HTMLFormElement} form @param {HTMLElement | null} button */
+async function submit(form, button) {
+  const address = new URL(button?.getAttribute("formaction") ?? form.getAttribute("action") ?? "", location.href);
+  const fields = new FormData(form, button);
+  fields.set("csrfmiddlewaretoken", csrfToken());
+  const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(/** @type {any} */ (fields));
+  const { response, text, json } = await send("POST", address.href, { "X-Studio-Form": "1" }, body);
+  const next = response.headers.get("Location");
+  if (next) {
+    dropDraft(form);
+    return go(new URL(next, address));
+  }
+  const main = json ? null : new DOMParser().parseFromString(text, "text/html").getElementById("main");
+  if (!main) throw new ApiError(response.status, json);
+  showAnswer(form, main, response.ok, address);
+}
+
+/** @param {URL} address */
+function go(address) {
+  isStayingInTab = true;
+  const onlyScrolls = address.hash && address.pathname + address.search === location.pathname + location.search;
+  location.assign(address);
+  if (onlyScrolls) location.reload();
+}
+
+/**
+ * Show the page that the view rendered: the form with its errors, or a result that is shown only once.
+ * @param {HTMLFormElement} sent @param {HTMLElement} main @param {boolean} ok @param {URL} address
+ */
+function showAnswer(sent, main, ok, address) {
+  const before = postForms();
+  byId("main").replaceWith(main);
+  /** @param {HTMLFormElement} old */
+  const successor = (old) => postForms().find((form) => (old.id ? form.id === old.id : formKey(form) === formKey(old)));
+  const form = successor(sent);
+  const error = form && firstError(form);
+  const isRefused = !ok || Boolean(error);
+  if (!isRefused) dropDraft(sent);
+  else if (form) moveDraft(sent, form);
+  for (const old of before) if (old !== sent || isRefused) copyPasswords(old, successor(old));
+  if (address.pathname === location.pathname) history.replaceState(history.state, "", address);
+  prepareForms(form);
+  main.dispatchEvent(new Event("studio:replaced", { bubbles: true }));
+  reveal(error ?? firstError(main) ?? main.querySelector("[autofocus]"));
+}
+
+/** The server never sends a password or a key back. @param {HTMLFormElement} from @param {HTMLFormElement} [to] */
+function copyPasswords(from, to) {
+  for (const typed of from.querySelectorAll("input")) {
+    const field = typed.type === "password" && to?.elements.namedItem(typed.name);
+    if (field instanceof HTMLInputElement) field.value = typed.value;
+  }
+}
+
+/** @param {HTMLFormElement} [answered] one that already holds what was typed */
+function prepareForms(answered) {
+  // Or on Back the browser would refill the fields itself, over whatever the server has sent.
+  for (const form of document.forms) form.setAttribute("autocomplete", "off");
+  for (const form of postForms()) if (form !== answered) restoreDraft(form);
+}
+
+prepareForms();
+reveal(document.querySelector("main > .notice.error[role=alert]") ?? [...document.forms].map(firstError).find(Boolean));
