@@ -1,29 +1,40 @@
-// The open slate file: its tokens counted as it is typed, Ctrl+S, and a warning before unsaved text is left behind.
+// The open slate file: its tokens counted as it is typed, Ctrl+S, and saving to a scope that is typed but not shown.
+
+import { byId, on } from "../studio/dom.js";
 
 const CHARACTERS_PER_TOKEN = 4;
 
-const form = document.getElementById("file");
-if (form instanceof HTMLFormElement) watch(form);
+on("input", "#file, #scope", update);
+document.addEventListener("studio:replaced", update);
+update();
 
-/** @param {HTMLFormElement} form */
-function watch(form) {
-  const content = /** @type {HTMLTextAreaElement} */ (form.elements.namedItem("content"));
-  const typed = () => JSON.stringify([...new FormData(form).values()]);
-  // A form that has come back refused holds nothing that is saved.
-  const saved = form.hasAttribute("data-unsaved") ? null : typed();
-  let saving = false;
+addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "s") return;
+  event.preventDefault();
+  document.getElementById("save")?.click();
+});
 
-  countTokens(content.value);
-  content.addEventListener("input", () => countTokens(content.value));
-  form.addEventListener("submit", () => {
-    saving = true;
-  });
-  addEventListener("beforeunload", (event) => saving || typed() === saved || event.preventDefault());
-  addEventListener("keydown", (event) => {
-    if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "s") return;
-    event.preventDefault();
-    form.requestSubmit();
-  });
+function update() {
+  const form = document.getElementById("file");
+  if (!(form instanceof HTMLFormElement)) return;
+  countTokens(form.content.value);
+  followScope(form, /** @type {HTMLInputElement} */ (byId("scope")));
+}
+
+/** Save goes to the scope in the box, shown or not. @param {HTMLFormElement} form @param {HTMLInputElement} scope */
+function followScope(form, scope) {
+  const isShown = scope.value === scope.defaultValue;
+  const address = new URL(form.action);
+  address.searchParams.set("scope", scope.value);
+  byId("save").setAttribute("formaction", isShown ? form.action : address.href);
+  // No revision of the other scope's file has been seen, so if it has one the server shows the difference first.
+  form.base.value = isShown ? form.dataset.revision : 0;
+  const where = scope.value ? `in the scope “${scope.value}”` : "with no scope";
+  byId("other-scope").textContent = isShown
+    ? ""
+    : `Save writes this to the file ${where}. Press Show to see that file.`;
+  byId("other-scope").hidden = isShown;
+  for (const button of document.querySelectorAll("[data-shown-scope]")) button.toggleAttribute("disabled", !isShown);
 }
 
 /** @param {string} text */

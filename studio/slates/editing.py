@@ -22,7 +22,7 @@ from studio.ladders.library import find_version
 from studio.ladders.models import LadderVersion
 from studio.refusals import Conflict, Invalid, NotFound
 from studio.slates.models import MAX_SCOPE_LENGTH, Revision, StoredFile
-from studio.slates.store import Author, FilePath, SlateStore, record
+from studio.slates.store import Author, FilePath, Metatags, SlateStore, record, unpack_metatags
 
 REVISIONS_PER_QUERY = 100
 
@@ -60,6 +60,7 @@ class Snapshot:
     revision: Revision
     content: str
     before: str
+    metatags: Metatags
 
 
 def slate_stores(user: User) -> QuerySet[StoredFile, dict[str, Any]]:
@@ -130,7 +131,7 @@ class SlateEditor:
             if not (snapshot := next((each for each in _snapshots(row) if each.revision.number == number), None)):
                 raise NotFound(f"{entry.file.file} has no revision {number}.")
             restored = _with_content(current, entry, snapshot.content)
-            restored = restored.model_copy(update={"metatags": snapshot.revision.metatags})
+            restored = restored.model_copy(update={"metatags": snapshot.metatags})
             self._record(row, current, restored, Revision.Kind.RESTORE)
 
     def reset(self, path: FilePath, base: int | None = None) -> None:
@@ -189,9 +190,10 @@ def _with_content(file: SlateFile, entry: EditableFile, content: str | None) -> 
 
 
 def _snapshots(row: StoredFile) -> Iterator[Snapshot]:
-    content = row.content
+    content, metatags = row.content, row.metatags
     for newest in range(row.revision, 0, -REVISIONS_PER_QUERY):
         for revision in row.revisions.filter(number__lte=newest)[:REVISIONS_PER_QUERY]:
             before = apply_patch(content, revision.undo)
-            yield Snapshot(revision, content, before)
+            metatags = unpack_metatags(revision.metatags, metatags)
+            yield Snapshot(revision, content, before, metatags)
             content = before

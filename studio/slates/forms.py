@@ -1,5 +1,6 @@
 import json
 from typing import Any
+from urllib.parse import quote, unquote
 
 from django import forms
 from pydantic import JsonValue
@@ -9,6 +10,7 @@ from studio.refusals import Invalid
 from studio.slates.editing import EditableFile
 from studio.web.inputs import read_json
 
+METATAG_PREFIX = "metatag-"
 JSON_HINTS = {
     "string[]": 'A JSON list of texts, such as ["one", "two"].',
     "number": "A number, such as 4 or 0.5.",
@@ -70,10 +72,19 @@ class FileForm(ChangeForm):
 
     def __init__(self, entry: EditableFile, data: Any = None) -> None:
         super().__init__(data, initial={"base": entry.revision, "content": entry.file.content})
-        # Numbered, since a metatag may have any name, "content" included.
-        self._metatags = {f"metatag-{index}": metatag for index, metatag in enumerate(entry.declared_metatags)}
+        # A metatag may have any name, "content" included.
+        self._metatags = {METATAG_PREFIX + quote(each.name, safe=""): each for each in entry.declared_metatags}
         for key, metatag in self._metatags.items():
             self.fields[key] = MetatagField(metatag, entry.file.metatags.get(metatag.name))
+        if self.is_bound:  # A metatag that was declared after the page was opened has no box there, and stays as it is.
+            self.data = {key: self.fields[key].initial for key in self._metatags} | dict(data.items())
+
+    def clean(self) -> None:
+        for key, typed in self.data.items():
+            if key.startswith(METATAG_PREFIX) and key not in self._metatags and typed.strip():
+                name = unquote(key.removeprefix(METATAG_PREFIX))
+                message = f'The ladder no longer declares the metatag "{name}". Save again to leave out its value'
+                self.add_error(None, f"{message}: {typed}")
 
     def metatag_fields(self) -> list[forms.BoundField]:
         return [self[key] for key in self._metatags]

@@ -55,7 +55,8 @@ class Revision(models.Model):
     """One change to a stored file.
 
     It holds a reverse patch to the previous content, not a copy of the content: a log that is appended to
-    a thousand times would otherwise be stored five hundred times over.
+    a thousand times would otherwise be stored five hundred times over. Likewise, once there is a later revision,
+    large `metatags` are replaced by a patch from that one's: see `pack_metatags`.
     """
 
     class Kind(models.TextChoices):

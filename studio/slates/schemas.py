@@ -112,7 +112,7 @@ class FileRevision(Wire):
             kind=Revision.Kind(revision.kind),
             at=revision.created_at,
             content=snapshot.content,
-            metatags=revision.metatags,
+            metatags=snapshot.metatags,
             user=revision.user_name or None,
             run_id=revision.run_id or None,
             step_id=revision.step_id or None,

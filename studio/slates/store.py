@@ -22,6 +22,10 @@ from studio.slates.models import Revision, StoredFile
 
 FilePath = tuple[str, str, str]
 """A slate's title, a folder's name and a file's name."""
+Metatags = dict[str, JsonValue]
+
+MAX_COPIED_METATAGS = 500
+"""In characters of JSON."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,13 +130,14 @@ class SlateStore:
 
 def _has_unseen_change(row: StoredFile, run_id: str | None, copy: CopyHistory) -> bool:
     """Undo the run's own latest revisions. What is left must be something that its copy has held."""
-    content = row.content
+    content, metatags = row.content, row.metatags
     for undone, revision in enumerate(row.revisions.iterator()):
+        metatags = unpack_metatags(revision.metatags, metatags)
         if revision.kind == Revision.Kind.RESET:
             return revision.created_at > copy.read_at
         # A run that was restored from an early export has revisions under its id that are not in its log.
         if revision.run_id != run_id or undone >= copy.changes:
-            return not copy.has_held(content, revision.metatags)
+            return not copy.has_held(content, metatags)
         content = apply_patch(content, revision.undo)
     return False
 
@@ -142,10 +147,30 @@ def record(row: StoredFile, old: SlateFile, new: SlateFile, kind: Revision.Kind,
     now = timezone.now()
     # After a reset the history goes on from what the row holds, even if the ladder's `init` has changed since.
     before = row.content if row.revision else old.content
+    repack_revision(row.pk, row.revision, pack_metatags(row.metatags, new.metatags))
     row.content, row.metatags, row.revision = new.content, new.metatags, row.revision + 1
     row.created, row.modified = (None, None) if kind == Revision.Kind.RESET else (row.created or now, now)
     row.save(update_fields=["content", "metatags", "revision", "created", "modified"])
     new_revision(row.pk, row.revision, kind, make_patch(new.content, before), new.metatags, by, now).save()
+
+
+def pack_metatags(metatags: Metatags, later: Metatags) -> Metatags | Patch:
+    """A revision's metatags as they are stored, given the next revision's: themselves if small, or else a patch."""
+    text = json.dumps(metatags, ensure_ascii=False)
+    return metatags if len(text) <= MAX_COPIED_METATAGS else make_patch(json.dumps(later, ensure_ascii=False), text)
+
+
+def unpack_metatags(packed: Metatags | Patch, later: Metatags) -> Metatags:
+    if isinstance(packed, dict):
+        return packed
+    metatags: Metatags = json.loads(apply_patch(json.dumps(later, ensure_ascii=False), packed))
+    return metatags
+
+
+def repack_revision(file_id: int, number: int, packed: Metatags | Patch) -> None:
+    """For the revision that was the newest, and so holds a copy."""
+    if not isinstance(packed, dict):
+        Revision.objects.filter(file_id=file_id, number=number).update(metatags=packed)
 
 
 def new_revision(
@@ -153,7 +178,7 @@ def new_revision(
     number: int,
     kind: Revision.Kind,
     undo: Patch,
-    metatags: dict[str, JsonValue],
+    metatags: Metatags | Patch,
     by: Author,
     at: datetime,
 ) -> Revision:

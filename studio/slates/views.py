@@ -133,9 +133,9 @@ def _history(request: SignedInRequest, editor: SlateEditor, entry: EditableFile)
     page = Paginator(range(entry.revision, 0, -1), REVISIONS_PER_PAGE).get_page(request.GET.get("page"))
     # One more than is shown, for the metatags that the oldest one changed.
     snapshots = editor.history(entry.file.path, before=page[0] + 1, limit=len(page) + 1) if page else []
-    earlier: list[dict[str, JsonValue]] = [*(snapshot.revision.metatags for snapshot in snapshots[1:]), {}]
+    earlier: list[dict[str, JsonValue]] = [*(snapshot.metatags for snapshot in snapshots[1:]), {}]
     history = [
-        (each.revision, line_diff(_as_text(each.before, metatags), _as_text(each.content, each.revision.metatags)))
+        (each.revision, line_diff(_as_text(each.before, metatags), _as_text(each.content, each.metatags)))
         for each, metatags in zip(snapshots[: len(page)], earlier, strict=False)
     ]
     return {"page": page, "history": history}

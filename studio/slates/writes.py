@@ -7,7 +7,6 @@ from functools import partial
 from typing import NamedTuple
 
 from django.utils import timezone
-from pydantic import JsonValue
 
 from runtime.engine.slates.files import apply_patch, changed, make_patch, write_all, write_effort
 from runtime.events import Operation, Patch, SlateFile
@@ -15,7 +14,7 @@ from runtime.ladder import Folder
 from studio import compute
 from studio.refusals import NotFound
 from studio.slates.models import Revision, StoredFile
-from studio.slates.store import Author, SlateStore, new_revision
+from studio.slates.store import Author, Metatags, SlateStore, new_revision, pack_metatags, repack_revision
 
 QUICK_MICROSECONDS = 5_000
 """What may be computed inside a transaction."""
@@ -28,7 +27,8 @@ class NotPreparedError(Exception):
 
 class _Applied(NamedTuple):
     undo: Patch
-    metatags: dict[str, JsonValue]
+    earlier_metatags: Metatags | Patch
+    """Those of the revision before, packed."""
     by: Author
 
 
@@ -84,6 +84,7 @@ class FileWrites:
 
     def _compute(self, row: StoredFile | None, cancelled: Callable[[], bool] = lambda: False) -> _Result:
         file, applied = self._file_in(row), list[_Applied]()
+        earlier = row.metatags if row else {}
         work = partial(write_all, file, self.folder, [operation for operation, _ in self.writes])
         results = compute.for_user(self.store.user_id, work, self._effort(file), cancelled)
         for (operation, by), written in zip(self.writes, results, strict=True):
@@ -95,7 +96,8 @@ class FileWrites:
             if row and row.revision and not row.modified and not applied:
                 # After a reset the history goes on from what the row holds, even if the ladder's `init` has changed.
                 undo = make_patch(file.content, row.content)
-            applied.append(_Applied(undo, file.metatags, by))
+            applied.append(_Applied(undo, pack_metatags(earlier, file.metatags), by))
+            earlier = file.metatags
         return _Result(row, file, applied)
 
 
@@ -109,9 +111,11 @@ def _save(result: _Result, file_id: int, revision: int) -> None:
         modified=now,
     ):
         raise NotPreparedError
+    previous, *packed = [*(each.earlier_metatags for each in result.applied), result.file.metatags]
+    repack_revision(file_id, revision, previous)
     revisions = [
-        new_revision(file_id, number, Revision.Kind.WRITE, undo, metatags, by, now)
-        for number, (undo, metatags, by) in enumerate(result.applied, revision + 1)
+        new_revision(file_id, number, Revision.Kind.WRITE, each.undo, metatags, each.by, now)
+        for number, (each, metatags) in enumerate(zip(result.applied, packed, strict=True), revision + 1)
     ]
     # One at a time if they may be large, since a statement is put together without letting go of the GIL.
     is_large = len(result.file.content) > SMALL_CHARACTERS or result.file.metatags

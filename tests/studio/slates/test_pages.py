@@ -24,15 +24,31 @@ def test_a_ladder_is_listed_before_and_after_it_is_written(alice, write):
 
 
 def test_the_form_saves_content_as_typed_and_metatags_by_their_types(alice, store):
-    typed = {"base": 0, "content": "\r\n a\r\nb ", "metatag-0": '["x"]', "metatag-1": "4", "metatag-2": "4"}
+    typed = {
+        "base": 0,
+        "content": "\r\n a\r\nb ",
+        "metatag-tags": '["x"]',
+        "metatag-score": "4",
+        "metatag-content": "4",
+    }
     assert alice.post(PAGE, typed).status_code == 302
     [file] = store.files()
     assert (file.content, file.metatags) == ("\n a\nb ", {"tags": ["x"], "score": 4, "content": "4"})
 
 
+def test_metatag_boxes_keep_their_names_when_the_ladder_changes(alice, owner, version, store, write):
+    write(["kept"], metatag="tags")
+    save_ladder(owner, "diary", version.source.replace("{ name: score, type: number }, ", ""))
+    typed = {"base": 1, "content": "first", "metatag-content": "note"}
+    refused = alice.post(PAGE, typed | {"metatag-score": "4"})
+    assert (refused.status_code, "no longer declares the metatag" in refused.text) == (422, True)
+    alice.post(PAGE, typed)
+    assert store.files()[0].metatags == {"tags": ["kept"], "content": "note"}
+
+
 def test_a_field_left_alone_is_not_rewritten(alice, store, write):
     write("a\r\nb", on="overwrite")
-    alice.post(PAGE, {"base": 1, "content": "a\r\nb", "metatag-1": "1"})
+    alice.post(PAGE, {"base": 1, "content": "a\r\nb", "metatag-score": "1"})
     assert store.files()[0].content == "a\r\nb"
 
 
@@ -40,8 +56,8 @@ def test_a_field_left_alone_is_not_rewritten(alice, store, write):
     ("typed", "says"),
     [
         ({"content": "typed " * 10}, "may hold 10"),
-        ({"content": "typed", "metatag-0": "x, y"}, "not valid JSON"),
-        ({"content": "typed", "metatag-1": "1e999"}, "Not saved"),
+        ({"content": "typed", "metatag-tags": "x, y"}, "not valid JSON"),
+        ({"content": "typed", "metatag-score": "1e999"}, "Not saved"),
     ],
 )
 def test_a_refused_edit_comes_back_with_what_was_typed(alice, store, typed, says):

@@ -140,3 +140,21 @@ def test_every_revision_of_a_long_log_can_be_read_and_they_take_little_room(owne
     history = SlateEditor.open(owner, store.ladder_id, "").history(("Memory", "long", "all.md"), limit=1000)
     assert [moment.content for moment in history] == ["\n\n".join(entries[:count]) for count in range(130, 0, -1)]
     assert sum(len(str(revision.undo)) for revision in Revision.objects.all()) < len(history[0].content)
+
+
+def test_a_growing_metatag_is_not_copied_into_every_revision(owner, version, write):
+    editor, path = SlateEditor.open(owner, "@alice/diary", ""), ("Memory", "notes", "log.md")
+    tags = [f"{number} 面包 " * 40 for number in range(30)]
+    for count, tag in enumerate(tags):
+        if count % 3:
+            write([tag], metatag="tags")
+        else:
+            editor.edit(path, count, None, {"tags": tags[: count + 1]})
+    stored = sum(len(str(revision.metatags)) for revision in Revision.objects.all())
+    assert stored < 2 * len(str(tags))
+    editor.reset(path)
+    write(["new"], metatag="tags")
+    history = [each.metatags.get("tags") for each in reversed(editor.history(path, limit=100))]
+    assert history == [*(tags[: count + 1] for count in range(30)), None, ["new"]]
+    editor.restore(path, 32, 20)
+    assert editor.entry(path).file.metatags == {"tags": tags[:20]}
