@@ -75,9 +75,9 @@ def day_chart(rows: list[CostRow], first_day: date, last_day: date) -> DayChart:
     return DayChart(span, columns, [top, top / 2, Decimal(0)] if top else [])
 
 
-def bars(rows: list[CostRow]) -> list[Bar]:
+def bars(rows: list[CostRow], *, every: bool = False) -> list[Bar]:
     """The most expensive, and one for the rest, so that they still add up to the total."""
-    shown = rows if len(rows) <= MAX_BARS else rows[: MAX_BARS - 1]
+    shown = rows if every or len(rows) <= MAX_BARS else rows[: MAX_BARS - 1]
     counted = [(row, 0) for row in shown]
     if rest := rows[len(shown) :]:
         counted.append((CostRow.total(rest, key=""), len(rest)))

@@ -9,17 +9,19 @@ from django.views.decorators.http import require_safe
 from studio.accounts.authentication import SignedInRequest
 from studio.costs.charts import bars, day_chart
 from studio.costs.report import CostFilter, Dimension, read_report
-from studio.web.inputs import read_query
+from studio.web.inputs import read_filter
 
 
 @require_safe
 def dashboard(request: SignedInRequest) -> HttpResponse:
-    user, wanted, today = request.user, read_query(request, CostFilter), timezone.now().date()
+    user, today = request.user, timezone.now().date()
+    wanted, error = read_filter(request, CostFilter)
     report = read_report(user, wanted)
     dimensions: list[Dimension] = ["ladder", "user", "provider", "model"]
     rows = {by: report.by(by) for by in dimensions if by != "user" or user.is_operator}
     context = {
         "wanted": wanted,
+        "error": error,
         "filters": urlencode(wanted.model_dump(mode="json", exclude_none=True)),
         "periods": [
             (name, first.isoformat(), (first, today) == (wanted.first_day, wanted.last_day))
@@ -27,11 +29,11 @@ def dashboard(request: SignedInRequest) -> HttpResponse:
         ],
         "total": report.total,
         "chart": day_chart(report.by("day"), wanted.first_day, wanted.last_day),
-        "breakdowns": {by: bars(each) for by, each in rows.items()},
+        "breakdowns": {by: bars(each, every=by == request.GET.get("all")) for by, each in rows.items()},
         "unpriced_models": [row.key for row in rows["model"] if row.cost_usd is None],
         "own_today": read_report(user, CostFilter(since=today, until=today, user=user.username)).total,
     }
-    return render(request, "costs/dashboard.html", context)
+    return render(request, "costs/dashboard.html", context, status=422 if error else 200)
 
 
 def _periods(today: date) -> dict[str, date]:

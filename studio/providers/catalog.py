@@ -90,6 +90,28 @@ def _why_not_allowed(target: Target, policy: ModelPolicy) -> str | None:
     return f'The model "{target}" is not allowed. {hint}'
 
 
+def policy_warning(providers: Catalog, policy: ModelPolicy) -> str | None:
+    """What an operator has to put right before a run that names no model can start."""
+    if policy.scope == ModelPolicy.Scope.LISTED and not policy.listed:
+        return "No ladder can run: only listed models are allowed, and none is listed. List one under Models."
+    if not providers.default:
+        return "There is no default model, so every run has to name one. Choose one under Models."
+    if is_allowed(default := providers.resolve(), policy):
+        return None
+    fix = "Give it a price" if policy.scope == ModelPolicy.Scope.PRICED else "List it"
+    return f"Runs that name no model are refused: the default, {default}, is not allowed. {fix}, or choose another."
+
+
+def removal_warning(provider: str) -> str:
+    """What else stops working if the provider is removed."""
+    providers, policy = catalog(), ModelPolicy.current()
+    if policy.scope == ModelPolicy.Scope.LISTED and all(name.startswith(f"{provider}:") for name in policy.listed):
+        return "It has the only listed models, so no ladder can run until you list another."
+    if providers.default and providers.resolve().provider.name == provider:
+        return "It has the default model, so you will need to choose another."
+    return ""
+
+
 def allowed_models() -> list[str]:
     """Suggestions for a run form, the default first. Unless an operator lists the models, others may work too."""
     providers, policy = catalog(), ModelPolicy.current()

@@ -94,7 +94,7 @@ class ModelPolicyForm(ChangesForm):
         label="Listed models",
         required=False,
         widget=forms.Textarea({"rows": 3, "class": "mono", "spellcheck": "false"}),
-        help_text="One provider:model on each line.",
+        help_text="One provider:model on each line. The list applies only under “Only the models listed below”.",
     )
 
     class Meta:
@@ -124,6 +124,9 @@ class ModelPolicyForm(ChangesForm):
         providers = Catalog(self.providers.providers.values(), policy.default_model or fallback_model())
         if policy.scope == ModelPolicy.Scope.LISTED and not policy.listed:
             self.add_error("listed", "List at least one model, or no ladder could run.")
+        elif policy.scope != ModelPolicy.Scope.LISTED and set(policy.listed) - set(self.instance.listed):
+            listed = ModelPolicy.Scope.LISTED.label
+            self.add_error("listed", f"This list would restrict nothing. Choose “{listed}” above, or empty it.")
         elif providers.default and not is_allowed(default := providers.resolve(), policy):
             self.add_error("default_model", f'"{default}" would not be allowed. Choose a default model that is.')
 

@@ -12,10 +12,10 @@ from runtime.providers.builtin import DEFAULT_MODEL
 from studio.accounts.authentication import SignedInRequest, require_operator
 from studio.accounts.propagation import wait_for_running_runs
 from studio.providers import environment
-from studio.providers.catalog import builtin, catalog, known_models, provider_configs
+from studio.providers.catalog import builtin, catalog, known_models, policy_warning, provider_configs, removal_warning
 from studio.providers.connection_test import test_connection
 from studio.providers.forms import ConnectionTestForm, ModelPolicyForm, PriceForm, ProviderForm
-from studio.providers.models import Listing, ModelPrice, StoredProvider
+from studio.providers.models import Listing, ModelPolicy, ModelPrice, StoredProvider
 from studio.refusals import Invalid
 
 
@@ -103,10 +103,13 @@ def remove_price(request: SignedInRequest, price_id: int) -> HttpResponse:
 
 
 def _overview(request: HttpRequest, **invalid_forms: BaseForm) -> HttpResponse:
-    providers = catalog()
+    providers, policy = catalog(), ModelPolicy.current()
+    default = providers.resolve() if providers.default else None
     context = {
+        "warning": policy_warning(providers, policy),
+        "needs_price": default if policy.scope == ModelPolicy.Scope.PRICED else None,
         "configs": provider_configs(),
-        "default": providers.resolve() if providers.default else None,
+        "default": default,
         "builtin_model": DEFAULT_MODEL,
         "builtin_downloaded": builtin().is_downloaded(DEFAULT_MODEL),
         "presets": PRESETS.values(),
@@ -125,6 +128,8 @@ def _edit(request: HttpRequest, provider: StoredProvider) -> HttpResponse:
         form.save()
         return _done(request, f"Saved {provider}. Press Test to check it and choose a model.")
     context = {"form": form, "provider": provider, "preset": PRESETS[provider.preset]}
+    if provider.pk:
+        context["removal_warning"] = removal_warning(provider.name)
     return render(request, "providers/form.html", context, status=422 if form.errors else 200)
 
 

@@ -73,6 +73,21 @@ def test_a_backward_period_is_refused(pages_as, owner, path):
     assert (response.status_code, "after its last day" in response.text) == (422, True)
 
 
+def test_a_bad_filter_is_shown_on_the_dashboard_and_the_good_ones_apply(bill, pages_as, owner):
+    bill("0.25")
+    bill("7", ladder_id="@alice/two")
+    page = pages_as(owner).get("/cost?since=2999-01-01&ladder=@alice/one")
+    assert "The period starts on 2999-01-01" in page.context["error"]
+    assert page.context["total"].cost_usd == Decimal("0.25")
+
+
+def test_the_others_in_a_breakdown_can_be_opened(bill, pages_as, owner):
+    for number in range(10):
+        bill(model=f"m{number}")
+    assert 'href="?all=model#by-model"' in pages_as(owner).get("/cost").text
+    assert len(pages_as(owner).get("/cost?all=model").context["breakdowns"]["model"]) == 10
+
+
 def test_an_unpriced_call_is_never_zero(bill, pages_as, owner):
     client = pages_as(owner)
     bill(None, model="mystery")

@@ -132,6 +132,7 @@ def test_the_model_policy_is_saved(lab, pages):
         ({"default_model": "lab:a", "scope": "priced"}, "would not be allowed"),
         ({"scope": "listed", "listed": "lab:a"}, "would not be allowed"),
         ({"scope": "listed"}, "List at least one"),
+        ({"scope": "any", "listed": "lab:a"}, "would restrict nothing"),
     ],
 )
 def test_a_bad_model_policy_is_refused(lab, pages, policy, words):
@@ -148,11 +149,20 @@ def test_a_price_is_set_replaced_and_removed(lab, pages):
     assert not ModelPrice.objects.exists()
 
 
+def test_removing_the_price_that_the_default_model_needs_warns_before_and_after(lab, pages):
+    pages.post(f"{PAGE}/prices", {"model": "lab:a", "input": 1, "output": 2})
+    page = pages.post(f"{PAGE}/offer", {"default_model": "lab:a", "scope": "priced"}, follow=True)
+    assert ("Remove the price of the default model?" in page.text, page.context["warning"]) == (True, None)
+    page = pages.post(f"{PAGE}/prices/{ModelPrice.objects.get().pk}/remove", follow=True)
+    assert "the default, lab:a, is not allowed. Give it a price" in page.text
+
+
 def test_removing_a_provider_removes_what_names_it(lab, pages):
     pages.post(f"{PAGE}/lab/test")
     pages.post(f"{PAGE}/prices", {"model": "lab:a", "input": 1, "output": 2})
-    pages.post(f"{PAGE}/offer", {"default_model": "lab:a", "scope": "any", "listed": "lab:a"})
-    pages.post(f"{PAGE}/lab/remove")
+    pages.post(f"{PAGE}/offer", {"default_model": "lab:a", "scope": "listed", "listed": "lab:a"})
+    assert "no ladder can run until" in pages.get(f"{PAGE}/lab/edit").text
+    assert "No ladder can run" in pages.post(f"{PAGE}/lab/remove", follow=True).text
     policy = ModelPolicy.current()
     assert (policy.default_model, policy.listed, ModelPrice.objects.count()) == ("", [], 0)
     assert list(catalog().providers) == ["builtin"]
