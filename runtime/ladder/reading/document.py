@@ -15,8 +15,12 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from runtime.ladder.limits import MAX_NESTING, MAX_SOURCE_BYTES, MAX_STEPS
+from runtime.ladder.model import Ladder
 from runtime.ladder.reading.elements import Element, Location, Mapping, Scalar, Sequence
 from runtime.ladder.reading.problems import FatalParseError, Report
+from runtime.ladder.reading.shapes import shape_of
+from runtime.ladder.reading.structure import StructureReader
+from runtime.ladder.reading.syntax_errors import error_location, explain
 from runtime.ladder.wording import quote
 
 _TOO_LARGE = "The ladder is larger than the limit of 1 MB{}. Pass long texts as inputs, or split it with a handoff."
@@ -30,11 +34,9 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 def parse_document(source: str | bytes, report: Report) -> Element:
     text = _decode(source)
     try:
-        return _Composer(
-            YAML(typ="safe", pure=True).parse(text.translate(_HIDE_SEPARATORS)), report, len(text.encode())
-        ).document()
+        return _compose(text, report, len(text.encode()))
     except MarkedYAMLError as error:
-        raise _explain(error, text) from error
+        raise explain(error, text, _count_errors) from error
     except ReaderError as error:
         message = f"The file holds the control character U+{error.character:04X}. Remove it, and save as UTF-8."
         raise FatalParseError(_location_after(text[: error.position]), message) from error
@@ -60,28 +62,26 @@ def _location_after(text: str) -> Location:
     return Location(text.count("\n") + 1, len(text) - text.rfind("\n"))
 
 
-def _explain(error: MarkedYAMLError, text: str) -> FatalParseError:
-    unfinished = error.context_mark and re.search("quoted scalar|simple key", error.context or "")
-    mark = error.context_mark if unfinished else error.problem_mark or error.context_mark
-    line = text.split("\n")[min(mark.line, text.count("\n"))]
-    problem = error.problem or error.context
-    if "\t" in line[: mark.column + 1]:
-        hint = "Replace the tab with spaces."
-    elif ":\xa0" in text or "\xa0" in line:
-        hint = "Replace the no-break spaces here and above with ordinary ones."
-    elif line.startswith("```"):
-        hint = "Remove the Markdown fence around the ladder."
-    elif re.search(r"^ *//", text, re.MULTILINE):
-        hint = "Start comments with #, not //."
-    elif "escape" in problem:
-        hint = "Put text with backslashes in single quotes."
-    elif "end of stream" in problem:
-        hint = "Close the quote that opens here."
-    elif "flow" in (error.context or "") and error.context_mark:
-        hint = f"Check the commas and brackets from line {error.context_mark.line + 1}, and quote text that holds any."
-    else:
-        hint = 'Check the indentation, and quote text that holds ": " or starts with a symbol.'
-    return FatalParseError(Location(mark.line + 1, mark.column + 1), f"This is not valid YAML: {problem}. {hint}")
+def _compose(text: str, report: Report, size: int) -> Element:
+    stream = YAML(typ="safe", pure=True).parse(text.translate(_HIDE_SEPARATORS))
+    return _Composer(stream, report, size).document()
+
+
+def _count_errors(excerpt: str) -> int | Location:
+    """How many keys and values are wrong in part of a ladder, or where it stops being YAML."""
+    report = Report()
+    try:
+        # Many excerpts are tried, so aliases may no more than double one.
+        document = _compose(excerpt, report, size=MAX_SOURCE_BYTES - len(excerpt))
+        StructureReader(report).read(document, shape_of(Ladder))
+    except MarkedYAMLError as error:
+        return error_location(error)
+    except FatalParseError as error:
+        return error.location
+    except (ReaderError, ValueError, OverflowError, AssertionError):
+        return Location()
+    # The keys that the whole ladder needs may be outside the excerpt.
+    return sum(not problem.message.startswith("A ladder needs") for problem in report.problems(None))
 
 
 @dataclass

@@ -15,6 +15,7 @@ from runtime.ladder.gates import Gate
 from runtime.ladder.matching import schema_error
 from runtime.ladder.part import Part
 from runtime.ladder.reading.elements import Element, Mapping, Scalar, Sequence
+from runtime.ladder.reading.key_hints import indentation_hint, intended_key, place_hint
 from runtime.ladder.reading.problems import Report
 from runtime.ladder.reading.shapes import NUMBERS, Form, Shape, keys_of
 from runtime.ladder.reading.shorthands import EXTRA_KEYS, KEY_ALIASES, SHORTHANDS, TOOL_KEYS, normalize_keys
@@ -179,7 +180,8 @@ class StructureReader:
             location = mapping.keys[key]
             if KEY_ALIASES.get(key, key) not in unsupported:
                 self.report.error(location, f"unknown key {quote(key)}.{self._hint_for(key, mapping, known)}")
-                if (meant := closest_match(key, known, cutoff=0.75)) and meant not in mapping.values:
+                meant = None if indentation_hint(key, mapping, known) else intended_key(key, known)
+                if meant and meant not in mapping.values:
                     mapping.rename(key, meant)
             elif mapping.get(key):
                 self.report.error(location, f"{quote(key)} is a tool loop, and those are not supported. Remove it.")
@@ -189,9 +191,15 @@ class StructureReader:
     def _hint_for(self, key: str, mapping: Mapping, known: list[str]) -> str:
         if mapping.values[key].is_absent and ":" in key:
             return " Put a space after the colon."
-        if mapping.values[key].is_absent and not closest_match(key, known):
+        if hint := indentation_hint(key, mapping, known):
+            return hint
+        if meant := intended_key(key, known):
+            return f" Did you mean {quote(meant)}?"
+        if mapping.values[key].is_absent and mapping.keys[key].column != mapping.location.column:
             return " If it belongs to the text before it, put that text in quotes: inside { }, a comma ends it."
-        return self.report.suggest(key, known)
+        if " " in key and mapping.keys[key].line > mapping.location.line:
+            return " If this line continues the text above, indent it further than that text's key."
+        return place_hint(key) or f" Use {quoted_list(known)}."
 
 
 def _read_scalar(scalar: Scalar, form: Form) -> Any:
