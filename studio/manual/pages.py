@@ -65,7 +65,9 @@ def render_page(name: str) -> Page:
         _rewrite_links(token.children or [])
     headings = _add_anchors(tokens)
     _label_cells(tokens)
-    return Page(name, headings, markdown.renderer.render(tokens, markdown.options, {}))
+    html = markdown.renderer.render(tokens, markdown.options, {})
+    # Wide code scrolls sideways, which a keyboard can do only if it can focus it.
+    return Page(name, headings, html.replace("<pre>", '<pre tabindex="0">'))
 
 
 def _markdown() -> "MarkdownIt":
