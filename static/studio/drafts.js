@@ -11,6 +11,9 @@ import { createElement, h } from "./dom.js";
 const NEVER_KEPT = ["password", "hidden", "file", "submit", "button"];
 const URL_WITH_PASSWORD = /^\s*\w+:\/\/[^\s/]*@/;
 
+/** @type {WeakSet<HTMLFormElement>} */
+const tooLarge = new WeakSet();
+
 /** The same for a form however its page was reached. @param {HTMLFormElement} form */
 export function formKey(form) {
   const { pathname, searchParams } = new URL(form.getAttribute("action") ?? "", location.href);
@@ -30,7 +33,13 @@ export function keepDraft(form) {
 }
 
 /** @param {HTMLFormElement} form */
-export const dropDraft = (form) => sessionStorage.removeItem(formKey(form));
+export function dropDraft(form) {
+  sessionStorage.removeItem(formKey(form));
+  tooLarge.delete(form);
+}
+
+/** Whether the storage had no room, so that the text is only on the page. @param {HTMLFormElement} form */
+export const isDraftTooLarge = (form) => tooLarge.has(form);
 
 /** @param {HTMLFormElement} from @param {HTMLFormElement} to */
 export function moveDraft(from, to) {
@@ -69,12 +78,13 @@ export function restoreDraft(form) {
   }
   store(form, draft);
   for (const [key, change] of Object.entries(draft.conflicts)) offer(form, key, change, fields.get(key));
-  if (Object.keys(draft.changes).length) announce(form);
+  if (Object.keys(draft.changes).length) announce(form, Object.values(draft.changes));
   if (!isEmpty(draft)) form.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-/** @param {HTMLFormElement} form */
-function announce(form) {
+/** @param {HTMLFormElement} form @param {Change[]} changes */
+function announce(form, changes) {
+  const names = new Intl.ListFormat("en").format(changes.map(({ label }) => `“${label}”`));
   const secrets = form.querySelector("[type=password]") ? " Passwords and keys are not kept: enter them again." : "";
   const discard = () => {
     store(form, { ...load(form), changes: {} });
@@ -87,7 +97,7 @@ function announce(form) {
     h(
       "div",
       { class: "notice row", role: "status" },
-      h("span", {}, `Your unsaved changes are restored.${secrets}`),
+      h("span", {}, `Your unsaved changes to ${names} are restored.${secrets}`),
       h("button", { type: "button", class: "button small push", onclick: discard }, "Discard"),
     ),
   );
@@ -135,7 +145,7 @@ function store(form, draft) {
   try {
     if (!isEmpty(draft)) sessionStorage.setItem(formKey(form), JSON.stringify(draft));
   } catch {
-    // The storage is full. The text is still on the page, and leaving it asks first.
+    tooLarge.add(form);
   }
 }
 

@@ -3,7 +3,7 @@
 
 import { ApiError, csrfToken, send } from "./api.js";
 import { byId, on } from "./dom.js";
-import { dropDraft, formKey, hasUnsavedText, keepDraft, moveDraft, restoreDraft } from "./drafts.js";
+import { dropDraft, formKey, hasUnsavedText, isDraftTooLarge, keepDraft, moveDraft, restoreDraft } from "./drafts.js";
 import { clearError, firstError, reveal, showError } from "./errors.js";
 
 const POST_FORM = "form[method=post]";
@@ -50,7 +50,7 @@ on("click", "a[href]:not([download], [target], [href^='#'])", (_, event) => {
 });
 
 addEventListener("beforeunload", (event) => {
-  if (!isStayingInTab && postForms().some(hasUnsavedText)) event.preventDefault();
+  if (postForms().some(isStayingInTab ? isDraftTooLarge : hasUnsavedText)) event.preventDefault();
 });
 
 /** @param {HTMLFormElement} form @param {HTMLElement | null} button */
@@ -115,4 +115,8 @@ function prepareForms(answered) {
 }
 
 prepareForms();
-reveal(document.querySelector("main > .notice.error[role=alert]") ?? [...document.forms].map(firstError).find(Boolean));
+// Not sooner, or the browser's jump to the address's fragment would undo it.
+addEventListener("load", () => {
+  const inForms = [...document.forms].map(firstError);
+  reveal(document.querySelector("main > .notice.error[role=alert]") ?? inForms.find(Boolean));
+});

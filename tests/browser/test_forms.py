@@ -85,6 +85,7 @@ def test_a_double_click_or_a_reload_repeats_nothing(open_page, studio):
 def test_an_error_is_focused_and_a_typed_key_stays_on_the_page_only(page):
     page.set_viewport_size({"width": 390, "height": 500})
     page.goto("/settings/providers")
+    expect(page.get_by_role("navigation", name="Main").get_by_role("link").last).to_be_in_viewport(ratio=1)
     page.get_by_label("Listed models").fill("builtin:smollm2-360m")
     with expect_refusal(page, 422):
         page.get_by_role("button", name="Save models").click()
@@ -100,6 +101,16 @@ def test_an_error_is_focused_and_a_typed_key_stays_on_the_page_only(page):
         expect(page.get_by_label("Name")).to_be_focused()
     expect(page.get_by_label("API key")).to_have_value("sk-typed")
     assert "sk-" not in page.evaluate("JSON.stringify([sessionStorage, localStorage])")
+
+
+def test_a_bad_filter_is_focused_on_its_page_and_back_shows_the_filter_that_applied(page):
+    page.goto("/cost?since=2026-01-01&until=2026-01-31#main")
+    page.get_by_label("First day").fill("2026-02-01")
+    with expect_refusal(page, 422):
+        page.get_by_role("button", name="Show").click()
+        expect(page.get_by_role("alert")).to_be_focused()
+    page.go_back()
+    expect(page.get_by_label("First day")).to_have_value("2026-01-01")
 
 
 def test_a_slate_file_is_saved_to_the_scope_in_the_box(page, slate):
