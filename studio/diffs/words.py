@@ -15,7 +15,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese have no spaces,
 _SPLITTERS = (
     (re.compile(r"[^\n]*\n|[^\n]+"), 4_000_000),
     (re.compile(r"[^\n.!?。！？؟]+[\n.!?。！？؟]*|[\n.!?。！？؟]+"), 400_000),
-    (re.compile(rf"\s+|[^\W{_UNSPACED}]+|."), 16_000),
+    (re.compile(rf"\s+|[^\W{_UNSPACED}]+|."), 64_000),
 )
 """Lines, sentences, words: what changed is cut ever finer, if it is within that many characters."""
 

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,3 +31,10 @@ def test_a_huge_text_is_shown_around_its_changes_and_the_rest_is_counted():
         assert sum(len(part.old) + len(part.new) for part in parts) < 40_000
         assert sum(len(part.old) + part.old_omitted for part in parts) == len(old)
         assert sum(len(part.new) + part.new_omitted for part in parts) == len(new)
+
+
+@pytest.mark.parametrize(("count", "separator"), [(60, " "), (600, " "), (600, "\n"), (30_000, "\n")])
+def test_only_what_changed_is_marked_among_labels_that_repeat(count, separator):
+    old = ["positive", "negative", "neutral"] * (count // 3) * 2
+    new = [*old[:3], "mixed", *old[4:-3], "mixed", *old[-2:]]
+    assert changes(separator.join(old), separator.join(new)) == [("positive", "mixed")] * 2
