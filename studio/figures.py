@@ -20,6 +20,11 @@ def partly_priced(priced: Decimal, estimated: bool = False) -> str:
     return f"{'≈' * estimated}{usd(priced)} + unpriced" if priced else usd(None)
 
 
+def spend(cost: Decimal | None, priced: Decimal, estimated: bool) -> str:
+    """What some calls cost. `cost` is None if any had no price, and `priced` is the cost of the others."""
+    return partly_priced(priced, estimated) if cost is None else "≈" * estimated + usd(cost)
+
+
 def eur(amount: Decimal | None) -> str:
     return "–" if amount is None else usd(amount).replace("$", "€")
 

@@ -10,9 +10,10 @@ import { formatNumber } from "./draw/labels.js";
 import { drawControls } from "./header/controls.js";
 import { drawNotices } from "./header/notices.js";
 import { status } from "./header/status.js";
-import { drawInput, drawMetadata, drawMeters } from "./header/summary.js";
+import { drawInput, drawMetadata, drawMeters, drawTitle } from "./header/summary.js";
+import { ignoreStrayClicks } from "./page/double-click.js";
 import { listenForKeys } from "./page/shortcuts.js";
-import { tail } from "./page/socket.js";
+import { refresh, tail } from "./page/socket.js";
 import { readUrl, writeUrl } from "./page/url.js";
 import { RunView } from "./page/view.js";
 import { unsavedLinks } from "./panels/editor.js";
@@ -21,8 +22,7 @@ import { Overview } from "./views/overview.js";
 
 const CLOCK_TICK_MS = 500;
 
-const readJson = (/** @type {string} */ id) => JSON.parse(byId(id).textContent ?? "");
-const view = new RunView(readJson("run"), readJson("can-control"), oncePerFrame(paint));
+const view = new RunView(JSON.parse(byId("run").textContent ?? ""), oncePerFrame(paint));
 const overview = new Overview(view);
 
 function paint() {
@@ -35,6 +35,7 @@ function paint() {
   draw(byId("status"), h("span", { class: `badge ${className}` }, h("span", { class: "truncate" }, text)));
   const title = `${run.name}: ${text} · Ladder Studio`;
   if (title !== document.title) document.title = title;
+  draw(byId("title"), drawTitle(view));
   draw(byId("facts"), drawMetadata(view));
   draw(byId("input"), [drawInput(view), loaded && unsavedLinks(view)]);
   draw(byId("notices"), drawNotices(view));
@@ -60,4 +61,7 @@ tail(view);
 readUrl(view);
 addEventListener("popstate", () => readUrl(view));
 listenForKeys(view);
+ignoreStrayClicks();
+// An ended run has no socket, and none tells of its ladder. Either may have changed in another tab.
+document.addEventListener("visibilitychange", () => document.hidden || refresh(view));
 setInterval(() => view.ending || view.pause || view.redraw(), CLOCK_TICK_MS);

@@ -11,6 +11,7 @@ from studio.refusals import Invalid, NotFound, TooLarge
 from studio.runs.models import Run
 
 CHILD_INSTANCE = re.compile(r"(run_[0-9a-f]{32})\.\d+")
+READ_ONLY = "This run is shared with you to read. Fork it to get one that you control."
 
 
 def run_id_of(id: str) -> str:
@@ -30,7 +31,7 @@ def can_control(user: User, run: Run) -> bool:
 
 def controlled_run(user: User, id: str) -> Run:
     if not can_control(user, run := readable_run(user, id)):
-        raise NotFound("This run is shared with you to read. Fork it to get one that you control.")
+        raise NotFound(READ_ONLY)
     return run
 
 

@@ -30,26 +30,28 @@ def start_run(request: SignedInRequest, body: schemas.RunRequest, key: str | Non
     """Answers at once. Follow the run on the websocket, or read it again."""
     trigger = Trigger.API if "Authorization" in request.headers else Trigger.STUDIO
     start = partial(starting.start_run, request.user, body, trigger)
-    return Status(201, RunOut.of(idempotency.start_once(request.user, key, read_json(request.body), start)))
+    run = idempotency.start_once(request.user, key, read_json(request.body), start)
+    return Status(201, RunOut.of(run, request.user))
 
 
 @router.get("/runs", response=schemas.RunsOut)
 def list_runs(request: SignedInRequest, query: Query[RunQuery]) -> schemas.RunsOut:
     """Newest first. An operator sees every user's."""
     runs, cursor = find_runs(request.user, query)
-    return schemas.RunsOut(runs=[RunOut.of(run) for run in runs], next=cursor)
+    return schemas.RunsOut(runs=RunOut.list_of(runs, request.user), next=cursor)
 
 
 @router.get("/runs/{id}", response=RunOut)
 def read_run(request: SignedInRequest, id: str) -> RunOut:
     """A child instance's id finds its run."""
-    return RunOut.of(readable_run(request.user, id))
+    return RunOut.of(readable_run(request.user, id), request.user)
 
 
 @router.patch("/runs/{id}", response=RunOut)
 def mark_run(request: SignedInRequest, id: str, body: schemas.MarksRequest) -> RunOut:
     """Star a run, or share it: anyone signed in who has its id can then read, replay and fork it."""
-    return RunOut.of(controls.mark(controlled_run(request.user, id), shared=body.shared, starred=body.starred))
+    run = controls.mark(controlled_run(request.user, id), shared=body.shared, starred=body.starred)
+    return RunOut.of(run, request.user)
 
 
 @router.delete("/runs/{id}", response={204: None})
@@ -76,7 +78,11 @@ def read_state(request: SignedInRequest, id: str, query: Query[schemas.StateQuer
     """The slates at a moment and, if the run was paused then, the calls that come next."""
     state = reading.load_state(readable_run(request.user, id), query.at)
     seq, files = state.seq, state.files if state.stack else []
-    out = schemas.StateOut(seq=seq, slates=files, **dict(preview(state, catalog())))
+    upcoming = preview(state, catalog())
+    # The preview has opened the next step, which is when a dynamic one gets its instruction.
+    members = state.instance.open.members if upcoming.next and state.instance.open else []
+    instructions = {member.step.id: state.instruction(member.step) or "" for member in members}
+    out = schemas.StateOut(seq=seq, slates=files, instructions=instructions, **dict(upcoming))
     # Ninja's renderer would make two more copies of the prompts, outside the user's limit.
     return HttpResponse(to_json(out, by_alias=True), content_type="application/json")
 
@@ -92,45 +98,47 @@ def read_answer(request: SignedInRequest, id: str) -> schemas.AnswerOut:
 @router.post("/runs/{id}/pause", response=RunOut)
 def pause_run(request: SignedInRequest, id: str) -> RunOut:
     """The step in progress ends first. Once this has answered, no further step starts."""
-    return RunOut.of(controls.pause(controlled_run(request.user, id), request.user))
+    return RunOut.of(controls.pause(controlled_run(request.user, id), request.user), request.user)
 
 
 @router.post("/runs/{id}/resume", response=RunOut)
 def resume_run(request: SignedInRequest, id: str, body: schemas.ResumeRequest = _NO_DESTINATION) -> RunOut:
     """Go on to the next breakpoint or to the end."""
-    return RunOut.of(controls.resume(controlled_run(request.user, id), request.user, at=body.at))
+    return RunOut.of(controls.resume(controlled_run(request.user, id), request.user, at=body.at), request.user)
 
 
 @router.post("/runs/{id}/step", response=RunOut)
 def step_run(request: SignedInRequest, id: str, body: schemas.ResumeRequest = _NO_DESTINATION) -> RunOut:
     """Run one step and pause again."""
-    return RunOut.of(controls.resume(controlled_run(request.user, id), request.user, at=body.at, stepping=True))
+    run = controls.resume(controlled_run(request.user, id), request.user, at=body.at, stepping=True)
+    return RunOut.of(run, request.user)
 
 
 @router.post("/runs/{id}/abort", response=RunOut)
 def abort_run(request: SignedInRequest, id: str) -> RunOut:
     """At any time. Calls in flight are closed within a second."""
-    return RunOut.of(controls.abort(controlled_run(request.user, id), request.user))
+    return RunOut.of(controls.abort(controlled_run(request.user, id), request.user), request.user)
 
 
 @router.put("/runs/{id}/breakpoints", response=RunOut)
 def set_breakpoints(request: SignedInRequest, id: str, body: schemas.BreakpointsRequest) -> RunOut:
     """`pauseAboveUsd` and `pauseOnTrouble` stay as they are when absent."""
-    return RunOut.of(controls.set_breakpoints(controlled_run(request.user, id), request.user, body))
+    return RunOut.of(controls.set_breakpoints(controlled_run(request.user, id), request.user, body), request.user)
 
 
 @router.post("/runs/{id}/edits", response=RunOut)
 @limited_per_user
 def edit_run(request: SignedInRequest, id: str, body: schemas.EditsRequest) -> RunOut:
     """Only while paused, and all or nothing."""
-    return RunOut.of(controls.edit(controlled_run(request.user, id), request.user, body.edits, body.if_seq))
+    run = controls.edit(controlled_run(request.user, id), request.user, body.edits, body.if_seq)
+    return RunOut.of(run, request.user)
 
 
 @router.post("/runs/{id}/fork", response={201: RunOut})
 @limited_per_user
 def fork_run(request: SignedInRequest, id: str, body: schemas.ForkRequest) -> Status[RunOut]:
     """A new run, paused at that step. The calls before it are neither made nor billed again."""
-    return Status(201, RunOut.of(starting.fork_run(request.user, readable_run(request.user, id), body)))
+    return Status(201, RunOut.of(starting.fork_run(request.user, readable_run(request.user, id), body), request.user))
 
 
 @router.post("/runs/{id}/fork/preview", response=schemas.ForkPreview)
@@ -145,4 +153,4 @@ def preview_fork(request: SignedInRequest, id: str, body: schemas.ForkRequest) -
 def replay_run(request: SignedInRequest, id: str, body: schemas.ReplayRequest = _SAME_VERSION) -> Status[RunOut]:
     """Run it again on its recorded replies. With `live`, the calls that have changed go to the provider."""
     parent = readable_run(request.user, id)
-    return Status(201, RunOut.of(starting.replay_run(request.user, parent, **dict(body))))
+    return Status(201, RunOut.of(starting.replay_run(request.user, parent, **dict(body)), request.user))

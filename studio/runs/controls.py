@@ -16,8 +16,9 @@ from studio.accounts.models import User
 from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Invalid, NotFound
 from studio.runs.access import runtime_refusals
+from studio.runs.actions import Action, check
 from studio.runs.live.notices import announce_on_commit
-from studio.runs.models import ACTIVE, ENDED, Control, Run, Status, Trigger
+from studio.runs.models import Control, Run, Status
 from studio.runs.quota import check_can_resume
 from studio.runs.schemas import BreakpointsRequest
 from studio.runs.signals import run_ended
@@ -26,13 +27,14 @@ from studio.runs.storage.reading import load_outline, load_state
 from studio.runs.storage.slate_copies import copy_history
 from studio.runs.storage.slates import declaration, store_of
 from studio.runs.storage.writing import Batch, summary
+from studio.runs.working_time import WorkClock
 from studio.slates.store import Author
 
 
 def pause(run: Run, user: User) -> Run:
     """Once this has returned, no further step starts."""
     with _locked(run) as run:
-        _check_can_pause(run)
+        check(run, Action.PAUSE)
         if run.status != Status.PAUSED:
             _control(run, user, Control.Action.PAUSE, pause_request="requested")
     return run
@@ -40,7 +42,7 @@ def pause(run: Run, user: User) -> Run:
 
 @runtime_refusals()
 def resume(run: Run, user: User, *, at: str | None = None, stepping: bool = False) -> Run:
-    _check_paused(run)
+    check(run, Action.STEP if stepping else Action.RESUME)
     log = Log(load_outline(run))
     check_can_resume(run, log.state, finishing_step=at is None)
     pausing.resume(log, at, user.username)
@@ -54,7 +56,7 @@ def resume(run: Run, user: User, *, at: str | None = None, stepping: bool = Fals
 def abort(run: Run, user: User) -> Run:
     """A run that a process is driving ends within a second; any other ends here."""
     with _locked(run) as run:
-        _check_not_ended(run)
+        check(run, Action.ABORT)
         run.abort_requested = True
         _control(run, user, Control.Action.ABORT)
         if not run.driver:
@@ -68,7 +70,7 @@ def abort(run: Run, user: User) -> Run:
 
 @runtime_refusals()
 def set_breakpoints(run: Run, user: User, request: BreakpointsRequest) -> Run:
-    _check_can_pause(run)
+    check(run, Action.BREAKPOINTS)
     pausing.check_breakpoints(load_outline(run).top.ladder, request.breakpoints)
     with _locked(run) as run:
         changes = {name: getattr(request, name) for name in request.model_fields_set}
@@ -79,7 +81,7 @@ def set_breakpoints(run: Run, user: User, request: BreakpointsRequest) -> Run:
 @runtime_refusals()
 def edit(run: Run, user: User, edits: Sequence[Edit], if_seq: int) -> Run:
     """All of the edits or none, and only if the log still ends at `if_seq`."""
-    _check_paused(run)
+    check(run, Action.EDIT)
     if if_seq != run.last_seq:
         raise _edit_conflict(run)
     log = Log(load_state(run))
@@ -113,9 +115,7 @@ def mark(run: Run, *, shared: bool | None = None, starred: bool | None = None) -
 def delete(run: Run) -> None:
     def choose() -> list[str]:
         with _locked(run) as current:
-            # A run that waits for a newer version cannot be aborted here.
-            if current.status in ACTIVE and (current.driver or not current.needs_newer_version):
-                raise Conflict(f"This run is {current.status}. Abort it first.")
+            check(current, Action.DELETE)
             announce_on_commit(run.id)
         return [run.id]
 
@@ -145,6 +145,10 @@ def _control(run: Run, user: User, action: Control.Action, **changes: Any) -> No
 
 def _append(run: Run, log: Log, **columns: Any) -> None:
     if events := log.take():
+        clock = WorkClock.of(run)
+        if clock.was_interrupted(events):
+            clock.catch_up(run.id, run.last_seq)
+        columns |= clock.advance(events)
         columns |= summary(log.state, events) | {"log_format": max(run.log_format, FORMAT), "hold_reason": ""}
         for name, value in columns.items():
             setattr(run, name, value)
@@ -152,23 +156,6 @@ def _append(run: Run, log: Log, **columns: Any) -> None:
         batch = Batch(run, log.state, events)
         batch.store()
         announce_on_commit(run.id, batch.entries)
-
-
-def _check_paused(run: Run) -> None:
-    _check_not_ended(run)
-    if run.status != Status.PAUSED:
-        raise Conflict(f"This run is {run.status}, not paused.")
-
-
-def _check_not_ended(run: Run) -> None:
-    if run.status in ENDED:
-        raise Conflict(f"This run has already ended ({run.status}). Fork it to go on from one of its steps.")
-
-
-def _check_can_pause(run: Run) -> None:
-    _check_not_ended(run)
-    if run.trigger == Trigger.REPLAY:
-        raise Conflict("A replay never pauses. Fork it to stop at one of its steps.")
 
 
 def _edit_conflict(run: Run) -> Conflict:

@@ -11,7 +11,7 @@ from runtime.engine.ports import Controls
 from runtime.events import FORMAT, NewerLogError
 from runtime.providers.port import Usage
 from studio.accounts.models import User
-from studio.figures import caveat
+from studio.figures import caveat, eur, spend
 from studio.ladders.models import LadderVersion
 
 
@@ -114,6 +114,12 @@ class Run(models.Model):
     ceiling = models.CharField(max_length=20, blank=True)
     error = models.TextField(blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
+    working_ms = models.PositiveBigIntegerField(
+        default=0, db_default=0, help_text="Without pauses and outages, and for a fork only its own."
+    )
+    worked_until = models.DateTimeField(
+        null=True, blank=True, help_text="How far `working_ms` has counted, unless the run is paused or ended."
+    )
 
     stored_controls = models.JSONField(default=dict)
     abort_requested = models.BooleanField(default=False)
@@ -187,7 +193,15 @@ class Run(models.Model):
 
     @property
     def duration_ms(self) -> int | None:
+        """From start to end, pauses included. Pages show `working_ms`."""
         return round((self.ended_at - self.created_at).total_seconds() * 1000) if self.ended_at else None
+
+    @property
+    def cost_text(self) -> str:
+        """An imported run trace stays in euros."""
+        if self.cost_eur is not None:
+            return eur(self.cost_eur)
+        return spend(self.cost_usd, self.priced_usd, self.estimated)
 
     @property
     def usage(self) -> Usage:

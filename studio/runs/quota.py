@@ -16,7 +16,7 @@ from studio.accounts.models import User
 from studio.ladders.library import maxima
 from studio.providers.catalog import catalog, check_allowed, why_unavailable
 from studio.providers.models import ModelPolicy
-from studio.refusals import Conflict, Invalid, OverLimit
+from studio.refusals import Invalid, OverLimit
 from studio.runs.models import Run
 
 
@@ -31,8 +31,6 @@ def why_suspended(user: User) -> str | None:
 
 def check_can_resume(run: Run, state: RunState, *, finishing_step: bool) -> None:
     """Refuse, with its reason, what would block the run again."""
-    if why := why_suspended(run.user):
-        raise Conflict(why)
     if run.is_free:
         return
     check_quota(run.user)

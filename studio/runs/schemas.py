@@ -1,5 +1,6 @@
 """What the runs API takes and gives."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Self
@@ -15,6 +16,8 @@ from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Usage
 from runtime.wire import StrictWire, Usd, Wire
 from studio import outages
+from studio.accounts.models import User
+from studio.runs.actions import Action, Permissions
 from studio.runs.models import ACTIVE, ENDED, Run, Status
 
 Seq = Annotated[int, Field(ge=0, lt=2**31)]
@@ -95,6 +98,11 @@ class Position(Wire):
     instance_id: str
 
 
+class Permission(Wire):
+    allowed: bool
+    reason: str | None = Field(description="Why not, in a sentence for the user.")
+
+
 class RunOut(Wire):
     id: str
     ladder: str
@@ -138,13 +146,29 @@ class RunOut(Wire):
     starred: bool
     created_at: datetime
     ended_at: datetime | None
-    duration_ms: int | None
+    duration_ms: int | None = Field(description="From start to end, pauses included.")
+    working_ms: int = Field(description="Without pauses and outages, and for a fork only its own. Pages show this.")
+    current_ladder: str | None = Field(description="The id that its ladder has now; null if you cannot open it.")
+    actions: dict[Action, Permission] = Field(description="What you may do with the run now.")
 
     @classmethod
-    def of(cls, run: Run) -> Self:
-        controls, active = run.controls, run.status in ACTIVE
+    def of(cls, run: Run, user: User) -> Self:
+        """As `user` sees it."""
+        return cls.list_of([run], user)[0]
+
+    @classmethod
+    def list_of(cls, runs: Sequence[Run], user: User) -> list[Self]:
+        permissions = Permissions(user, runs)
+        return [cls._of(run, permissions) for run in runs]
+
+    @classmethod
+    def _of(cls, run: Run, permissions: Permissions) -> Self:
+        controls, active, ladder = run.controls, run.status in ACTIVE, permissions.ladder(run)
+        reasons = {action: permissions.why_not(run, action) for action in Action}
         renamed: dict[str, Any] = {
             "ladder": run.ladder_id,
+            "current_ladder": ladder and ladder.ladder_id,
+            "actions": {action: {"allowed": not why, "reason": why} for action, why in reasons.items()},
             "version": run.version_number,
             "name": run.title,
             "user": run.user.username,
@@ -188,12 +212,14 @@ class EventsOut(Wire):
 class StateOut(Preview):
     seq: int
     slates: list[SlateFile]
+    instructions: dict[str, str] = Field(description="Of the steps in `next`, by id. A dynamic step's is as written.")
 
 
 class ForkPreview(Wire):
     step_id: str
     inherited_calls: int
     worst_case_usd: Usd | None
+    problem: str | None = Field(None, description="Why the fork would stop at its first step, such as a ceiling.")
     steps: list[RemainingStep] = Field(description="The steps that may still run, each with the model it will use.")
     options: RunOptions = Field(description="The parent's options at that step, with the fork's changes.")
     knobs: dict[str, int | float]

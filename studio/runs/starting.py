@@ -20,15 +20,16 @@ from studio.accounts.models import User
 from studio.ladders.library import find_version, maxima
 from studio.ladders.models import LadderVersion
 from studio.providers.catalog import catalog
-from studio.refusals import Conflict
 from studio.runs.access import runtime_refusals
+from studio.runs.actions import Action, check
 from studio.runs.live.notices import announce_on_commit
-from studio.runs.models import ENDED, Run, RunInput, Status, Trigger
+from studio.runs.models import Run, RunInput, Status, Trigger
 from studio.runs.quota import check_models, maxima_for
 from studio.runs.schemas import ForkPreview, ForkRequest, RunRequest
 from studio.runs.storage import chunks, reading
 from studio.runs.storage.usage import check_storage
 from studio.runs.storage.writing import Batch, insert_packed, summary
+from studio.runs.working_time import WorkClock
 
 INPUT_START = 300
 _NAMING_INSTANCES = ev.Payload.types_with(ev.Trait.NAMES_INSTANCES)
@@ -66,15 +67,17 @@ def fork_run(user: User, parent: Run, request: ForkRequest) -> Run:
 @runtime_refusals()
 def preview_fork(user: User, parent: Run, request: ForkRequest) -> ForkPreview:
     state = _fork(user, parent, request)[1].state
-    return ForkPreview(
+    described = ForkPreview(
         step_id=state.instance.cursor or "",
         inherited_calls=state.calls,
         steps=remaining_steps(state),
         options=state.options,
         knobs=state.top.knobs,
         max_spend=state.ceilings.max_spend,
-        worst_case_usd=preview(state, catalog()).worst_case_usd,  # Last, since it moves the state on.
+        worst_case_usd=None,
     )
+    upcoming = preview(state, catalog())  # Last, since it moves the state on.
+    return described.model_copy(update={"worst_case_usd": upcoming.worst_case_usd, "problem": upcoming.problem})
 
 
 @runtime_refusals()
@@ -90,9 +93,7 @@ def replay_run(
 ) -> Run:
     """With the recorded version, or else the stored `ladder` or the `program` given."""
     check_storage(user)
-    _check_has_ladder(parent)
-    if parent.status not in ENDED:
-        raise Conflict(f"This run is {parent.status}. Replay it when it has ended, or fork it now.")
+    check(parent, Action.REPLAY)
     version = None if program else parent.version
     if ladder:
         version, program = _stored(user, ladder)
@@ -120,7 +121,8 @@ def create_run(user: User, log: Log, controls: Controls, **columns: Any) -> Run:
         "stored_controls": controls.model_dump(mode="json"),
         "status": Status.RUNNING if columns.get("driver") else Status.QUEUED,
     }
-    run = Run.objects.create(id=state.run_id, user=user, **described | columns | summary(state, events))
+    columns |= summary(state, events) | WorkClock().advance(events)
+    run = Run.objects.create(id=state.run_id, user=user, **described | columns)
     RunInput.objects.create(run=run, text=context)
     Batch(run, state, events).store()
     announce_on_commit(run.id)
@@ -132,14 +134,9 @@ def _stored(user: User, ladder: str) -> tuple[LadderVersion, ev.Program]:
     return version, version.program
 
 
-def _check_has_ladder(run: Run) -> None:
-    if run.is_imported_trace:
-        raise Conflict("This run was imported from a run trace, which holds no ladder to fork or replay.")
-
-
 def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[reading.Row], Log, LadderVersion | None]:
     """The inherited rows, and the fork's own first events."""
-    _check_has_ladder(parent)
+    check(parent, Action.FORK)
     near = Q(type=ev.StepStart.type, seq__range=(request.at - MAX_STEPS, request.at))
     at = forks.fork_point(reading.read_events(parent.id, near), request.at)
     run_id = starting.new_run_id()

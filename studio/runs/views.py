@@ -3,7 +3,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from studio.accounts.authentication import SignedInRequest
-from studio.runs.access import can_control, readable_run
+from studio.runs.access import readable_run
 from studio.runs.models import ImportedFrom
 from studio.runs.schemas import RunOut
 
@@ -14,8 +14,7 @@ def run_page(request: SignedInRequest, id: str) -> HttpResponse:
     if run.id != id:
         return redirect(run)
     context = {
-        "run": RunOut.of(run).model_dump(mode="json"),
-        "can_control": can_control(request.user, run),
+        "run": RunOut.of(run, request.user).model_dump(mode="json"),
         "from_export": run.imported_from == ImportedFrom.EXPORT,
     }
     return render(request, "runs/run.html", context)

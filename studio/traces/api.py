@@ -29,7 +29,7 @@ class TrainingQuery(RunFilter):
 def import_run(request: SignedInRequest) -> Status[RunOut]:
     """The body is one file: a run trace, or an export. 200 means that you have this run already."""
     run, is_new = import_file(request.user, request.body, largest_log=MAX_UPLOADED_LOG_BYTES)
-    return Status(201 if is_new else 200, RunOut.of(run))
+    return Status(201 if is_new else 200, RunOut.of(run, request.user))
 
 
 @router.get("/runs/{id}/trace", response=dict[str, Any])

@@ -18,7 +18,7 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 
 from runtime.traces.run_trace.writing import RunMetadata, run_trace, source_path
-from studio.refusals import Conflict
+from studio.runs.actions import Action, check
 from studio.runs.models import ENDED, Run
 from studio.runs.storage.reading import NewerLog, read_outcomes
 from studio.traces.models import Origin, TraceFile, started_by
@@ -33,8 +33,7 @@ _this_worker: str | None = None
 
 def trace_text(run: Run) -> str:
     """As it was imported, or as it was written; if its file is not on this machine, made anew."""
-    if run.status not in ENDED:
-        raise Conflict(f"This run is {run.status}. It has a run trace once it ends; until then, export it whole.")
+    check(run, Action.TRACE)
     if run.is_imported_trace:
         return Origin.objects.get(run=run).trace
     with suppress(TraceFile.DoesNotExist, OSError, UnicodeError):

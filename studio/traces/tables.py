@@ -11,14 +11,14 @@ from rich.text import Text
 from runtime.events import RunError
 from runtime.traces.calls import CallRecord, calls_of
 from runtime.traces.run_trace.reading import Activity
-from studio.figures import duration, eur, partly_priced, usd
+from studio.figures import duration, eur, spend
 from studio.runs.models import Run
 from studio.runs.storage.reading import read_events, read_outcomes
 from studio.terminal_text import console_on, one_line, printable
 from studio.traces.models import Origin
 
 PREVIEW_CHARACTERS = 60
-NUMBER_COLUMNS = ("Node", "Attempts", "Time", "Cost")
+NUMBER_COLUMNS = ("Node", "Attempts", "Time", "Working time", "Cost")
 FREE_TEXT = ("Ladder", "Step", "Kind", "Worker", "Input", "Output")
 """The columns that may be cut short. An id must stay whole, to be copied."""
 WIDE_TERMINAL, OPTIONAL_COLUMNS = 110, ("Started (UTC)", "Input")
@@ -28,12 +28,12 @@ STATUS_STYLES = {"completed": "green", "failed": "red", "aborted": "red", "pause
 def print_runs(stdout: OutputWrapper, runs: Iterable[Run]) -> None:
     rows = (
         (
-            *(run.id, _status(run), run.title, f"{run.created_at:%Y-%m-%d %H:%M}", duration(run.duration_ms)),
-            *(_cost(run), run.input_start[:PREVIEW_CHARACTERS]),
+            *(run.id, _status(run), run.title, f"{run.created_at:%Y-%m-%d %H:%M}", duration(run.working_ms)),
+            *(run.cost_text, run.input_start[:PREVIEW_CHARACTERS]),
         )
         for run in runs
     )
-    _print_table(stdout, ("Id", "Status", "Ladder", "Started (UTC)", "Time", "Cost", "Input"), rows)
+    _print_table(stdout, ("Id", "Status", "Ladder", "Started (UTC)", "Working time", "Cost", "Input"), rows)
 
 
 def print_run(stdout: OutputWrapper, run: Run) -> None:
@@ -43,9 +43,9 @@ def print_run(stdout: OutputWrapper, run: Run) -> None:
         "Status": _status(run) + " (dry run)" * run.dry_run,
         "Ceiling": run.ceiling,
         "Started": f"{run.created_at:%Y-%m-%d %H:%M:%S} UTC ({run.trigger}, {run.user})",
-        "Time": run.ended_at and duration(run.duration_ms),
+        "Time": f"{duration(run.working_ms)} of working time",
         "Model": run.model,
-        "Cost": f"{_cost(run)} for {run.prompt_tokens:,} tokens in and {run.completion_tokens:,} out",
+        "Cost": f"{run.cost_text} for {run.prompt_tokens:,} tokens in and {run.completion_tokens:,} out",
         "Input": run.input_start,
         "Answer": run.ending == "cut" and "cut off at the output limit",
         "Error": run.error,
@@ -70,14 +70,14 @@ def print_run(stdout: OutputWrapper, run: Run) -> None:
 
 def _call_row(call: CallRecord) -> Sequence[str]:
     places = (call.loop_index and f"loop {call.loop_index + 1}", call.depth and f"depth {call.depth}")
-    cost = "inherited" if call.inherited else "reused" if call.reused else _dollars(call)
+    cost = spend(call.cost_usd, call.priced_usd, call.estimated)
     return (
         ", ".join(str(part) for part in (call.step_id, *places) if part),
         str(call.node_number),
         "pruned" if call.pruned else call.status,
         str(call.attempts),
         duration(call.duration_ms),
-        cost,
+        "inherited" if call.inherited else "reused" if call.reused else cost,
         "(edited) " * bool(call.edited) + (call.output or call.error or "")[:PREVIEW_CHARACTERS],
     )
 
@@ -93,16 +93,6 @@ def _activity_row(activity: Activity) -> Sequence[str]:
         activity.worker_identity or "–",
         (activity.error or activity.text)[:PREVIEW_CHARACTERS],
     )
-
-
-def _cost(run: Run) -> str:
-    return eur(run.cost_eur) if run.is_imported_trace else _dollars(run)
-
-
-def _dollars(spent: Run | CallRecord) -> str:
-    if spent.cost_usd is None:
-        return partly_priced(spent.priced_usd, spent.estimated)
-    return "≈" * spent.estimated + usd(spent.cost_usd)
 
 
 def _status(run: Run) -> str:

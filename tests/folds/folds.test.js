@@ -83,6 +83,7 @@ function summary(log, seq) {
     status: ifHappened(log.top.end, seq)?.data.status ?? null,
     warnings: countUpTo(log.warnings, seq),
     failedCalls: countUpTo(log.failedCalls, seq),
+    workingMs: log.workingTime(log.elapsedAt(seq)),
     hops: countUpTo(log.hops, seq),
     calls: spend.calls + spend.inherited,
     spend: [

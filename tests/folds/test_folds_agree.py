@@ -4,6 +4,8 @@ import asyncio
 import json
 import os
 import subprocess
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from random import Random
 
@@ -12,10 +14,13 @@ from hypothesis import HealthCheck, given, settings
 from runtime import events as ev
 from runtime.engine.state import RunState
 from runtime.engine.state.fold import apply
+from runtime.events.envelope import timestamp
 from runtime.traces.calls import CallGatherer
+from studio.runs.working_time import WorkClock
 from tests.folds.logs import NESTED, logs_of, troubled_logs
 from tests.support.ladders import programs
 
+START = datetime(2026, 1, 1, tzinfo=UTC)
 LADDERS = int(os.environ.get("FOLD_LADDERS", "15"))
 """Raise it for a longer search."""
 
@@ -77,10 +82,14 @@ def summary(state, calls):
 
 def case(events):
     state, gatherer, expected = RunState(""), CallGatherer(prompts=False), []
+    clock = WorkClock()
+    # These logs are written within a few milliseconds, so each event is given a time of its own.
+    events = [replace(event, at=timestamp(START + timedelta(milliseconds=event.seq**2))) for event in events]
     for event in events:
+        clock.add(event)
         apply(state, event)
         gatherer.add(event)
-        expected.append(summary(state, gatherer.calls))
+        expected.append(summary(state, gatherer.calls) | {"workingMs": clock.milliseconds})
     return {"events": [json.loads(event.to_json()) for event in events], "expected": expected}
 
 

@@ -3,7 +3,8 @@
 
 import { ApiError } from "../../studio/api.js";
 import { draw, h } from "../../studio/dom.js";
-import { button, notice } from "../draw/components.js";
+import { clearError, showError } from "../../studio/errors.js";
+import { button } from "../draw/components.js";
 
 export const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("run-dialog"));
 
@@ -17,20 +18,21 @@ let opened = 0;
  */
 export function openDialog(view, { title, action, ready = () => true, submit }, body) {
   const key = ++opened;
-  let errorMessage = "";
   let sending = false;
 
   /** @param {SubmitEvent} event */
   async function onsubmit(event) {
     event.preventDefault();
     if (sending || !ready()) return;
+    const form = /** @type {HTMLFormElement} */ (event.currentTarget);
+    clearError(form);
     sending = true;
     view.redraw();
     try {
       if ((await submit?.()) !== false && key === opened) dialog.close();
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      errorMessage = error.detail;
+      showError(error, form);
     } finally {
       sending = false;
       view.redraw();
@@ -43,7 +45,6 @@ export function openDialog(view, { title, action, ready = () => true, submit }, 
       { key, class: "form", onsubmit },
       h("h2", { id: "run-dialog-title", dir: "auto" }, title),
       body(),
-      errorMessage && h("div", { role: "alert" }, notice("error", errorMessage)),
       h(
         "div",
         { class: "row push" },

@@ -76,7 +76,7 @@ export class ForkSettings {
       ...props,
       list: "models",
       spellcheck: "false",
-      onchange: ({ currentTarget }) => {
+      oninput: ({ currentTarget }) => {
         set(currentTarget.value.trim() || undefined);
         this.#redraw();
       },

@@ -6,7 +6,7 @@
 import { api } from "../../studio/api.js";
 import { h } from "../../studio/dom.js";
 import { usd } from "../../studio/format.js";
-import { field, notice, select, spinner } from "../draw/components.js";
+import { field, link, notice, select, spinner, userText } from "../draw/components.js";
 import { joinWithDots, pluralize, visitLabel } from "../draw/labels.js";
 import { open } from "../page/commands.js";
 import { Resource } from "../page/resource.js";
@@ -14,11 +14,13 @@ import { openDialog } from "./dialog.js";
 import { drawModelsInUse, ForkSettings } from "./fork-settings.js";
 import { VersionChoice } from "./versions.js";
 
+const TYPING_MS = 200;
+
 /** @param {RunView} view @param {Visit} [from] */
 export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)) {
   const { log, path } = view;
   const setup = log.top?.setup.last;
-  if (!from || !setup?.ladder || log.imported) return;
+  if (!from || !setup?.ladder || !view.can("fork")) return;
   const ownKnobs = setup.ladder.knobs;
   let at = (from.group ?? from).seq;
   const settings = new ForkSettings(view.redraw);
@@ -56,7 +58,11 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
     view,
     { title: "Fork this run", action: "Create fork", submit, ready: () => forkPreview.value !== null },
     () => {
-      forkPreview.load(JSON.stringify(body()), () => api("POST", `${path}/fork/preview`, body()));
+      forkPreview.load(
+        JSON.stringify(body()),
+        () => api("POST", `${path}/fork/preview`, body()),
+        preview ? TYPING_MS : 0,
+      );
       preview = forkPreview.value ?? preview;
       const knobValues = { ...(preview ?? setup).knobs, ...knobs };
       return [
@@ -84,10 +90,17 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
 }
 
 /** @param {Resource<ForkPreview>} forkPreview */
-function drawForkPreview({ value, error }) {
-  if (error) return notice("error", error);
-  if (!value) return spinner("Working out what the fork reuses…");
-  const { inheritedCalls, worstCaseUsd } = value;
+function drawForkPreview(forkPreview) {
+  const { value, error, loading } = forkPreview;
+  if (error)
+    return notice(
+      "error",
+      `${error} `,
+      link("Try again", () => forkPreview.retry()),
+    );
+  if (!value || loading) return notice("info", spinner("Working out what the fork reuses and costs…"));
+  const { inheritedCalls, worstCaseUsd, problem } = value;
+  if (problem) return notice("warning", h("strong", {}, "The fork would stop at this step. "), userText(problem));
   let cost = "The next step's model is unpriced, so its cost is unknown.";
   if (worstCaseUsd !== null)
     cost = worstCaseUsd ? `The next step costs at most ${usd(worstCaseUsd)}.` : "The next step is free.";

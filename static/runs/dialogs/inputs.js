@@ -3,10 +3,14 @@
 
 import { h } from "../../studio/dom.js";
 import { clipped, codeBlock, part, userText } from "../draw/components.js";
+import { givenInputs } from "../log/instances.js";
 import { openDialog } from "./dialog.js";
 
+/** @param {Instance} instance */
+const mainInput = ({ inputs }) => (inputs.context ? "context" : (givenInputs(inputs)[0]?.[0] ?? "context"));
+
 /** An instance's knobs and inputs, with `first` at the top. @param {RunView} view @param {Instance} instance @param {string} [first] */
-export function showInputs(view, instance, first = "context") {
+export function showInputs(view, instance, first = mainInput(instance)) {
   const { [first]: text = "", ...others } = instance.inputs;
   const knobs = Object.entries(instance.setup.at(view.seq).knobs);
   const title = instance.cause

@@ -24,15 +24,19 @@ export function openReplay(view) {
       h("span", {}, h("b", {}, name), h("span", { class: "help" }, help)),
     );
 
-  openDialog(view, { title: "Replay this run", action: "Start replay", submit, ready: () => !handoffs.loading }, () => [
-    version.draw(view.log.top?.setup.last.version ?? null),
-    handoffs.draw(),
-    h(
-      "fieldset",
-      { class: "field" },
-      h("legend", {}, "When a prompt differs from the recorded one"),
-      mode(false, "Stop there (free)", "No model is called. You see the first difference."),
-      mode(true, "Call the model (live)", "Unchanged calls reuse their replies. You pay only for the others."),
-    ),
-  ]);
+  openDialog(
+    view,
+    { title: "Replay this run", action: "Start replay", submit, ready: () => version.ready && !handoffs.loading },
+    () => [
+      version.draw(view.log.top?.setup.last.version ?? null),
+      handoffs.draw(),
+      h(
+        "fieldset",
+        { class: "field" },
+        h("legend", {}, "When a prompt differs from the recorded one"),
+        mode(false, "Stop there (free)", "No model is called. You see the first difference."),
+        mode(true, "Call the model (live)", "Unchanged calls reuse their replies. You pay only for the others."),
+      ),
+    ],
+  );
 }

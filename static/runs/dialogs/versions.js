@@ -33,12 +33,16 @@ export class VersionChoice {
       : undefined;
   }
 
+  /** The versions have loaded, and so has the chosen one. */
+  get ready() {
+    return !this.#versions.loading && (!this.ladderId || (Boolean(this.ladder) && !this.#chosen.loading));
+  }
+
   /** @param {number | null} own */
   draw(own) {
-    const { ladder } = this.#view.run;
-    // A run of a file has no saved versions, and a shared run's ladder may be private.
+    const ladder = this.#view.run.currentLadder;
     const saved =
-      own === null ? null : this.#versions.load(ladder, () => api("GET", `/api/ladders/${ladder}/versions`));
+      ladder === null ? null : this.#versions.load(ladder, () => api("GET", `/api/ladders/${ladder}/versions`));
     const numbers = (saved?.value?.versions ?? []).map(({ version }) => version).sort((a, b) => b - a);
     /** @type {[string, string][]} */
     const others = numbers

@@ -1,5 +1,6 @@
 /** Small pieces of markup that several panels share. */
 
+/** @import { Action } from "../page/api.js" */
 /** @import { RunView } from "../page/view.js" */
 /** @import { Child, Props } from "../../studio/dom.js" */
 
@@ -12,6 +13,13 @@ const CLIP = 12_000;
 /** @param {Child} label @param {() => unknown} onclick @param {Props} [props] */
 export const button = (label, onclick, props = {}) =>
   h("button", { type: "button", onclick: () => onclick(), ...props, class: `button ${props.class ?? ""}` }, label);
+
+/** Props that dim a control while the server would refuse its action, and say why on hover and on a click.
+ * @param {RunView} view @param {Action} action @returns {Props} */
+export const explained = (view, action) =>
+  view.can(action)
+    ? { "aria-disabled": view.busy }
+    : { "aria-disabled": true, title: view.whyNot(action), onclick: () => view.check(action) };
 
 /** A button that reads as a link, and wraps with the text around it. @param {string} label @param {() => unknown} go @param {Props} [props] */
 export const link = (label, go, props = {}) =>
@@ -65,6 +73,10 @@ export const tabs = (name, labels, current, choose) =>
       return h("button", { ...props, onclick: () => choose(key) }, label);
     }),
   );
+
+/** Undefined if none is chosen, or if the address names one that does not exist.
+ * @param {Record<string, string>} labels @param {string} tab */
+export const chosenTab = (labels, tab) => (Object.hasOwn(labels, tab) ? tab : undefined);
 
 /** A card's tabs, and what the current one holds.
  * @param {string} name @param {Record<string, string>} labels @param {string} current

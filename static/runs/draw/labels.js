@@ -49,7 +49,7 @@ export const formatWorstCase = (amount) => (amount === null ? "unpriced" : amoun
 
 /** Which execution of its step a visit is, where there could be several. @param {Visit} visit */
 export function visitLabel({ instance, row, number }) {
-  const looping = instance.setup.last.maxLoops > 1;
+  const looping = instance.loopsAt(Number.POSITIVE_INFINITY) > 1;
   return joinWithDots(
     looping && `loop ${row.loopIndex + 1}`,
     number > 1 && `visit ${number}`,

@@ -1,12 +1,13 @@
-/** @import { Child } from "../../studio/dom.js" */
+/** @import { Child, Props } from "../../studio/dom.js" */
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../../studio/dom.js";
 import { openFork } from "../dialogs/fork.js";
 import { openReplay } from "../dialogs/replay.js";
 import { openResumeAt } from "../dialogs/resume-at.js";
-import { button } from "../draw/components.js";
-import { abort, continueRun, patchRun, pause, remove, runAgain } from "../page/commands.js";
+import { runAgain } from "../dialogs/run-again.js";
+import { button, explained } from "../draw/components.js";
+import { abort, continueRun, patchRun, pause, remove } from "../page/commands.js";
 import { showShortcuts } from "../page/shortcuts.js";
 
 /** @param {string} label @param {string} key */
@@ -16,56 +17,61 @@ const keyed = (label, key) => [label, h("kbd", { "aria-hidden": true }, key)];
 const menu = (label, ...items) =>
   h("details", { class: "menu" }, h("summary", { class: "button" }, label), h("div", { class: "menu-items" }, items));
 
-/** @param {string} label @param {() => unknown} choose @param {string} [className] */
-const item = (label, choose, className) =>
-  h("button", { type: "button", class: className, onclick: () => choose() }, label);
+/** @param {string} label @param {() => unknown} choose @param {Props} [props] */
+const item = (label, choose, props) => h("button", { type: "button", onclick: () => choose(), ...props }, label);
 
 /** @param {RunView} view */
 export function drawControls(view) {
-  const { run, log, canControl, ending, path } = view;
-  const runnable = Boolean(log.top?.setup.last.ladder) && !log.imported;
-  const saved = runnable && run.version !== null;
+  const { run, log, ending, path } = view;
+  const runnable = view.can("fork");
+  const traceItem = view.can("trace")
+    ? h("a", { href: `${path}/trace`, download: `${run.id}.trace.json` }, "Run trace")
+    : item("Run trace", () => view.check("trace"), explained(view, "trace"));
   return [
-    canControl && !ending && liveControls(view),
-    ending && saved && button("Run again", () => runAgain(view), { disabled: view.busy }),
+    !ending && view.can("pause") && pauseControls(view),
+    !ending &&
+      view.can("abort") &&
+      button("Abort", () => abort(view), { class: "danger", disabled: run.abortRequested }),
+    ending && runnable && button("Run again", () => runAgain(view), explained(view, "runAgain")),
     runnable && button("Fork", () => openFork(view), { disabled: !log.visits.length, "aria-keyshortcuts": "F" }),
-    ending && runnable && button("Replay", () => openReplay(view)),
-    run.parent && h("a", { class: "button", href: `/runs/${run.parent}/compare/${run.id}` }, "Compare with parent"),
-    menu(
-      "Export",
-      h("a", { href: `${path}/trace`, download: `${run.id}.trace.json` }, "Run trace"),
-      h("a", { href: `${path}/export`, download: true }, "Whole run, for import"),
-    ),
+    view.can("replay") && button("Replay", () => openReplay(view)),
+    view.can("openParent") &&
+      h("a", { class: "button", href: `/runs/${run.parent}/compare/${run.id}` }, "Compare with parent"),
+    view.connection !== "gone" &&
+      menu("Export", traceItem, h("a", { href: `${path}/export`, download: true }, "Whole run, for import")),
     menu(
       "More",
-      canControl && view.pause && item("Resume at…", () => openResumeAt(view)),
-      saved && h("a", { href: `/ladders/${run.ladder}/edit` }, "Edit ladder"),
-      !ending && saved && item("Run again", () => runAgain(view)),
-      canControl && [
+      view.can("resume") && item("Resume at…", () => openResumeAt(view)),
+      view.can("editLadder") && h("a", { href: `/ladders/${run.currentLadder}/edit` }, "Edit ladder"),
+      !ending && runnable && item("Run again", () => runAgain(view), explained(view, "runAgain")),
+      view.can("mark") && [
         item(run.starred ? "Remove star" : "Star", () => patchRun(view, { starred: !run.starred })),
         item(run.shared ? "Stop sharing" : "Share", () => patchRun(view, { shared: !run.shared })),
       ],
       item("Keyboard shortcuts", () => showShortcuts(view)),
-      canControl && (ending || view.pause) && [h("hr"), item("Delete", () => remove(view), "danger")],
+      view.can("delete") && [h("hr"), item("Delete", () => remove(view), { class: "danger" })],
     ),
   ];
 }
 
 /** Resume and Pause are one element, and nothing is `disabled`, so that focus stays put from step to step. @param {RunView} view */
-function liveControls(view) {
+function pauseControls(view) {
   const { run, busy } = view;
   const pausing = run.pauseRequested || run.abortRequested;
   return [
     view.pause
       ? button(keyed("Resume", "R"), () => continueRun(view, "resume"), {
           class: "primary main",
-          "aria-disabled": busy,
+          ...explained(view, "resume"),
         })
       : button(run.pauseRequested ? "Pausing…" : keyed("Pause", "P"), () => pausing || pause(view), {
           class: "main",
           "aria-disabled": busy || pausing,
         }),
-    button(keyed("Step", "S"), () => continueRun(view, "step"), { "aria-disabled": busy || !view.pause }),
-    button("Abort", () => abort(view), { class: "danger", disabled: run.abortRequested }),
+    button(
+      keyed("Step", "S"),
+      () => continueRun(view, "step"),
+      view.pause ? explained(view, "step") : { "aria-disabled": true },
+    ),
   ];
 }

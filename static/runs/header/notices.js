@@ -4,6 +4,7 @@
 
 import { h } from "../../studio/dom.js";
 import { notice, userText } from "../draw/components.js";
+import { GONE } from "../page/view.js";
 import { drawReplay } from "./replay.js";
 import { drawWarnings } from "./warnings.js";
 
@@ -62,9 +63,7 @@ function connection({ connection }) {
     );
   }
   const runs = h("a", { href: "/runs" }, "Go to your runs");
-  return (
-    connection === "gone" && notice("error", h("strong", {}, "This run was deleted, or is no longer shared. "), runs)
-  );
+  return connection === "gone" && notice("error", h("strong", {}, `${GONE} `), runs);
 }
 
 /** The built-in model's first call waits for its download. @param {RunView} view */

@@ -6,7 +6,7 @@
 
 import { api } from "../../studio/api.js";
 import { h } from "../../studio/dom.js";
-import { button, codeBlock, link, notice, userText } from "../draw/components.js";
+import { button, codeBlock, explained, link, notice, userText } from "../draw/components.js";
 import { wordDiff } from "../draw/diff.js";
 import { pluralize } from "../draw/labels.js";
 import { CEILINGS } from "../log/fold.js";
@@ -18,7 +18,9 @@ export function drawReplay(view) {
   if (!ending) return null;
   if (ending.divergence) return divergence(view, ending.divergence);
   if (run.trigger !== "replay") return null;
-  const original = run.parent ? view.original.load(run.parent, () => api("GET", `/api/runs/${run.parent}`)) : null;
+  const original = view.can("openParent")
+    ? view.original.load(`${run.parent}`, () => api("GET", `/api/runs/${run.parent}`))
+    : null;
   if (original?.loading) return null;
 
   const reused = log.attempts.filter((attempt) => attempt.replyAt(log.lastSeq)?.reused).length;
@@ -68,15 +70,15 @@ function divergence(view, difference) {
       {},
       h("strong", {}, lead(difference)),
       node ? link(place, () => view.select(node)) : userText(place),
-      view.run.parent && [", compared with the ", h("a", { href: `/runs/${view.run.parent}` }, "original run")],
+      view.can("openParent") && [", compared with the ", h("a", { href: `/runs/${view.run.parent}` }, "original run")],
       ".",
     ),
     diff,
-    view.run.parent &&
+    view.can("openParent") &&
       h(
         "div",
         { class: "row" },
-        button("Replay live", () => replayLive(view), { class: "small", disabled: view.busy }),
+        button("Replay live", () => replayLive(view), { class: "small", ...explained(view, "replayLive") }),
         h("span", { class: "small" }, "Goes past this point, calling the model only where a prompt has changed."),
       ),
   );

@@ -34,7 +34,7 @@ export function status({ run, log, ending, pause, loaded, connection }) {
   if (pause) {
     const { row } = pause.instance;
     const step = bidiIsolate(row.step(pause.stepId)?.name ?? pause.stepId);
-    const loop = pause.instance.setup.last.maxLoops > 1 ? `, loop ${pause.loopIndex + 1}` : "";
+    const loop = pause.instance.loopsAt(log.lastSeq) > 1 ? `, loop ${pause.loopIndex + 1}` : "";
     const depth = pause.instance.depth ? `, depth ${pause.instance.depth}` : "";
     const text = `Paused ${pause.within ? "at" : "before"} ${step}${loop}${depth} · ${REASONS[pause.reason]}`;
     return { className: "paused", text };
@@ -43,7 +43,7 @@ export function status({ run, log, ending, pause, loaded, connection }) {
   if (run.onHold) return { className: "queued", text: "On hold" };
   if (run.abortRequested) return { className: "running", text: "Aborting" };
   if (run.waiting) return { className: "queued", text: "Waiting for a free runner" };
-  if (log.pause.last) return { className: "running", text: "Resuming" };
+  if (log.pause.last && run.lastSeq >= log.lastSeq) return { className: "running", text: "Resuming" };
   const visit = log.visits.at(-1);
   if (!visit) return { className: "queued", text: "Queued" };
   const step = bidiIsolate((visit.group ?? visit).title);

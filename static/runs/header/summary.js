@@ -4,30 +4,41 @@ import { h } from "../../studio/dom.js";
 import { duration, eur, usd } from "../../studio/format.js";
 import { showInputs } from "../dialogs/inputs.js";
 import { formatNumber, formatSpend, joinWithDots } from "../draw/labels.js";
+import { givenInputs } from "../log/instances.js";
 import { countUpTo } from "../log/series.js";
 import { Spend } from "../log/spend.js";
 
+const SHOWN = 300;
 const NEARLY_FULL = 0.8;
+const WORKING_TIME = "Without pauses, and for a fork only its own";
+
+/** @param {RunView} view */
+export function drawTitle(view) {
+  const { name, currentLadder } = view.run;
+  return view.can("openLadder")
+    ? h("a", { href: `/ladders/${currentLadder}` }, name)
+    : h("span", { title: view.whyNot("openLadder") }, name);
+}
 
 /** @param {RunView} view */
 export function drawMetadata(view) {
   const { run, log } = view;
   const ticking = view.at === null && view.connection === "open" && !view.ending && !log.pause.last;
-  const elapsed = view.loaded && duration(ticking ? log.elapsedNow() : log.elapsedAt(view.seq));
+  const worked = log.workingTime(ticking ? log.elapsedNow() : log.elapsedAt(view.seq));
+  const origin = run.trigger === "replay" ? "Replay of another run" : "Fork of another run";
   return [
-    h("span", { class: "muted" }, joinWithDots(run.version && `v${run.version}`, run.model, elapsed)),
+    h("span", { class: "muted" }, joinWithDots(run.version && `v${run.version}`, run.model)),
+    view.loaded && h("span", { class: "muted", title: WORKING_TIME }, `Working time ${duration(worked)}`),
     run.parent &&
-      h(
-        "a",
-        { href: `/runs/${run.parent}` },
-        run.trigger === "replay" ? "Replay of another run" : "Fork of another run",
-      ),
+      (view.can("openParent")
+        ? h("a", { href: `/runs/${run.parent}` }, origin)
+        : h("span", { class: "muted", title: view.whyNot("openParent") }, origin)),
     log.imported && h("span", { class: "badge" }, "Imported trace"),
     log.imported &&
       h("bdi", { class: "muted" }, joinWithDots(run.trigger, log.imported.requestedBy, log.imported.source)),
     run.dryRun && h("span", { class: "badge" }, "Dry run"),
     run.starred && h("span", { class: "badge" }, "★ Starred"),
-    run.shared && h("span", { class: "badge" }, view.canControl ? "Shared" : `Shared by ${run.user}`),
+    run.shared && h("span", { class: "badge" }, view.can("mark") ? "Shared" : `Shared by ${run.user}`),
   ];
 }
 
@@ -35,7 +46,9 @@ export function drawMetadata(view) {
 export function drawInput(view) {
   const { top } = view.log;
   const props = { type: "button", class: "run-input truncate", title: "Show the whole input", disabled: !top };
-  const text = view.run.input ? h("q", { dir: "auto" }, view.run.input) : "No input";
+  const named = top && !top.inputs.context ? givenInputs(top.inputs) : [];
+  const start = joinWithDots(...named.map(([key, value]) => `${key}: ${value.slice(0, SHOWN)}`)) || view.run.input;
+  const text = start ? h("q", { dir: "auto" }, start.slice(0, SHOWN)) : top && "No input";
   return h("button", { ...props, onclick: () => top && showInputs(view, top) }, text);
 }
 

@@ -19,6 +19,12 @@ import { allUpTo, ifHappened, latestUpTo, Series } from "./series.js";
 /** @typedef {{loopIndex?: number | null, stepId?: string | null, visit?: number | null}} VisitKey */
 /** @typedef {"loop" | "jump" | "retry" | "moved" | "changed"} RowCause */
 
+/** The studio supplies these inputs to each run itself. */
+const BUILT_IN_INPUTS = new Set(["context", "systemTime", "localTime", "timezone"]);
+
+/** What the caller gave as `inputs`. @param {Record<string, string>} inputs */
+export const givenInputs = (inputs) => Object.entries(inputs).filter(([key]) => !BUILT_IN_INPUTS.has(key));
+
 /** One execution of a step. */
 export class Visit {
   /** @type {RunNode[]} */
@@ -137,6 +143,11 @@ export class Instance {
 
   get ladderId() {
     return this.setup.last.ladderId;
+  }
+
+  /** How many loops it takes. A fork may ask for fewer than have begun. @param {number} seq */
+  loopsAt(seq) {
+    return Math.max(this.setup.at(seq).maxLoops, (latestUpTo(this.rows, seq)?.loopIndex ?? 0) + 1);
   }
 
   /** @param {number} seq @param {number} loopIndex @param {RowCause} cause */

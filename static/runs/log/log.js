@@ -87,6 +87,11 @@ export class RunLog {
     return this.elapsedAt(this.lastSeq) + Math.max(0, Date.now() - this.#lastTime);
   }
 
+  /** The run's own share of a reading of the clock, as in studio/runs/working_time.py. @param {number} elapsed */
+  workingTime(elapsed) {
+    return Math.max(0, elapsed - this.elapsedAt(this.forked?.seq ?? 0));
+  }
+
   /** @param {number} seq */
   inherits(seq) {
     return seq < (this.forked?.seq ?? 0);

@@ -18,6 +18,25 @@ export interface PauseSettings {
   pauseOnTrouble: boolean;
 }
 
+export type Action =
+  | "pause"
+  | "resume"
+  | "step"
+  | "abort"
+  | "breakpoints"
+  | "edit"
+  | "mark"
+  | "delete"
+  | "fork"
+  | "replay"
+  | "trace"
+  | "compare"
+  | "runAgain"
+  | "replayLive"
+  | "openLadder"
+  | "editLadder"
+  | "openParent";
+
 export interface Run extends PauseSettings {
   id: string;
   ladder: string;
@@ -46,6 +65,8 @@ export interface Run extends PauseSettings {
   onHold: string | null;
   pauseRequested: boolean;
   abortRequested: boolean;
+  currentLadder: string | null;
+  actions: Record<Action, { allowed: boolean; reason: string | null }>;
 }
 
 export interface Preview {
@@ -54,6 +75,7 @@ export interface Preview {
   planned: { stepId: string; nodeNumbers: number[] }[];
   worstCaseUsd: number | null;
   problem: string | null;
+  instructions: Record<string, string>;
 }
 
 export interface ForkPreview {
@@ -63,5 +85,6 @@ export interface ForkPreview {
   options: { model: string; temperature: number | null; maxTokens: number | null; budget: { maxSpend: number | null } };
   knobs: Record<string, number>;
   maxSpend: number;
+  problem: string | null;
   worstCaseUsd: number | null;
 }

@@ -6,24 +6,22 @@
 
 import { ApiError, api } from "../../studio/api.js";
 import { confirmed, toast } from "../../studio/dialogs.js";
+import { showError } from "../../studio/errors.js";
 import { askAboutUnsaved } from "../dialogs/unsaved.js";
 import { sendEdits } from "./edits.js";
 
-/** The studio supplies these inputs to each run itself. */
-const BUILT_IN_INPUTS = new Set(["context", "systemTime", "localTime", "timezone"]);
-
 /** One command at a time; an error is shown. @param {RunView} view @param {() => Promise<unknown>} command */
-async function runCommand(view, command) {
+export async function runCommand(view, command) {
   if (view.busy) return;
   view.set({ busy: true });
-  await command().catch(showError);
+  await command().catch(report);
   view.set({ busy: false });
 }
 
 /** @param {unknown} error */
-function showError(error) {
+function report(error) {
   if (!(error instanceof ApiError)) throw error;
-  toast(error.detail, "error");
+  showError(error);
 }
 
 /** @param {RunView} view @param {string} action @param {object} [body] */
@@ -32,7 +30,7 @@ const postAction = (view, action, body = {}) =>
 
 /** @param {RunView} view @param {"resume" | "step"} action @param {{at?: string}} [body] */
 export function continueRun(view, action, body) {
-  if (!view.canControl || !view.pause || view.busy) return;
+  if (!view.can(action) || !view.pause || view.busy) return;
   const go = () => {
     view.follow();
     postAction(view, action, body);
@@ -43,7 +41,7 @@ export function continueRun(view, action, body) {
 
 /** @param {RunView} view */
 export function pause(view) {
-  if (view.canControl && !view.pause && !view.ending) postAction(view, "pause");
+  if (view.can("pause") && !view.pause) postAction(view, "pause");
 }
 
 /** @param {RunView} view */
@@ -58,7 +56,7 @@ export async function remove(view) {
   if (!(await confirmed("Delete this run and its log permanently?", "Delete run"))) return;
   await runCommand(view, async () => {
     await api("DELETE", view.path);
-    location.assign("/runs");
+    await leaveFor("/runs");
   });
 }
 
@@ -67,41 +65,28 @@ export const patchRun = (view, change) =>
   runCommand(view, async () => {
     view.updateRun(await api("PATCH", view.path, change));
     if (change.shared) toast("Shared. Anyone signed in who has this page's address can read, fork and replay the run.");
-  });
-
-/** The same input and choices, with a fork's changes, on the ladder's latest version. @param {RunView} view */
-export const runAgain = (view) =>
-  runCommand(view, async () => {
-    const [start] = view.log.events;
-    if (start.type !== "pipeline_start") return;
-    const { inputs } = start.data;
-    const { options } = (view.log.events.findLast((event) => event.type === "run_changed") ?? start).data;
-    const { ladder, breakpoints, pauseOnTrouble, pauseAboveUsd } = view.run;
-    const others = Object.fromEntries(Object.entries(inputs).filter(([key]) => !BUILT_IN_INPUTS.has(key)));
-    const body = {
-      ...options,
-      ladder,
-      input: inputs.context,
-      inputs: others,
-      breakpoints,
-      pauseOnTrouble,
-      pauseAboveUsd,
-    };
-    open(await api("POST", "/api/runs", body));
+    if (change.shared === false) toast("No longer shared. Only the run's owner and operators can read it.");
   });
 
 /** Does again what a free replay could not finish, this time with the model. @param {RunView} view */
 export const replayLive = (view) =>
   runCommand(view, async () => {
-    const { parent, ladder, version } = view.run;
+    const { parent, currentLadder, version } = view.run;
     const [start] = view.log.events;
     const handoffs = start.type === "pipeline_start" && start.data.latestHandoffs ? "latest" : "recorded";
-    const body = { ladder: version === null ? undefined : `${ladder}@v${version}`, live: true, handoffs };
-    open(await api("POST", `/api/runs/${parent}/replay`, body));
+    const body = { ladder: `${currentLadder}@v${version}`, live: true, handoffs };
+    await open(await api("POST", `/api/runs/${parent}/replay`, body));
   });
 
+/** Never settles, so that the command stays busy and cannot be sent twice.
+ * @param {string} address */
+function leaveFor(address) {
+  location.assign(address);
+  return new Promise(() => {});
+}
+
 /** @param {Run} run */
-export const open = (run) => location.assign(`/runs/${run.id}`);
+export const open = (run) => leaveFor(`/runs/${run.id}`);
 
 /** @param {RunView} view @param {RunNode} node @param {boolean} survives */
 export const setVerdict = (view, node, survives) =>
@@ -122,7 +107,7 @@ export function changePauseSettings(view, change) {
       });
       view.set({ run: { ...view.run, breakpoints, pauseAboveUsd, pauseOnTrouble } });
     })
-    .catch(showError);
+    .catch(report);
 }
 
 /** @param {string} stepId @param {number} loopIndex @returns {(breakpoint: Breakpoint) => boolean} */
@@ -132,7 +117,7 @@ export const stopsAt = (stepId, loopIndex) => (breakpoint) =>
 /** Clears what would stop the step in this loop, or else sets a breakpoint for every loop.
  * @param {RunView} view @param {string} stepId @param {number} loopIndex */
 export function toggleBreakpoint(view, stepId, loopIndex) {
-  if (!view.canControl || view.ending) return;
+  if (!view.can("breakpoints")) return;
   changePauseSettings(view, ({ breakpoints }) => {
     const others = breakpoints.filter((breakpoint) => !stopsAt(stepId, loopIndex)(breakpoint));
     return { breakpoints: others.length < breakpoints.length ? others : [...others, { stepId }] };

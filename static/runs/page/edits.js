@@ -62,9 +62,10 @@ export function editTarget(view, subject) {
   const step = instance?.row.step(subject.stepId);
   if (!instance || !step) return undefined;
   const edited = log.editedInstruction(instance.ladderId, step.id, log.lastSeq);
+  const written = step.dynamic ? view.preview?.instructions[step.id] : undefined;
   return {
     label: `the instruction of ${step.name}`,
-    text: edited?.text ?? step.systemPrompt ?? "",
+    text: edited?.text ?? written ?? step.systemPrompt ?? "",
     by: edited?.by,
     editable: canEdit && pause?.instance.ladderId === instance.ladderId,
     edit: ({ text }) => ({ kind: "prompt", stepId: step.id, systemPrompt: text }),

@@ -17,8 +17,8 @@ export class Resource {
     this.#redraw = redraw;
   }
 
-  /** @param {string} key @param {() => Promise<T>} fetch */
-  load(key, fetch) {
+  /** @param {string} key @param {() => Promise<T>} fetch @param {number} [debounceMs] for a key that is being typed */
+  load(key, fetch, debounceMs = 0) {
     if (key === this.#key) return this;
     this.#key = key;
     this.loading = true;
@@ -30,10 +30,13 @@ export class Resource {
       Object.assign(this, { value, error, loading: false });
       this.#redraw();
     };
-    fetch().then(
-      (value) => settle(value, ""),
-      (/** @type {Error} */ error) => settle(null, error.message),
-    );
+    const ask = () =>
+      fetch().then(
+        (value) => settle(value, ""),
+        (/** @type {Error} */ error) => settle(null, error.message),
+      );
+    if (debounceMs) setTimeout(() => asked === this.#asked && ask(), debounceMs);
+    else ask();
     return this;
   }
 

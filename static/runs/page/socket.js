@@ -60,6 +60,17 @@ export async function catchUp({ log, path }) {
   for (const event of events) log.add(event);
 }
 
+/** Reads the run object again. If the server is away, the page stays as it is. @param {RunView} view */
+export async function refresh(view) {
+  try {
+    view.updateRun(await api("GET", view.path));
+    if (view.ending) view.set({ connection: "finished" });
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    view.set({ connection: FINAL_STATUSES[error.status] ?? view.connection });
+  }
+}
+
 /** @param {RunView} view @param {number} seq @returns {Promise<RunEvent>} */
 async function fetchWhole({ path }, seq) {
   return (await api("GET", `${path}/events?after=${seq - 1}&limit=1`)).events[0];

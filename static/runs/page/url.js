@@ -1,9 +1,20 @@
-/** The URL holds the selected node, the moment and the open tab: `?node=12.3&at=40&view=waterfall`. */
+/** The URL holds the selected node, the moment, the slate file and each card's tab: `?node=12.3&at=40&view=waterfall`. */
 
 /** @import { RunView } from "./view.js" */
 
 /** Browsers refuse a history that changes on every frame of a drag. */
 const DEBOUNCE_MS = 120;
+
+/** Each parameter's property of the view. An empty one is left out. */
+const PARAMETERS = /** @type {const} */ ({
+  node: "nodeKey",
+  view: "overviewTab",
+  panel: "inspectorTab",
+  slate: "slateTab",
+  debugger: "debuggerTab",
+  file: "fileKey",
+  metatag: "metatag",
+});
 
 let timer = 0;
 let wanted = location.href;
@@ -11,16 +22,17 @@ let wanted = location.href;
 /** @param {RunView} view */
 export function readUrl(view) {
   const query = new URLSearchParams(location.search);
+  for (const [name, property] of Object.entries(PARAMETERS)) view[property] = query.get(name) ?? "";
   const at = Number.parseInt(query.get("at") ?? "", 10);
-  view.set({ nodeKey: query.get("node") ?? "", at: at > 0 ? at : null, overviewTab: query.get("view") ?? "timeline" });
+  view.set({ at: at > 0 ? at : null });
 }
 
 /** @param {RunView} view */
-export function writeUrl({ nodeKey, at, overviewTab }) {
+export function writeUrl(view) {
   const url = new URL(location.href);
-  const values = { node: nodeKey, at, view: overviewTab === "timeline" ? "" : overviewTab };
-  for (const [name, value] of Object.entries(values)) {
-    if (value) url.searchParams.set(name, `${value}`);
+  const values = Object.entries(PARAMETERS).map(([name, property]) => [name, view[property]]);
+  for (const [name, value] of [...values, ["at", `${view.at ?? ""}`]]) {
+    if (value) url.searchParams.set(name, value);
     else url.searchParams.delete(name);
   }
   if (url.href === wanted) return;

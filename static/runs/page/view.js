@@ -1,14 +1,17 @@
 /** @import { Child } from "../../studio/dom.js" */
 /** @import { Instance, Row } from "../log/instances.js" */
 /** @import { RunNode } from "../log/nodes.js" */
-/** @import { Preview, Run } from "./api.js" */
+/** @import { Action, Preview, Run } from "./api.js" */
 /** @import { Connection } from "./socket.js" */
 
 import { api } from "../../studio/api.js";
+import { toast } from "../../studio/dialogs.js";
 import { RunLog } from "../log/log.js";
 import { allUpTo, countUpTo, ifHappened } from "../log/series.js";
 import { Drafts } from "./drafts.js";
 import { Resource } from "./resource.js";
+
+export const GONE = "This run was deleted, or is no longer shared.";
 
 /** A run and what the user has chosen to look at. The page is a function of this; whatever changes it asks for a frame. */
 export class RunView {
@@ -27,9 +30,9 @@ export class RunView {
   /** A command is on its way to the server. */
   busy = false;
   /** The tab of each card; an empty one is left to the page. */
-  overviewTab = "timeline";
+  overviewTab = "";
   inspectorTab = "";
-  slateTab = "slate";
+  slateTab = "";
   debuggerTab = "";
   fileKey = "";
   metatag = "";
@@ -45,10 +48,9 @@ export class RunView {
   dialog = null;
   #initialSeq;
 
-  /** @param {Run} run @param {boolean} canControl @param {() => void} redraw */
-  constructor(run, canControl, redraw) {
+  /** @param {Run} run @param {() => void} redraw */
+  constructor(run, redraw) {
     this.run = run;
-    this.canControl = canControl;
     this.redraw = redraw;
     this.path = `/api/runs/${run.id}`;
     this.drafts = new Drafts(run.id);
@@ -72,6 +74,23 @@ export class RunView {
     if (run.lastSeq >= this.run.lastSeq) this.set({ run });
   }
 
+  /** Whether the server would allow it. @param {Action} action */
+  can(action) {
+    return !this.whyNot(action);
+  }
+
+  /** @param {Action} action */
+  whyNot(action) {
+    return this.connection === "gone" ? GONE : this.run.actions[action].reason;
+  }
+
+  /** Like `can`, but it tells the user why not. @param {Action} action */
+  check(action) {
+    const reason = this.whyNot(action);
+    if (reason) toast(reason, "warning");
+    return !reason;
+  }
+
   /** The log has reached where the run was when the page opened. */
   get loaded() {
     return this.log.top !== null && this.log.lastSeq >= this.#initialSeq;
@@ -86,14 +105,13 @@ export class RunView {
     return this.log.top?.end?.data;
   }
 
-  /** Where the run is paused now, whatever moment is shown. Once resumed it is not, though its log may lag. */
+  /** Where the run is paused now, whatever moment is shown. The log and the run object may each lag, so both must say so. */
   get pause() {
-    const resumed = this.run.status !== "paused" && this.run.lastSeq >= this.log.lastSeq;
-    return resumed ? null : this.log.pause.last;
+    return this.run.status === "paused" ? this.log.pause.last : null;
   }
 
   get canEdit() {
-    return this.canControl && this.pause !== null && this.at === null;
+    return this.can("edit") && this.pause !== null && this.at === null;
   }
 
   /** What the paused run will send next. */

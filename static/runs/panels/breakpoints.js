@@ -10,10 +10,11 @@ const same = (a, b) => a.stepId === b.stepId && (a.loopIndex ?? null) === (b.loo
 
 /** @param {RunView} view */
 export function drawBreakpoints(view) {
-  const { run, log, canControl } = view;
+  const { run, log } = view;
+  const canSet = view.can("breakpoints");
   const instance = log.current.last;
   if (!instance) return null;
-  const { maxLoops } = (log.top ?? instance).setup.last;
+  const maxLoops = (log.top ?? instance).loopsAt(log.lastSeq);
   const name = (/** @type {string} */ stepId) =>
     (instance.row.step(stepId) ?? log.top?.row.step(stepId))?.name ?? stepId;
 
@@ -40,7 +41,7 @@ export function drawBreakpoints(view) {
       "li",
       {},
       h("span", {}, "Before ", userText(name(stepId)), loop),
-      canControl && button("Remove", remove, props),
+      canSet && button("Remove", remove, props),
     );
   }
 
@@ -50,9 +51,9 @@ export function drawBreakpoints(view) {
       : h(
           "p",
           { class: "muted" },
-          canControl ? "No breakpoints. Click a step's name on the timeline, or add one here." : "No breakpoints.",
+          canSet ? "No breakpoints. Click a step's name on the timeline, or add one here." : view.whyNot("breakpoints"),
         ),
-    canControl && [
+    canSet && [
       h(
         "form",
         { class: "add-breakpoint", onsubmit: add },

@@ -72,9 +72,7 @@ export function drawNode(view, node) {
           { class: "row" },
           verdictButton(view, node),
           canEditNode(view, node) && !editing && button("Edit output", () => beginEditing(view, subject), SMALL),
-          !node.activity &&
-            visit.instance.setup.last.ladder &&
-            button("Fork from here", () => openFork(view, visit), SMALL),
+          view.can("fork") && button("Fork from here", () => openFork(view, visit), SMALL),
         ),
         replacement && reply && aside("What the model said", codeBlock(clipped(view, `${key} reply`, reply))),
         failedAttempts.length > 0 &&

@@ -3,7 +3,7 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { byId, draw } from "../../studio/dom.js";
-import { emptyState, tabbed } from "../draw/components.js";
+import { chosenTab, emptyState, tabbed } from "../draw/components.js";
 import { countUpTo, ifHappened } from "../log/series.js";
 import { drawAnswer } from "./answer.js";
 import { drawBreakpoints } from "./breakpoints.js";
@@ -13,12 +13,14 @@ import { drawNode } from "./node.js";
 import { drawSlate } from "./slate.js";
 import { drawStep } from "./step.js";
 
+const INSPECTOR_TABS = { node: "Node", step: "All nodes of step", answer: "Answer" };
+
 /** @param {string} label @param {number} count */
 const withCount = (label, count) => (count ? `${label} (${count})` : label);
 
 /** @param {RunView} view */
 export function drawPanels(view) {
-  const tab = view.inspectorTab || defaultTab(view);
+  const tab = chosenTab(INSPECTOR_TABS, view.inspectorTab) ?? defaultTab(view);
   drawInspector(view, tab);
   const beside = [drawSlates(view), drawDebugger(view)].filter(Boolean).length;
   // Panes need the room, but a layout that changed with every step of stepping would be no use.
@@ -38,7 +40,6 @@ function defaultTab({ selected, log, seq, pause, at }) {
 /** @param {RunView} view @param {string} tab */
 function drawInspector(view, tab) {
   const { node } = view;
-  const labels = { node: "Node", step: "All nodes of step", answer: "Answer" };
   const content = () => {
     if (tab === "answer") return drawAnswer(view);
     if (!node) return emptyState("No node has run yet", "Each node's output, prompt and verdict appear here.");
@@ -46,7 +47,7 @@ function drawInspector(view, tab) {
   };
   draw(
     byId("inspector"),
-    tabbed("Nodes and answer", labels, tab, (inspectorTab) => view.set({ inspectorTab }), content()),
+    tabbed("Nodes and answer", INSPECTOR_TABS, tab, (inspectorTab) => view.set({ inspectorTab }), content()),
   );
 }
 
@@ -56,10 +57,11 @@ function drawSlates(view) {
   byId("slates").hidden = !slates.files.size;
   if (!slates.files.size) return false;
   const labels = { slate: "Slate", changes: withCount("Changes", countUpTo(slates.changes, view.seq)) };
-  const content = view.slateTab === "slate" ? drawSlate(view) : drawChanges(view);
+  const tab = chosenTab(labels, view.slateTab) ?? "slate";
+  const content = tab === "slate" ? drawSlate(view) : drawChanges(view);
   draw(
     byId("slates"),
-    tabbed("Slate", labels, view.slateTab, (slateTab) => view.set({ slateTab }), content),
+    tabbed("Slate", labels, tab, (slateTab) => view.set({ slateTab }), content),
   );
   return true;
 }
@@ -68,10 +70,11 @@ function drawSlates(view) {
 function drawDebugger(view) {
   const typing = view.drafts.unsaved.some(({ subject }) => subject.kind === "prompt");
   const card = byId("debugger");
-  card.hidden = Boolean(view.ending) && !typing;
+  card.hidden = (Boolean(view.ending) || view.run.trigger === "replay") && !typing;
   if (card.hidden) return false;
-  const tab = view.debuggerTab || (view.pause || view.run.stepping || typing ? "next" : "breakpoints");
   const labels = { next: "Next prompt", breakpoints: withCount("Breakpoints", view.run.breakpoints.length) };
+  const usual = view.pause || view.run.stepping || typing ? "next" : "breakpoints";
+  const tab = chosenTab(labels, view.debuggerTab) ?? usual;
   const content = tab === "next" ? drawNextPrompt(view) : drawBreakpoints(view);
   draw(
     card,

@@ -74,13 +74,14 @@ export function drawSlate(view) {
       }),
     editing ||
       (text ? codeBlock(clipped(view, `${file.key} ${metatag}`, text)) : h("p", { class: "code muted" }, "Empty")),
-    !editing && view.canControl && h("p", { class: "help" }, howToEdit(view)),
+    !editing && view.can("mark") && h("p", { class: "help" }, howToEdit(view)),
   ];
 }
 
 /** @param {RunView} view */
-function howToEdit({ ending, pause, at }) {
-  if (ending) return "To try another text, fork the run and edit it there.";
+function howToEdit(view) {
+  const { pause, at } = view;
+  if (!view.can("pause")) return "To try another text, fork the run and edit it there.";
   if (!pause) return "Pause the run to edit this file.";
   return at === null
     ? "This file is another ladder's, so it cannot be edited here."

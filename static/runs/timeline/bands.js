@@ -64,16 +64,16 @@ export function drawLabel(scene, band, onFold) {
 
 /** @param {Row} row @param {number} seq */
 function rowName(row, seq) {
-  const { maxLoops } = row.instance.setup.at(seq);
+  const loops = row.instance.loopsAt(seq);
   const step = bidiIsolate(row.steps[row.cursor.at(row.seq)]?.name ?? "");
   const cause = {
-    loop: maxLoops > 1 ? "" : "First pass",
+    loop: loops > 1 ? "" : "First pass",
     jump: `Back to ${step}`,
     retry: `${step} again`,
     moved: `Resumed at ${step}`,
     changed: `Changed to v${row.instance.setup.at(row.seq).version}`,
   }[row.cause];
-  return joinWithDots(maxLoops > 1 && `Loop ${row.loopIndex + 1} of ${maxLoops}`, cause);
+  return joinWithDots(loops > 1 && `Loop ${row.loopIndex + 1} of ${loops}`, cause);
 }
 
 /** @param {Instance} instance @param {number} seq */

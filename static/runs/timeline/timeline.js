@@ -27,7 +27,7 @@ export class Timeline {
   #viewport;
   #redraw;
   #revealed = "";
-  /** The box never shrinks, or the scrubber under it would move while it is dragged. */
+  /** The box never shrinks, and does not grow in the past, or the scrubber under it would move while it is dragged. */
   #tallest = 0;
 
   /** @param {HTMLElement} box @param {() => void} redraw @param {() => void} [onUserScroll] */
@@ -42,9 +42,14 @@ export class Timeline {
     const { box, sheet } = this.#viewport;
     const availableWidth = box.clientWidth;
     const layout = new Layout(scene, availableWidth);
-    if (layout.height > this.#tallest) {
-      this.#tallest = layout.height;
-      box.style.minHeight = `min(${layout.height}px, var(--view-height, 0px))`;
+    const lastSeq = scene.log?.lastSeq ?? 0;
+    if (scene.seq >= lastSeq) {
+      box.style.height = "";
+      this.#growTo(layout.height);
+    } else if (!box.style.height) {
+      // An earlier moment scrolls inside the box that the latest one needs.
+      if (!this.#tallest) this.#growTo(new Layout({ ...scene, seq: lastSeq }, availableWidth).height);
+      box.style.height = `${box.getBoundingClientRect().height}px`;
     }
     const { focus } = scene;
     const focusKey = focus ? `${focus.row.seq} ${focus.stepId} ${availableWidth}` : "";
@@ -63,5 +68,12 @@ export class Timeline {
       });
     draw(sheet, bands);
     return layout;
+  }
+
+  /** @param {number} height */
+  #growTo(height) {
+    if (height <= this.#tallest) return;
+    this.#tallest = height;
+    this.#viewport.box.style.minHeight = `min(${height}px, var(--view-height, 0px))`;
   }
 }

@@ -2,7 +2,7 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { byId, draw } from "../../studio/dom.js";
-import { checkbox, tabs } from "../draw/components.js";
+import { checkbox, chosenTab, tabs } from "../draw/components.js";
 import { latestUpTo } from "../log/series.js";
 import { stopsAt, toggleBreakpoint } from "../page/commands.js";
 import { Timeline } from "../timeline/timeline.js";
@@ -31,7 +31,7 @@ export class Overview {
 
   draw() {
     const view = this.#view;
-    const tab = Object.hasOwn(TABS, view.overviewTab) ? view.overviewTab : "timeline";
+    const tab = chosenTab(TABS, view.overviewTab) ?? "timeline";
     for (const name of Object.keys(TABS)) byId(name).hidden = name !== tab;
     const scene = tab === "timeline" && sceneOf(view);
     const hidden = scene ? this.#timeline.draw(scene).hiddenSteps.size : 0;
@@ -68,8 +68,7 @@ function sceneOf(view) {
       preview: pause === view.pause ? view.preview : null,
       focus: view.scrolled && !selected ? undefined : focus,
       hasBreakpoint: (stepId, loopIndex) => view.run.breakpoints.some(stopsAt(stepId, loopIndex)),
-      onToggle:
-        view.canControl && !view.ending ? (stepId, loopIndex) => toggleBreakpoint(view, stepId, loopIndex) : undefined,
+      onToggle: view.can("breakpoints") ? (stepId, loopIndex) => toggleBreakpoint(view, stepId, loopIndex) : undefined,
       onSelect: (node) => view.select(node),
     }
   );

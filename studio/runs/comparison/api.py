@@ -20,8 +20,8 @@ def read_comparison(request: SignedInRequest, id: str, other_id: str, query: Que
     end = query.offset + len(steps)
     return ComparisonOut.model_validate(
         {
-            "run": RunOut.of(run),
-            "other": RunOut.of(other),
+            "run": RunOut.of(run, request.user),
+            "other": RunOut.of(other, request.user),
             "settings": comparison.settings,
             "run_edits": comparison.run.edits,
             "other_edits": comparison.other.edits,

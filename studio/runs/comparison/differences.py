@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from runtime.traces.comparison import CallPair, Comparison, StepPair, compare
 from studio.diffs.words import Part, word_diff
-from studio.refusals import Conflict
+from studio.runs.actions import Action, check
 from studio.runs.models import Run
 from studio.runs.storage.reading import read_outcomes
 
@@ -13,8 +13,7 @@ CALLS_PER_PAGE = 40
 
 def compare_runs(run: Run, other: Run) -> Comparison:
     for each in (run, other):
-        if each.is_imported_trace:
-            raise Conflict(f"{each.id} was imported from a run trace, which holds no prompts to compare.")
+        check(each, Action.COMPARE)
     return compare(read_outcomes(run.id), read_outcomes(other.id))
 
 

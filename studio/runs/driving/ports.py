@@ -15,6 +15,7 @@ from studio.runs.models import Run
 from studio.runs.storage.slates import store_of
 from studio.runs.storage.threads import in_database
 from studio.runs.storage.writing import Batch, summary
+from studio.runs.working_time import WorkClock
 from studio.slates.writes import SMALL_CHARACTERS
 
 QUICK_TO_ENCODE = 32_000
@@ -26,6 +27,7 @@ class DatabaseJournal:
     def __init__(self, run: Run, writer: Writer) -> None:
         self._run, self._writer = run, writer
         self._stored_through, self._controls_version = run.last_seq, run.controls_version
+        self._clock = WorkClock.of(run)
         self.controls = run.controls
         self.aborted = asyncio.Event()
         if run.abort_requested:
@@ -39,6 +41,9 @@ class DatabaseJournal:
         else:
             batch = Batch(run, state, events)
         batches = batch, Batch(run, state, opening)
+        if self._clock.was_interrupted(events):
+            await in_database.with_retries(self._clock.catch_up, run.id, self._stored_through)
+        columns |= self._clock.advance(events)
         commit = Commit(run.id, run.epoch, self._stored_through, self._controls_version, columns, *batches)
         changed = await self._writer.commit(commit)
         self._stored_through = through + (0 if changed else len(opening))

@@ -108,5 +108,5 @@ class RunConsumer(AsyncWebsocketConsumer):
 
 
 def _run_frame(user: User, run_id: str) -> str:
-    run = RunOut.of(readable_run(user, run_id)).model_dump(mode="json")
+    run = RunOut.of(readable_run(user, run_id), user).model_dump(mode="json")
     return as_text({"events": [], "run": shortened(run)})

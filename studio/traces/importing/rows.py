@@ -12,6 +12,7 @@ from studio.runs.models import Run, RunInput
 from studio.runs.starting import INPUT_START
 from studio.runs.storage.reading import Row
 from studio.runs.storage.writing import insert_packed, row_of
+from studio.runs.working_time import WorkClock
 from studio.traces.models import Origin
 
 _TEXT_COLUMNS = ("trigger", "ladder_id", "title", "model", "error", "output")
@@ -29,6 +30,7 @@ class ImportedLog:
     def __init__(self, events: Iterable[ev.Event]) -> None:
         self._rows: list[Row] = []
         self._texts: dict[str, str] = {}
+        self._clock = WorkClock()
         self.extend(events)
 
     def extend(self, events: Iterable[ev.Event]) -> None:
@@ -37,12 +39,14 @@ class ImportedLog:
             data, texts = pack(event.data, row.data)
             self._rows.append(row._replace(data=data))
             self._texts |= texts
+            self._clock.add(event)
             self.last = event
 
     def store(self, run: Run, input: str, origin: Origin) -> Run:
         _make_storable(run)
         input = storable(input)
         run.input_start, run.last_seq, run.log_format = input[:INPUT_START], self.last.seq, ev.FORMAT
+        run.working_ms, run.worked_until = self._clock.milliseconds, self._clock.until
         origin.run, origin.original_id = run, storable(origin.original_id)
         origin.user_name = storable(origin.user_name)
         with transaction.atomic():

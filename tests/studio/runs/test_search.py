@@ -115,7 +115,7 @@ def test_the_page_never_shows_an_unknown_cost_as_zero(store, pages_as, owner):
     store(model="", cost_usd=None, cost_eur=Decimal("0.25"))
     store(cost_usd=Decimal("0.5"), estimated=True, trigger="fork")
     page = pages_as(owner).get("/runs?q=&status=").text
-    assert all(text in page for text in ("unpriced", "€0.25", "Imported", "≈ $0.50", "Fork", "&lt;script&gt;"))
+    assert all(text in page for text in ("unpriced", "€0.25", "Imported", "≈$0.50", "Fork", "&lt;script&gt;"))
     assert "$0<" not in page
 
 

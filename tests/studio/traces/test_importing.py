@@ -75,12 +75,16 @@ def test_an_import_neither_takes_over_nor_shows_another_users_run(store_run, own
 
 def test_an_export_comes_back_the_same_and_is_no_new_spend(store_run, owner, other_user):
     original = store_run(owner)
-    before = RunOut.of(original).model_dump(exclude={"user"}), list(read_events(original.id)), trace_text(original)
+    before = (
+        RunOut.of(original, owner).model_dump(exclude={"user", "actions"}),
+        list(read_events(original.id)),
+        trace_text(original),
+    )
     document = taken_out(original)
     assert as_file(document).count(b"long") < 250  # Three events hold the long input, which says it 200 times.
     import_file(other_user, json.dumps(document, sort_keys=True, indent=4).encode("utf-16"))
     run = Run.objects.get()
-    assert (RunOut.of(run).model_dump(exclude={"user"}), list(read_events(run.id))) == before[:2]
+    assert (RunOut.of(run, other_user).model_dump(exclude={"user", "actions"}), list(read_events(run.id))) == before[:2]
     assert json.loads(trace_text(run)) == json.loads(before[2])
     assert not Bill.objects.exists()
     assert not SlateStore(other_user.pk, run.ladder_id, "").files()

@@ -44,7 +44,7 @@ class Command(StudioCommand):
         request = validated(RunRequest, {"ladder": ladder, "input": text, **choices})
         run = drive_in_foreground(lambda id: start_run(owner(), request, Trigger.CLI, program=program, driver=id))
         if options["json"]:
-            write_result(self.stdout, RunOut.of(run).model_dump_json(indent=2))
+            write_result(self.stdout, RunOut.of(run, run.user).model_dump_json(indent=2))
         elif run.output is not None:
             write_result(self.stdout, run.output)
         if code := exit_code(run):

@@ -89,7 +89,7 @@ class Command(StudioCommand):
         query = validated(RunQuery, {"limit": limit, "ladder": ladder, "status": status, "q": options["search"]})
         runs, _ = find_runs(owner(), query)
         if options["json"]:
-            objects = [RunOut.of(run).model_dump(mode="json") for run in runs]
+            objects = [run.model_dump(mode="json") for run in RunOut.list_of(runs, owner())]
             write_result(self.stdout, json.dumps(objects, ensure_ascii=False, indent=2))
         elif runs:
             tables.print_runs(self.stdout, runs)
