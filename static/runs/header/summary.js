@@ -27,8 +27,12 @@ export function drawMetadata(view) {
   const worked = log.workingTime(ticking ? log.elapsedNow() : log.elapsedAt(view.seq));
   const origin = run.trigger === "replay" ? "Replay of another run" : "Fork of another run";
   return [
-    h("span", { class: "muted" }, joinWithDots(run.version && `v${run.version}`, run.model)),
-    view.loaded && h("span", { class: "muted", title: WORKING_TIME }, `Working time ${duration(worked)}`),
+    h(
+      "span",
+      { class: "muted" },
+      joinWithDots(run.version && `v${run.version}`, run.model, view.loaded && " "),
+      view.loaded && h("span", { title: WORKING_TIME }, `Working time ${duration(worked)}`),
+    ),
     run.parent &&
       (view.can("openParent")
         ? h("a", { href: `/runs/${run.parent}` }, origin)
