@@ -1,10 +1,13 @@
 // The editor's page: the source and its problems, with the ladder's shape and a run form beside them.
 
+import { toast } from "../studio/dialogs.js";
 import { byId } from "../studio/dom.js";
+import { clearError } from "../studio/errors.js";
 import { LadderDocument } from "./editor/document.js";
 import { SourceEditor } from "./editor/source.js";
 import { Validator } from "./editor/validation.js";
-import { onAction, pageData, showError } from "./page.js";
+import { requireLadder } from "./latest.js";
+import { onAction, pageData, showTitle } from "./page.js";
 import { RunForm } from "./run/form.js";
 
 const editor = new SourceEditor(byId("source"), pageData.source.replace(/^\ufeff/, ""));
@@ -21,7 +24,7 @@ const validator = new Validator(editor, (ladder) => {
   if (!ladder) return;
   drawn = ladder;
   form.show(ladder);
-  if (blockedByErrors) showError();
+  if (blockedByErrors) clearError();
   blockedByErrors = false;
 });
 
@@ -29,14 +32,15 @@ onAction(async (action) => {
   const [error] = await validator.errors();
   if (error) {
     blockedByErrors = true;
-    showError(`Not ${ladderDocument ? "saved" : "started"}. Line ${error.line}: ${error.message}`);
+    toast(`Not ${ladderDocument ? "saved" : "started"}. Line ${error.line}: ${error.message}`, "error");
     return editor.goTo(error);
   }
   if (action !== "save" && !form.check()) return;
   const wasNew = !pageData.id;
+  await requireLadder();
   if (ladderDocument && !(await ladderDocument.save())) return;
   form.remember();
-  document.getElementById("ladder-title")?.replaceChildren(drawn?.name ?? "");
-  if (action !== "save") await form.start(`${pageData.id}@v${pageData.version}`, action === "dry-run");
+  if (ladderDocument && drawn) showTitle(drawn.name);
+  if (action !== "save") await form.start(action === "dry-run");
   else if (wasNew) location.reload(); // A saved ladder's page has tabs and a menu.
 });

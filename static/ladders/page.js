@@ -2,13 +2,16 @@
 
 import { ApiError } from "../studio/api.js";
 import { byId, on } from "../studio/dom.js";
+import { clearError, showError } from "../studio/errors.js";
 
 /**
  * @typedef {object} PageData
  * @property {string} user
  * @property {string | null} defaultModel
  * @property {string | null} id null for a ladder that has never been saved
+ * @property {number | null} serial tells the ladder from any other that has had its id
  * @property {number} version
+ * @property {number} latest the latest version when the page was loaded
  * @property {import("../runs/log/ladder.js").Ladder} [ladder]
  * @property {string} [question] something to ask an example
  * @property {string} shownId with its version, unless that is the latest
@@ -21,33 +24,23 @@ import { byId, on } from "../studio/dom.js";
 export const pageData = JSON.parse(byId("page-data").textContent ?? "");
 
 /**
- * Show why the last action failed. With no text, hide the message.
- * @param {string} [text]
- */
-export function showError(text = "") {
-  const notice = byId("refusal");
-  notice.textContent = text;
-  notice.hidden = !text;
-  if (text) notice.scrollIntoView({ block: "nearest" });
-}
-
-/**
  * Have the buttons marked `data-action`, and their keys, call `act`. One action is under way at a time.
  * @param {(action: string) => Promise<void>} act
+ * @param {HTMLElement} [fields] where an error is shown. Without it, an error is a toast.
  */
-export function onAction(act) {
+export function onAction(act, fields) {
   let busy = false;
   /** @param {HTMLElement} button */
   async function press(button) {
     if (busy) return;
     busy = true;
     button.ariaDisabled = "true";
-    showError();
+    clearError(fields);
     try {
       await act(button.dataset.action ?? "");
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      showError(error.detail);
+      showError(error, fields);
     } finally {
       busy = false;
       button.ariaDisabled = null;
@@ -68,4 +61,15 @@ export function onAction(act) {
     },
     { capture: true },
   );
+}
+
+/** Not `crypto.randomUUID`, which a studio served over plain HTTP lacks. */
+export function randomKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+/** @param {string} title the `name` in the version that the editor has just saved or loaded */
+export function showTitle(title) {
+  document.getElementById("ladder-title")?.replaceChildren(title);
+  document.title = `${title} · Edit · Ladder Studio`;
 }

@@ -1,13 +1,14 @@
 from datetime import datetime
 from typing import Any, Self
 
-from ninja import Router, Status
+from ninja import Query, Router, Status
 from pydantic import Field
 
 from runtime.ladder import Problem, ladder_schema
 from runtime.wire import StrictWire, Wire
 from studio.accounts.authentication import SignedInRequest
 from studio.ladders import library
+from studio.ladders.handoffs import sharing_warnings
 from studio.ladders.models import LadderVersion
 from studio.web.concurrency import limited_per_user
 
@@ -58,7 +59,16 @@ class LadderSummary(Wire):
         )
 
 
+class ChangedLadder(LadderSummary):
+    warnings: list[str] = Field(description="Names each private ladder that this shared one hands off to.")
+
+
+class LatestVersion(Wire):
+    latest: LadderSummary | None
+
+
 class LadderDetail(LadderSummary):
+    serial: int = Field(description="Tells this ladder from any other that has had its id.")
     source: str
     ladder: dict[str, Any] = Field(description="The source as it was read, with every shorthand expanded.")
     problems: list[Problem]
@@ -97,12 +107,13 @@ def get_own_ladder(request: SignedInRequest, name: str) -> LadderDetail:
     return get_ladder(request, f"local/{name}")
 
 
-@router.patch("/ladders/{name}", response=LadderSummary)
-def share_ladder(request: SignedInRequest, name: str, body: LadderSharing) -> LadderSummary:
+@router.patch("/ladders/{name}", response=ChangedLadder)
+def share_ladder(request: SignedInRequest, name: str, body: LadderSharing) -> ChangedLadder:
     """Let everyone who is signed in read and run the ladder, or stop that."""
     ladder = library.own_ladder(request.user, name)
     library.share_ladder(ladder, body.shared)
-    return LadderSummary.of(ladder.versions.latest("number"))
+    version = ladder.versions.latest("number")
+    return ChangedLadder.of(version, warnings=sharing_warnings(version))
 
 
 @router.delete("/ladders/{name}", response={204: None})
@@ -118,7 +129,9 @@ def get_ladder(request: SignedInRequest, ladder_id: str) -> LadderDetail:
     """Any ladder you may read: `@alice/helper`, `@alice/helper@v3` or `local/helper`."""
     version = library.find_version(request.user, ladder_id)
     parsed = version.program.ladder.model_dump(mode="json")
-    return LadderDetail.of(version, source=version.source, ladder=parsed, problems=version.warnings)
+    return LadderDetail.of(
+        version, serial=version.ladder.pk, source=version.source, ladder=parsed, problems=version.warnings
+    )
 
 
 @router.get("/ladders/{ladder:ladder_id}/versions", response=VersionList)
@@ -126,6 +139,13 @@ def list_versions(request: SignedInRequest, ladder_id: str) -> VersionList:
     """Newest first."""
     versions = library.find_version(request.user, ladder_id).ladder.versions.defer("source", "parsed")
     return VersionList(versions=[LadderSummary.of(version) for version in versions])
+
+
+@router.get("/latest-version", response=LatestVersion)
+def get_latest_version(request: SignedInRequest, serial: Query[int]) -> LatestVersion:
+    """Of the ladder with this `serial`, whatever its id is now. Null if it is deleted, or you may not read it."""
+    version = library.latest_versions(request.user).filter(ladder__pk=serial).first()
+    return LatestVersion(latest=LadderSummary.of(version) if version else None)
 
 
 @router.post("/validate", response=LadderCheck)

@@ -132,6 +132,16 @@ def save_copy(user: User, name: str, source: str) -> LadderVersion:
     return save_ladder(user, unused_name(user, name), source, base=0)
 
 
+def duplicate(user: User, original: LadderVersion, name: str) -> LadderVersion:
+    if user.ladders.filter(name=name, from_example=False).exists():
+        raise Conflict(name_taken_message(name))
+    return save_ladder(user, name, original.source, base=0)
+
+
+def name_taken_message(name: str) -> str:
+    return f"You already have a ladder named {quote(name)}. Choose another name."
+
+
 def install_examples(user: User) -> None:
     """Give the user a copy of each example whose name is free. They come together, as some hand off to others."""
     taken = set(user.ladders.values_list("name", flat=True))
@@ -158,5 +168,5 @@ def _normalized(source: str) -> str:
 
 def _conflict_message(ladder: Ladder, latest: int, base: int | None) -> str:
     if base == 0:
-        return f"You already have a ladder named {quote(ladder.name)}. Choose another name."
+        return name_taken_message(ladder.name)
     return f"Version {latest} of {ladder} was saved after you began from version {base}. Compare the two first."

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -7,14 +7,16 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from runtime.ladder import MAX_SOURCE_BYTES, read_ladder
 from studio.accounts.authentication import SignedInRequest
 from studio.diffs.lines import line_diff
 from studio.ladders import gallery, library
+from studio.ladders.forms import NameForm
+from studio.ladders.handoffs import sharing_warnings
 from studio.ladders.models import LadderVersion
+from studio.ladders.snippets import openai_snippets
 from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Forbidden, Invalid, NotFound
 from studio.web.concurrency import limited_per_user
@@ -22,6 +24,7 @@ from studio.web.concurrency import limited_per_user
 STARTER = Path(__file__).parent / "starter.yaml"
 LADDERS_PER_PAGE = 50
 VERSIONS_PER_PAGE = 20
+REFUSED_UPLOAD = "refused_upload"
 
 
 @require_safe
@@ -56,45 +59,82 @@ def open_example(request: SignedInRequest, name: str) -> HttpResponse:
 def show_ladder(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
     context = header_context(request, version)
-    context["page_data"] = _page_data(request, version) | {"shownId": context["shown_id"]}
+    shown = {"shownId": context["shown_id"], "latest": context["latest"]}
+    context["page_data"] = _page_data(request, version) | shown
     return render(request, "ladders/ladder.html", context)
 
 
 @require_safe
-@never_cache  # Or Back, after a save and a run, would show the text from before the save.
+def show_call(request: SignedInRequest, ladder_id: str) -> HttpResponse:
+    version = library.find_version(request.user, ladder_id)
+    context = header_context(request, version)
+    base_url = request.build_absolute_uri("/v1")
+    question = gallery.question_for(version.title) or "Your question"
+    context |= {"base_url": base_url, "snippets": openai_snippets(base_url, context["shown_id"], question)}
+    return render(request, "ladders/call.html", context)
+
+
+@require_safe
 @limited_per_user
 def edit(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
     context = header_context(request, version)
     context["editable"] = context["is_owner"] and context["is_latest"]
-    context["page_data"] = _page_data(request, version) | {"name": version.ladder.name, "source": version.source}
+    context["page_data"] = _page_data(request, version) | {"uploaded": _take_refused_upload(request, version.ladder.pk)}
     return render(request, "ladders/editor.html", context)
 
 
 @require_safe
-@never_cache
 def new(request: SignedInRequest) -> HttpResponse:
-    return _new_ladder_editor(request)
+    page_data = {
+        "user": request.user.username,
+        "defaultModel": catalog().default,
+        "id": None,
+        "serial": None,
+        "version": 0,
+        "name": library.unused_name(request.user, "my-ladder"),
+        "source": STARTER.read_text(encoding="utf-8"),
+        "uploaded": _take_refused_upload(request, None),
+    }
+    return render(request, "ladders/editor.html", {"editable": True, "page_data": page_data})
 
 
 @require_POST
 @limited_per_user
 def upload(request: SignedInRequest) -> HttpResponse:
     """Save the file as a new ladder. If it cannot be saved as it is, it opens in the editor as a draft."""
-    if not (file := request.FILES.get("file")):
-        raise Invalid("Choose a ladder file to upload.")
-    content = file.read(MAX_SOURCE_BYTES + 1)
-    if len(content) > MAX_SOURCE_BYTES or not _is_text(content):
-        messages.error(request, f"{file.name}: {read_ladder(content).errors[0].message}")
+    if not (file := _read_upload(request)):
         return redirect("ladders:library")
-    name, source = library.name_from(Path(file.name or "").stem), content.decode("utf-8-sig")
+    name = library.name_from(Path(file.name).stem)
     try:
-        version = library.save_ladder(request.user, name, source, base=0)
+        version = library.save_ladder(request.user, name, file.source, base=0)
     except (Invalid, Conflict) as refusal:
-        messages.warning(request, f"{file.name} is not saved yet. {refusal.detail}")
-        return _new_ladder_editor(request, uploaded={"name": name, "source": source})
+        hint = " Or open that ladder, and choose More, Upload a new version." if isinstance(refusal, Conflict) else ""
+        messages.warning(request, f"{file.name} is not saved yet. {refusal.detail}{hint}")
+        request.session[REFUSED_UPLOAD] = {"serial": None, "name": name, "source": file.source}
+        return redirect("ladders:new")
     messages.success(request, f"Saved {file.name} as {version.ladder}.")
     return redirect(version.ladder)
+
+
+@require_POST
+@limited_per_user
+def upload_version(request: SignedInRequest, ladder_id: str) -> HttpResponse:
+    ladder = _own_version(request, ladder_id).ladder
+    latest = ladder.versions.latest("number")
+    if not (file := _read_upload(request)):
+        return redirect(ladder)
+    try:
+        version = library.save_ladder(request.user, ladder.name, file.source)
+    except Invalid as refusal:
+        messages.warning(request, f"{file.name} is not saved yet. {refusal.detail}")
+        request.session[REFUSED_UPLOAD] = {"serial": ladder.pk, "name": ladder.name, "source": file.source}
+        return redirect("ladders:edit", ladder.ladder_id)
+    if version == latest:
+        messages.info(request, f"{file.name} has the same text as version {version.number}, the latest.")
+    else:
+        messages.success(request, f"Saved {file.name} as version {version.number}.")
+    return redirect("ladders:versions", ladder.ladder_id)
 
 
 @require_safe
@@ -144,13 +184,21 @@ def restore(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     return redirect("ladders:versions", version.ladder.ladder_id)
 
 
-@require_POST
+@require_http_methods(["GET", "HEAD", "POST"])
 @limited_per_user
 def duplicate(request: SignedInRequest, ladder_id: str) -> HttpResponse:
-    original = library.find_version(request.user, ladder_id)
-    copy = library.save_copy(request.user, original.ladder.name, original.source)
-    messages.success(request, f"{copy.ladder} is your own copy of {original}.")
-    return redirect("ladders:edit", copy.ladder.ladder_id)
+    original = _shown_version(request, ladder_id)
+    suggested = {"name": library.unused_name(request.user, original.ladder.name)}
+    form = NameForm(suggested | request.POST.dict() if request.method == "POST" else None, initial=suggested)
+    if form.is_valid():
+        try:
+            copy = library.duplicate(request.user, original, form.cleaned_data["name"])
+        except (Invalid, Conflict) as refusal:
+            form.add_error("name", refusal.detail)
+        else:
+            messages.success(request, f"{copy.ladder} is your own copy of {original}.")
+            return redirect("ladders:edit", copy.ladder.ladder_id)
+    return render(request, "ladders/duplicate.html", header_context(request, original) | {"form": form})
 
 
 @require_POST
@@ -174,8 +222,16 @@ def delete(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     return redirect("ladders:library")
 
 
-def _own_version(request: SignedInRequest, ladder_id: str) -> LadderVersion:
+def _shown_version(request: SignedInRequest, ladder_id: str) -> LadderVersion:
+    """A form that was opened on one ladder never acts on another that has taken its id since."""
     version = library.find_version(request.user, ladder_id)
+    if request.POST.get("serial") not in (None, str(version.ladder.pk)):
+        raise Conflict(f"Nothing was changed: {version.ladder} is now another ladder than the one on your page.")
+    return version
+
+
+def _own_version(request: SignedInRequest, ladder_id: str) -> LadderVersion:
+    version = _shown_version(request, ladder_id)
     if version.ladder.owner != request.user:
         raise Forbidden(f"Only its owner can change {version.ladder}. Duplicate it to get a copy of your own.")
     return version
@@ -184,12 +240,14 @@ def _own_version(request: SignedInRequest, ladder_id: str) -> LadderVersion:
 def header_context(request: SignedInRequest, version: LadderVersion) -> dict[str, Any]:
     """The context of the header and tabs that a ladder's pages share."""
     latest = version.ladder.versions.values_list("number", flat=True)[0]
+    is_owner = version.ladder.owner == request.user
     return {
         "version": version,
         "ladder": version.ladder,
         "latest": latest,
         "is_latest": version.number == latest,
-        "is_owner": version.ladder.owner == request.user,
+        "is_owner": is_owner,
+        "sharing_warnings": sharing_warnings(version) if is_owner else [],
         "shown_id": version.ladder.ladder_id if version.number == latest else version.version_id,
     }
 
@@ -199,23 +257,38 @@ def _page_data(request: SignedInRequest, version: LadderVersion) -> dict[str, An
         "user": request.user.username,
         "defaultModel": catalog().default,
         "id": version.ladder.ladder_id,
+        "serial": version.ladder.pk,
+        "name": version.ladder.name,
         "version": version.number,
+        "source": version.source,
         "ladder": version.program.ladder.model_dump(mode="json"),
         "question": gallery.question_for(version.title),
     }
 
 
-def _new_ladder_editor(request: SignedInRequest, uploaded: dict[str, str] | None = None) -> HttpResponse:
-    page_data = {
-        "user": request.user.username,
-        "defaultModel": catalog().default,
-        "id": None,
-        "version": 0,
-        "name": library.unused_name(request.user, "my-ladder"),
-        "source": STARTER.read_text(encoding="utf-8"),
-        "uploaded": uploaded,
-    }
-    return render(request, "ladders/editor.html", {"editable": True, "page_data": page_data})
+def _take_refused_upload(request: SignedInRequest, serial: int | None) -> dict[str, str] | None:
+    """The file that an upload has just sent to this ladder's editor. It is handed over once."""
+    file = request.session.get(REFUSED_UPLOAD)
+    if not file or file["serial"] != serial:
+        return None
+    del request.session[REFUSED_UPLOAD]
+    return {"name": file["name"], "source": file["source"]}
+
+
+class Upload(NamedTuple):
+    name: str
+    source: str
+
+
+def _read_upload(request: SignedInRequest) -> Upload | None:
+    """None, with a message for the next page, if the file is not text that an editor could show."""
+    if not (file := request.FILES.get("file")):
+        raise Invalid("Choose a ladder file to upload.")
+    content = file.read(MAX_SOURCE_BYTES + 1)
+    if len(content) > MAX_SOURCE_BYTES or not _is_text(content):
+        messages.error(request, f"{file.name}: {read_ladder(content).errors[0].message}")
+        return None
+    return Upload(file.name or "", content.decode("utf-8-sig"))
 
 
 def _is_text(content: bytes) -> bool:

@@ -52,7 +52,7 @@ def test_from_a_mistake_to_an_edited_slate_without_a_terminal(page, studio, prov
     expect(problem).to_be_visible()
     expect(page.locator(".ace_gutter-cell.ace_error")).to_have_text("2")
     page.keyboard.press("Control+s")
-    expect(page.get_by_role("alert").filter(has_text="Not saved. Line 2")).to_be_visible()
+    expect(page.get_by_text("Not saved. Line 2")).to_be_visible()
     assert_accessible(page)
     assert_fits_a_phone(page)
 
@@ -112,7 +112,7 @@ def test_a_draft_survives_an_invalid_save_a_lost_connection_and_a_reload(page, s
         page.context.set_offline(True)
         paste(page, f"{SOURCE}# fixed\n", replacing=True)
         page.keyboard.press("Control+s")
-        expect(page.locator("#refusal")).to_contain_text("Cannot reach the studio")
+        expect(page.locator("#toasts")).to_contain_text("Cannot reach the studio")
         page.context.set_offline(False)
     page.keyboard.press("Control+s")
     expect(page.get_by_text("Saved as version 2")).to_be_visible()
@@ -211,3 +211,45 @@ def test_an_upload_with_a_mistake_becomes_a_draft(page):
     page.reload()
     expect(page.get_by_label("Name in the ladder’s id")).to_have_value("from-disk")
     assert text_of(page) == DIARY
+
+    page.goto("/ladders")
+    page.get_by_role("link", name="New ladder").click()
+    expect(page.get_by_text("No problems")).to_be_visible()
+    expect(page.get_by_text("unsaved draft")).to_have_count(0)
+    page.get_by_label("Name in the ladder’s id").fill("only-a-name")
+    page.reload()
+    expect(page.get_by_label("Name in the ladder’s id")).to_have_value("only-a-name")
+
+
+def test_a_deleted_ladders_draft_never_reaches_the_ladder_that_takes_its_name(page, studio, ladder):
+    owner, name = studio.user(), ladder.partition("/")[2]
+    page.goto(f"/ladders/{ladder}/edit")
+    paste(page, "# old idea")
+    owner.delete(f"/api/ladders/{name}")
+    owner.save(f"{SOURCE}# new", name)
+    page.keyboard.press("Control+s")
+    expect(page.locator("#save-state")).to_have_text("Deleted")
+    assert owner.get(f"/api/ladders/{ladder}").json()["version"] == 1
+    page.get_by_role("button", name="Continue as a new ladder").click()
+    expect(page.get_by_role("heading", name="New ladder")).to_be_visible()
+    expect(page.locator("#source")).to_contain_text("# old idea")
+
+    page.goto(f"/ladders/{ladder}/edit")
+    paste(page, " idea")
+    owner.delete(f"/api/ladders/{name}")
+    owner.save(SOURCE, name)
+    page.reload()
+    expect(page.get_by_text("Saved as version 1")).to_be_visible()
+    assert text_of(page) == SOURCE
+
+
+def test_an_editor_keeps_up_with_its_own_saves_and_with_others(page, studio, ladder):
+    page.goto(f"/ladders/{ladder}/edit")
+    paste(page, SOURCE.replace("Helper", "Aide"), replacing=True)
+    page.keyboard.press("Control+s")
+    expect(page).to_have_title("Aide · Edit · Ladder Studio")
+    studio.user().save(SOURCE, ladder.partition("/")[2])
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#save-state")).to_have_text("Version 2, not the latest")
+    page.get_by_role("button", name="Open it").click()
+    expect(page.get_by_text("Saved as version 3")).to_be_visible()

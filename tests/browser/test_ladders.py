@@ -6,7 +6,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import assert_accessible, assert_fits_a_phone, expect_refusal
+from tests.support.browser import assert_accessible, assert_fits_a_phone, expect_console_errors, expect_refusal
 
 SOURCE = """\
 name: 助手 مساعد <b>with a name</b> that-is-far-too-long-for-the-screen-of-any-phone-on-the-market
@@ -140,3 +140,89 @@ def test_versions_sharing_and_deleting(page, open_page, studio, ladder):
     expect(page.get_by_role("alertdialog")).to_contain_text("Its runs stay")
     page.get_by_role("alertdialog").get_by_role("button", name="Delete").click()
     expect(page.get_by_text(f"Deleted {ladder}.")).to_be_visible()
+
+
+def choose(page, item):
+    page.get_by_text("More", exact=True).click()
+    page.locator(".menu-items").get_by_text(item).click()
+
+
+def press_run(page, studio):
+    page.get_by_role("button", name="Run", exact=True).click()
+    return studio.user().settle(run_of(page))
+
+
+def test_the_run_tab_runs_what_it_shows(page, studio, provider, ladder):
+    name = ladder.partition("/")[2]
+    page.goto(f"/ladders/{ladder}")
+    page.get_by_label("Drafts").fill("3")
+    editor = page.context.new_page()
+    editor.goto(f"/ladders/{ladder}/edit")
+    editor.locator("#source .ace_content").click()
+    editor.keyboard.insert_text(" ")
+    expect(page.get_by_text("You have an unsaved draft")).to_be_visible()
+
+    studio.user().save(SOURCE.replace("default: 2", "default: 5"), name)
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.get_by_text("Version 2 has been saved since")).to_be_visible()
+    assert press_run(page, studio)["version"] == 1
+    page.go_back()
+    expect(page.locator("#version-number")).to_have_text("2")
+    expect(page.get_by_label("Drafts")).to_have_value("5")
+
+
+def test_a_retry_after_a_lost_answer_makes_no_second_run(page, studio, provider, ladder):
+    def lose_answer(route):
+        route.fetch()
+        route.abort()
+
+    page.goto(f"/ladders/{ladder}")
+    page.route("**/api/runs", lose_answer, times=1)
+    with expect_console_errors(page, "ERR_FAILED"):
+        page.get_by_role("button", name="Run", exact=True).click()
+        expect(page.get_by_role("alert")).to_contain_text("Cannot reach the studio")
+    page.reload()
+    first = press_run(page, studio)["id"]
+    assert [run["id"] for run in studio.user().get("/api/runs", params={"ladder": ladder}).json()["runs"]] == [first]
+    page.go_back()
+    assert press_run(page, studio)["id"] != first
+
+
+def test_sharing_warns_of_a_private_handoff_and_stopping_asks_first(page, studio, ladder):
+    router = studio.user().save(f"{SOURCE}    then: {{ jump: {{ ladderId: '{ladder}' }} }}")
+    page.goto(f"/ladders/{router}")
+    choose(page, "Share with everyone")
+    expect(page.get_by_text(f"hands off to {ladder}, which is private")).to_be_visible()
+    choose(page, "Stop sharing")
+    page.get_by_role("alertdialog").get_by_role("button", name="Stop sharing").click()
+    expect(page.get_by_text("is private again")).to_be_visible()
+    expect(page.get_by_text("Shared", exact=True)).to_have_count(0)
+
+
+def test_a_named_copy_takes_a_file_as_its_next_version(page, ladder):
+    page.goto(f"/ladders/{ladder}")
+    choose(page, "Duplicate")
+    page.get_by_label("Name").fill("second-thoughts")
+    page.get_by_role("button", name="Duplicate").click()
+    expect(page.get_by_text("@owner/second-thoughts is your own copy")).to_be_visible()
+    for text, says in [("name: [", "any.yaml is not saved yet"), (f"{SOURCE}# 2", "Saved any.yaml as version 2")]:
+        with page.expect_file_chooser() as choosing:
+            choose(page, "Upload a new version")
+        choosing.value.set_files({"name": "any.yaml", "mimeType": "text/yaml", "buffer": text.encode()})
+        expect(page.get_by_text(says)).to_be_visible()
+
+
+def test_the_openai_snippets_run_as_they_are_copied(page, studio, provider, ladder):
+    page.goto(f"/ladders/{ladder}")
+    page.get_by_role("link", name="API", exact=True).click()
+    expect(page.locator("#base-url")).to_have_text(f"{studio.url}/v1")
+    assert_accessible(page)
+    assert_fits_a_phone(page)
+    environment = {"PATH": os.environ["PATH"], "LADDER_KEY": studio.user().key}
+    for language, interpreter in (("curl", "sh"), ("Python", sys.executable)):
+        page.get_by_role("tab", name=language).click()
+        page.get_by_role("button", name="Copy code").click()
+        code = page.evaluate("navigator.clipboard.readText()")
+        done = subprocess.run([interpreter, "-c", code], env=environment, capture_output=True, text=True, check=True)
+        assert "merge." in done.stdout
+        assert "Idempotency-Key" in code

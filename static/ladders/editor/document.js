@@ -5,9 +5,10 @@
 /** @import { SourceEditor } from "./source.js" */
 
 import { ApiError, api } from "../../studio/api.js";
-import { byId, createElement, h } from "../../studio/dom.js";
+import { byId, createElement, draw, h } from "../../studio/dom.js";
 import { dateTime } from "../../studio/format.js";
-import { pageData } from "../page.js";
+import { onLatest } from "../latest.js";
+import { pageData, randomKey, showTitle } from "../page.js";
 import { Drafts } from "./drafts.js";
 
 export class LadderDocument {
@@ -15,7 +16,11 @@ export class LadderDocument {
   #saved;
   /** The version that the text began from. A save is refused if there is a newer one. */
   #base = pageData.version;
-  #drafts = new Drafts(pageData.user, pageData.id);
+  /** The latest version that the server has, or 0 if the ladder has been deleted. */
+  #latest = pageData.version;
+  /** @type {{name: string, source: string}} What the page opened with. Only a change to it is a draft. */
+  #opened;
+  #drafts;
   #isStored = true;
   #nameBox = /** @type {HTMLInputElement | null} */ (document.getElementById("name"));
 
@@ -23,12 +28,23 @@ export class LadderDocument {
   constructor(editor) {
     this.#editor = editor;
     this.#saved = editor.text;
-    const own = this.#drafts.resume();
-    if (own) this.#open(own);
+    // A refused file belongs to this entry of the history: a reload shows it again, and a new visit does not.
     if (pageData.uploaded) {
-      this.#open({ ...pageData.uploaded, base: 0 });
-      history.replaceState(null, "", "/ladders/new");
-    } else if (this.isChanged) this.#showRestoredNotice();
+      const address = pageData.id ? `/ladders/${pageData.id}/edit` : "/ladders/new";
+      history.replaceState({ uploaded: { ...pageData.uploaded, key: randomKey() } }, "", address);
+    }
+    const uploaded = history.state?.uploaded;
+    if (uploaded) this.#show({ ...uploaded, base: pageData.version });
+    this.#opened = { name: this.#name, source: editor.text };
+    this.#drafts = new Drafts(pageData, uploaded?.key);
+    const own = this.#drafts.resume();
+    if (own) this.#show(own);
+    if (this.#isDraft) this.#showRestoredNotice();
+    onLatest((latest) => {
+      // An answer from before a save may arrive after it.
+      this.#latest = latest ? Math.max(latest.version, pageData.version) : 0;
+      this.#showState();
+    });
     this.#listOtherDrafts();
     this.#storeDraft();
     editor.onChange(() => this.#storeDraft());
@@ -42,6 +58,11 @@ export class LadderDocument {
     return this.#editor.text !== this.#saved;
   }
 
+  get #isDraft() {
+    const isNamed = Boolean(this.#nameBox) && this.#name !== this.#opened.name;
+    return isNamed || (this.isChanged && this.#editor.text !== this.#opened.source);
+  }
+
   /** @returns {Promise<boolean>} false if there was a newer version, and the user chose not to save over it */
   async save() {
     const source = this.#editor.text;
@@ -50,7 +71,8 @@ export class LadderDocument {
     try {
       const path = `/api/ladders/${encodeURIComponent(this.#name.replaceAll("/", " "))}`;
       const { id, version } = await api("PUT", path, { source, baseVersion: this.#base });
-      this.#markSaved(id, version, source);
+      const serial = pageData.serial ?? (await api("GET", `/api/ladders/${id}`)).serial;
+      this.#markSaved({ id, serial, version }, source);
       return true;
     } catch (error) {
       if (!(error instanceof ApiError && error.status === 409 && document.getElementById("conflict"))) throw error;
@@ -59,23 +81,21 @@ export class LadderDocument {
   }
 
   get #name() {
-    return this.#nameBox?.value.trim() ?? pageData.name;
+    return this.#nameBox?.value.trim() ?? pageData.id?.split("/")[1] ?? pageData.name;
   }
 
   /**
-   * @param {string} id
-   * @param {number} version
+   * @param {{id: string, serial: number, version: number}} saved
    * @param {string} source
    */
-  #markSaved(id, version, source) {
+  #markSaved({ id, serial, version }, source) {
     this.#drafts.drop();
-    if (!pageData.id) {
-      this.#drafts = new Drafts(pageData.user, id);
-      this.#nameBox?.setAttribute("disabled", "");
-      history.replaceState(null, "", `/ladders/${id}/edit`);
-    }
-    Object.assign(pageData, { id, version });
-    this.#base = version;
+    Object.assign(pageData, { id, serial, version });
+    this.#drafts = new Drafts(pageData);
+    this.#nameBox?.setAttribute("disabled", "");
+    history.replaceState(null, "", `/ladders/${id}/edit`);
+    this.#base = this.#latest = version;
+    this.#opened = { name: this.#name, source };
     this.#saved = source;
     document.getElementById("version-number")?.replaceChildren(`${version}`);
     document.getElementById("restored")?.remove();
@@ -98,28 +118,67 @@ export class LadderDocument {
       return this.save();
     }
     if (dialog.returnValue === "theirs") {
-      const { id, version, source } = await api("GET", `/api/ladders/${pageData.id}`);
-      this.#editor.text = source;
-      this.#markSaved(id, version, this.#editor.text);
+      const saved = await api("GET", `/api/ladders/${pageData.id}`);
+      this.#editor.text = saved.source;
+      this.#markSaved(saved, this.#editor.text);
+      showTitle(saved.name);
     }
     return false;
   }
 
   #storeDraft() {
     const draft = { source: this.#editor.text, name: this.#name, base: this.#base };
-    if (!this.isChanged) this.#drafts.drop();
-    this.#isStored = !this.isChanged || this.#drafts.keep(draft);
+    if (!this.#isDraft) this.#drafts.drop();
+    this.#isStored = !this.#isDraft || this.#drafts.keep(draft);
+    this.#showState();
+  }
+
+  #showState() {
+    const isDeleted = Boolean(pageData.id) && !this.#latest;
+    const isBehind = this.#latest > pageData.version;
     let state = pageData.id ? `Saved as version ${pageData.version}` : "Not saved yet";
+    if (isBehind) state = `Version ${pageData.version}, not the latest`;
     if (this.isChanged) state = this.#isStored ? "Unsaved changes" : "Unsaved, and too large to survive a reload";
+    if (isDeleted) state = "Deleted";
     if (byId("save-state").textContent !== state) byId("save-state").textContent = state;
+
+    const moved = `Version ${this.#latest} has been saved elsewhere.`;
+    draw(byId("stale-notice"), [
+      isDeleted &&
+        warning(
+          "This ladder has been deleted. Its text is still here.",
+          button("Continue as a new ladder", () => this.#continueAsNew()),
+        ),
+      isBehind &&
+        (this.isChanged
+          ? warning(`${moved} Save will show you the difference.`)
+          : warning(
+              moved,
+              button("Open it", () => location.assign(`/ladders/${pageData.id}/edit`)),
+            )),
+    ]);
+  }
+
+  #continueAsNew() {
+    this.#drafts.drop();
+    this.#drafts = new Drafts({ user: pageData.user, id: null, serial: null });
+    this.#saved = this.#opened.source = "";
+    this.#base = 0;
+    this.#storeDraft();
+    location.assign("/ladders/new");
   }
 
   /** @param {Omit<Draft, "at">} draft */
-  #open({ source, name, base }) {
-    if (this.isChanged) {
+  #open(draft) {
+    if (this.#isDraft) {
       this.#storeDraft();
       this.#drafts.setAside();
     }
+    this.#show(draft);
+  }
+
+  /** @param {Omit<Draft, "at">} draft */
+  #show({ source, name, base }) {
     this.#editor.text = source;
     this.#base = this.isChanged ? base : pageData.version;
     if (this.#nameBox) this.#nameBox.value = name;
@@ -128,8 +187,8 @@ export class LadderDocument {
   #showRestoredNotice() {
     const isStale = this.#base < pageData.version;
     const discard = () => {
-      this.#editor.text = this.#saved;
-      this.#base = pageData.version;
+      this.#show({ ...this.#opened, base: pageData.version });
+      this.#storeDraft();
       document.getElementById("restored")?.remove();
     };
     const text = isStale
@@ -172,6 +231,14 @@ function notice(text, ...buttons) {
   return createElement(
     h("div", { class: "notice row" }, h("span", {}, text), h("span", { class: "row push" }, buttons)),
   );
+}
+
+/**
+ * @param {string} text
+ * @param {Markup} [action]
+ */
+function warning(text, action) {
+  return h("div", { class: "notice warning row" }, h("span", {}, text), h("span", { class: "push" }, action));
 }
 
 /**

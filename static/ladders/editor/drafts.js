@@ -1,33 +1,40 @@
 // Unsaved text, kept in the browser. Each tab writes a draft of its own, so that no tab overwrites another's,
 // and finds it again after a reload. The drafts of other tabs, open or closed, are only ever offered.
 
+import { randomKey } from "../page.js";
+
 /** @typedef {{source: string, name: string, base: number, at: number}} Draft */
 
 export class Drafts {
   #prefix;
+  /** Older drafts are filed under the ladder's id, which may since have passed to another. They are only offered. */
+  #idPrefix;
+  #pointer;
   #key;
 
   /**
-   * @param {string} user
-   * @param {string | null} ladderId
+   * @param {{user: string, id: string | null, serial: number | null}} ladder
+   * @param {string} [upload] names an uploaded file. Its draft is resumed only on the page that opened the file.
    */
-  constructor(user, ladderId) {
-    this.#prefix = `draft ${user} ${ladderId} `;
+  constructor({ user, id, serial }, upload = "") {
+    this.#prefix = `draft ${user} ${serial} `;
+    this.#idPrefix = `draft ${user} ${id} `;
+    this.#pointer = this.#prefix + upload;
     // A new key at each load, since a duplicated tab starts with the same session storage as its original.
-    this.#key = this.#prefix + crypto.getRandomValues(new Uint32Array(2)).join("-");
+    this.#key = this.#prefix + randomKey();
   }
 
   /** What this tab left behind when it last had the page open. */
   resume() {
-    const left = sessionStorage.getItem(this.#prefix);
-    sessionStorage.setItem(this.#prefix, this.#key);
+    const left = sessionStorage.getItem(this.#pointer);
+    sessionStorage.setItem(this.#pointer, this.#key);
     return left ? this.take(left) : null;
   }
 
   /** @returns {[string, Draft][]} with their keys, newest first */
   others() {
     return Object.keys(localStorage)
-      .filter((key) => key.startsWith(this.#prefix) && key !== this.#key)
+      .filter((key) => (key.startsWith(this.#prefix) || key.startsWith(this.#idPrefix)) && key !== this.#key)
       .map((key) => /** @type {[string, Draft]} */ ([key, JSON.parse(localStorage[key])]))
       .sort(([, one], [, other]) => other.at - one.at);
   }
@@ -50,7 +57,7 @@ export class Drafts {
   keep(draft) {
     try {
       localStorage.setItem(this.#key, JSON.stringify({ ...draft, at: Date.now() }));
-      sessionStorage.setItem(this.#prefix, this.#key);
+      sessionStorage.setItem(this.#pointer, this.#key);
       return true;
     } catch {
       return false;

@@ -3,9 +3,9 @@
 /** @import { Ladder } from "../../runs/log/ladder.js" */
 
 import { drawShape } from "../../runs/shape.js";
-import { api } from "../../studio/api.js";
+import { ApiError, send } from "../../studio/api.js";
 import { byId } from "../../studio/dom.js";
-import { pageData } from "../page.js";
+import { pageData, randomKey } from "../page.js";
 import { everyStep, inputFields, knobFields, overrideFields } from "./fields.js";
 
 /** @typedef {Ladder & {executionBudget: Record<string, number>}} Budgeted */
@@ -18,12 +18,19 @@ export class RunForm {
   #typed;
   /** @type {Set<string>} */
   #breakpoints;
+  /** @type {Record<string, string>} By knob, its default and positions when it was last shown. */
+  #presets;
+  /** @type {{body: string, key: string} | null} A request whose answer never came. */
+  #unanswered;
   #onChange;
 
   /** @param {() => void} [onChange] */
   constructor(onChange) {
     this.#onChange = onChange;
-    const { typed = [], breakpoints = [] } = JSON.parse(sessionStorage.getItem(storageKey()) ?? "{}");
+    const kept = JSON.parse(sessionStorage.getItem(storageKey()) ?? "{}");
+    const { typed = [], breakpoints = [], presets = {}, unanswered = null } = kept;
+    this.#presets = presets;
+    this.#unanswered = unanswered;
     this.#typed = new Map([["input", pageData.question ?? ""], ...typed]);
     // On a slow connection, typing can begin before this script has loaded.
     if (this.#control("input").value) this.#typed.set("input", this.#control("input").value);
@@ -45,6 +52,12 @@ export class RunForm {
    */
   show(ladder) {
     this.#ladder = ladder;
+    for (const [key, knob] of Object.entries(ladder.knobs)) {
+      // Someone who changes a knob's default wants to run with it.
+      const preset = JSON.stringify([knob.default, knob.steps]);
+      if ((this.#presets[key] ?? preset) !== preset) this.#typed.delete(`knobs.${key}`);
+      this.#presets[key] = preset;
+    }
     const focused = this.#form.contains(document.activeElement) && document.activeElement?.id;
     byId("knobs").replaceChildren(...knobFields(ladder));
     byId("overrides").replaceChildren(...overrideFields(ladder));
@@ -94,17 +107,33 @@ export class RunForm {
   }
 
   /**
-   * Start a run and go to its page.
-   * @param {string} ladderId
+   * Start a run of the version that the page shows, and go to the run's page.
    * @param {boolean} dryRun
    */
-  async start(ladderId, dryRun) {
-    const run = await api("POST", "/api/runs", { ...this.request(ladderId), dryRun });
-    location.assign(`/runs/${run.id}`);
+  async start(dryRun) {
+    const body = JSON.stringify({ ...this.request(`${pageData.id}@v${pageData.version}`), dryRun });
+    // Sent again with its key, even after a reload, a request gets the run that it may already have started.
+    const key = this.#unanswered?.body === body ? this.#unanswered.key : randomKey();
+    this.#unanswered = { body, key };
+    this.remember();
+    const headers = { "Content-Type": "application/json", "Idempotency-Key": key };
+    const { response, json } = await send("POST", "/api/runs", headers, body);
+    // Any other refusal leaves it open whether an earlier attempt started a run. A 409 says that its run is deleted.
+    if (response.ok || response.status === 409) this.#unanswered = null;
+    this.remember();
+    if (!response.ok) throw new ApiError(response.status, json);
+    location.assign(`/runs/${json.id}`);
+    // Still busy while the run's page loads, so that a second click starts nothing.
+    await new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
   }
 
   remember() {
-    const state = JSON.stringify({ typed: [...this.#typed], breakpoints: [...this.#breakpoints] });
+    const state = JSON.stringify({
+      typed: [...this.#typed],
+      breakpoints: [...this.#breakpoints],
+      presets: this.#presets,
+      unanswered: this.#unanswered,
+    });
     try {
       sessionStorage.setItem(storageKey(), state);
     } catch {
@@ -173,5 +202,5 @@ export class RunForm {
 }
 
 function storageKey() {
-  return `run-form ${pageData.user} ${pageData.id}`;
+  return `run-form ${pageData.user} ${pageData.serial}`;
 }

@@ -103,3 +103,13 @@ def test_only_the_schema_is_public(client, db):
     assert schema.is_valid({"name": "A", "exit": "a", "steps": [{"id": "a"}]})
     assert not schema.is_valid({"name": "A"})
     assert client.get("/api/ladders").status_code == client.post("/api/validate").status_code == 401
+
+
+def test_sharing_names_the_private_ladders_that_a_run_can_reach(alice, source):
+    save(alice, source, "expert")
+    save(alice, f"{source}    then: {{ jump: {{ ladderId: local/expert }} }}", "middle", shared=True)
+    save(alice, f"{source}    then: {{ jump: {{ ladderId: local/middle }} }}")
+    [warning] = alice.patch("/api/ladders/helper", {"shared": True}).json()["warnings"]
+    assert warning.startswith("@alice/helper hands off to @alice/expert, which is private.")
+    save(alice, f"{source}    then: {{ jump: {{ ladderId: local/helper }} }}", "expert", shared=True)
+    assert alice.patch("/api/ladders/helper", {"shared": True}).json()["warnings"] == []

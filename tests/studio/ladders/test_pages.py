@@ -104,3 +104,19 @@ def test_delete_says_that_runs_stay(alice, owner, source):
     assert alice.get(f"{HELPER}/delete").status_code == 405
     alice.post(f"{HELPER}/delete")
     assert alice.get(HELPER).status_code == 404
+
+
+@pytest.mark.parametrize("action", ["delete", "share", "restore", "duplicate", "upload"])
+def test_a_deleted_ladders_page_cannot_act_on_the_one_that_took_its_name(alice, owner, source, action):
+    serial = save_ladder(owner, "helper", source).ladder.pk
+    alice.post(f"{HELPER}/delete")
+    save_ladder(owner, "helper", source)
+    assert alice.post(f"{HELPER}/{action}", {"serial": serial}).status_code == 409
+    assert alice.get(f"/api/latest-version?serial={serial}").json() == {"latest": None}
+
+
+@pytest.mark.parametrize(("name", "says"), [("helper", "already have"), ("a b", "cannot be"), ("", "required")])
+def test_a_copy_needs_a_name_of_its_own(alice, owner, source, name, says):
+    save_ladder(owner, "helper", source)
+    assert says in alice.post(f"{HELPER}/duplicate", {"name": name}).text
+    assert owner.ladders.count() == 1
