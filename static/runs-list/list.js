@@ -1,56 +1,47 @@
-// The list of runs. htmx swaps in the results as the filters change; this adds stars, deleting and local times.
+// The list of runs. htmx swaps in the results as the filters change; this adds stars and deleting.
 
 import { ApiError, api } from "../studio/api.js";
 import { confirmed, toast } from "../studio/dialogs.js";
 import { on } from "../studio/dom.js";
+import { clearError, showError } from "../studio/errors.js";
+import "./filters.js";
 import { deselect, runOf } from "./selection.js";
 
-/** @param {unknown} error */
-function showError(error) {
+/** @param {HTMLElement} button @param {unknown} error */
+function handleError(button, error) {
   if (!(error instanceof ApiError)) throw error;
-  toast(error.detail, "error");
+  if (error.status === 404) removeRow(button, "That run was already deleted.");
+  else showError(error);
 }
 
-on("click", "[data-star]", (button) => {
+/** @param {HTMLElement} button @param {string} message */
+function removeRow(button, message) {
+  const row = button.closest("tr");
+  const neighbour = row?.nextElementSibling ?? row?.previousElementSibling;
+  deselect(runOf(button));
+  if (!neighbour || row?.classList.contains("paused")) return location.reload();
+  neighbour.querySelector("a")?.focus();
+  row?.remove();
+  toast(message, "success");
+}
+
+// Fresh results show that the server answers again.
+document.addEventListener("htmx:afterSwap", () => clearError());
+
+on("click", "[data-star]", (button, event) => {
+  if (event.detail > 1) return; // The second half of a double click would take the star away again.
   const starred = button.ariaPressed !== "true";
-  api("PATCH", `/api/runs/${runOf(button)}`, { starred }).then((run) => {
-    button.ariaPressed = `${run.starred}`;
-  }, showError);
+  api("PATCH", `/api/runs/${runOf(button)}`, { starred }).then(
+    (run) => button.setAttribute("aria-pressed", run.starred),
+    (error) => handleError(button, error),
+  );
 });
 
 on("click", "[data-delete]", async (button) => {
   const id = runOf(button);
   if (!(await confirmed("Delete this run and its log permanently? Its cost stays in the totals.", "Delete"))) return;
-  api("DELETE", `/api/runs/${id}`).then(() => {
-    const row = button.closest("tr");
-    const neighbour = row?.nextElementSibling ?? row?.previousElementSibling;
-    deselect(id);
-    if (!neighbour || row?.classList.contains("paused")) return location.reload();
-    neighbour.querySelector("a")?.focus();
-    row?.remove();
-    toast("Deleted the run.", "success");
-  }, showError);
-});
-
-on("click", "[aria-controls=more-filters]", (button) => {
-  button.ariaExpanded = `${!document.getElementById("more-filters")?.toggleAttribute("hidden")}`;
-});
-
-// The URL holds times in UTC, and their boxes show the viewer's own time.
-const moments = /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll("[data-moment]"));
-for (const box of moments) {
-  const moment = new Date(box.dataset.moment ?? "");
-  if (box.dataset.moment)
-    box.value = new Date(+moment - moment.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-}
-
-document.addEventListener("htmx:configRequest", (event) => {
-  /** @type {FormData} */
-  const query = /** @type {CustomEvent} */ (event).detail.formData;
-  for (const box of moments) {
-    // A run listed at 9:30 started by 9:30, though some seconds into that minute.
-    const seconds = box.name === "until" ? ":59.999" : "";
-    if (box.value) query.set(box.name, new Date(box.value + seconds).toISOString());
-  }
-  for (const [name, value] of [...query]) if (!value) query.delete(name);
+  api("DELETE", `/api/runs/${id}`).then(
+    () => removeRow(button, "Deleted the run."),
+    (error) => handleError(button, error),
+  );
 });

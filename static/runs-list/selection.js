@@ -1,5 +1,6 @@
 // Picking two runs to compare. Picks last as long as the tab, so the two may come from different searches or pages.
 
+import { ApiError, api } from "../studio/api.js";
 import { on } from "../studio/dom.js";
 
 const KEY = "picked-runs";
@@ -41,4 +42,16 @@ on("click", "[data-clear-picks]", () => show([]));
 link.addEventListener("click", () => sessionStorage.removeItem(KEY));
 
 document.addEventListener("htmx:afterSwap", () => show(picked()));
-window.addEventListener("pageshow", () => show(picked()));
+window.addEventListener("pageshow", dropDeleted);
+window.addEventListener("focus", dropDeleted);
+
+/** A picked run may have been deleted on its own page, or in another tab. */
+function dropDeleted() {
+  show(picked());
+  for (const id of picked()) {
+    api("GET", `/api/runs/${id}`).catch((error) => {
+      if (!(error instanceof ApiError)) throw error;
+      if (error.status === 404) deselect(id);
+    });
+  }
+}

@@ -27,6 +27,8 @@ class Status(models.TextChoices):
 ACTIVE = (Status.QUEUED, Status.RUNNING)
 ENDED = (Status.COMPLETED, Status.ABORTED, Status.FAILED)
 COMPLETED_WITH_WARNINGS = Q(status="completed") & (Q(warnings__gt=0) | Q(failed_calls__gt=0))
+STOPPED = Q(status="completed", ceiling__gt="", divergence__isnull=True)
+DIVERGED = Q(divergence__isnull=False)
 
 
 class Trigger(models.TextChoices):
@@ -167,6 +169,9 @@ class Run(models.Model):
     # After what lists use, since SQLite reads a row from the front. An empty answer is not the same as none.
     divergence = models.JSONField(null=True, blank=True)
     output = models.TextField(null=True, blank=True)  # noqa: DJ001
+    output_keywords = models.TextField(
+        blank=True, default="", db_default="", help_text="For search: plain spellings of parts of the answer."
+    )
 
     objects = RunQuerySet.as_manager()
 
@@ -179,6 +184,8 @@ class Run(models.Model):
             models.Index(fields=_newest_first("status"), name="run_newest_in_status"),
             models.Index(fields=["status"], condition=Q(abort_requested=True), name="run_being_aborted"),
             models.Index(fields=_newest_first(), condition=COMPLETED_WITH_WARNINGS, name="run_newest_with_warnings"),
+            models.Index(fields=_newest_first(), condition=STOPPED, name="run_newest_stopped"),
+            models.Index(fields=_newest_first(), condition=DIVERGED, name="run_newest_diverged"),
         ]
 
     def __str__(self) -> str:
@@ -236,7 +243,10 @@ class RunInput(models.Model):
     """For search, whose index knows a run by this row's id. Apart from the run's row, which every commit rewrites."""
 
     run = models.OneToOneField(Run, models.CASCADE, related_name="input")
-    text = models.TextField()
+    text = models.TextField(help_text="The input, and then a line for each named input.")
+    keywords = models.TextField(
+        blank=True, default="", db_default="", help_text="The run's title, and plain spellings of parts of the text."
+    )
 
     def __str__(self) -> str:
         return self.text

@@ -23,9 +23,10 @@ from studio.providers.catalog import catalog
 from studio.runs.access import runtime_refusals
 from studio.runs.actions import Action, check
 from studio.runs.live.notices import announce_on_commit
-from studio.runs.models import Run, RunInput, Status, Trigger
+from studio.runs.models import Run, Status, Trigger
 from studio.runs.quota import check_models, maxima_for
 from studio.runs.schemas import ForkPreview, ForkRequest, RunRequest
+from studio.runs.search.inputs import searchable_input
 from studio.runs.storage import chunks, reading
 from studio.runs.storage.usage import check_storage
 from studio.runs.storage.writing import Batch, insert_packed, summary
@@ -123,7 +124,7 @@ def create_run(user: User, log: Log, controls: Controls, **columns: Any) -> Run:
     }
     columns |= summary(state, events) | WorkClock().advance(events)
     run = Run.objects.create(id=state.run_id, user=user, **described | columns)
-    RunInput.objects.create(run=run, text=context)
+    searchable_input(run, state.top.inputs).save()
     Batch(run, state, events).store()
     announce_on_commit(run.id)
     return run

@@ -24,11 +24,12 @@ from django.test.utils import CaptureQueriesContext  # noqa: E402
 
 from studio.accounts.models import User  # noqa: E402
 from studio.runs.models import Run, RunInput  # noqa: E402
+from studio.runs.search.inputs import searchable_input  # noqa: E402
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 TARGET_MS = 100
 LETTERS = "eeeeeeetttttaaaaooooiiiinnnnsssshhhrrrddllcumwfgypbvk"
-RARE = "Zanzibar Привет 面包"
+RARE = "Zanzibar Привет 面包 smörgåsbord"
 
 chance = random.Random(0)
 WORDS = ["the", *("".join(chance.choices(LETTERS, k=chance.randint(2, 9))) for _ in range(30_000))]
@@ -59,7 +60,7 @@ def fake_runs(count, users):
             status="failed" if rare else "completed",
             starred=rare,
         )
-        yield run, RunInput(run=run, text=text)
+        yield run, searchable_input(run, {"context": text})
 
 
 @transaction.atomic
@@ -84,6 +85,7 @@ def cases(client, count):
         "absent version": {"version": 9},
         "user": {"user": "alice"},
         "rare status": {"status": "failed"},
+        "stopped": {"status": "stopped"},
         "starred": {"starred": "true"},
         "time range": {"since": START.isoformat(), "until": middle},
         "three filters": {"ladder": "@alice/usual", "status": "completed", "starred": "true"},
@@ -93,8 +95,12 @@ def cases(client, count):
         **{f"word of rank {rank}": {"q": next(w for w in WORDS[rank:] if len(w) > 5)} for rank in (100, 400, 700)},
         "rare word": {"q": "zanzibar"},
         "absent word": {"q": "xylophone"},
-        "absent phrase": {"q": f"the {WORDS[50]} the {WORDS[900]} {WORDS[2]}"},
-        "worst phrase": {"q": "the the the the the the the the"},
+        "without accents": {"q": "smorgasbord"},
+        "title": {"q": "usual"},
+        "several words": {"q": f"the {WORDS[50]} {WORDS[900]} {WORDS[2]}"},
+        "absent phrase": {"q": f'"the {WORDS[50]} the {WORDS[900]} {WORDS[2]}"'},
+        "common words": {"q": f'"{" ".join(WORDS[1:6])}"'},
+        "worst phrase": {"q": '"the the the the the the the the"'},
         "rare Cyrillic": {"q": "ПРИВЕТ"},
         "rare Chinese": {"q": "面包"},
         "absent Chinese": {"q": "茶"},
@@ -116,7 +122,7 @@ def time_storing(user, characters):
     text = prose(characters // 5)[:characters]
     began = time.perf_counter()
     with transaction.atomic():
-        RunInput.objects.create(run=Run.objects.create(id=f"run_{characters}", user=user), text=text)
+        searchable_input(Run.objects.create(id=f"run_{characters}", user=user), {"context": text}).save()
     return (time.perf_counter() - began) * 1000
 
 

@@ -1,17 +1,18 @@
 """Finding runs, newest first, a page at a time."""
 
+import re
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from django.core import signing
 from django.db.models import Q
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from runtime.ladder import LadderId
 from studio.accounts.models import User
 from studio.refusals import Invalid
 from studio.runs.access import run_id_of
-from studio.runs.models import COMPLETED_WITH_WARNINGS, Run, RunQuerySet, Status
+from studio.runs.models import COMPLETED_WITH_WARNINGS, DIVERGED, STOPPED, Run, RunQuerySet
 from studio.runs.search.text_index import containing
 
 
@@ -21,20 +22,35 @@ def _in_utc(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _end_of_day(value: object) -> object:
+    is_date = isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value)
+    return f"{value}T23:59:59.999999" if is_date else value
+
+
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
+LastMoment = Annotated[Moment, BeforeValidator(_end_of_day)]
+StatusFilter = Literal["queued", "running", "paused", "completed", "stopped", "aborted", "failed", "diverged"]
+_BADGES = {"stopped": STOPPED, "diverged": DIVERGED}
 
 
 class RunFilter(BaseModel):
     ladder: str | None = None
     version: int | None = Field(None, ge=1, lt=2**31)
     user: str | None = None
-    status: Status | None = None
+    status: StatusFilter | None = Field(
+        None, description="`stopped` finds runs that completed at a ceiling, and `diverged` replays that diverged."
+    )
     starred: bool | None = None
     warnings: bool | None = Field(None, description="Whether it completed with warnings or failed calls.")
-    since: Moment | None = None
-    until: Moment | None = None
+    since: Moment | None = Field(None, description="The earliest start: a time or a date, in UTC unless it has a zone.")
+    until: LastMoment | None = Field(
+        None, description="The latest start. A date with no time includes that whole day, in UTC."
+    )
     q: str | None = Field(
-        None, max_length=1000, description="A run's or instance's id, or text in its input or answer."
+        None,
+        max_length=1000,
+        description="A run's or instance's id, or words that are all in its inputs, answer or ladder's title, in any "
+        "order. Case and accents are ignored. Put a phrase in double quotes.",
     )
 
 
@@ -46,12 +62,13 @@ class RunQuery(RunFilter):
 def matching_runs(user: User, wanted: RunFilter) -> RunQuerySet:
     columns = {
         "version_number": wanted.version,
-        "status": wanted.status,
         "starred": wanted.starred,
         "created_at__gte": wanted.since,
         "created_at__lte": wanted.until,
     }
     runs = Run.objects.managed_by(user).filter(**{name: value for name, value in columns.items() if value is not None})
+    if wanted.status:
+        runs = runs.filter(_BADGES.get(wanted.status, Q(status=wanted.status)))
     if wanted.warnings is not None:
         runs = runs.filter(COMPLETED_WITH_WARNINGS if wanted.warnings else ~COMPLETED_WITH_WARNINGS)
     if wanted.user:

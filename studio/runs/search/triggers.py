@@ -10,24 +10,25 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
 from studio import home
+from studio.runs.search.folding import LONG
 
-LONG = 50_000
-"""A longer text is not indexed. PostgreSQL's partial indexes have this number too, so changing it takes a migration."""
 LONG_MARK = "\x01\x02\x03"
 
 
-def _indexed(column: str) -> str:
+def _indexed(column: str, keywords: str) -> str:
     """With two characters more, so that each of the text's own is the start of a trigram."""
-    return f"CASE WHEN length({column}) > {LONG} THEN '{LONG_MARK}' ELSE {column} || char(1, 1) END"
+    text = f"CASE WHEN length({column}) > {LONG} THEN '{LONG_MARK}' ELSE {column} END"
+    return f"{text} || char(1) || {keywords} || char(1, 1)"
 
 
 _TRIGGERS = {
     "runs_text_started": f"""AFTER INSERT ON runs_runinput BEGIN
         INSERT INTO runs_text (rowid, input, output)
-        SELECT new.id, {_indexed("new.text")}, {_indexed("output")} FROM runs_run WHERE id = new.run_id;
+        SELECT new.id, {_indexed("new.text", "new.keywords")}, {_indexed("output", "output_keywords")}
+        FROM runs_run WHERE id = new.run_id;
     END""",
     "runs_text_answered": f"""AFTER UPDATE OF output ON runs_run WHEN new.output IS NOT old.output BEGIN
-        UPDATE runs_text SET output = {_indexed("new.output")}
+        UPDATE runs_text SET output = {_indexed("new.output", "new.output_keywords")}
         WHERE rowid = (SELECT id FROM runs_runinput WHERE run_id = new.id);
     END""",
     "runs_text_deleted": """AFTER DELETE ON runs_runinput BEGIN
@@ -36,7 +37,7 @@ _TRIGGERS = {
 }
 
 _TEXTS = f"""
-    SELECT source.id, {_indexed("source.text")}, {_indexed("run.output")}
+    SELECT source.id, {_indexed("source.text", "source.keywords")}, {_indexed("run.output", "run.output_keywords")}
     FROM runs_runinput AS source JOIN runs_run AS run ON run.id = source.run_id
 """
 _CATCH_UP = [
@@ -69,8 +70,10 @@ def _are_missing(using: str) -> bool:
     if connections[using].vendor != "sqlite":
         return False
     with connections[using].cursor() as cursor:
-        names = {name for (name,) in cursor.execute("SELECT name FROM sqlite_master").fetchall()}
-    return "runs_text" in names and not names >= _TRIGGERS.keys()
+        cursor.execute("SELECT name FROM sqlite_master UNION ALL SELECT name FROM pragma_table_info('runs_runinput')")
+        names = {name for (name,) in cursor.fetchall()}
+    # A database that was migrated backwards may lack what the triggers use.
+    return names >= {"runs_text", "keywords"} and not names >= _TRIGGERS.keys()
 
 
 def _execute(using: str, statements: list[str]) -> None:

@@ -1,3 +1,5 @@
+from typing import get_args
+
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
@@ -7,7 +9,8 @@ from studio.accounts.authentication import SignedInRequest
 from studio.accounts.models import User
 from studio.ladders.models import Ladder
 from studio.runs.models import Run, Status
-from studio.runs.search.queries import RunFilter, RunQuery, find_runs
+from studio.runs.search.excerpts import rows_of
+from studio.runs.search.queries import RunFilter, RunQuery, StatusFilter, find_runs
 from studio.web.inputs import read_query
 
 MAX_SUGGESTIONS = 200
@@ -19,13 +22,13 @@ def run_list(request: SignedInRequest) -> HttpResponse:
     runs, cursor = find_runs(user, query)
     filters = query.model_dump(mode="json", include=set(RunFilter.model_fields), exclude_none=True)
     context = {
-        "runs": runs,
+        "rows": rows_of(runs, (query.q or "").strip()),
         "cursor": cursor,
         "query": query,
         "filters": urlencode(filters),
         "narrowed": filters.keys() - {"q", "status", "starred", "warnings"},
         "paused": Run.objects.managed_by(user).filter(status=Status.PAUSED).count(),
-        "statuses": Status,
+        "statuses": get_args(StatusFilter),
         "ladders": Ladder.objects.filter(owner=user).order_by("name").values_list("name", flat=True)[:MAX_SUGGESTIONS],
         "users": User.objects.order_by("username").values_list("username", flat=True)[:MAX_SUGGESTIONS],
     }

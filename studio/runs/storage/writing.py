@@ -9,6 +9,7 @@ from runtime import events as ev
 from runtime.engine.state import Node, RunState
 from runtime.events.packing import pack
 from studio.runs.models import Bill, Event, Run, Status
+from studio.runs.search.folding import keywords
 from studio.runs.storage import chunks, statements
 from studio.runs.storage.reading import Entry, Row, entry_of
 from studio.runs.storage.slates import stored_writes
@@ -111,6 +112,7 @@ def summary(state: RunState, events: Sequence[ev.Event]) -> dict[str, Any]:
             "abort_requested": False,
             "ceiling": ending.ceiling or "",
             "output": ending.output,
+            "output_keywords": keywords(ending.output),
             "ending": "cut" if any(node.output == ending.output for node in unreported) else ending.ending,
             "error": ending.error or "",
             "divergence": ending.divergence and ending.divergence.model_dump(),

@@ -61,7 +61,7 @@ def import_archive(user: User, archive: Archive) -> Run:
     with transaction.atomic():
         orphans = Run.objects.filter(user=user, parent=None, origin__original_parent_id=header.id)
         orphans.exclude(id=run.id).update(parent=run.id)
-        imported.store(run, state.top.inputs["context"], origin)
+        imported.store(run, state.top.inputs, origin)
     if run.status in ENDED:
         run_ended.send_robust(Run, run_id=run.id)
     return run

@@ -1,6 +1,6 @@
 """Storing an imported run. It bills no call and writes no slate: all that happened elsewhere."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -8,7 +8,9 @@ from django.db import transaction
 from runtime import events as ev
 from runtime.events.packing import pack
 from runtime.traces.documents import UnreadableError
-from studio.runs.models import Run, RunInput
+from studio.runs.models import Run
+from studio.runs.search.folding import keywords
+from studio.runs.search.inputs import searchable_input
 from studio.runs.starting import INPUT_START
 from studio.runs.storage.reading import Row
 from studio.runs.storage.writing import insert_packed, row_of
@@ -42,16 +44,17 @@ class ImportedLog:
             self._clock.add(event)
             self.last = event
 
-    def store(self, run: Run, input: str, origin: Origin) -> Run:
+    def store(self, run: Run, inputs: Mapping[str, str], origin: Origin) -> Run:
         _make_storable(run)
-        input = storable(input)
-        run.input_start, run.last_seq, run.log_format = input[:INPUT_START], self.last.seq, ev.FORMAT
+        inputs = {storable(key): storable(value) for key, value in inputs.items()}
+        run.input_start, run.last_seq, run.log_format = inputs["context"][:INPUT_START], self.last.seq, ev.FORMAT
+        run.output_keywords, searchable = keywords(run.output), searchable_input(run, inputs)
         run.working_ms, run.worked_until = self._clock.milliseconds, self._clock.until
         origin.run, origin.original_id = run, storable(origin.original_id)
         origin.user_name = storable(origin.user_name)
         with transaction.atomic():
             run.save(force_insert=True)
-            RunInput.objects.create(run=run, text=input)
+            searchable.save()
             origin.save(force_insert=True)
             insert_packed(run, self._rows, self._texts)
         return run

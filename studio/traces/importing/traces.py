@@ -32,7 +32,8 @@ def import_trace(user: User, trace: RunTrace, text: str) -> Run:
         error=trace.error or "",
         output=trace.answer,
     )
-    return ImportedLog(log_of(trace, run.id)).store(run, trace.input, Origin(original_id=trace.run_id, trace=text))
+    origin = Origin(original_id=trace.run_id, trace=text)
+    return ImportedLog(log_of(trace, run.id)).store(run, {"context": trace.input}, origin)
 
 
 def check_trace_is_known(known: Run, trace: RunTrace) -> None:

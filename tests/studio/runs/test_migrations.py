@@ -1,5 +1,6 @@
 import ast
 import sys
+import zlib
 
 import pytest
 from django.core.management import call_command
@@ -7,7 +8,7 @@ from django.db import connection, migrations, models
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from studio.runs.models import Run, RunInput
+from studio.runs.models import Chunk, Event, Run, RunInput, SharedText
 from studio.runs.search.text_index import containing
 from studio.traces.models import Origin
 from tests.support.studio import ROOT
@@ -85,6 +86,20 @@ def test_search_catches_up_after_a_migrate_that_was_killed_before_its_end(owner,
     assert (find("apple"), find("pear")) == (["kept", "new"], ["answered"])
     store(owner, "newest", "a plum")
     assert find("plum") == ["newest"]
+
+
+def test_old_runs_become_searchable_by_title_named_inputs_and_plain_spelling(owner):
+    for id, digest in {"release": "a" * 32, "chunked": "b" * 32, "damaged": "c" * 32}.items():
+        run = store(owner, id, "Zürich", title="Code review", output="un **ca**fé")
+        data = f'{{"inputs":{{"topic":"\x01{digest}\x01","context":"Zürich","timezone":"UTC"}}}}'
+        Event.objects.create(run=run, seq=1, instance=0, type="pipeline_start", data=data)
+    SharedText.objects.create(run_id="release", digest="a" * 32, text="crème")
+    Chunk.objects.create(user=owner, digest="b" * 32, parents=0, data=zlib.compress("crème".encode()))
+    migrate("runs", "0011_fill_working_time")
+    migrate()
+    assert find("zurich cafe review") == ["chunked", "damaged", "release"]
+    assert find("creme") == ["chunked", "release"]
+    assert RunInput.objects.get(run="release").text == "Zürich\ntopic: crème"
 
 
 def test_runs_that_were_imported_before_the_field_existed_are_marked(owner):

@@ -1,13 +1,19 @@
+import json
+import re
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from io import StringIO
 from itertools import count
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from studio.runs.models import Run, RunInput
-from studio.runs.search.text_index import LONG, MAX_CANDIDATES
+from studio.runs.search.folding import LONG, keywords
+from studio.runs.search.inputs import searchable_input
+from studio.runs.search.text_index import MAX_CANDIDATES
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 
@@ -16,11 +22,13 @@ NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 def store(owner):
     numbers = count()
 
-    def store(text="hello", **columns):
+    def store(text="hello", inputs=(), **columns):
         number = next(numbers)
         usual = {"user": owner, "ladder_id": "@alice/one", "title": "One", "model": "p:m", "status": "completed"}
         usual |= {"id": f"run_{number:032x}", "created_at": NOON + timedelta(hours=number), "input_start": text[:300]}
-        return RunInput.objects.create(run=Run.objects.create(**usual | columns), text=text).run_id
+        run = Run.objects.create(**usual | columns, output_keywords=keywords(columns.get("output")))
+        searchable_input(run, {"context": text, **dict(inputs)}).save()
+        return run.id
 
     return store
 
@@ -62,12 +70,93 @@ def test_only_an_operator_finds_the_runs_of_others(store, find, api_as, operator
         ("snake_case", "_"),
         ('say "a" OR (b.*)\\', '"a" OR (b.*)\\'),
         ("Ёж [1]", "ёж [1]"),
+        ("2**3 = ~8", "2**3 = ~"),
+        ('an empty "" string', '""'),
+        ("cafe\u0301 noir", "fe\u0301 n"),
     ],
 )
 def test_text_is_found_in_an_input_or_an_answer(store, find, text, typed):
     asked, answered, _ = store(text), store(), store("nothing", output="else")
     Run.objects.filter(id=answered).update(output=text)
     assert find(q=typed) == [answered, asked]
+
+
+GIRAFFE = "The **purple** giraffe is fond of\nmarmalade"
+
+
+@pytest.mark.parametrize(
+    ("text", "found", "missed"),
+    [
+        (GIRAFFE, ["purple giraffe", "marmalade GIRAFFE", "is of", '"purple gir'], ["purple zebra", "giraffe zz"]),
+        (GIRAFFE, ['"the purple giraffe"', "“of marmalade” fond"], ['"giraffe purple"', '"giraffe marmalade"']),
+        ("## Steps\n\n- _Mix_ it\n- Bake", ['"steps mix it bake"', '"- _mix_ it"'], ['"steps it"']),
+        ("Un CAFÉ à Łódź", ["cafe", "fe", "lodz", '"cafe a"', "cafe\u0301"], ["cafes"]),
+        ("a cafe\u0301, a resume", ["café,", "résumé"], ["cafés"]),
+        ("紫色的**长颈鹿**喜欢果酱", ["的长颈鹿喜", "果酱 紫色", "鹿喜"], ["果酱 红色"]),
+        ("がっこうへ行く", ["っこう", "が"], ["かっこう"]),
+    ],
+)
+def test_words_are_found_as_they_are_shown(store, find, text, found, missed):
+    runs = [store(text), store(output=text), store("", {"topic": text}), store(title=text), store("x" * LONG + text)]
+    assert {each: find(q=each) for each in found} == dict.fromkeys(found, runs[::-1])
+    assert {each: find(q=each) for each in missed} == {each: [] for each in missed}
+
+
+def test_the_words_may_be_spread_over_the_title_the_inputs_and_the_answer(store, find):
+    run, _ = store("why", {"topic": "bread"}, title="Code review", output="starch"), store("why", title="Code review")
+    assert find(q="starch Code review bread why") == [run]
+
+
+def test_the_clock_and_the_earlier_turns_of_a_chat_are_not_searched(store, find):
+    run = store("second", {"conversation": "User: first\nUser: second", "timezone": "Europe/Paris"})
+    store("", {"conversation": "User: "})
+    assert (find(q="second"), find(q="first"), find(q="paris"), find(q="user")) == ([run], [], [], [])
+
+
+def test_the_longest_searches_are_answered(store, find):
+    words = " ".join(map(chr, range(0x4E00, 0x4E00 + 499)))
+    run = store(f"{words} {'a' * 1000} {'*' * 5000}")
+    assert find(q=words) == find(q=f'"{words}"') == find(q="à" * 1000) == [run]
+    assert find(q="*" * 50 + "b") == []
+
+
+def test_the_page_marks_each_match_in_a_short_excerpt(store, pages_as, owner):
+    hay = "hay " * 500
+    store(f"{hay}<b>Café</b> {hay}", title="Code review", output=f"{hay}giraffe {hay}marmalade {hay}")
+    page = pages_as(owner).get("/runs", {"q": "cafe <b> review marmalade giraffe"}).text
+    assert re.findall("<mark>(.*?)</mark>", page) == ["review", "&lt;b&gt;", "Café", "giraffe", "marmalade"]
+    assert page.count("hay") < 100
+
+
+def test_a_date_with_no_time_covers_its_whole_day(store, find):
+    midnight = NOON.replace(hour=0)
+    tick, day = timedelta(microseconds=1), timedelta(days=1)
+    before, first, last, _ = (store(created_at=midnight + each) for each in (-tick, 0 * day, day - tick, day))
+    assert find(since="2026-03-01", until="2026-03-01") == [last, first]
+    assert find(until="2026-03-01T00:00") == [first, before]
+    printed = StringIO()
+    call_command("runs", "list", "--json", "--since=2026-03-01", "--until=2026-03-01", stdout=printed)
+    assert [run["id"] for run in json.loads(printed.getvalue())] == [last, first]
+
+
+def test_stopped_and_diverged_runs_have_filters(store, pages_as, owner):
+    store("whole"), store("broken", status="failed"), store("capped", ceiling="maxCalls")
+    store("strayed", status="failed", divergence={"stepId": "a"})
+
+    def listed(status):
+        return re.findall("whole|broken|capped|strayed", pages_as(owner).get("/runs", {"status": status}).text)
+
+    assert (listed("stopped"), listed("diverged"), listed("completed")) == (
+        ["capped"],
+        ["strayed"],
+        ["capped", "whole"],
+    )
+
+
+def test_an_imported_export_says_that_its_cost_is_not_from_here(store, pages_as, owner):
+    store(imported_from="export", trigger="fork", cost_usd=Decimal("0.5")), store()
+    page = pages_as(owner).get("/runs").text
+    assert [page.count(text) for text in (">Imported<", ">Fork<", "spent elsewhere")] == [1, 1, 1]
 
 
 def test_text_is_found_at_the_end_of_a_long_one(store, find):
@@ -112,7 +201,7 @@ def test_a_bad_filter_is_refused_by_name(pages_as, owner, query):
 
 def test_the_page_never_shows_an_unknown_cost_as_zero(store, pages_as, owner):
     store("<script>alert(1)</script>", cost_usd=None)
-    store(model="", cost_usd=None, cost_eur=Decimal("0.25"))
+    store(model="", imported_from="trace", cost_usd=None, cost_eur=Decimal("0.25"))
     store(cost_usd=Decimal("0.5"), estimated=True, trigger="fork")
     page = pages_as(owner).get("/runs?q=&status=").text
     assert all(text in page for text in ("unpriced", "€0.25", "Imported", "≈$0.50", "Fork", "&lt;script&gt;"))

@@ -18,9 +18,9 @@ from studio.command import StudioCommand
 from studio.ladders.files import read_program
 from studio.refusals import Invalid, NotFound, Refusal
 from studio.runs.access import run_id_of
-from studio.runs.models import Run, Status
+from studio.runs.models import Run
 from studio.runs.schemas import RunOut
-from studio.runs.search.queries import RunQuery, find_runs
+from studio.runs.search.queries import RunQuery, StatusFilter, find_runs
 from studio.runs.starting import replay_run
 from studio.runs.terminal.foreground import drive_in_foreground, exit_code
 from studio.terminal_text import one_line, printable, write_result
@@ -47,8 +47,14 @@ class Command(StudioCommand):
         listing.add_argument("--json", action="store_true", help="print an array of run objects")
         listing.add_argument("--limit", metavar="N", type=int, default=20, help="how many (default: 20)")
         listing.add_argument("--ladder", metavar="ID", help="only this ladder's")
-        listing.add_argument("--status", choices=Status.values)
-        listing.add_argument("--search", metavar="TEXT", help="only those with this text in the input or answer")
+        listing.add_argument("--status", choices=get_args(StatusFilter))
+        listing.add_argument("--since", metavar="WHEN", help="only those started from this date or time (UTC)")
+        listing.add_argument(
+            "--until", metavar="WHEN", help="only those started by then; a date includes its whole day"
+        )
+        listing.add_argument(
+            "--search", metavar="TEXT", help="only those with these words in the inputs, answer or title"
+        )
 
         show = action("show", "show a run and its calls")
         show.add_argument("id", metavar="ID")
@@ -85,8 +91,9 @@ class Command(StudioCommand):
         if code:
             raise SystemExit(code)
 
-    def handle_list(self, *, limit: int, ladder: str | None, status: Status | None, **options: Any) -> None:
-        query = validated(RunQuery, {"limit": limit, "ladder": ladder, "status": status, "q": options["search"]})
+    def handle_list(self, *, search: str | None, **options: Any) -> None:
+        filters = {name: options[name] for name in ("limit", "ladder", "status", "since", "until")}
+        query = validated(RunQuery, filters | {"q": search})
         runs, _ = find_runs(owner(), query)
         if options["json"]:
             objects = [run.model_dump(mode="json") for run in RunOut.list_of(runs, owner())]
