@@ -26,8 +26,10 @@ class LadderToSave(LadderSource):
     )
 
 
-class LadderSharing(StrictWire):
-    shared: bool
+class LadderChanges(StrictWire):
+    shared: bool | None = Field(None, description="Whether everyone who is signed in may read and run it.")
+    name: str | None = Field(None, description="A new last part for its id. The old id goes on working.")
+    free_old_names: bool = Field(False, description="Let other ladders take the names that it has had.")
 
 
 class SavedLadder(Wire):
@@ -108,10 +110,12 @@ def get_own_ladder(request: SignedInRequest, name: str) -> LadderDetail:
 
 
 @router.patch("/ladders/{name}", response=ChangedLadder)
-def share_ladder(request: SignedInRequest, name: str, body: LadderSharing) -> ChangedLadder:
-    """Let everyone who is signed in read and run the ladder, or stop that."""
+def share_ladder(request: SignedInRequest, name: str, body: LadderChanges) -> ChangedLadder:
+    """Share or rename the ladder. A rename keeps its versions, runs and stored slates."""
     ladder = library.own_ladder(request.user, name)
-    library.share_ladder(ladder, body.shared)
+    library.rename_ladder(ladder, ladder.name if body.name is None else body.name, free_old_names=body.free_old_names)
+    if body.shared is not None:
+        library.share_ladder(ladder, body.shared)
     version = ladder.versions.latest("number")
     return ChangedLadder.of(version, warnings=sharing_warnings(version))
 
@@ -119,7 +123,7 @@ def share_ladder(request: SignedInRequest, name: str, body: LadderSharing) -> Ch
 @router.delete("/ladders/{name}", response={204: None})
 def delete_ladder(request: SignedInRequest, name: str) -> Status[None]:
     """Delete the ladder with its versions and everyone's stored slates for it. Its runs stay."""
-    library.own_ladder(request.user, name).delete()
+    library.delete_ladder(request.user, name)
     return Status(204, None)
 
 

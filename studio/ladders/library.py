@@ -14,7 +14,8 @@ from runtime.ladder.wording import quote
 from studio import compute
 from studio.accounts.models import User
 from studio.ladders.gallery import Example, examples
-from studio.ladders.models import Ladder, LadderVersion
+from studio.ladders.models import FormerName, Ladder, LadderVersion
+from studio.ladders.signals import ladder_renamed
 from studio.refusals import Conflict, Invalid, NotFound, TooLarge
 
 NAME_STEM_LENGTH = 90
@@ -41,8 +42,7 @@ def save_ladder(
     user: User, name: str, source: str, *, shared: bool | None = None, base: int | None = None
 ) -> LadderVersion:
     """Make `source` the latest version. With `base`, only if that is still the latest (0: if there is none)."""
-    if not re.fullmatch(NAME_PATTERN, name):
-        raise Invalid(f"{quote(name)} cannot be a ladder's name. {NAME_RULE}")
+    _check_name(name)
     reading = check_source(user, source)
     problems = [problem.model_dump() for problem in reading.problems]
     if reading.ladder is None:
@@ -51,7 +51,12 @@ def save_ladder(
         raise Invalid(f"The ladder is not valid. Line {first.line}: {first.message}{more}", problems=problems)
 
     with transaction.atomic():
-        ladder, _ = Ladder.objects.select_for_update().get_or_create(owner=user, name=name)
+        _lock_names(user)
+        if base == 0:
+            _move_example_aside(user, name)
+        ladder = _holder(user, name) or user.ladders.create(name=name)
+        if base == 0 and ladder.name != name:
+            raise Conflict(_name_taken_message(ladder, name))
         latest = ladder.versions.first()
         if shared is not None:
             share_ladder(ladder, shared)
@@ -70,6 +75,22 @@ def save_ladder(
             has_slates=bool(reading.ladder.slates),
             warnings=problems,
         )
+
+
+@transaction.atomic
+def rename_ladder(ladder: Ladder, name: str, *, free_old_names: bool = False) -> None:
+    """Its old ids go on working. With `free_old_names`, only until another ladder takes them."""
+    _check_name(name)
+    _lock_names(ladder.owner)
+    ladder.refresh_from_db(fields=["name"])
+    if name != ladder.name:
+        _move_example_aside(ladder.owner, name)
+        if (holder := _holder(ladder.owner, name)) and holder != ladder:
+            raise Conflict(_name_taken_message(holder, name))
+        _move(ladder, name)
+        Ladder.objects.filter(pk=ladder.pk).update(from_example=False)
+    if free_old_names:
+        ladder.former_names.update(reserved=False)
 
 
 def share_ladder(ladder: Ladder, shared: bool) -> None:
@@ -98,7 +119,9 @@ def find_version(user: User, text_id: str, *, local: str | None = None) -> Ladde
         raise Invalid(str(error)) from None
     author = User.normalize_username(wanted.author or local or user.username)
     authored = readable_ladders(user).filter(owner__username=author)
-    versions = LadderVersion.objects.filter(ladder__in=authored, ladder__name=wanted.name)
+    # Sharing is checked last, so that an id means the same ladder to everyone.
+    named = Ladder.objects.filter(owner__username=author).ever_named(wanted.name).values("pk")[:1]
+    versions = LadderVersion.objects.filter(ladder__in=authored, ladder=Subquery(named))
     versions = versions.select_related("ladder__owner")
     if found := (versions.filter(number=wanted.version) if wanted.version else versions).first():
         return found
@@ -110,9 +133,16 @@ def find_version(user: User, text_id: str, *, local: str | None = None) -> Ladde
 
 
 def own_ladder(user: User, name: str) -> Ladder:
-    if re.fullmatch(NAME_PATTERN, name) and (ladder := user.ladders.filter(name=name).first()):
+    if re.fullmatch(NAME_PATTERN, name) and (ladder := _holder(user, name)):
         return ladder
     raise NotFound(f"You have no ladder named {quote(name)}.")
+
+
+def delete_ladder(user: User, name: str) -> None:
+    """Only by its present name, so that clearing away an old name deletes nothing."""
+    if (ladder := own_ladder(user, name)).name != name:
+        raise NotFound(f"{quote(name)} has been renamed. To delete that ladder, use its name {quote(ladder.name)}.")
+    ladder.delete()
 
 
 def name_from(text: str) -> str:
@@ -124,6 +154,7 @@ def unused_name(user: User, wanted: str) -> str:
     """`wanted`, or if the user has a ladder of that name, `wanted-2` and so on."""
     stem = wanted[:NAME_STEM_LENGTH]
     taken = set(user.ladders.filter(name__startswith=stem).values_list("name", flat=True))
+    taken |= _reserved_names(user)
     return next(name for name in chain([wanted], (f"{stem}-{number}" for number in count(2))) if name not in taken)
 
 
@@ -133,18 +164,15 @@ def save_copy(user: User, name: str, source: str) -> LadderVersion:
 
 
 def duplicate(user: User, original: LadderVersion, name: str) -> LadderVersion:
-    if user.ladders.filter(name=name, from_example=False).exists():
-        raise Conflict(name_taken_message(name))
+    _check_name(name)
+    if (holder := _holder(user, name)) and not _is_hidden_example(holder):
+        raise Conflict(_name_taken_message(holder, name))
     return save_ladder(user, name, original.source, base=0)
-
-
-def name_taken_message(name: str) -> str:
-    return f"You already have a ladder named {quote(name)}. Choose another name."
 
 
 def install_examples(user: User) -> None:
     """Give the user a copy of each example whose name is free. They come together, as some hand off to others."""
-    taken = set(user.ladders.values_list("name", flat=True))
+    taken = set(user.ladders.values_list("name", flat=True)) | _reserved_names(user)
     for example in examples().values():
         if example.name not in taken:
             with suppress(Invalid):  # An operator's low maxima can rule an example out.
@@ -162,11 +190,60 @@ def copy_example(user: User, example: Example) -> Ladder:
     return copy
 
 
+def _check_name(name: str) -> None:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise Invalid(f"{quote(name)} cannot be a ladder's name. {NAME_RULE}")
+
+
+def _lock_names(user: User) -> None:
+    """No constraint spans present and former names, so one user's saves and renames take turns."""
+    User.objects.select_for_update(no_key=True).filter(pk=user.pk).exists()
+
+
+def _reserved_names(user: User) -> set[str]:
+    return set(FormerName.objects.filter(ladder__owner=user, reserved=True).values_list("name", flat=True))
+
+
+def _holder(user: User, name: str) -> Ladder | None:
+    """The ladder that has the name, or has reserved it."""
+    return user.ladders.filter(Q(name=name) | Q(former_names__name=name, former_names__reserved=True)).first()
+
+
+def _is_hidden_example(ladder: Ladder) -> bool:
+    return ladder.from_example and not ladder.shared
+
+
+def _move_example_aside(user: User, name: str) -> None:
+    """No list shows an unedited example, so it gives up its name to a ladder of the user's own."""
+    if (example := _holder(user, name)) and _is_hidden_example(example):
+        _move(example, unused_name(user, f"{name[:NAME_STEM_LENGTH]}-example"))
+        example.former_names.update(reserved=False)
+
+
+def _move(ladder: Ladder, name: str) -> None:
+    old_id = ladder.ladder_id
+    ladder.former_names.filter(name=name).delete()
+    ladder.former_names.create(name=ladder.name)
+    ladder.name = name
+    ladder.save(update_fields=["name"])
+    ladder.stored_files.update(ladder_key=ladder.ladder_id)
+    ladder_renamed.send(Ladder, ladder=ladder, old_id=old_id)
+
+
+def _name_taken_message(holder: Ladder, name: str) -> str:
+    if holder.name == name:
+        return f"You already have a ladder named {quote(name)}. Choose another name."
+    return (
+        f"{quote(name)} is an old name of {holder}, and its callers may still use it. "
+        "Choose another name, or free it on that ladder's Rename page."
+    )
+
+
 def _normalized(source: str) -> str:
     return source.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def _conflict_message(ladder: Ladder, latest: int, base: int | None) -> str:
     if base == 0:
-        return name_taken_message(ladder.name)
+        return _name_taken_message(ladder, ladder.name)
     return f"Version {latest} of {ladder} was saved after you began from version {base}. Compare the two first."

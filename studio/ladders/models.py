@@ -1,4 +1,6 @@
+import uuid
 from functools import lru_cache
+from typing import Self
 
 from django.conf import settings
 from django.db import models
@@ -8,11 +10,31 @@ from runtime import ladder as language
 from runtime.events import Program
 
 
+class LadderQuerySet(models.QuerySet["Ladder"]):
+    def ever_named(self, name: str) -> Self:
+        """The ladder that has the name comes first, then those that had it, the most recent first."""
+        former = FormerName.objects.filter(ladder=models.OuterRef("pk"), name=name).values("pk")
+        named = self.alias(former=models.Subquery(former)).filter(models.Q(name=name) | models.Q(former__isnull=False))
+        return named.order_by(models.F("former").desc(nulls_first=True))
+
+    def for_id(self, ladder_id: str, program: Program | None = None) -> "Ladder | None":
+        """If several ladders have had the id, the `program` in a run's log tells which one it means."""
+        owner, _, name = ladder_id.removeprefix("@").partition("/")
+        ladders = list(self.filter(owner__username=owner).ever_named(name).select_related("owner"))
+        if program and program.version and len(ladders) > 1:
+            ran = LadderVersion.objects.filter(ladder__in=ladders, number=program.version, source=program.source)
+            ladders = [each for each in ladders if ran.filter(ladder=each).exists()] or ladders
+        return next(iter(ladders), None)
+
+
 class Ladder(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="ladders")
     name = models.CharField(max_length=100)
     shared = models.BooleanField(default=False)
     from_example = models.BooleanField(default=False, help_text="A copy of an example that has not been edited.")
+    slate_key = models.TextField(default=uuid.uuid4, help_text="Addresses its stored slates. A rename leaves it.")
+
+    objects = LadderQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["owner", "name"], name="one_ladder_per_name")]
@@ -26,6 +48,20 @@ class Ladder(models.Model):
     @property
     def ladder_id(self) -> str:
         return f"@{self.owner.username}/{self.name}"
+
+
+class FormerName(models.Model):
+    """It leads to the ladder for as long as no other has the name."""
+
+    ladder = models.ForeignKey(Ladder, models.CASCADE, related_name="former_names")
+    name = models.CharField(max_length=100)
+    reserved = models.BooleanField(default=True, help_text="No other ladder may take the name.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ladder", "name"], name="one_row_per_former_name")]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class LadderVersion(models.Model):

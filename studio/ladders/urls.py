@@ -17,6 +17,7 @@ urlpatterns = [
     path("ladders/<ladder:ladder_id>/compare", views.compare_draft, name="compare"),
     path("ladders/<ladder:ladder_id>/restore", views.restore, name="restore"),
     path("ladders/<ladder:ladder_id>/duplicate", views.duplicate, name="duplicate"),
+    path("ladders/<ladder:ladder_id>/rename", views.rename, name="rename"),
     path("ladders/<ladder:ladder_id>/share", views.share, name="share"),
     path("ladders/<ladder:ladder_id>/delete", views.delete, name="delete"),
 ]

@@ -13,7 +13,7 @@ from runtime.ladder import MAX_SOURCE_BYTES, read_ladder
 from studio.accounts.authentication import SignedInRequest
 from studio.diffs.lines import line_diff
 from studio.ladders import gallery, library
-from studio.ladders.forms import NameForm
+from studio.ladders.forms import NameForm, RenameForm
 from studio.ladders.handoffs import sharing_warnings
 from studio.ladders.models import LadderVersion
 from studio.ladders.snippets import openai_snippets
@@ -199,6 +199,22 @@ def duplicate(request: SignedInRequest, ladder_id: str) -> HttpResponse:
             messages.success(request, f"{copy.ladder} is your own copy of {original}.")
             return redirect("ladders:edit", copy.ladder.ladder_id)
     return render(request, "ladders/duplicate.html", header_context(request, original) | {"form": form})
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def rename(request: SignedInRequest, ladder_id: str) -> HttpResponse:
+    version = _own_version(request, ladder_id)
+    ladder = version.ladder
+    form = RenameForm(request.POST if request.method == "POST" else None, initial={"name": ladder.name})
+    if form.is_valid():
+        try:
+            library.rename_ladder(ladder, **form.cleaned_data)
+        except (Invalid, Conflict) as refusal:
+            form.add_error("name", refusal.detail)
+        else:
+            messages.success(request, f"This ladder is now {ladder}.")
+            return redirect(ladder)
+    return render(request, "ladders/rename.html", header_context(request, version) | {"form": form})
 
 
 @require_POST

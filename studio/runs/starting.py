@@ -111,8 +111,9 @@ def replay_run(
 def create_run(user: User, log: Log, controls: Controls, **columns: Any) -> Run:
     state, events = log.state, log.take()
     program, context = state.top.program, state.top.inputs["context"]
+    version = columns.get("version")
     described = {
-        "ladder_id": program.id,
+        "ladder_id": version.ladder.ladder_id if version else program.id,  # A fork's log may have a former id.
         "version_number": program.version,
         "title": program.ladder.name,
         "model": state.options.model or "",

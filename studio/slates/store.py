@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -13,7 +14,7 @@ from django.utils import timezone
 from pydantic import JsonValue
 
 from runtime.engine.slates.files import WriteRefusedError, apply_patch, make_patch, set_by_hand
-from runtime.events import Patch, SlateEdit, SlateFile
+from runtime.events import Patch, Program, SlateEdit, SlateFile
 from runtime.ladder import Folder
 from studio.ladders.files import FILE_LADDER
 from studio.ladders.models import Ladder
@@ -63,13 +64,15 @@ class CopyHistory:
         return hashlib.sha256(json.dumps([content, metatags], sort_keys=True).encode()).digest()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SlateStore:
     """One user's stored slates for one ladder and scope."""
 
     user_id: int
     ladder_id: str
     scope: str
+    program: Program | None = field(default=None, compare=False)
+    """In a run, the ladder as the log has it. It may have been renamed since."""
 
     def files(self) -> list[SlateFile]:
         """The files that someone has written since they were last reset."""
@@ -90,7 +93,8 @@ class SlateStore:
             record(row, current, edited, Revision.Kind.EDIT, by)
 
     def rows(self) -> QuerySet[StoredFile]:
-        return StoredFile.objects.filter(user_id=self.user_id, ladder_key=self.ladder_id, scope=self.scope)
+        rows = StoredFile.objects.filter(user_id=self.user_id, scope=self.scope)
+        return rows.filter(ladder=self._ladder) if self._ladder else rows.filter(ladder_key=self.ladder_id)
 
     def row(self, path: FilePath, *, lock: bool = False) -> StoredFile | None:
         rows = StoredFile.objects.select_for_update() if lock else StoredFile.objects.all()
@@ -104,8 +108,9 @@ class SlateStore:
                 address=self._address(initial.path),
                 defaults={
                     "user_id": self.user_id,
-                    "ladder_key": self.ladder_id,
-                    "ladder": self._ladder,  # type: ignore[misc]  # Called only if the row is new.
+                    # These two are called only if the row is new.
+                    "ladder_key": lambda: str(self._locked_ladder() or self.ladder_id),
+                    "ladder": self._locked_ladder,  # type: ignore[misc]
                     "scope": self.scope,
                     "slate": initial.slate,
                     "folder": initial.folder,
@@ -115,15 +120,19 @@ class SlateStore:
             yield row, row.as_slate_file() if row.modified else initial
 
     def _address(self, path: FilePath) -> str:
-        return hashlib.sha256(json.dumps([self.user_id, self.ladder_id, self.scope, *path]).encode()).hexdigest()
+        key = self._ladder.slate_key if self._ladder else self.ladder_id
+        return hashlib.sha256(json.dumps([self.user_id, key, self.scope, *path]).encode()).hexdigest()
 
+    @cached_property
     def _ladder(self) -> Ladder | None:
+        return None if self.ladder_id.startswith(FILE_LADDER) else Ladder.objects.for_id(self.ladder_id, self.program)
+
+    def _locked_ladder(self) -> Ladder | None:
         if self.ladder_id.startswith(FILE_LADDER):
             return None
-        owner, _, name = self.ladder_id.removeprefix("@").partition("/")
-        # The lock keeps the ladder from being deleted before the new row that points at it is committed.
+        # The lock keeps the ladder from being deleted or renamed before the new row that points at it is committed.
         ladders = Ladder.objects.select_for_update(of=["self"], no_key=True)
-        if ladder := ladders.filter(owner__username=owner, name=name).first():
+        if self._ladder and (ladder := ladders.filter(pk=self._ladder.pk).first()):
             return ladder
         raise NotFound(f"{self.ladder_id} has been deleted, and its stored slates with it.")
 

@@ -253,3 +253,34 @@ def test_an_editor_keeps_up_with_its_own_saves_and_with_others(page, studio, lad
     expect(page.locator("#save-state")).to_have_text("Version 2, not the latest")
     page.get_by_role("button", name="Open it").click()
     expect(page.get_by_text("Saved as version 3")).to_be_visible()
+
+
+def test_a_renamed_ladder_keeps_its_paused_run_its_slates_and_its_costs(page, studio, provider):
+    owner = studio.user()
+    provider.on("Reply.", "Dear diary")
+    old = owner.save(DIARY.replace("anser", "answer"), "journal")
+    ended = owner.finish(old)["id"]
+    paused = owner.start(old, breakpoints=[{"stepId": "answer"}])
+    owner.settle(paused)
+
+    page.goto(f"/ladders/{old}")
+    page.get_by_text("More", exact=True).click()
+    page.get_by_role("link", name="Rename").click()
+    page.get_by_label("Name", exact=True).fill("logbook")
+    page.get_by_label("Let a new ladder take").check()
+    assert_accessible(page)
+    page.get_by_role("button", name="Rename").click()
+    expect(page.get_by_text("This ladder is now @owner/logbook.")).to_be_visible()
+    by_old_id = owner.finish(old)["id"]
+    assert "Log: Dear diary" in provider.prompts[-1]
+
+    owner.save(DIARY.replace("anser", "answer") + "# another", "journal")
+    owner.post(f"/api/runs/{paused}/resume")
+    assert owner.settle(paused)["status"] == "completed"
+    for ladder, writes in (("@owner/logbook", 3), (old, 0)):
+        [file] = owner.get("/api/slates/files", params={"ladder": ladder}).json()["files"]
+        assert file["content"].count("Dear diary") == writes
+    runs = owner.get("/api/runs", params={"ladder": "local/logbook"}).json()["runs"]
+    assert {run["id"] for run in runs} == {ended, paused, by_old_id}
+    calls = {row["key"]: row["calls"] for row in owner.get("/api/cost", params={"by": "ladder"}).json()["rows"]}
+    assert (calls["@owner/logbook"], old in calls) == (3, False)

@@ -76,6 +76,7 @@ PAGES = {
     "ladders/upload": {"POST": users(422)},
     "ladders/examples/<name>": {"POST": users(404)},
     **{f"ladders/<ladder_id>{page}": {"GET": owner_only(200)} for page in ("", "/edit", "/versions", "/download")},
+    "ladders/<ladder_id>/rename": {"GET": owner_only(200), "POST": owner_only(200)},
     "ladders/<ladder_id>/api": {"GET": owner_only(200)},
     "ladders/<ladder_id>/upload": {"POST": owner_only(422)},
     "ladders/<ladder_id>/duplicate": {"GET": owner_only(200), "POST": owner_only(302)},

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from runtime.ladder import LadderId
 from studio.accounts.models import User
+from studio.ladders.models import Ladder
 from studio.refusals import Invalid
 from studio.runs.access import run_id_of
 from studio.runs.models import COMPLETED_WITH_WARNINGS, DIVERGED, STOPPED, Run, RunQuerySet
@@ -105,5 +106,7 @@ def _of_ladder(user: User, text: str) -> Q:
     except ValueError:
         # A file's path, an imported workflow's id, or the bare name of one of the user's own.
         return Q(ladder_id__in=[text, f"@{user.username}/{text.strip()}"])
-    named = Q(ladder_id=f"@{ladder.author or user.username}/{ladder.name}")
+    given = f"@{ladder.author or user.username}/{ladder.name}"
+    present = str(Ladder.objects.for_id(given) or given)
+    named = Q(ladder_id__in={given, present})
     return named & Q(version_number=ladder.version) if ladder.version else named

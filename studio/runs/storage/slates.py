@@ -12,7 +12,8 @@ from studio.slates.writes import FileWrites
 
 
 def store_of(run: Run, state: RunState, ladder_id: str) -> SlateStore:
-    return SlateStore(run.user_id, ladder_id, state.options.slate_scope or "")
+    program = next((each for each in list(state.programs.values()) if each.id == ladder_id), None)
+    return SlateStore(run.user_id, ladder_id, state.options.slate_scope or "", program)
 
 
 def declaration(state: RunState, ladder_id: str, path: tuple[str, str, str]) -> tuple[ev.SlateFile, Folder]:
