@@ -1,6 +1,7 @@
 // Ace, set up for ladders. django-ace ships it as plain scripts, so it is a global with no types.
 
 import { completer } from "./completion.js";
+import { indentAfter } from "./indent.js";
 
 const { ace } = /** @type {any} */ (window);
 
@@ -22,7 +23,7 @@ export class SourceEditor {
     this.#ace = ace.edit(container, {
       value: text,
       useWorker: false, // Before the mode, which would start one.
-      mode: "ace/mode/yaml",
+      mode: this.#yamlMode(),
       readOnly: this.readOnly,
       tabSize: 2,
       newLineMode: "unix",
@@ -39,6 +40,17 @@ export class SourceEditor {
     // The list of problems grows at the editor's expense, and must not cover the line that is being typed.
     this.#ace.renderer.on("resize", () => this.#ace.isFocused() && this.#ace.renderer.scrollCursorIntoView());
     this.#ace.commands.removeCommands(["showSettingsMenu", "openCommandPalette", "gotoline"]);
+  }
+
+  /** Ace's own YAML mode only repeats the indent of the line above. */
+  #yamlMode() {
+    const mode = new (ace.require("ace/mode/yaml").Mode)();
+    /** @type {(state: unknown, line: string, tab: string) => string} Ace calls it with the cursor on the new line. */
+    mode.getNextLineIndent = (_state, line, tab) => {
+      const above = this.#ace.session.getLines(0, this.#ace.getCursorPosition().row - 2);
+      return indentAfter([...above, line], tab);
+    };
+    return mode;
   }
 
   /** @returns {string} */
