@@ -2,7 +2,7 @@
 
 /** @import { Child } from "../studio/dom.js" */
 
-import { ApiError, csrfToken } from "../studio/api.js";
+import { ApiError, send } from "../studio/api.js";
 import { byId, createElement, h, on } from "../studio/dom.js";
 
 /** @typedef {{id: string, name: string, status: string}} Run */
@@ -64,13 +64,9 @@ async function upload(file) {
   const body = await file.arrayBuffer().catch(() => {
     throw new Error("This cannot be read as a file. For a folder, use “Choose a folder”.");
   });
-  const headers = { "Content-Type": "application/json", "X-CSRFToken": csrfToken() };
-  const response = await fetch("/api/runs/import", { method: "POST", headers, body }).catch(() => {
-    throw new ApiError(0, null);
-  });
-  const answer = await response.json().catch(() => null);
-  if (!response.ok) throw new ApiError(response.status, answer);
-  return { run: answer, isNew: response.status === 201 };
+  const { response, json } = await send("POST", "/api/runs/import", { "Content-Type": "application/json" }, body);
+  if (!response.ok) throw new ApiError(response.status, json);
+  return { run: json, isNew: response.status === 201 };
 }
 
 /** Failures go to the top, where a long list cannot hide them.

@@ -13,6 +13,7 @@ from runtime.traces.calls import CallRecord, calls_of
 from runtime.traces.run_trace.reading import Activity
 from studio.figures import duration, eur, spend
 from studio.runs.models import Run
+from studio.runs.search.excerpts import rows_of
 from studio.runs.storage.reading import read_events, read_outcomes
 from studio.terminal_text import console_on, one_line, printable
 from studio.traces.models import Origin
@@ -29,9 +30,9 @@ def print_runs(stdout: OutputWrapper, runs: Iterable[Run]) -> None:
     rows = (
         (
             *(run.id, _status(run), run.title, f"{run.created_at:%Y-%m-%d %H:%M}", duration(run.working_ms)),
-            *(run.cost_text, run.input_start[:PREVIEW_CHARACTERS]),
+            *(run.cost_text, given[:PREVIEW_CHARACTERS]),
         )
-        for run in runs
+        for run, given in _with_inputs(list(runs))
     )
     _print_table(stdout, ("Id", "Status", "Ladder", "Started (UTC)", "Working time", "Cost", "Input"), rows)
 
@@ -46,7 +47,7 @@ def print_run(stdout: OutputWrapper, run: Run) -> None:
         "Time": f"{duration(run.working_ms)} of working time",
         "Model": run.model,
         "Cost": f"{run.cost_text} for {run.prompt_tokens:,} tokens in and {run.completion_tokens:,} out",
-        "Input": run.input_start,
+        "Input": dict(_with_inputs([run]))[run],
         "Answer": run.ending == "cut" and "cut off at the output limit",
         "Error": run.error,
     }
@@ -66,6 +67,11 @@ def print_run(stdout: OutputWrapper, run: Run) -> None:
         _print_table(stdout, ("Step", "Node", "Status", "Attempts", "Time", "Cost", "Output"), map(_call_row, calls))
     if run.output:
         stdout.write(f"\n{printable(run.output)}")
+
+
+def _with_inputs(runs: Sequence[Run]) -> list[tuple[Run, str]]:
+    """As the Runs page shows them: the question or, without one, the named inputs."""
+    return [(row.run, row.run.input_start or "".join(piece.text for piece in row.input)) for row in rows_of(runs, "")]
 
 
 def _call_row(call: CallRecord) -> Sequence[str]:

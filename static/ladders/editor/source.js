@@ -39,6 +39,10 @@ export class SourceEditor {
     this.#ace.renderer.setScrollMargin(8, 8);
     // The list of problems grows at the editor's expense, and must not cover the line that is being typed.
     this.#ace.renderer.on("resize", () => this.#ace.isFocused() && this.#ace.renderer.scrollCursorIntoView());
+    // Ace filters its popup a moment later, so a quick Enter after a finished key would still pick from it.
+    this.#ace.commands.on("afterExec", (/** @type {{args: unknown}} */ { args }) => {
+      if (args === ":") this.#ace.completer?.detach();
+    });
     this.#ace.commands.removeCommands(["showSettingsMenu", "openCommandPalette", "gotoline"]);
   }
 

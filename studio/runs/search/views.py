@@ -11,20 +11,22 @@ from studio.ladders.models import Ladder
 from studio.runs.models import Run, Status
 from studio.runs.search.excerpts import rows_of
 from studio.runs.search.queries import RunFilter, RunQuery, StatusFilter, find_runs
-from studio.web.inputs import read_query
+from studio.web.inputs import read_filter
 
 MAX_SUGGESTIONS = 200
 
 
 @require_safe
 def run_list(request: SignedInRequest) -> HttpResponse:
-    user, query = request.user, read_query(request, RunQuery)
+    user = request.user
+    query, error = read_filter(request, RunQuery)
     runs, cursor = find_runs(user, query)
     filters = query.model_dump(mode="json", include=set(RunFilter.model_fields), exclude_none=True)
     context = {
         "rows": rows_of(runs, (query.q or "").strip()),
         "cursor": cursor,
         "query": query,
+        "error": error,
         "filters": urlencode(filters),
         "narrowed": filters.keys() - {"q", "status", "starred", "warnings"},
         "paused": Run.objects.managed_by(user).filter(status=Status.PAUSED).count(),

@@ -43,7 +43,7 @@ def test_every_link_image_and_anchor_resolves(client, addresses):
     assert "/manual/images/paused-run.png" in paths
     assert [path for path in paths if client.get(path, follow=True).status_code != 200] == []
     dangling = {link.geturl() for link in local if link.fragment and link.fragment not in pages[link.path].ids}
-    assert dangling <= {"/manual/performance#isolation"}  # docs/security.md should link to #isolation-and-storage.
+    assert dangling == set()
     assert [address for address, page in pages.items() if len(page.ids) != len(set(page.ids))] == []
 
 

@@ -9,6 +9,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils.html import escape
 
 from studio.runs.models import Run, RunInput
 from studio.runs.search.folding import LONG, keywords
@@ -194,9 +195,15 @@ def test_more_rows_take_no_more_queries(store, pages_as, operator, path):
 
 @pytest.mark.parametrize("query", ["status=lost", "cursor=forged", "since=soon", "until=0001-01-01T00:00%2B05:00"])
 def test_a_bad_filter_is_refused_by_name(pages_as, owner, query):
-    for path in ("/runs", "/api/runs"):
-        response = pages_as(owner).get(f"{path}?{query}")
-        assert (response.status_code, query.partition("=")[0] in response.text.lower()) == (422, True)
+    refusal, page = (pages_as(owner).get(f"{path}?{query}") for path in ("/api/runs", "/runs"))
+    assert (refusal.status_code, query.partition("=")[0] in refusal.text.lower()) == (422, True)
+    assert escape(refusal.json()["detail"]) in page.text
+
+
+def test_a_bad_filter_leaves_the_page_and_its_other_filters(store, pages_as, owner):
+    starred, other = store(starred=True), store()
+    page = pages_as(owner).get("/runs?since=soon&starred=true").text
+    assert [part in page for part in ("leaves that filter out", starred, other)] == [True, True, False]
 
 
 def test_the_page_never_shows_an_unknown_cost_as_zero(store, pages_as, owner):

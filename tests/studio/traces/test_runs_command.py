@@ -5,6 +5,7 @@ import pytest
 from django.core.management import call_command
 
 from studio.runs.models import Run
+from studio.runs.search.inputs import searchable_input
 from studio.traces.replay_report import difference
 from tests.support.cori import activity, as_file, cori_trace
 from tests.support.studio import Studio, body_of
@@ -62,6 +63,12 @@ def test_text_stays_text_in_a_pipe_and_on_a_terminal(db, tmp_path, stream, monke
         assert [part in text for part in ("[red]", "€0.05", "$", "\x07", "\x9b")] == [True, True, False, False, False]
     assert ("Status" in listed) == (stream is Terminal)
     assert json.loads(runs("export", trace["run_id"], stdout=stream())[1]) == trace
+
+
+def test_a_run_with_only_named_inputs_shows_them(owner):
+    run = Run.objects.create(id=f"run_{'0' * 32}", user=owner, title="Triage")
+    searchable_input(run, {"context": "", "ticket": "Refund please"}).save()
+    assert "ticket: Refund please" in runs("list")[1]
 
 
 def test_show_lists_a_runs_calls_and_an_unknown_id_is_refused(store_run, owner):
