@@ -17,7 +17,7 @@ from runtime.engine.state import RunState
 from runtime.engine.state.fold import fold
 from runtime.engine.state.log import Log
 from runtime.engine.wiring import runner_for
-from runtime.events import Edit, Event, OptionChanges, Program, RunOptions
+from runtime.events import Edit, Event, Message, OptionChanges, Program, RunOptions
 from runtime.providers.catalog import Catalog
 
 
@@ -44,13 +44,15 @@ class Run:
         catalog: Catalog,
         *,
         inputs: Mapping[str, object] | None = None,
+        history: Iterable[Message] = (),
         options: RunOptions | None = None,
         controls: Controls | None = None,
         library: Library | None = None,
     ) -> Self:
         """Nothing is called until `events` or `finish` is awaited."""
-        options = starting.name_models(options or RunOptions(), program.ladder, catalog)
-        log = starting.begin(program, starting.gather_inputs(input, inputs, options.timezone), options)
+        named = starting.name_models(options or RunOptions(), program.ladder, catalog)
+        gathered = starting.gather_inputs(program.ladder, input, inputs, named.timezone)
+        log = starting.begin(program, gathered, named, history=tuple(history))
         return cls(log.take(), catalog, controls=controls, library=library)
 
     @property
@@ -125,7 +127,7 @@ class Run:
     def replay(self, program: Program | None = None, *, live: bool = False, handoffs: Handoffs | None = None) -> "Run":
         recording = Recording(self.log, live=live)
         return Run(
-            recording.begin(program, handoffs=handoffs).take(),
+            recording.begin(program, handoffs=handoffs, catalog=self._catalog).take(),
             self._catalog,
             library=self._library,
             recording=recording,

@@ -36,6 +36,7 @@ MAXIMA: dict[str, Any] = {ceiling: maximum for ceiling, maximum in _maxima.items
 
 STUDIO_BASE_URL: str = read("STUDIO_BASE_URL", str, "")
 STUDIO_API_KEY: str = read("STUDIO_API_KEY", str, "")
+STUDIO_ALLOWED_PARAMS: str = read("STUDIO_ALLOWED_PARAMS", str, "")
 STUDIO_MODEL: str = read("STUDIO_MODEL", str, "")
 STUDIO_PRICES: str = read("STUDIO_PRICES", str, "")
 PRESET_API_KEYS = {name: read(preset.key_variable, str, "") for name, preset in PRESETS.items() if preset.key_variable}

@@ -7,9 +7,10 @@ from decimal import Decimal
 
 from runtime.engine.ports import Controls, MissingLadderError
 from runtime.engine.state import RunState
-from runtime.engine.state.log import compute_here
+from runtime.engine.state.log import T, compute_here
 from runtime.events import Event, Program, SlateFile
 from runtime.providers.catalog import Catalog
+from runtime.tools.python import SANDBOXES_AT_ONCE
 
 
 class MemoryJournal:
@@ -55,8 +56,14 @@ class UnlimitedResources:
 
     compute = staticmethod(compute_here)
 
-    async def in_thread(self, work: Callable[[], None]) -> None:
-        await asyncio.to_thread(work)
+    def __init__(self) -> None:
+        self._sandboxes = asyncio.Semaphore(SANDBOXES_AT_ONCE)
+
+    async def in_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.to_thread(work)
+
+    def sandbox(self) -> AbstractAsyncContextManager[object]:
+        return self._sandboxes
 
     async def keep(self, characters: int) -> None:
         pass

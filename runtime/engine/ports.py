@@ -13,7 +13,7 @@ from pydantic import ConfigDict, Field
 
 from runtime.engine.actions import Action
 from runtime.engine.state import RunState, Visit
-from runtime.engine.state.log import Compute, Log
+from runtime.engine.state.log import Compute, Log, T
 from runtime.events import Event, Program, SlateFile
 from runtime.wire import Wire
 
@@ -69,7 +69,10 @@ class Resources(Protocol):
     def compute(self) -> Compute:
         """It blocks, so it is for use `in_thread`."""
 
-    async def in_thread(self, work: Callable[[], None]) -> None: ...
+    async def in_thread(self, work: Callable[[], T]) -> T: ...
+
+    def sandbox(self) -> AbstractAsyncContextManager[object]:
+        """Wait for a turn to run code."""
 
     async def keep(self, characters: int) -> None:
         """Wait until the run's state may be that large."""

@@ -54,7 +54,7 @@ from runtime.events.lifecycle import (
     StepPaused,
     StepStart,
 )
-from runtime.events.options import Budget, OptionChanges, Override, Program, RunOptions
+from runtime.events.options import Budget, NamedOptions, OptionChanges, Override, Program, RunOptions
 from runtime.events.values import (
     FieldSpan,
     NodeOrigin,
@@ -98,6 +98,7 @@ __all__ = [
     "LoopStart",
     "Message",
     "ModelReply",
+    "NamedOptions",
     "NewerLogError",
     "NodeComplete",
     "NodeCountResolved",

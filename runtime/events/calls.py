@@ -12,6 +12,9 @@ from runtime.providers.endings import ReplyEnding, ending_of
 from runtime.providers.port import Call, Channel, JsonObject, Message, Usage
 from runtime.wire import Usd, omitted_when
 
+Kind = Literal["model", "code"]
+"""A node of a code step has the same events as any other, but makes no call. Its messages show its fields."""
+
 _BILL_KEYS = ("provider", "model", "attempts", "usage", "cost_usd", "estimated")
 _REPLY_KEYS = (*NODE_KEYS, *_BILL_KEYS, "finish_reason", "duration_ms", "first_token_ms")
 
@@ -24,16 +27,21 @@ class NodeStart(AboutNode):
     public = ()
 
     attempt: int
+    kind: Kind = omitted_when("model")
     provider: str
     model: str
     max_tokens: int
     max_tokens_sent: bool = omitted_when(True)
     """False when the server refused the default limit and applies its own lower one."""
     temperature: float | None = None
+    reasoning_effort: str | None = omitted_when(None)
+    params: JsonObject = omitted_when({})
     worst_case_usd: Usd | None
     messages: list[Message]
     fields: list[FieldSpan]
     response_format: JsonObject | None = omitted_when(None)
+    schema_in_prompt: bool = omitted_when(False)
+    """The provider takes no response format, so the last message ends with the schema."""
     tools: tuple[JsonObject, ...] = omitted_when(())
 
     @property
@@ -96,12 +104,19 @@ class CallProgress(AboutNode):
 class Bill(AboutNode):
     """Every attempt ends in exactly one bill."""
 
+    kind: Kind = omitted_when("model")
+    printed: str = omitted_when("")
+    """By a code step."""
     provider: str
     model: str
     attempts: int
     usage: Usage
     cost_usd: Usd | None
     estimated: bool = False
+
+    @property
+    def counts_as_call(self) -> bool:
+        return self.attempts == 1 and self.kind == "model"
 
 
 class ModelReply(Bill):
@@ -123,7 +138,7 @@ class ModelReply(Bill):
 
 
 class TurnComplete(ModelReply):
-    """A reply that is not the node's output. The next turn sends it back, followed by `follow_up`."""
+    """A reply that is not the node's output. The next turn, if there is a `follow_up`, sends both."""
 
     type = "turn_complete"
     traits = Trait.MILESTONE
@@ -136,6 +151,9 @@ class NodeComplete(ModelReply):
     type = "node_complete"
     traits = Trait.MILESTONE
     public = _REPLY_KEYS
+
+    reply: str | None = omitted_when(None)
+    """What the model wrote, when `output` is only the JSON in it."""
 
 
 class AttemptEnded(Bill):

@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from runtime.events.edits import Edit
 from runtime.events.envelope import AboutNode, AboutStep, Format, Payload, Trait
-from runtime.events.options import Program, RunOptions
+from runtime.events.options import NamedOptions, Program
 from runtime.events.values import Operation, Patch, SlateFile
 from runtime.ladder import Ceilings, Step
 from runtime.wire import Wire, as_text, omitted_when
@@ -20,7 +20,16 @@ class NodesPlanned(AboutStep):
 
     node_numbers: list[int]
     starved: bool = False
-    """The budget has no call left for them."""
+    """The budget has no call left for them, or too few for their items."""
+    items: list[str] | None = omitted_when(None)
+    """With `forEach`, each node's item as text."""
+    itemized: bool = omitted_when(False)
+    """Each node stands for an item: its own, or that of the step whose count it follows."""
+    error: str | None = omitted_when(None)
+    """Why `forEach` found no items that it could use. It fails the step."""
+
+    def shared_texts(self) -> Iterable[str]:
+        return self.items or ()
 
 
 class NodeSkipped(AboutNode):
@@ -175,7 +184,7 @@ class RunChanged(Intervention):
     traits = Trait.OUTLINE
     public = ()
 
-    options: RunOptions
+    options: NamedOptions
     knobs: dict[str, int | float]
     max_loops: int
     ceilings: Ceilings

@@ -6,11 +6,11 @@ from typing import Literal, Self
 from pydantic import Field
 
 from runtime.events.envelope import NODE_KEYS, STEP_KEYS, AboutNode, AboutStep, Format, Payload, Trait
-from runtime.events.options import Program, RunOptions
+from runtime.events.options import NamedOptions, Program
 from runtime.events.values import Value
 from runtime.ladder import Ceilings, Jump
 from runtime.providers.endings import ReplyEnding
-from runtime.providers.port import Usage
+from runtime.providers.port import Message, Usage
 from runtime.wire import Usd, Wire, omitted_when
 
 Status = Literal["completed", "aborted", "failed"]
@@ -34,11 +34,13 @@ class PipelineStart(Payload):
     """How many instances this one is inside, by recursion or handoff."""
     knobs: dict[str, int | float]
     inputs: dict[str, str]
-    """A child gives only `context`, and has its parent's other inputs."""
+    """A child gives only `context` and its own defaults, and has its parent's other inputs."""
     program: Program | None = None
     """Left out when the log already holds this ladder at this version."""
-    options: RunOptions | None = None
-    """Only the top instance has them. Its models are named in full, as `provider:model`."""
+    options: NamedOptions | None = None
+    """Only the top instance has them."""
+    history: tuple[Message, ...] = omitted_when(())
+    """The caller's user and assistant turns before the last user message."""
     entry_step_id: str | None = None
     passed: dict[str, Value] = {}
     format: Format = 1
@@ -53,7 +55,7 @@ class PipelineStart(Payload):
         return super().size + (len(self.program.source) if self.program else 0)
 
     def shared_texts(self) -> Iterable[str]:
-        return self.inputs.values()
+        return (*self.inputs.values(), *(message.content for message in self.history))
 
 
 class LoopStart(Payload):
@@ -78,7 +80,7 @@ class StepStart(AboutStep):
     public = (*STEP_KEYS, "name", "step_type", "timeline", "heading", "node_heading", "mid_ladder_entry")
 
     name: str
-    step_type: Literal["normal", "sequential", "group"]
+    step_type: Literal["normal", "sequential", "group", "code"]
     timeline: Literal["circle", "init"] | None = None
     heading: str | None = None
     node_heading: str | None = None
@@ -246,6 +248,7 @@ class RunError(Payload):
         "failed",
         "gate",
         "handoff",
+        "items_failed",
         "knob",
         "log_limit",
         "parameter_dropped",

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import Field, FiniteFloat
+from pydantic import Field, FiniteFloat, JsonValue
 
 from runtime.ladder import Ladder, load_ladder
-from runtime.wire import StrictWire, Usd, Wire
+from runtime.wire import StrictWire, Usd, Wire, omitted_when
 
 MaxTokens = Annotated[int, Field(ge=1, le=1_000_000)]
 Temperature = Annotated[FiniteFloat, Field(ge=0, le=2)]
@@ -30,6 +30,8 @@ class Override(StrictWire):
     model: ModelName | None = None
     temperature: Temperature | None = None
     max_tokens: MaxTokens | None = None
+    reasoning_effort: Annotated[str, Field(max_length=40)] | None = omitted_when(None)
+    params: dict[str, JsonValue] = omitted_when({})
 
 
 class Budget(StrictWire):
@@ -52,6 +54,22 @@ class RunOptions(Wire):
     timezone: str | None = None
     slate_scope: Annotated[str, Field(max_length=200)] | None = None
     dry_run: bool = False
+
+
+class NamedOptions(RunOptions):
+    """A run's options in its log. Their models are named in full, so a later change of default does not reach them."""
+
+    model_given: bool = omitted_when(True)
+    """False when `model` is only the studio's default, which a ladder's `defaults` come before."""
+    providers: tuple[str, ...] = omitted_when(())
+    """Those that were set up, the default one first."""
+
+    def in_full(self, model: str) -> str:
+        """A model that a ladder names, as `provider:model`."""
+        prefix, colon, _ = model.partition(":")
+        if colon and (prefix in self.providers or not self.providers or model == self.model):
+            return model
+        return f"{self.providers[0] if self.providers else (self.model or '').partition(':')[0]}:{model}"
 
 
 class OptionChanges(StrictWire):

@@ -27,7 +27,7 @@ class SlateOrigin(Wire):
 
 
 class PlainOrigin(Wire):
-    kind: Literal["input", "knob", "literal", "nodeInfo", "manifest"]
+    kind: Literal["input", "knob", "literal", "nodeInfo", "manifest", "item"]
     key: str | None = None
 
 

@@ -3,6 +3,7 @@
 from runtime.ladder.conditions import Condition, Verdict
 from runtime.ladder.fields import (
     IngestField,
+    ItemField,
     KnobInfoField,
     ManifestField,
     MultiIngestField,
@@ -41,6 +42,7 @@ __all__ = [
     "Found",
     "IngestField",
     "InvalidLadder",
+    "ItemField",
     "Jump",
     "JumpAction",
     "Knob",

@@ -1,6 +1,7 @@
 """What a gate can ask of an output. To add a condition, write its class and name it in `Condition`."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import get_args
 
 from pydantic import Field
@@ -13,8 +14,9 @@ from runtime.ladder.matching import (
     pattern_size,
     schema_violation,
 )
-from runtime.ladder.outputs import Output, whole_integer, whole_number
+from runtime.ladder.outputs import Output, bare_text, whole_integer, whole_number, written_number
 from runtime.ladder.part import Part
+from runtime.ladder.selectors import Selector
 from runtime.ladder.wording import format_number, quote, quoted_list, shorten
 from runtime.wire import as_text
 
@@ -26,8 +28,8 @@ class Verdict(Part):
     reason: str
 
 
-class BaseCondition(Part):
-    """A condition has one field, whose key is its name in the language."""
+class BaseCondition(Selector):
+    """A condition adds one field, whose key is its name in the language. A `Test` applies it."""
 
     @abstractmethod
     def describe(self) -> str:
@@ -55,6 +57,45 @@ class BaseCondition(Part):
     @property
     def expects_score(self) -> bool:
         return self.expects_number
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    """A condition, applied to the part of an output that its `path` and `extract` select."""
+
+    condition: BaseCondition
+
+    def describe(self) -> str:
+        condition = self.condition
+        return (
+            f"{condition.describe()} at {condition.describe_selector()}" if condition.selects else condition.describe()
+        )
+
+    def holds(self, output: Output) -> bool:
+        return (part := self._part_of(output)) is not None and self.condition.holds(part)
+
+    def observe(self, output: Output) -> str:
+        if (part := self._part_of(output)) is None:
+            return f"that selects nothing in {quote(output.text)}"
+        observed = self.condition.observe(part)
+        return observed if part is output else observed.replace("the output", "the selection", 1)
+
+    def effort(self, characters: int) -> float:
+        return self.condition.effort(characters) + 2 * self.condition.selection_effort(characters)
+
+    @property
+    def expects_number(self) -> bool:
+        return self.condition.expects_number and not self.condition.selects
+
+    @property
+    def expects_score(self) -> bool:
+        return self.condition.expects_score and not self.condition.selects
+
+    def _part_of(self, output: Output) -> Output | None:
+        if not self.condition.selects:
+            return output
+        text = self.condition.select(output)
+        return None if text is None else Output(text.strip())
 
 
 class Equals(BaseCondition):
@@ -95,6 +136,20 @@ class Contains(BaseCondition):
         return self.contains in output.text
 
 
+class SameText(BaseCondition):
+    same_text: str = Field(description="Passes when the output is this text, whatever its case, quotes or full stop.")
+
+    def describe(self) -> str:
+        return f"the same text as {quote(self.same_text)}"
+
+    def holds(self, output: Output) -> bool:
+        return bare_text(output.text).casefold().split() == bare_text(self.same_text).casefold().split()
+
+    @property
+    def expects_score(self) -> bool:
+        return True
+
+
 class NumberCondition(BaseCondition):
     def effort(self, characters: int) -> float:
         return json_effort(characters)
@@ -109,6 +164,21 @@ class NumberCondition(BaseCondition):
     @property
     def expects_number(self) -> bool:
         return True
+
+
+class SameNumber(NumberCondition):
+    same_number: str = Field(description="Passes when the output is this number, however it is written: $1,200.00.")
+
+    def describe(self) -> str:
+        return f"the same number as {shorten(self.same_number)}"
+
+    def holds(self, output: Output) -> bool:
+        return written_number(output.text) == written_number(self.same_number)
+
+    def find_error(self) -> str | None:
+        if written_number(self.same_number) is None:
+            return f"{quote(self.same_number)} is not one number. Write it like 1200, 1,200 or 0.5."
+        return None
 
 
 class IntegerEquals(NumberCondition):
@@ -218,23 +288,23 @@ class And(BaseCondition):
         return " and ".join(map(_describe_nested, self.conditions))
 
     def holds(self, output: Output) -> bool:
-        return all(condition.holds(output) for condition in self.conditions)
+        return all(Test(condition).holds(output) for condition in self.conditions)
 
     def effort(self, characters: int) -> float:
-        return sum(condition.effort(characters) for condition in self.conditions)
+        return sum(Test(condition).effort(characters) for condition in self.conditions)
 
     def observe(self, output: Output) -> str:
-        if failed := next((condition for condition in self.conditions if not condition.holds(output)), None):
-            return f"{failed.observe(output)}, which is not {_describe_nested(failed)}"
+        if failed := next((condition for condition in self.conditions if not Test(condition).holds(output)), None):
+            return f"{Test(failed).observe(output)}, which is not {_describe_nested(failed)}"
         return super().observe(output)
 
     @property
     def expects_number(self) -> bool:
-        return any(condition.expects_number for condition in self.conditions)
+        return any(Test(condition).expects_number for condition in self.conditions)
 
     @property
     def expects_score(self) -> bool:
-        return any(condition.expects_score for condition in self.conditions)
+        return any(Test(condition).expects_score for condition in self.conditions)
 
 
 class Or(BaseCondition):
@@ -244,18 +314,18 @@ class Or(BaseCondition):
         return " or ".join(map(_describe_nested, self.conditions))
 
     def holds(self, output: Output) -> bool:
-        return any(condition.holds(output) for condition in self.conditions)
+        return any(Test(condition).holds(output) for condition in self.conditions)
 
     def effort(self, characters: int) -> float:
-        return sum(condition.effort(characters) for condition in self.conditions)
+        return sum(Test(condition).effort(characters) for condition in self.conditions)
 
     @property
     def expects_number(self) -> bool:
-        return all(condition.expects_number for condition in self.conditions)
+        return all(Test(condition).expects_number for condition in self.conditions)
 
     @property
     def expects_score(self) -> bool:
-        return all(condition.expects_score for condition in self.conditions)
+        return all(Test(condition).expects_score for condition in self.conditions)
 
 
 class Not(BaseCondition):
@@ -265,27 +335,30 @@ class Not(BaseCondition):
         return f"anything but {_describe_nested(self.condition)}"
 
     def holds(self, output: Output) -> bool:
-        return not self.condition.holds(output)
+        return not Test(self.condition).holds(output)
 
     def effort(self, characters: int) -> float:
-        return self.condition.effort(characters)
+        return Test(self.condition).effort(characters)
 
     def observe(self, output: Output) -> str:
-        return self.condition.observe(output)
+        return Test(self.condition).observe(output)
 
 
 def _describe_nested(condition: BaseCondition) -> str:
-    return f"({condition.describe()})" if isinstance(condition, And | Or) else condition.describe()
+    return f"({Test(condition).describe()})" if isinstance(condition, And | Or) else Test(condition).describe()
 
 
 Condition = (
     Equals | In | Contains | IntegerEquals | IntegerRange | NumberEquals | NumberRange | Matches | JsonMatches
-) | (And | Or | Not)
+) | (SameText | SameNumber | And | Or | Not)
 
 for _nesting in (And, Or, Not):
     _nesting.model_rebuild()
 
 CONDITIONS: dict[str, type[Condition]] = {
-    field.alias: kind for kind in get_args(Condition) for field in kind.model_fields.values()
+    field.alias: kind
+    for kind in get_args(Condition)
+    for name, field in kind.model_fields.items()
+    if name not in Selector.model_fields
 }
 """Each condition by its key."""

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from runtime.ladder.part import Name, Part
+from runtime.ladder.selectors import Selector
 from runtime.ladder.sources import SlateRef, Source, StepRef
+from runtime.wire import omitted_when
 
 _FALLBACK = "Used when the value is missing or empty: previous, input.KEY, a step, a slate file, or literal text."
 
@@ -14,13 +16,13 @@ class BaseField(Part):
     name: Name = Field(description="The label in front of the value in the prompt.")
 
 
-class TextField(BaseField):
+class TextField(Selector, BaseField):
     type: Literal["text"] = Field(description="One of the run's inputs.")
     source: Name = Field(alias="from", description="input.context for the user's message, or any other input.KEY.")
     fallback: Source | None = Field(None, description=_FALLBACK)
 
 
-class IngestField(BaseField):
+class IngestField(Selector, BaseField):
     type: Literal["ingest"] = Field(description="A step's output, as one text.")
     source: StepRef = Field(alias="from", description="The step to read.")
     fallback: Source | None = Field(None, description=_FALLBACK)
@@ -29,9 +31,15 @@ class IngestField(BaseField):
     )
 
 
-class MultiIngestField(BaseField):
+class MultiIngestField(Selector, BaseField):
     type: Literal["multi_ingest"] = Field(description="Many outputs, each on a numbered line.")
     source: list[StepRef] = Field(alias="from", description="The steps to read, in order.")
+    fallback: Source | None = omitted_when(None, description="Stands in for a value in which nothing is selected.")
+
+
+class ItemField(Selector, BaseField):
+    type: Literal["item"] = Field(description="This node's item, in a step with forEach.")
+    fallback: Source | None = Field(None, description=_FALLBACK)
 
 
 class NodeInfoField(BaseField):
@@ -43,7 +51,7 @@ class KnobInfoField(BaseField):
     source: Name = Field(alias="from", description="The knob's key.")
 
 
-class SlateReadField(BaseField):
+class SlateReadField(Selector, BaseField):
     type: Literal["slateRead"] = Field(description="Something stored in a slate.")
     source: SlateRef = Field(alias="from", description="The folder, file or metatag to read.")
     fallback: Source | None = Field(None, description=_FALLBACK)
@@ -54,6 +62,13 @@ class ManifestField(BaseField):
 
 
 PromptField = Annotated[
-    TextField | IngestField | MultiIngestField | NodeInfoField | KnobInfoField | SlateReadField | ManifestField,
+    TextField
+    | IngestField
+    | MultiIngestField
+    | ItemField
+    | NodeInfoField
+    | KnobInfoField
+    | SlateReadField
+    | ManifestField,
     Field(discriminator="type"),
 ]

@@ -4,12 +4,14 @@ from typing import Any, Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
-from runtime.ladder.conditions import CONDITIONS, Condition, Verdict
+from runtime.ladder.conditions import CONDITIONS, Condition, Test, Verdict
 from runtime.ladder.outputs import Output
 from runtime.ladder.part import Name, Part
 from runtime.ladder.sources import Source
 from runtime.ladder.wording import shorten
 from runtime.ladder.writes import Write
+
+_CONDITION_KEYS = {*CONDITIONS, "path", "extract"}
 
 
 class PassField(Part):
@@ -47,26 +49,30 @@ class Gate(Part):
     def _gather_condition(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        condition = {key: value for key, value in data.items() if key in CONDITIONS}
-        return {"condition": condition} | {key: value for key, value in data.items() if key not in CONDITIONS}
+        condition = {key: value for key, value in data.items() if key in _CONDITION_KEYS}
+        return {"condition": condition} | {key: value for key, value in data.items() if key not in _CONDITION_KEYS}
 
     @model_serializer(mode="wrap")
     def _spread_condition(self, serialize: SerializerFunctionWrapHandler) -> Any:
         data = serialize(self)
         return data.pop("condition") | data
 
+    @property
+    def test(self) -> Test:
+        return Test(self.condition)
+
     def judge(self, output: str, *, json_by_type: bool = True) -> Verdict:
         """Test one node's output, which this trims."""
         tested = Output(output.strip(), json_by_type=json_by_type)
-        passed = self.condition.holds(tested)
-        observed = shorten(self.condition.observe(tested), 500)
+        passed = self.test.holds(tested)
+        observed = shorten(self.test.observe(tested), 500)
         return Verdict(passed=passed, reason=f"expected {self.describe()}, {'and' if passed else 'but'} {observed}")
 
     def describe(self) -> str:
         """Describe a passing output, without quoting any real one: "a whole number from 4 to 5"."""
-        return shorten(self.condition.describe(), 400)
+        return shorten(self.test.describe(), 400)
 
     @property
     def expects_score(self) -> bool:
         """Whether the gate tests a number, `equals` or `in`. Such an output is a score, not an answer."""
-        return self.condition.expects_score
+        return self.test.expects_score

@@ -16,10 +16,10 @@ JsonSchema = dict[str, Any] | bool
 
 
 @lru_cache(maxsize=256)
-def _compile_pattern(pattern: str) -> Any:
+def _compile_pattern(pattern: str, *, groups: bool = False) -> Any:
     options = re2.Options()
     options.log_errors = False
-    options.never_capture = True
+    options.never_capture = not groups
     return re2.compile(pattern, options)
 
 
@@ -30,6 +30,16 @@ def pattern_error(pattern: str) -> str | None:
     except re2.error as error:
         return shorten(error.args[0].decode(errors="replace"))
     return None
+
+
+def last_match(pattern: str, text: str) -> str | None:
+    """Its first group, or the whole match if it has none. A last match of no characters gives way to one before it."""
+    compiled, last = _compile_pattern(pattern, groups=True), None
+    for match in compiled.finditer(text.encode(errors="replace")):
+        if last is None or match.end() > match.start():
+            last = match
+    found = last and last.group(min(compiled.groups, 1))
+    return None if found is None else found.decode(errors="replace")
 
 
 def pattern_size(pattern: str) -> int:

@@ -8,11 +8,15 @@ from typing import Literal
 
 from pydantic import Field
 
+from runtime.ladder.gates import JumpAction
 from runtime.ladder.knobs import Knob
 from runtime.ladder.limits import Ceilings
+from runtime.ladder.matching import JsonSchema
 from runtime.ladder.part import Name, Part
+from runtime.ladder.settings import ModelSettings
 from runtime.ladder.slates import Folder, Slate
 from runtime.ladder.steps import Step
+from runtime.wire import omitted_when
 
 
 class AllowedTargets(Part):
@@ -44,6 +48,10 @@ class Ladder(Part):
     description: str | None = Field(None, description="What the ladder is for.")
     id: str | None = Field(None, description="Free text, kept with the ladder.")
     allowed_targets: AllowedTargets = Field(AllowedTargets(), description="The models this ladder may run on.")
+    defaults: ModelSettings = omitted_when(ModelSettings(), description="Model settings for steps that give none.")
+    inputs: dict[str, JsonSchema] | None = omitted_when(
+        None, description="The inputs that a run takes, each with a JSON Schema. One with no default is required."
+    )
     knobs: dict[str, Knob] = Field({}, description="Numbers that a caller may set, by key.")
     slates: list[Slate] = Field([], description="Memory that outlives a run.")
     execution_budget: Ceilings = Field(default_factory=Ceilings, description="The ceilings of a run.")
@@ -58,6 +66,21 @@ class Ladder(Part):
     def positions(self) -> dict[str, int]:
         """Each step's index in `steps`; a group's child has its group's."""
         return {step.id: index for index, top in enumerate(self.steps) for step in (top, *top.steps)}
+
+    def group_of(self, step_id: str) -> Step | None:
+        top = self.steps[self.positions[step_id]] if step_id in self.positions else None
+        return top if top and top.id != step_id else None
+
+    @property
+    def reads_context(self) -> bool:
+        """Whether the caller's message can reach a prompt."""
+        return any(
+            step.dynamic
+            or step.history
+            or any(key in ("context", "conversation") for _, _, key in step.inputs_read)
+            or any(isinstance(action, JumpAction) and action.jump.ladder_id for action in step.actions)
+            for step in self.steps_by_id.values()
+        )
 
     def instruction(self, step_id: str) -> str | None:
         return step.system_prompt if (step := self.steps_by_id.get(step_id)) else None

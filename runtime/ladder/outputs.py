@@ -13,6 +13,11 @@ LIST_OF_OBJECTS = "object[]"
 
 _MAX_DEPTH = 100
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][+-]?[0-9]{1,9})?")
+_DECORATION = " \t\r\n\u00a0\"'“”‘’«»`*_"
+_WRITTEN_NUMBER = re.compile(
+    r"(?P<sign>[+-]?)(?:[$€£¥] ?)?(?P<inner_sign>[+-]?)"
+    r"(?P<digits>(?:(?:[1-9][0-9]{0,2}(?:,[0-9]{3})++|[0-9]++)(?:\.[0-9]++)?|\.[0-9]++)(?:[eE][+-]?[0-9]{1,9})?)"
+)
 _FENCE = re.compile(r"```(?:[A-Za-z][\w+-]*+(?=[\s\[{]))?(.*?)```", re.DOTALL)
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\u(?:0000|d[89a-f][0-9a-f]{2})|[\ud800-\udfff]", re.I)
 
@@ -58,6 +63,20 @@ def whole_integer(text: str) -> int | None:
     return int(exact) if exact == exact.to_integral_value() else None
 
 
+def bare_text(text: str) -> str:
+    """Without what models put round an answer: space, quotes, Markdown emphasis and a final full stop or `!`."""
+    text = text.strip().strip(_DECORATION)
+    return text[:-1].rstrip(_DECORATION) if text.endswith((".", "!")) else text
+
+
+def written_number(text: str) -> Decimal | None:
+    """The one number that is all of `bare_text`, as people write it: `-$1,200.50`."""
+    found = _WRITTEN_NUMBER.fullmatch(bare_text(text).replace("\u2212", "-"))
+    if found is None or (found["sign"] and found["inner_sign"]):
+        return None
+    return Decimal(found["sign"] + found["inner_sign"] + found["digits"].replace(",", ""))
+
+
 def find_json(text: str, types: Collection[str] = ()) -> Found | None:
     """The whole text if it parses, else the first fenced block that does, else the first such `{..}` or `[..]`.
 
@@ -88,7 +107,13 @@ class Output:
 
     def json(self, schema: dict[str, Any] | bool = True) -> Found | None:
         """The JSON in the text that is meant for this schema."""
-        types = types_of(schema) if self._by_type else frozenset()
+        return self._find(types_of(schema) if self._by_type else frozenset())
+
+    def structure(self) -> Found | None:
+        """The JSON that a path is meant for."""
+        return self._find(frozenset(["object", LIST_OF_OBJECTS]))
+
+    def _find(self, types: frozenset[str]) -> Found | None:
         if types not in self._found:
             self._found[types] = find_json(self.text, types)
         return self._found[types]

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from runtime.ladder.part import Name, Part
+from runtime.wire import omitted_when
 
 
 class NodeNumber(Part):
@@ -21,6 +22,7 @@ class StepRef(Part):
     node_ref: Literal["current", "previous", "accumulate"] | NodeNumber | None = Field(
         None, description="Which node: the reader's own number, the one before it, {node: N}, or accumulate for all."
     )
+    survivors_of: Name | None = omitted_when(None, description="Keep only the nodes whose numbers survived this step.")
 
 
 class SlateRef(Part):

@@ -1,14 +1,20 @@
 """A step: some calls with the same prompt, and what happens to their outputs."""
 
+import ast
+import warnings
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from runtime.ladder.fields import IngestField, PromptField, SlateReadField, TextField
+from runtime.ladder.fields import IngestField, ItemField, MultiIngestField, PromptField, SlateReadField, TextField
 from runtime.ladder.gates import Action, Gate, JumpAction, WriteAction
+from runtime.ladder.limits import MAX_ITEMS, MAX_NODES
+from runtime.ladder.matching import JsonSchema
 from runtime.ladder.part import Name, Part
+from runtime.ladder.settings import ModelSettings
 from runtime.ladder.sources import Source
 from runtime.ladder.writes import BaseWrite, SlateWrite
+from runtime.wire import omitted_when
 
 
 class KnobCount(Part):
@@ -38,19 +44,46 @@ class Checkpoint(Part):
     node_heading: str | None = Field(None, description="What to call each node, in front of its number.")
 
 
-class Step(Part):
+class Example(Part):
+    user: str = Field(description="A message to the model.")
+    assistant: str = Field(description="The reply that it should learn from.")
+
+
+class StructuredOutput(Part):
+    """Asks for JSON, and has the model repair a reply that does not satisfy the schema."""
+
+    json_schema: JsonSchema = Field(alias="schema", description="The JSON Schema that the output must satisfy.")
+    retries: int = Field(1, ge=0, le=5, description="How many times the model may repair its reply.")
+
+
+class ForEach(Part):
+    """Runs one node for each item of a JSON array."""
+
+    source: Source = Field(alias="from", description="Where the array is: input.KEY, a step, a slate file or previous.")
+    path: Name | None = Field(None, description="A JMESPath expression that leads to the array.")
+
+
+class Step(ModelSettings):
     """Model calls that share a prompt."""
 
     # Once a ladder has been read, `name` is filled in, clones are copied, and `continueIf` has become `gate`.
     id: Name = Field(description="How other steps refer to this one. Unique in the ladder.")
     name: str = Field(description="What the timeline calls the step. Defaults to its id.")
-    type: Literal["normal", "sequential", "group"] = Field(
-        "normal", description="normal runs its nodes at once, sequential one by one; a group runs its steps at once."
+    type: Literal["normal", "sequential", "group", "code"] = Field(
+        "normal",
+        description="normal runs its nodes at once, sequential one by one; a group runs its steps at once; "
+        "code runs Python and calls no model.",
     )
     steps: list["Step"] = Field([], description="A group's steps: two or more.")
     nodes: NodeCount | None = Field(None, description="How many calls: a number, a knob, or a count from another step.")
+    for_each: ForEach | None = omitted_when(None, description="Run one node for each item of a JSON array.")
+    concurrency: int = omitted_when(MAX_NODES, ge=1, le=MAX_ITEMS, description="How many nodes run at once.")
     fields: list[PromptField] = Field([], description='The values that open the prompt, or "clone:STEP".')
     system_prompt: str | None = Field(None, description="The instruction that ends the prompt.")
+    examples: list[Example] = omitted_when([], description="Turns to show the model first. It implies chat format.")
+    history: bool = omitted_when(False, description="Send the caller's earlier turns too. It implies chat format.")
+    output: StructuredOutput | None = omitted_when(None, description="Ask for JSON that satisfies a schema.")
+    code: str | None = omitted_when(None, description="A code step's Python. Its last expression is the output.")
     gate: Gate | None = Field(None, alias="if", description="Prunes the nodes whose output fails a condition.")
     then: Action | None = Field(None, description="What to do after a step that has no gate.")
     slate_write: SlateWrite | None = Field(None, description="Stores matching JSON from the output in a slate.")
@@ -61,6 +94,23 @@ class Step(Part):
     on_invalid: Action = Field("abort", description="What to do when a dynamic step's JSON is not a valid step.")
     timeline: Literal["circle", "init"] | None = Field(None, description="Show the step in the timeline and trace.")
     checkpoint: Checkpoint = Field(Checkpoint(), description="Headings for the timeline and trace.")
+
+    @property
+    def calls_model(self) -> bool:
+        return self.type in ("normal", "sequential")
+
+    @property
+    def inputs_read(self) -> list[tuple[Part, str, str]]:
+        """The key of each input that this step reads, after the part and the key that name it."""
+        held = [
+            *self.sources,
+            *((field, "from", field.source) for field in self.fields if isinstance(field, TextField)),
+        ]
+        return [
+            (part, key, source.removeprefix("input."))
+            for part, key, source in held
+            if isinstance(source, str) and source.startswith("input.")
+        ]
 
     @property
     def actions(self) -> list[Action]:
@@ -80,8 +130,10 @@ class Step(Part):
         held: list[tuple[Part, str, Source | None]] = [
             (field, "fallback", field.fallback)
             for field in self.fields
-            if isinstance(field, TextField | IngestField | SlateReadField)
+            if isinstance(field, TextField | IngestField | MultiIngestField | ItemField | SlateReadField)
         ]
+        if self.for_each:
+            held.append((self.for_each, "from", self.for_each.source))
         for action in self.actions:
             if isinstance(action, WriteAction):
                 held.append((action.write, "from", action.write.source))
@@ -90,3 +142,9 @@ class Step(Part):
         if self.dynamic:
             held += [(self, "from", self.source), (self, "fromFallback", self.from_fallback)]
         return [(part, key, source) for part, key, source in held if source is not None]
+
+
+def parse_code(code: str) -> list[ast.stmt]:
+    """The statements of a code step, or `SyntaxError`. Parsing runs nothing."""
+    with warnings.catch_warnings(action="ignore"):  # Python warns of such things as "\\d" in a string.
+        return ast.parse(code).body

@@ -73,15 +73,18 @@ class APIError(Exception):
     def retryable(self) -> bool:
         return not self.overflows and (self.status is None or self.status in (408, 429) or self.status >= 500)
 
+    def names(self, parameter: str) -> bool:
+        """Whether this error is about that parameter of the request."""
+        named = parameter == self.parameter or re.search(rf"(?<!\w){re.escape(parameter)}(?!\w)", self.message)
+        return self.status in (400, 422) and bool(named)
+
     def refuses(self, parameter: str) -> bool:
-        """Whether the server minds the parameter itself. A value out of range is for the user to fix."""
-        named = parameter == self.parameter or parameter in self.message
-        return self.status in (400, 422) and named and not self.overflows and not _OUT_OF_RANGE.search(self.message)
+        """Whether the server rejects the parameter itself. A value out of range is for the user to fix."""
+        return self.names(parameter) and not self.overflows and not _OUT_OF_RANGE.search(self.message)
 
     def finds_too_high(self, parameter: str) -> bool:
         """Whether the server has a lower maximum for this output limit than the one that was sent."""
-        named = parameter == self.parameter or parameter in self.message
-        return self.status in (400, 422) and named and _OUT_OF_RANGE.search(self.message) is not None
+        return self.names(parameter) and _OUT_OF_RANGE.search(self.message) is not None
 
     def explain(self, model: str | None) -> str:
         """The cause and the fix, to follow the provider's name."""

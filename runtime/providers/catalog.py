@@ -32,7 +32,11 @@ class Catalog:
         if not name:
             raise UnknownProviderError("No model is named. Name one for this run, or set STUDIO_MODEL.")
         provider, model = self._split(name)
-        return Target(provider or self._split(self.default or "")[0] or next(iter(self.providers.values())), model)
+        return Target(provider or self.default_provider, model)
+
+    @property
+    def default_provider(self) -> Provider:
+        return self._split(self.default or "")[0] or next(iter(self.providers.values()))
 
     async def aclose(self) -> None:
         for provider in self.providers.values():

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from decimal import Decimal
 
@@ -51,6 +51,7 @@ class OpenAICompatible:
 
     `prices` are by model, and win over the preset's price list. Calls past `calls_at_once` wait for a slot.
     `idle_timeout` and `deadline` are in seconds, from the moment a call gets its slot.
+    `allowed_params` are the keys that a ladder's `params` may have besides the standard ones.
     """
 
     def __init__(
@@ -65,9 +66,11 @@ class OpenAICompatible:
         calls_at_once: int | None = None,
         idle_timeout: float = 300,
         deadline: float = 1800,
+        allowed_params: Collection[str] = (),
     ) -> None:
         self.name = name
         self.output_limit = output_limit or preset.output_limit
+        self.allowed_params = allowed_params
         self.prices = prices or {}
         self._preset = preset
         self._idle_timeout = idle_timeout
@@ -141,7 +144,7 @@ class OpenAICompatible:
             try:
                 reply = await self._ask(body, reader, listener)
             except APIError as error:
-                refused |= refused_by(error, body)
+                refused |= refused_by(error, call, body)
                 instead = after_refusal(call, error, refused)
                 if request_body(instead, self._preset, refused) == body or not reader.empty:
                     raise

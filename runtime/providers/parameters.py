@@ -5,25 +5,32 @@ from dataclasses import replace
 from runtime.providers.api_errors import APIError
 from runtime.providers.port import Call
 from runtime.providers.presets import Preset
+from runtime.wire import as_text
 
 _OTHER_SPELLING = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-_REFUSABLE = ("stream_options", "temperature", *_OTHER_SPELLING)
 _DEFAULT_LIMIT = "the default output limit"
 
-Refused = frozenset[str]
+Refused = frozenset[object]
+"""Parameters by name. One that a ladder chose goes with its value, as the value may be all that was wrong."""
 
 
 def adapted(call: Call, refused: Refused) -> Call:
     """The changes that can affect a reply, and so belong in a run's log."""
-    if "temperature" in refused:
-        call = replace(call, temperature=None)
-    if _DEFAULT_LIMIT in refused and call.limit == "default":
-        call = replace(call, limit="unsent")
-    return call
+    if not refused:
+        return call
+    dropped = {name for name, value in _chosen(call).items() if _with_value(name, value) in refused}
+    call = replace(
+        call,
+        temperature=None if "temperature" in refused else call.temperature,
+        reasoning_effort=None if "reasoning_effort" in dropped else call.reasoning_effort,
+        params={name: value for name, value in call.params.items() if name not in dropped},
+        limit="unsent" if _DEFAULT_LIMIT in refused and call.limit == "default" else call.limit,
+    )
+    return call.with_schema_in_prompt() if "response_format" in dropped else call
 
 
 def request_body(call: Call, preset: Preset, refused: Refused) -> dict[str, object]:
-    body: dict[str, object] = {
+    body: dict[str, object] = _chosen(call) | {
         "model": call.model,
         "messages": [message.model_dump() for message in call.messages],
         "stream": True,
@@ -33,15 +40,31 @@ def request_body(call: Call, preset: Preset, refused: Refused) -> dict[str, obje
         body[_OTHER_SPELLING[name] if name in refused else name] = call.max_tokens
     if preset.stream_options and "stream_options" not in refused:
         body["stream_options"] = {"include_usage": True}
-    optional = {"temperature": call.temperature, "response_format": call.response_format, "tools": call.tools or None}
+    optional = {"temperature": call.temperature, "tools": call.tools or None}
     return body | {name: value for name, value in optional.items() if value is not None}
 
 
-def refused_by(error: APIError, body: dict[str, object]) -> Refused:
+def refused_by(error: APIError, call: Call, body: dict[str, object]) -> Refused:
     """What the model will refuse in any request."""
-    if not error.overflows and any(error.finds_too_high(name) for name in _OTHER_SPELLING):
+    if error.overflows:
+        return frozenset()
+    if any(error.finds_too_high(name) for name in _OTHER_SPELLING):
         return frozenset([_DEFAULT_LIMIT])
-    return frozenset(name for name in _REFUSABLE if name in body and error.refuses(name))
+    if call.response_format and any(map(error.names, ("response_format", "json_schema", "grammar"))):
+        return frozenset([_with_value("response_format", call.response_format)])
+    own = (name for name in ("stream_options", "temperature", *_OTHER_SPELLING) if name in body and error.refuses(name))
+    return frozenset(
+        [*own, *(_with_value(name, value) for name, value in _chosen(call).items() if error.refuses(name))]
+    )
+
+
+def _chosen(call: Call) -> dict[str, object]:
+    chosen = call.params | {"reasoning_effort": call.reasoning_effort, "response_format": call.response_format}
+    return {name: value for name, value in chosen.items() if value is not None}
+
+
+def _with_value(name: str, value: object) -> tuple[str, int]:
+    return name, hash(as_text(value))
 
 
 def after_refusal(call: Call, error: APIError, refused: Refused) -> Call:

@@ -1,15 +1,16 @@
 """What the engine asks of a provider: one attempt at one call, and its price."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field, replace
 from decimal import Decimal
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from runtime.wire import Wire
+from runtime.wire import Wire, as_text
 
 Channel = Literal["output", "thinking"]
+Role = Literal["system", "user", "assistant"]
 JsonObject = dict[str, JsonValue]
 
 
@@ -31,7 +32,7 @@ class Usage(BaseModel):
 
 
 class Message(Wire):
-    role: Literal["system", "user", "assistant"] = "user"
+    role: Role = "user"
     content: str
 
 
@@ -53,6 +54,9 @@ class Call:
     _: KW_ONLY
     conversation: tuple[Message, ...] = ()
     """The messages, when they are more than `prompt` from the user."""
+    reasoning_effort: str | None = None
+    params: JsonObject = field(default_factory=dict)
+    """More keys for the request's body."""
     response_format: JsonObject | None = None
     tools: tuple[JsonObject, ...] = ()
     limit: Literal["given", "default", "unsent"] = "given"
@@ -68,6 +72,16 @@ class Call:
     @property
     def messages(self) -> tuple[Message, ...]:
         return self.conversation or (Message(content=self.prompt),)
+
+    def with_schema_in_prompt(self) -> "Call":
+        """For a model that takes no response format."""
+        match self.response_format:
+            case {"json_schema": {"schema": schema}}:
+                *earlier, last = self.messages
+                content = f"{last.content}\n\nReply with only JSON that satisfies this JSON Schema:\n{as_text(schema)}"
+                asked = Call.of(self.model, [*earlier, Message(role=last.role, content=content)], max_tokens=0)
+                return replace(self, prompt=asked.prompt, conversation=asked.conversation, response_format=None)
+        return self
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,9 @@ from decimal import Decimal
 from typing import Literal
 
 from runtime import events as ev
+from runtime.events.calls import Kind
 from runtime.providers.endings import ReplyEnding
-from runtime.providers.port import Usage
+from runtime.providers.port import Message, Role, Usage, prompt_text
 
 Edited = Literal["prompt", "output", "verdict"]
 
@@ -31,6 +32,7 @@ class CallRecord:
     node_number: int
     heading: str | None
     node_heading: str | None
+    kind: Kind = "model"
     provider: str
     model: str
     started_at: datetime
@@ -61,12 +63,16 @@ class CallRecord:
     """The step recursed, and its child's answer took the place of this output."""
     edited: tuple[Edited, ...] = ()
     """What a person changed: the step's instruction before the call, or its output or verdict after it."""
-    prompt_pieces: tuple[str, ...] = field(default=(), repr=False)
+    message_pieces: tuple[tuple[Role, tuple[str, ...]], ...] = field(default=(), repr=False)
+
+    @property
+    def messages(self) -> list[Message]:
+        """Of its first turn. Joined anew on each use, since calls share the pieces that they have in common."""
+        return [Message(role=role, content="".join(pieces)) for role, pieces in self.message_pieces]
 
     @property
     def prompt(self) -> str:
-        """Joined anew on each use, since calls share the pieces that they have in common."""
-        return "".join(self.prompt_pieces)
+        return prompt_text(self.messages)
 
     @property
     def cost_usd(self) -> Decimal | None:
@@ -159,17 +165,21 @@ class CallGatherer:
             node_number=data.node_number,
             heading=step.heading,
             node_heading=step.node_heading,
+            kind=data.kind,
             provider=data.provider,
             model=data.model,
             started_at=event.time,
             edited=("prompt",) if (instance.ladder_id, data.step_id) in self._edited_prompts else (),
-            prompt_pieces=self._split(data) if self._keeps_prompts else (),
+            message_pieces=self._split(data) if self._keeps_prompts else (),
         )
         self.calls.append(call)
 
-    def _split(self, data: ev.NodeStart) -> tuple[str, ...]:
+    def _split(self, data: ev.NodeStart) -> tuple[tuple[Role, tuple[str, ...]], ...]:
         """In pieces, so that an input that a thousand prompts repeat is held once."""
-        return tuple(self._pieces.setdefault(piece, piece) for piece in data.prompt_pieces())
+        return tuple(
+            (message.role, tuple(self._pieces.setdefault(piece, piece) for piece in data.pieces(index)))
+            for index, message in enumerate(data.messages)
+        )
 
     def _prune(self, nodes: dict[int, CallRecord], data: ev.GateEvaluated) -> None:
         for verdict in data.verdicts:

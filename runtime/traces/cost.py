@@ -54,7 +54,7 @@ def cost_of(call: CallRecord) -> Cost:
     """As in a run's own total, a call counts from its first bill."""
     is_unbilled = call.status == "running" and call.attempts == call.turns
     return Cost(
-        calls=call.turns - is_unbilled,
+        calls=call.turns - is_unbilled if call.kind == "model" else 0,
         usage=call.usage,
         cost_usd=call.cost_usd,
         priced_usd=call.priced_usd,

@@ -4,7 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from runtime import events as ev
+from runtime.engine.calls.settings import main_model
+from runtime.ladder.inputs import BUILT_IN_INPUTS
 from runtime.traces.calls import calls_of
+from runtime.wire import as_text
 
 Example = dict[str, Any]
 
@@ -17,23 +20,27 @@ def run_examples(events: Iterable[ev.Event]) -> Iterator[Example]:
     edits: dict[str, None] = {}
     for event in events:
         match data := event.data:
-            case ev.PipelineStart(options=ev.RunOptions() as options):
-                question, ladder, version, model = data.inputs["context"], data.ladder_id, data.version, options.model
+            case ev.PipelineStart(options=ev.NamedOptions() as options):
+                others = {key: text for key, text in data.inputs.items() if key not in BUILT_IN_INPUTS}
+                question = data.inputs["context"] or (as_text(others) if others else "")
+                messages = [*data.history, ev.Message(content=question)]
+                ladder, version = data.ladder_id, data.version
+                model = main_model(data.program.ladder, options) if data.program else options.model
             case ev.RunChanged():
-                model = data.options.model
+                model = data.options.model if data.options.model_given else model
                 if data.program:
                     ladder, version = data.program.id, data.program.version
             case ev.EditApplied():
                 edits[data.edit.kind] = None
             case ev.PipelineComplete(status="completed", output=str(answer)) if event.ends_run and answer:
                 about = {"runId": event.run_id, "ladder": ladder, "version": version, "model": model}
-                yield _example(question, answer, edits, about | {"ceiling": data.ceiling})
+                yield _example(messages, answer, edits, about | {"ceiling": data.ceiling})
 
 
 def call_examples(events: Iterable[ev.Event], run_id: str) -> Iterator[Example]:
     """The prompt and the output of each call that has an output and was not pruned."""
     for call in calls_of(events):
-        if call.survives and call.output:
+        if call.kind == "model" and call.survives and call.output:
             about = {
                 "runId": run_id,
                 "ladder": call.ladder_id,
@@ -48,12 +55,12 @@ def call_examples(events: Iterable[ev.Event], run_id: str) -> Iterator[Example]:
             }
             if "output" in call.edited:
                 about["modelOutput"] = call.model_output
-            yield _example(call.prompt, call.output, call.edited, about)
+            yield _example(call.messages, call.output, call.edited, about)
 
 
-def _example(question: str, answer: str, edits: Iterable[str], about: dict[str, Any]) -> Example:
+def _example(messages: list[ev.Message], answer: str, edits: Iterable[str], about: dict[str, Any]) -> Example:
     kinds = list(edits)
     return {
-        "messages": [{"role": "user", "content": question}, {"role": "assistant", "content": answer}],
+        "messages": [*(message.model_dump() for message in messages), {"role": "assistant", "content": answer}],
         "metadata": about | {"edited": bool(kinds), "edits": kinds},
     }

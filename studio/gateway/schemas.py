@@ -1,11 +1,12 @@
 """Converts an OpenAI chat request into a run request."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, StrictBool, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import BaseModel, Field, StrictBool, ValidationError, ValidationInfo, field_validator
 
 from runtime.events.options import MaxTokens, ModelName
 from studio.gateway.errors import OpenAIError
+from studio.runs.messages import Messages, attachment_in_input
 from studio.runs.schemas import RunRequest
 from studio.web.inputs import Schema, describe_errors, invalid_field
 
@@ -16,46 +17,9 @@ _RUN_KEYS = {
     spelling: field.alias or name
     for name, field in RunRequest.model_fields.items()
     for spelling in (name, field.alias)
-    if spelling not in ("ladder", "input", "model", "max_tokens")
+    if spelling not in ("ladder", "input", "messages", "model", "max_tokens")
 }
 _DEBUGGER_KEYS = ("breakpoints", "stepping", "pause_above_usd", "pause_on_trouble")
-_PLACEHOLDERS = {"image_url": "[image]", "input_audio": "[audio]", "file": "[file]"}
-
-
-class Part(BaseModel):
-    type: str = "text"
-    text: str | None = None
-    refusal: str | None = None
-
-    @model_validator(mode="after")
-    def _has_its_text(self) -> Self:
-        if self.type == "text" and self.text is None:
-            raise ValueError('a part of type text needs "text"')
-        return self
-
-    @property
-    def as_text(self) -> str | None:
-        """None for a part that means nothing to a ladder, such as another model's tool call."""
-        return self.text if self.type == "text" else self.refusal or _PLACEHOLDERS.get(self.type)
-
-
-class Message(BaseModel):
-    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: list[Part] = []
-    refusal: str | None = None
-
-    @field_validator("content", mode="before")
-    @classmethod
-    def _as_parts(cls, content: Any) -> Any:
-        if content is None or isinstance(content, str):
-            return [{"text": content or ""}]
-        if not isinstance(content, list):
-            raise ValueError("it should be a string or a list of text parts")
-        return content
-
-    @property
-    def text(self) -> str:
-        return "\n".join(text for part in self.content if (text := part.as_text) is not None) or self.refusal or ""
 
 
 class StreamOptions(BaseModel):
@@ -65,7 +29,7 @@ class StreamOptions(BaseModel):
 class ChatRequest(BaseModel):
     """The OpenAI request keys that the studio uses. The others are ignored."""
 
-    messages: list[Message]
+    messages: Messages
     model: ModelName | None = None
     stream: StrictBool = False
     stream_options: StreamOptions = StreamOptions()
@@ -80,13 +44,6 @@ class ChatRequest(BaseModel):
     function_call: str | dict[str, Any] = "auto"
     modalities: list[Literal["text"]] = []
     response_format: dict[str, Any] = {}
-
-    @field_validator("messages")
-    @classmethod
-    def _has_user_message(cls, messages: list[Message]) -> list[Message]:
-        if not any(message.role == "user" for message in messages):
-            raise ValueError('one message must have the role "user", as the last of those is the ladder\'s input')
-        return messages
 
     @field_validator("n")
     @classmethod
@@ -120,11 +77,14 @@ def read_request(body: dict[str, Any], ladder: str | None) -> tuple[ChatRequest,
     chat = _validated(ChatRequest, given)
     if not (ladder or chat.model):
         raise OpenAIError(400, '"model" is required: the id of a ladder, as GET /v1/models lists.', param="model")
+    if attachment := attachment_in_input(chat.messages):
+        param, message = attachment
+        raise OpenAIError(400, message, param=param)
 
     standard = {
         "ladder": ladder or chat.model,
         "model": (ladder and chat.model) or None,
-        "input": _input_of(chat.messages),
+        "messages": chat.messages,
         "maxTokens": chat.max_completion_tokens or chat.max_tokens,
         "slateScope": chat.safety_identifier or chat.user,
     }
@@ -133,21 +93,7 @@ def read_request(body: dict[str, Any], ladder: str | None) -> tuple[ChatRequest,
         if getattr(request, name) != (field := RunRequest.model_fields[name]).default:
             message = f'"{field.alias}" needs "stream": true, since a paused run can outlast any timeout.'
             raise OpenAIError(400, message, param=field.alias)
-    if len(chat.messages) > 1:  # With one message, the run builds `input.conversation` itself.
-        conversation = "\n".join(f"{message.role.capitalize()}: {message.text}" for message in chat.messages)
-        request = request.model_copy(update={"inputs": request.inputs | {"conversation": conversation}})
     return chat, request
-
-
-def _input_of(messages: list[Message]) -> str:
-    """Only here is an attachment refused. A client resends its history, so one there would block the chat for good."""
-    last = max(index for index, message in enumerate(messages) if message.role == "user")
-    for index, part in enumerate(messages[last].content):
-        if part.type != "text":
-            param = f"messages[{last}].content[{index}]"
-            message = f'"{param}": a ladder reads only text, not images, audio or files. Send parts of type text.'
-            raise OpenAIError(400, message, param=param)
-    return messages[last].text
 
 
 def _validated(schema: type[Schema], value: dict[str, Any]) -> Schema:

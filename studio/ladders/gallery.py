@@ -13,6 +13,8 @@ THUMBNAIL_NODES = 3
 QUESTIONS = {
     "first-ladder": "Why does bread go stale faster in the fridge?",
     "best-of-n": "Explain to a ten-year-old why the sky is blue.",
+    "self-consistency": "A baker has 12 trays of 8 rolls and sells 70. How many rolls are left?",
+    "summarise-folder": "",
     "reflexion": "Write a two-line product description for a folding bicycle.",
     "review-panel": "Write a short email that asks a client for one more week.",
     "recursive-refinement": "our app is realy fast and it dont never lose your data, so you should of tried it",
@@ -30,7 +32,13 @@ class Column:
 
     @classmethod
     def of(cls, step: Step) -> "Column":
-        nodes = step.nodes if isinstance(step.nodes, int) else THUMBNAIL_NODES if step.nodes else len(step.steps) or 1
+        nodes = (
+            step.nodes
+            if isinstance(step.nodes, int)
+            else THUMBNAIL_NODES
+            if step.nodes or step.for_each
+            else len(step.steps) or 1
+        )
         kind = "init" if step.timeline == "init" else "gated" if step.gate else "plain"
         return cls(kind, range(min(nodes, THUMBNAIL_NODES)))
 

@@ -15,6 +15,7 @@ class ProviderConfig:
     """None when a stored key can no longer be decrypted."""
     output_limit: int | None = None
     calls_at_once: int | None = None
+    allowed_params: tuple[str, ...] = ()
     variable: str | None = None
     """The environment variable that it comes from, if one does."""
 
@@ -31,4 +32,9 @@ class ProviderConfig:
             preset=self.preset,
             output_limit=self.output_limit,
             calls_at_once=self.calls_at_once,
+            allowed_params=self.allowed_params,
         )
+
+
+def param_names(typed: str) -> tuple[str, ...]:
+    return tuple(typed.replace(",", " ").split())

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from runtime.providers import PRESETS, Price
 from runtime.providers.openai_compatible import parse_api_key, parse_base_url
 from runtime.providers.presets import CUSTOM
-from studio.providers.config import ProviderConfig
+from studio.providers.config import ProviderConfig, param_names
 from studio.refusals import Invalid
 
 Value = TypeVar("Value")
@@ -23,7 +23,10 @@ def provider_configs() -> list[ProviderConfig]:
     if settings.STUDIO_BASE_URL:
         url = _parsed("STUDIO_BASE_URL", parse_base_url, settings.STUDIO_BASE_URL)
         key = _parsed("STUDIO_API_KEY", parse_api_key, settings.STUDIO_API_KEY)
-        found.append(ProviderConfig(CUSTOM.name, CUSTOM, str(url), key, variable="STUDIO_BASE_URL"))
+        params = param_names(settings.STUDIO_ALLOWED_PARAMS)
+        found.append(
+            ProviderConfig(CUSTOM.name, CUSTOM, str(url), key, allowed_params=params, variable="STUDIO_BASE_URL")
+        )
     for name, text in settings.PRESET_API_KEYS.items():
         if text and (variable := PRESETS[name].key_variable):
             key = _parsed(variable, parse_api_key, text)

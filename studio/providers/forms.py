@@ -4,10 +4,12 @@ import httpx
 from django import forms
 from django.core.exceptions import ValidationError
 
+from runtime.ladder.settings import RESERVED_PARAMS
 from runtime.providers import PRESETS, Builtin, Catalog, Target
 from runtime.providers.builtin import MODELS, find_model
 from runtime.providers.openai_compatible import parse_api_key, parse_base_url
 from studio.providers.catalog import fallback_model, full_name, is_allowed, provider_configs
+from studio.providers.config import param_names
 from studio.providers.models import MAX_MODEL_NAME, ModelPolicy, ModelPrice, StoredProvider
 from studio.web.changes_form import ChangesForm
 
@@ -43,7 +45,7 @@ class ProviderForm(ChangesForm):
 
     class Meta:
         model = StoredProvider
-        fields = ["name", "base_url", "output_limit", "calls_at_once"]
+        fields = ["name", "base_url", "output_limit", "calls_at_once", "allowed_params"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -68,6 +70,12 @@ class ProviderForm(ChangesForm):
         if url.userinfo:
             raise ValidationError("A password here would be stored unencrypted. Use the API key, or STUDIO_BASE_URL.")
         return str(url)
+
+    def clean_allowed_params(self) -> str:
+        names = param_names(self.cleaned_data["allowed_params"])
+        if reserved := [name for name in names if name in RESERVED_PARAMS]:
+            raise ValidationError(f"The studio sets {', '.join(reserved)} itself, so a ladder's params cannot.")
+        return ", ".join(names)
 
     def clean_api_key(self) -> str:
         try:

@@ -6,7 +6,7 @@ from django.db import models, transaction
 
 from runtime.providers import PRESETS, Price
 from runtime.providers.presets import DEFAULT_OUTPUT_LIMIT
-from studio.providers.config import ProviderConfig
+from studio.providers.config import ProviderConfig, param_names
 from studio.providers.encryption import decrypt, encrypt
 
 MAX_MODEL_NAME = 200
@@ -34,6 +34,14 @@ class StoredProvider(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(10_000)],
         help_text="In each server process. Further calls wait their turn.",
     )
+    allowed_params = models.CharField(
+        max_length=1000,
+        blank=True,
+        db_default="",
+        default="",
+        help_text="Keys that a ladder's params may have besides seed, stop, top_p and the other standard on"
+        "es, separated by commas. Allow none that chooses a model or adds to the cost.",
+    )
 
     class Meta:
         ordering = ["id"]
@@ -54,9 +62,8 @@ class StoredProvider(models.Model):
 
     def config(self) -> ProviderConfig:
         key = decrypt(self.encrypted_key) if self.encrypted_key else ""
-        return ProviderConfig(
-            self.name, PRESETS[self.preset], self.base_url, key, self.output_limit, self.calls_at_once
-        )
+        limits = (self.output_limit, self.calls_at_once, param_names(self.allowed_params))
+        return ProviderConfig(self.name, PRESETS[self.preset], self.base_url, key, *limits)
 
 
 class Listing(models.Model):

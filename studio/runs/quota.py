@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from runtime.engine.calls.billing import rounded, route_of
 from runtime.engine.calls.budget import dollars
-from runtime.engine.starting import models_of
+from runtime.engine.calls.settings import models_of
 from runtime.engine.state import RunState
-from runtime.events import RunOptions
-from runtime.ladder import Ceilings
+from runtime.events import NamedOptions
+from runtime.ladder import Ceilings, Ladder
 from runtime.providers.catalog import Catalog
 from studio.accounts.models import User
 from studio.ladders.library import maxima
@@ -20,8 +20,8 @@ from studio.refusals import Invalid, OverLimit
 from studio.runs.models import Run
 
 
-def check_models(providers: Catalog, *options: RunOptions) -> None:
-    for model in {model for each in options for model in models_of(each)}:
+def check_models(providers: Catalog, ladder: Ladder, *options: NamedOptions) -> None:
+    for model in {model for each in options for model in models_of(ladder, each)}:
         check_allowed(providers.resolve(model))
 
 
@@ -36,9 +36,11 @@ def check_can_resume(run: Run, state: RunState, *, finishing_step: bool) -> None
     check_quota(run.user)
     providers, policy, visit = catalog(), ModelPolicy.current(), state.instance.open
     for member in visit.members if visit and finishing_step else ():
-        if why := why_unavailable(str(route_of(state, member, providers)), providers, policy):
+        if member.step.calls_model and (
+            why := why_unavailable(str(route_of(state, member, providers)), providers, policy)
+        ):
             raise Invalid(why)
-    check_models(providers, state.options)
+    check_models(providers, state.top.ladder, state.options)
 
 
 def spent_today(user: User) -> Decimal:

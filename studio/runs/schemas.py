@@ -18,6 +18,7 @@ from runtime.wire import StrictWire, Usd, Wire
 from studio import outages
 from studio.accounts.models import User
 from studio.runs.actions import Action, Permissions
+from studio.runs.messages import Messages, attachment_in_input, last_user_index, transcript
 from studio.runs.models import ACTIVE, ENDED, Run, Status
 
 Seq = Annotated[int, Field(ge=0, lt=2**31)]
@@ -30,6 +31,7 @@ class RunRequest(StrictWire, RunOptions):
 
     ladder: str
     input: str = ""
+    messages: Messages | None = Field(None, description="In place of `input`: a conversation, in OpenAI's format.")
     inputs: dict[str, JsonValue] = {}
     breakpoints: Breakpoints = []
     stepping: bool = False
@@ -40,6 +42,25 @@ class RunRequest(StrictWire, RunOptions):
     @classmethod
     def _null_is_absent(cls, body: Any) -> Any:
         return {key: value for key, value in body.items() if value is not None} if isinstance(body, dict) else body
+
+    @model_validator(mode="after")
+    def _has_one_input(self) -> Self:
+        if self.messages and self.input:
+            raise ValueError('send "input" or "messages", not both')
+        if self.messages and (attachment := attachment_in_input(self.messages)):
+            raise ValueError(attachment[1])
+        return self
+
+    @property
+    def context(self) -> str:
+        return self.messages[last_user_index(self.messages)].text if self.messages else self.input
+
+    @property
+    def other_inputs(self) -> dict[str, JsonValue]:
+        """With one message, the run builds `input.conversation` itself."""
+        if self.messages and len(self.messages) > 1:
+            return self.inputs | {"conversation": transcript(self.messages)}
+        return self.inputs
 
     @property
     def options(self) -> RunOptions:

@@ -7,12 +7,12 @@ from django.db.models import Q
 
 from runtime import events as ev
 from runtime.engine import starting
+from runtime.engine.calls.settings import main_model
 from runtime.engine.debugger import forks, pausing
 from runtime.engine.debugger.preview import preview
 from runtime.engine.debugger.recording import Handoffs, Recording
 from runtime.engine.debugger.remaining import remaining_steps
 from runtime.engine.ports import Controls
-from runtime.engine.state import RunState
 from runtime.engine.state.fold import fold
 from runtime.engine.state.log import Log
 from runtime.ladder.limits import MAX_STEPS
@@ -23,6 +23,7 @@ from studio.providers.catalog import catalog
 from studio.runs.access import runtime_refusals
 from studio.runs.actions import Action, check
 from studio.runs.live.notices import announce_on_commit
+from studio.runs.messages import history_of
 from studio.runs.models import Run, Status, Trigger
 from studio.runs.quota import check_models, maxima_for
 from studio.runs.schemas import ForkPreview, ForkRequest, RunRequest
@@ -42,14 +43,17 @@ def start_run(
 ) -> Run:
     """`program` stands in for a stored ladder. `driver` keeps the run for that process."""
     check_storage(user)
-    inputs = starting.gather_inputs(request.input, request.inputs, request.timezone)
     version, program = (None, program) if program else _stored(user, request.ladder)
+    inputs = starting.gather_inputs(program.ladder, request.context, request.other_inputs, request.timezone)
     providers = catalog()
     options = starting.name_models(request.options, program.ladder, providers)
     pausing.check_breakpoints(program.ladder, request.breakpoints)
     if not options.dry_run:
-        check_models(providers, options)
-    log = starting.begin(program, inputs, options, maxima() if options.dry_run else maxima_for(user))
+        check_models(providers, program.ladder, options)
+    ceilings = maxima() if options.dry_run else maxima_for(user)
+    log = starting.begin(
+        program, inputs, options, ceilings, history=history_of(request.messages) if request.messages else ()
+    )
     return create_run(user, log, request.controls, trigger=trigger, version=version, driver=driver)
 
 
@@ -58,7 +62,7 @@ def fork_run(user: User, parent: Run, request: ForkRequest) -> Run:
     check_storage(user)
     inherited, log, version = _fork(user, parent, request)
     texts = chunks.load(parent.id, chunks.named_in(row.data for row in inherited))
-    model = _model_in_use(log.state)
+    model = main_model(log.state.top.ladder, log.state.options, [step.model for step in remaining_steps(log.state)])
     with transaction.atomic():
         run = create_run(user, log, Controls(), trigger=Trigger.FORK, version=version, parent=parent, model=model)
         insert_packed(run, inherited, texts)
@@ -99,10 +103,11 @@ def replay_run(
     if ladder:
         version, program = _stored(user, ladder)
     pays = live and not parent.dry_run
+    providers = catalog()
     recording = Recording(reading.read_outcomes(parent.id), live=live)
-    log = recording.begin(program, maxima_for(user) if pays else maxima(), handoffs)
+    log = recording.begin(program, maxima_for(user) if pays else maxima(), handoffs, providers)
     if pays:
-        check_models(catalog(), *recording.options)
+        check_models(providers, log.state.top.ladder, *recording.options)
     columns = {"trigger": Trigger.REPLAY, "version": version, "parent": parent, "live": live, "driver": driver}
     return create_run(user, log, Controls(), **columns)
 
@@ -116,7 +121,7 @@ def create_run(user: User, log: Log, controls: Controls, **columns: Any) -> Run:
         "ladder_id": version.ladder.ladder_id if version else program.id,  # A fork's log may have a former id.
         "version_number": program.version,
         "title": program.ladder.name,
-        "model": state.options.model or "",
+        "model": main_model(program.ladder, state.options),
         "dry_run": state.options.dry_run,
         "input_start": context[:INPUT_START],
         "log_format": ev.FORMAT,
@@ -151,14 +156,8 @@ def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[reading.R
     providers = catalog()
     forks.fork(log, parent.id, catalog=providers, changes=request, program=program, maxima=maxima(), by=user.username)
     if not log.state.options.dry_run:
-        check_models(providers, log.state.options)
+        check_models(providers, log.state.top.ladder, log.state.options)
     return rows, log, version
-
-
-def _model_in_use(state: RunState) -> str:
-    """The run's model, unless overrides leave it no step to run. Then it is the next step's."""
-    models = [step.model for step in remaining_steps(state)]
-    return models[0] if models and state.options.model not in models else state.options.model or ""
 
 
 def _moved(row: reading.Row, parent_id: str, run_id: str) -> reading.Row:

@@ -2,20 +2,16 @@
 
 import asyncio
 import json
-import zlib
 from contextlib import suppress
-from decimal import Decimal
 
-from runtime.engine.calls.attempts import ProviderReplies
 from runtime.engine.debugger import pausing
-from runtime.engine.debugger.pausing import LiveDebugger
-from runtime.engine.memory import FixedHost, MemoryJournal, MemoryLibrary, UnlimitedResources
+from runtime.engine.memory import MemoryJournal, MemoryLibrary
 from runtime.engine.ports import Controls
-from runtime.engine.runner import Runner
 from runtime.engine.starting import RefusedError
 from runtime.engine.state.fold import fold
 from runtime.engine.state.log import Log
-from runtime.events import Message, OutputEdit, Program, PromptEdit, RunOptions, SlateEdit, VerdictEdit
+from runtime.engine.wiring import runner_for
+from runtime.events import OutputEdit, Program, PromptEdit, RunOptions, SlateEdit, VerdictEdit
 from runtime.providers import Reply
 from runtime.run import Run
 from tests.support import engine
@@ -41,36 +37,10 @@ NESTED = Program.read(
 """Generated ladders seldom get as far as a handoff."""
 
 
-class RepliesWithTurns(ProviderReplies):
-    """Gives one node in `every` two more turns, before the provider answers its last."""
-
-    def __init__(self, state, host, every=4):
-        super().__init__(state, host)
-        self._every = every
-
-    async def answer(self, call):
-        if call.node.turn > 2 or zlib.crc32(call.request.messages[0].content.encode()) % self._every:
-            return await super().answer(call)
-        call.start()
-        call.complete(
-            output=f"draft {call.node.turn}",
-            usage=USAGE,
-            cost_usd=Decimal("0.001"),
-            finish_reason="stop",
-            duration_ms=1,
-            first_token_ms=None,
-            follow_up=[Message(content="Try again.")],
-        )
-        return None
-
-
-async def drive(events, catalog, controls, *, abort_after=None, every=4):
+async def drive(events, catalog, controls, *, abort_after=None):
     """The log once the run has paused or ended."""
     state, journal = fold(events), MemoryJournal(events, controls)
-    host = FixedHost(catalog)
-    runner = Runner(
-        state, journal, LIBRARY, host, RepliesWithTurns(state, host, every), LiveDebugger(journal), UnlimitedResources()
-    )
+    runner = runner_for(state, journal, LIBRARY, catalog)
     driving = asyncio.create_task(runner.drive())
     if abort_after is not None:
         for _ in range(abort_after):

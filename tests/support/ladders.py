@@ -89,11 +89,18 @@ def _step(draw, id, tops, earlier):
         "nodes": st.sampled_from(counts),
         "slateWrite": st.just({"to": FILE, "field": "fact", "match": {"type": "object", "required": ["fact"]}}),
     }
-    return (
-        step
-        | draw(st.fixed_dictionaries({}, optional=optional))
-        | draw(st.just({}) | gate | st.fixed_dictionaries({"then": actions}))
-    )
+    step |= draw(st.fixed_dictionaries({}, optional=optional))
+    match draw(st.integers(0, 9)):
+        case 6:
+            step |= {"output": {"schema": {"type": "object"}}}
+        case 7:
+            step |= {"messageFormat": "chat"}
+        case 8:
+            items = {"forEach": draw(st.sampled_from(["[]", '["a", 2, "e"]'])), "concurrency": 2, "nodes": None}
+            step |= items | {"fields": [*step["fields"], {"name": "Item", "type": "item"}]}
+        case 9:
+            step |= {"type": "code", "systemPrompt": None, "code": '3 // (int(fields["N"]) - 2)'}
+    return step | draw(st.just({}) | gate | st.fixed_dictionaries({"then": actions}))
 
 
 @st.composite

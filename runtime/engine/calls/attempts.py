@@ -11,10 +11,11 @@ from runtime.engine.calls.billing import Route, rounded, route_of
 from runtime.engine.calls.budget import Reservations, quota_ceiling
 from runtime.engine.calls.host import Host
 from runtime.engine.calls.node_call import NodeCall
+from runtime.engine.calls.settings import params_error
 from runtime.engine.flow.endings import CeilingHit
 from runtime.engine.state import RunState
 from runtime.events import RunError
-from runtime.ladder.wording import shorten
+from runtime.ladder.wording import quoted_list, shorten
 from runtime.providers.endings import ReplyEnding, ending_of
 from runtime.providers.port import Provider, ProviderError, RateLimitError, RefusedParameterError, Reply
 from runtime.providers.text import split_reasoning
@@ -54,6 +55,10 @@ class ProviderReplies:
         if route.provider is None:
             call.start()
             call.fail(f'The provider "{route.provider_name}" is not set up any more. Fork the run on another model.')
+            return None
+        if error := params_error(route.provider, call.request.params):
+            call.start()
+            call.fail(error)
             return None
         if call.worst_case is None and ("unpriced", None) not in self._state.reported:
             message = f"{route} has no known price, so the spend cap cannot apply. An operator can give it one."
@@ -111,8 +116,7 @@ class _Attempts:
 
         call, route, clock = self._call, self._call.route, asyncio.get_running_loop().time
         call.request = route.adapt(call.request)
-        if route.temperature is not None and call.request.temperature is None:
-            call.warn_once("parameter_dropped", f"{route} does not take a temperature, so it ran on its own default.")
+        self._warn_of_dropped_parameters()
         stream, started = call.start(), clock()
         stream.recheck = recheck
         try:
@@ -127,7 +131,7 @@ class _Attempts:
         if problem := self._why_unusable(ending, reply, output):
             return self._fail(problem, self._backoff() if ending == "interrupted" else None, **bill, ending=ending)
         self._warn_if_prompt_was_cut(reply)
-        call.complete(
+        await call.complete(
             **bill,
             output=output,
             thinking=thinking,
@@ -178,6 +182,16 @@ class _Attempts:
                     "Raise maxTokens, or lower the model's reasoning effort."
                 )
         return None
+
+    def _warn_of_dropped_parameters(self) -> None:
+        route, sent = self._call.route, self._call.request
+        names = ("temperature", "reasoning_effort", "response_format")
+        dropped = [name for name in names if route.parameters[name] is not None and getattr(sent, name) is None]
+        dropped += [name for name in route.parameters["params"] if name not in sent.params]
+        if dropped:
+            instead = " The schema is in the prompt instead." if "response_format" in dropped else ""
+            message = f"{route} does not take {quoted_list(dropped)}, so the request went without.{instead}"
+            self._call.warn_once("parameter_dropped", message)
 
     def _warn_if_prompt_was_cut(self, reply: Reply) -> None:
         call, characters = self._call, len(self._call.request.prompt)

@@ -1,15 +1,18 @@
-"""Which model a step calls, what a call may cost, and what it did."""
+"""Where a step's calls go, what a call may cost, and what it did."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from math import ceil
 from typing import Any, Literal
 
+from runtime.engine.calls.settings import settings_of
 from runtime.engine.slates.files import CHARACTERS_PER_TOKEN
 from runtime.engine.state import Node, RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.engine.steps.prompts import Prompt
-from runtime.events import AttemptEnded, Override
+from runtime.events import AttemptEnded
+from runtime.ladder.matching import JsonSchema
 from runtime.providers.catalog import Catalog
 from runtime.providers.port import Call, PlanningProvider, Provider, Usage
 from runtime.providers.presets import DEFAULT_OUTPUT_LIMIT
@@ -17,7 +20,6 @@ from runtime.providers.presets import DEFAULT_OUTPUT_LIMIT
 CHAT_TEMPLATE_TOKENS = 64
 # Fine enough for one token of the cheapest model, and coarse enough to survive a JSON number exactly.
 SMALLEST_AMOUNT = Decimal("1e-10")
-NO_OVERRIDE = Override()
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +30,8 @@ class Route:
     provider: Provider | None
     model: str
     max_tokens: int
-    temperature: float | None = None
-    limit: Literal["given", "default"] = "given"
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """The other fields of its calls."""
 
     def __str__(self) -> str:
         return f"{self.provider_name}:{self.model}"
@@ -37,11 +39,13 @@ class Route:
     def request(self, prompt: Prompt, node: Node) -> Call:
         """What the node sends at its current turn."""
         messages = prompt.messages + node.conversation
-        settings = {"max_tokens": self.max_tokens, "temperature": self.temperature, "limit": self.limit}
-        return Call.of(self.model, messages, **settings, may_change=False)
+        return Call.of(self.model, messages, max_tokens=self.max_tokens, **self.parameters, may_change=False)
 
     def adapt(self, request: Call) -> Call:
-        return self.provider.adapt(request) if isinstance(self.provider, PlanningProvider) else request
+        """A provider that cannot say what it takes may know nothing of response formats."""
+        if isinstance(self.provider, PlanningProvider):
+            return self.provider.adapt(request)
+        return request.with_schema_in_prompt()
 
     def price(self, usage: Usage, cached_tokens: int = 0) -> Decimal | None:
         price = self.provider.price(self.model, usage, cached_tokens) if self.provider else None
@@ -49,7 +53,10 @@ class Route:
 
     def worst_case(self, request: Call) -> Decimal | None:
         """No tokenizer makes more tokens than there are bytes."""
-        usage = Usage.of(len(request.prompt.encode()) + CHAT_TEMPLATE_TOKENS, self.max_tokens)
+        if self is SANDBOX:
+            return Decimal(0)
+        size = len(request.with_schema_in_prompt().prompt.encode())
+        usage = Usage.of(size + CHAT_TEMPLATE_TOKENS * max(1, len(request.conversation)), self.max_tokens)
         if isinstance(self.provider, PlanningProvider) and (price := self.provider.highest_price(self.model, usage)):
             return rounded(price)
         return self.price(usage)
@@ -59,30 +66,35 @@ class Route:
         return Usage.of(prompt, min(reply, self.max_tokens))
 
 
+SANDBOX = Route("sandbox", None, "python", 0)
+"""In place of a model, for a code step."""
+
+
 def rounded(amount: Decimal) -> Decimal:
     return amount.quantize(SMALLEST_AMOUNT)
 
 
-def settings_of(state: RunState, visit: Visit) -> Override:
-    """What the caller asked of this step's calls. No default is filled in, since defaults change between releases."""
-    options = state.options
-    overrides = options.overrides if state.instance.program.id == state.top.program.id else {}
-    override = overrides.get(visit.step.id) or overrides.get(visit.group_id or "", NO_OVERRIDE)
-    return Override.model_construct(
-        model=override.model or options.model,
-        max_tokens=override.max_tokens or options.max_tokens,
-        temperature=options.temperature if override.temperature is None else override.temperature,
-    )
-
-
 def route_of(state: RunState, visit: Visit, catalog: Catalog, quota_left: Decimal | None = None) -> Route:
-    settings = settings_of(state, visit)
+    if not visit.step.calls_model:
+        return SANDBOX
+    settings, output = settings_of(state, visit.step), visit.step.output
     name, _, model = (settings.model or "").partition(":")
     provider = catalog.providers.get(name)
-    if settings.max_tokens:
-        return Route(name, provider, model, settings.max_tokens, settings.temperature)
-    limit = _affordable_limit(state, provider, model, quota_left) if provider else DEFAULT_OUTPUT_LIMIT
-    return Route(name, provider, model, limit, settings.temperature, "default")
+    parameters: dict[str, Any] = {
+        "temperature": settings.temperature,
+        "reasoning_effort": settings.reasoning_effort,
+        "params": settings.params,
+        "response_format": output and _response_format(output.json_schema),
+        "limit": "given" if settings.max_tokens else "default",
+    }
+    limit = settings.max_tokens or (
+        _affordable_limit(state, provider, model, quota_left) if provider else DEFAULT_OUTPUT_LIMIT
+    )
+    return Route(name, provider, model, limit, parameters)
+
+
+def _response_format(schema: JsonSchema) -> dict[str, Any]:
+    return {"type": "json_schema", "json_schema": {"name": "output", "schema": {} if schema is True else schema}}
 
 
 def _affordable_limit(state: RunState, provider: Provider, model: str, quota_left: Decimal | None) -> int:
@@ -90,8 +102,7 @@ def _affordable_limit(state: RunState, provider: Provider, model: str, quota_lef
     limit = provider.output_limit
     if limit <= DEFAULT_OUTPUT_LIMIT or not (price := provider.price(model, Usage.of(0, limit))):
         return limit
-    members = state.instance.open.members if state.instance.open else []
-    nodes = sum(node.status in ("waiting", "streaming") for member in members for node in member.nodes.values())
+    nodes = state.instance.open.width if state.instance.open else 1
     left = state.ceilings.max_spend - state.spend.priced
     if quota_left is not None:
         left = min(left, quota_left)
@@ -111,6 +122,7 @@ def cut_attempt(visit: Visit, node: Node, route: Route, **details: Any) -> Attem
         **estimate | details,
         node_number=node.number,
         turn=node.turn,
+        kind=visit.kind,
         provider=route.provider_name,
         model=route.model,
         attempts=node.attempts,

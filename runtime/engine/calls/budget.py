@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 
 from runtime.engine.flow.endings import CeilingHit
-from runtime.engine.state import RunState
+from runtime.engine.state import RunState, Visit
 
 
 def dollars(amount: Decimal) -> str:
@@ -69,12 +69,18 @@ def overrun(state: RunState) -> CeilingHit | None:
 def has_spare_call(state: RunState) -> bool:
     """Whether a node may take another turn. Every planned node keeps the call that its first turn needs."""
     members = state.instance.open.members if state.instance.open else []
-    nodes = (node for member in members if not member.over_call_limit for node in member.having("waiting"))
+    nodes = (
+        node
+        for member in members
+        if member.step.calls_model and not member.over_call_limit
+        for node in member.having("waiting")
+    )
     promised = sum(node.turn == 1 and not node.attempts for node in nodes)
     return state.calls + promised < state.ceilings.max_llm_calls
 
 
-def call_ceiling(state: RunState, step_id: str) -> CeilingHit:
-    limit = state.ceilings.max_llm_calls
-    what = f'Step "{step_id}" would pass maxLlmCalls ({limit}).'
-    return CeilingHit("maxLlmCalls", what, f"Raise maxLlmCalls to at least {limit + 1}.")
+def call_ceiling(state: RunState, visit: Visit) -> CeilingHit:
+    limit, count = state.ceilings.max_llm_calls, len(visit.having("waiting"))
+    what = f'Step "{visit.step.id}" {f"has {count:,} items, which " if visit.itemized else ""}would pass maxLlmCalls'
+    needed = max(limit + 1, state.calls + count if visit.itemized else 0)
+    return CeilingHit("maxLlmCalls", f"{what} ({limit}).", f"Raise maxLlmCalls to at least {needed}.")

@@ -1,29 +1,34 @@
 """One turn of one node, and the events that record it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import Any, Literal
 
 from runtime.engine.calls.billing import Route, cut_attempt
+from runtime.engine.calls.structured import Checked, check_reply, repair_request
+from runtime.engine.ports import Resources
 from runtime.engine.state import Node, Visit
 from runtime.engine.state.live_log import LiveLog, Stream
+from runtime.engine.steps.effort import QUICK_MICROSECONDS
 from runtime.engine.steps.prompts import Prompt
 from runtime.events import Message, NodeComplete, NodeFailed, NodeStart, RunError, Token, TurnComplete
-from runtime.providers.endings import ReplyEnding
+from runtime.ladder.matching import JsonSchema, json_effort
 from runtime.providers.port import Usage
 
 
 class NodeCall:
     """A source of replies reads `request`, and writes each attempt with `start` and then `complete` or `fail`."""
 
-    def __init__(self, log: LiveLog, visit: Visit, node: Node, route: Route, prompt: Prompt) -> None:
+    def __init__(
+        self, log: LiveLog, visit: Visit, node: Node, route: Route, prompt: Prompt, resources: Resources
+    ) -> None:
         self.log, self.visit, self.node, self.route = log, visit, node, route
         self.request = route.request(prompt, node)
         self.worst_case = route.worst_case(self.request)
         self.objection: str | None = None
         """Set by a source that leaves the call unanswered because the host objects to it."""
-        self._prompt = prompt
+        self.prompt, self._resources = prompt, resources
         self._place = visit.place | {"node_number": node.number, "turn": node.turn}
 
     def reroute(self, route: Route) -> None:
@@ -31,7 +36,7 @@ class NodeCall:
         if route.provider is self.route.provider:
             self.request = replace(self.request, max_tokens=route.max_tokens)
         else:
-            self.request = route.request(self._prompt, self.node)
+            self.request = route.request(self.prompt, self.node)
         self.route, self.worst_case = route, route.worst_case(self.request)
 
     def start(self) -> Stream:
@@ -40,35 +45,53 @@ class NodeCall:
             NodeStart(
                 **self._place,
                 attempt=self.node.attempts + 1,
+                kind=self.visit.kind,
                 provider=self.route.provider_name,
                 model=request.model,
                 max_tokens=request.max_tokens,
                 max_tokens_sent=request.limit != "unsent",
                 temperature=request.temperature,
+                reasoning_effort=request.reasoning_effort,
+                params=request.params,
                 worst_case_usd=self.worst_case,
                 messages=list(request.messages),
-                fields=self._prompt.fields,
+                fields=self.prompt.fields,
                 response_format=request.response_format,
+                schema_in_prompt=self.visit.step.output is not None and request.response_format is None,
                 tools=request.tools,
             )
         )
         return Stream(self.log, self._place, self.node.attempts)
 
-    def complete(self, *, follow_up: Sequence[Message] = (), **reply: Any) -> None:
-        """End the node with the fields of a `ModelReply`. With a `follow_up`, it takes another turn instead."""
-        reply |= {"provider": self.route.provider_name, "model": self.route.model, "attempts": self.node.attempts}
-        if follow_up:
-            self.log.emit(TurnComplete(**self._place, **reply, follow_up=list(follow_up)))
-        else:
-            self.log.emit(end := NodeComplete(**self._place, **reply))
-            self._warn_of(end.ending)
+    async def complete(self, output: str, **reply: Any) -> None:
+        """End the turn with the fields of a `ModelReply`. JSON that needs repair leads to another turn."""
+        reply |= self._place | {"provider": self.route.provider_name, "model": self.route.model}
+        reply |= {"attempts": self.node.attempts, "kind": self.visit.kind}
+        wanted = None if self.log.state.options.dry_run else self.visit.step.output
+        if wanted is None:
+            return self._end(NodeComplete(**reply, output=output))
+        checked = await self._check(output, wanted.json_schema)
+        if checked.violation is None:
+            raw = None if checked.output == output else output
+            return self._end(NodeComplete(**reply, output=checked.output, reply=raw))
+        if self.node.turn <= wanted.retries:
+            follow_up = [Message(content=repair_request(checked.violation))]
+            return self.log.emit(TurnComplete(**reply, output=output, follow_up=follow_up))
+        self.log.emit(last := TurnComplete(**reply, output=output, follow_up=[]))
+        hint = " It was cut off, so raise maxTokens." if last.ending == "cut" else ""
+        message = f"The reply does not satisfy the step's output schema: {checked.violation}.{hint}"
+        return self.log.emit(NodeFailed(**self._place, message=message))
 
-    def answer_for_free(self, output: str, **reply: Any) -> None:
+    async def answer_for_free(self, output: str, **reply: Any) -> None:
         """A whole attempt with no provider."""
         self.start()
+        await self.complete_for_free(output, **reply)
+
+    async def complete_for_free(self, output: str, duration_ms: int = 0, **reply: Any) -> None:
         if output:
             self.log.emit(Token(**self._place, attempt=self.node.attempts, channel="output", text=output))
-        self.complete(**reply, output=output, usage=Usage(), cost_usd=Decimal(0), duration_ms=0, first_token_ms=None)
+        free = {"usage": Usage(), "cost_usd": Decimal(0), "duration_ms": duration_ms, "first_token_ms": None}
+        await self.complete(output, **reply, **free)
 
     def fail(self, message: str, *, retry_in_ms: int | None = None, **details: Any) -> None:
         """End the attempt, and with no `retry_in_ms` the node."""
@@ -83,8 +106,15 @@ class NodeCall:
         if (code, self.visit.step.id) not in self.log.state.reported:
             self.log.emit(RunError(**self.visit.place, message=message, code=code, non_fatal=True))
 
-    def _warn_of(self, ending: ReplyEnding) -> None:
-        if ending == "whole":
+    async def _check(self, output: str, schema: JsonSchema) -> Checked:
+        work, effort = partial(check_reply, output, schema), json_effort(len(output), schema)
+        if effort < QUICK_MICROSECONDS:
+            return work()
+        return await self._resources.in_thread(partial(self._resources.compute, work, effort))
+
+    def _end(self, end: NodeComplete) -> None:
+        self.log.emit(end)
+        if (ending := end.ending) == "whole":
             return
         node = f'Node {self.node.number} of step "{self.visit.step.id}"'
         about = self.visit.place | {"node_number": self.node.number, "non_fatal": True}

@@ -14,7 +14,7 @@ class ReplySource(Protocol):
 
 class DryRunReplies:
     async def answer(self, call: NodeCall) -> None:
-        call.answer_for_free(f"[dry run: {call.visit.step.name}, node {call.node.number}]", finish_reason="stop")
+        await call.answer_for_free(f"[dry run: {call.visit.step.name}, node {call.node.number}]", finish_reason="stop")
 
 
 class KeptReplies:
@@ -26,7 +26,7 @@ class KeptReplies:
     async def answer(self, call: NodeCall) -> CeilingHit | None:
         if (node := self._kept(call)) is None:
             return await self._fallback.answer(call)
-        call.answer_for_free(node.output, finish_reason="length" if node.ending == "cut" else "stop", reused=True)
+        await call.answer_for_free(node.output, finish_reason="length" if node.ending == "cut" else "stop", reused=True)
         return None
 
     @staticmethod

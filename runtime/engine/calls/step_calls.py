@@ -1,20 +1,27 @@
 """A step's calls: its nodes at once or one after another, each for as many turns as it takes."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections import deque
+from collections.abc import Callable, Coroutine
+from functools import partial
 from typing import Any
 
 from runtime.engine.calls.billing import Route, route_of
 from runtime.engine.calls.budget import call_ceiling, has_spare_call, overrun
+from runtime.engine.calls.code import CodeReplies
 from runtime.engine.calls.node_call import NodeCall
 from runtime.engine.calls.replies import ReplySource
 from runtime.engine.flow.endings import CeilingHit
 from runtime.engine.ports import Resources
 from runtime.engine.state import Node, Visit
 from runtime.engine.state.live_log import LiveLog
-from runtime.engine.steps.prompts import NoPromptError, Prompt, Skip, next_prompts
+from runtime.engine.state.log import T, compute_here
+from runtime.engine.steps.effort import prompts_may_be_slow
+from runtime.engine.steps.fields import NoPromptError
+from runtime.engine.steps.prompts import Prompt, Prompts, Skip
 from runtime.events import NodeSkipped
 from runtime.providers.catalog import Catalog
+from runtime.tools.python import PythonSandbox
 
 # Past either of these, calls start only as the process has room for them.
 LARGE_PROMPT_CHARACTERS = 64_000
@@ -36,7 +43,7 @@ class StepCalls:
 
     def __init__(self, log: LiveLog, catalog: Catalog, replies: ReplySource, resources: Resources) -> None:
         self._log, self._state, self._catalog, self._replies = log, log.state, catalog, replies
-        self._resources = resources
+        self._resources, self._sandbox = resources, PythonSandbox()
         self._spend_ceiling: CeilingHit | None = None
         self._is_crowded = False
         self._call_ceiling: CeilingHit | None = None
@@ -50,20 +57,39 @@ class StepCalls:
 
     async def make(self, visit: Visit) -> None:
         self._is_crowded = sum(len(member.nodes) for member in visit.members) > MANY_NODES
-        await together([self._call_step(member) for member in visit.members])
+        # No call is paid for in a group that is sure to hit the ceiling over a member's items.
+        if short := next((each for each in visit.members if each.over_call_limit and each.itemized), None):
+            return self._hit_call_ceiling(short)
+        async with self._sandbox:
+            await together([self._call_step(member) for member in visit.members])
+        return None
 
     async def _call_step(self, visit: Visit) -> None:
         if visit.over_call_limit:
             return self._hit_call_ceiling(visit)
+        step, slow = visit.step, prompts_may_be_slow(self._state, visit)
         route = route_of(self._state, visit, self._catalog)
-        try:
-            while prompts := next_prompts(self._state, visit):
-                await together([self._call_node(visit, visit.nodes[n], route, prompt) for n, prompt in prompts.items()])
-                if any(visit.nodes[number].status in ("waiting", "streaming") for number in prompts):
+        prompts = Prompts(self._state, visit, self._resources.compute if slow else compute_here)
+        queue = deque(visit.having("waiting"))
+
+        async def build(work: Callable[[], T]) -> T | None:
+            try:
+                return await self._resources.in_thread(work) if slow else work()
+            except NoPromptError as error:
+                self.prompt_errors.setdefault(step.id, str(error))
+                queue.clear()
+                return None
+
+        async def work_through_queue() -> None:
+            """Stops at a node that is left unanswered, as at a ceiling."""
+            while queue and (prompt := await build(partial(prompts.of, (node := queue.popleft()).number))):
+                await self._call_node(visit, node, route, prompt)
+                if node.status in ("waiting", "streaming"):
                     break
-        except NoPromptError as error:
-            self.prompt_errors[visit.step.id] = str(error)
-        return None
+
+        await build(prompts.check)
+        at_once = 1 if step.type == "sequential" else min(step.concurrency, len(queue))
+        return await together([work_through_queue() for _ in range(at_once)])
 
     async def _call_node(self, visit: Visit, node: Node, route: Route, prompt: Prompt | Skip) -> None:
         if isinstance(prompt, Skip):
@@ -77,15 +103,16 @@ class StepCalls:
         return None
 
     async def _take_turns(self, visit: Visit, node: Node, route: Route, prompt: Prompt) -> None:
+        replies = self._replies if visit.step.calls_model else CodeReplies(self._sandbox, self._resources)
         answered_turn = 0
-        while node.turn > answered_turn and not self._state.log_is_full:
+        while node.status == "waiting" and node.turn > answered_turn and not self._state.log_is_full:
             if node.turn > 1 and not node.attempts and not has_spare_call(self._state):
                 return self._hit_call_ceiling(visit)
             answered_turn = node.turn
-            call = NodeCall(self._log, visit, node, route, prompt)
-            self._spend_ceiling = await self._replies.answer(call) or self._spend_ceiling
+            call = NodeCall(self._log, visit, node, route, prompt, self._resources)
+            self._spend_ceiling = await replies.answer(call) or self._spend_ceiling
             self.objection = call.objection or self.objection
         return None
 
     def _hit_call_ceiling(self, visit: Visit) -> None:
-        self._call_ceiling = self._call_ceiling or call_ceiling(self._state, visit.step.id)
+        self._call_ceiling = self._call_ceiling or call_ceiling(self._state, visit)

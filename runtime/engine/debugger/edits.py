@@ -32,7 +32,11 @@ def apply_edit(log: Log, edit: Edit, by: str | None = None, recorded_seq: int | 
                 )
             replaced = node.survives
         case PromptEdit():
-            replaced = state.instruction(_step(state, edit.step_id))
+            if not (step := _step(state, edit.step_id)).calls_model:
+                raise RefusedError(
+                    f'"{step.id}" is a code step, and has no instruction. Edit its output, or the ladder.'
+                )
+            replaced = state.instruction(step)
     log.emit(
         EditApplied(
             loop_index=state.instance.loop,

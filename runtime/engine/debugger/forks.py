@@ -2,13 +2,22 @@
 
 from collections.abc import Iterable
 
+from runtime.engine.calls.settings import models_of
 from runtime.engine.debugger import pausing
 from runtime.engine.flow.knobs import count_loops, set_knobs
 from runtime.engine.slates import writes
-from runtime.engine.starting import RefusedError, check_targets, lowest_ceilings, models_of, name_models
+from runtime.engine.starting import (
+    RefusedError,
+    check_params,
+    check_required_inputs,
+    check_targets,
+    lowest_ceilings,
+    name_overrides,
+    with_providers,
+)
 from runtime.engine.state import RunState
 from runtime.engine.state.log import Log
-from runtime.events import Budget, Event, Forked, OptionChanges, Override, Program, RunChanged, RunOptions, StepStart
+from runtime.events import Budget, Event, Forked, NamedOptions, OptionChanges, Override, Program, RunChanged, StepStart
 from runtime.ladder import MAXIMA, Ceilings, Ladder
 from runtime.providers.catalog import Catalog
 
@@ -26,13 +35,14 @@ def fork_point(events: Iterable[Event], at: int) -> int:
     return max(seq for seq, start in starts.items() if start.group_id is None)
 
 
-def _changed_options(options: RunOptions, changes: OptionChanges) -> RunOptions:
+def _changed_options(options: NamedOptions, changes: OptionChanges) -> NamedOptions:
     """Knobs, overrides and ceilings change one by one. A step's override is replaced whole, so `{}` removes it."""
     given = {name: value for name, value in changes if name in OptionChanges.model_fields and value is not None}
     overrides = {
         step_id: each for step_id, each in (options.overrides | changes.overrides).items() if each != Override()
     }
     budget = options.budget.model_copy(update=changes.budget.model_dump(exclude_none=True, by_alias=False))
+    given["model_given"] = options.model_given or changes.model is not None
     return options.model_copy(
         update=given | {"knobs": options.knobs | changes.knobs, "overrides": overrides, "budget": budget}
     )
@@ -54,13 +64,16 @@ def fork(
         program = None
     log.emit(Forked(parent_run_id=parent_run_id, at=state.seq + 1, inherited_calls=state.calls, by=by))
     ladder = (program or state.top.program).ladder
-    named = name_models(
-        RunOptions(model=changes.model or state.options.model, overrides=changes.overrides), ladder, catalog
+    model = changes.model and str(catalog.resolve(changes.model))
+    changes = changes.model_copy(
+        update={"model": model, "overrides": name_overrides(changes.overrides, ladder, catalog)}
     )
-    changes = changes.model_copy(update={"model": changes.model and named.model, "overrides": named.overrides})
     options = _changed_options(state.options, changes)
     if program or options != state.options:
-        check_targets(ladder, models_of(options))
+        options = with_providers(options, catalog)
+        check_targets(ladder, models_of(ladder, options))
+        check_params(ladder, options, catalog)
+        check_required_inputs(ladder, state.top.inputs)
         knobs, knob_notes = set_knobs(ladder, options.knobs)
         max_loops, loop_notes = count_loops(ladder, knobs, options.max_loops)
         ceilings = lowest_ceilings(ladder, options.budget, maxima)

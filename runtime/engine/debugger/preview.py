@@ -1,6 +1,7 @@
 """What a paused run will send next. The engine's own code works it out, so it cannot differ from what is sent."""
 
 from decimal import Decimal
+from itertools import cycle, islice
 
 from runtime.engine.actions import LocalAction, RunStep, next_action, perform
 from runtime.engine.calls.billing import Route, route_of
@@ -8,8 +9,11 @@ from runtime.engine.calls.budget import call_ceiling
 from runtime.engine.debugger import pausing
 from runtime.engine.state import Node, RunState, Visit
 from runtime.engine.state.log import Log
-from runtime.engine.steps.prompts import NoPromptError, Prompt, next_prompts
+from runtime.engine.steps.fields import NoPromptError
+from runtime.engine.steps.prompts import Prompt, Prompts, Skip
 from runtime.events import FieldSpan, Message, NodeSkipped
+from runtime.events.calls import Kind
+from runtime.ladder import MAX_NODES
 from runtime.providers.catalog import Catalog
 from runtime.wire import Usd, Wire
 
@@ -19,6 +23,7 @@ class NextCall(Wire):
     node_number: int
     messages: list[Message]
     fields: list[FieldSpan]
+    kind: Kind
     model: str
     worst_case_usd: Usd | None
 
@@ -30,9 +35,10 @@ class PlannedStep(Wire):
 
 class Preview(Wire):
     next: list[NextCall] = []
+    """The first node of a sequential step, and the first 20 of any other."""
     planned: list[PlannedStep] = []
     worst_case_usd: Usd | None = Decimal(0)
-    """Of the whole step, taking a sequential step's later nodes to cost as much as its first; None if unpriced."""
+    """Of the whole step, taking its later nodes to cost as much as these; None if unpriced."""
     problem: str | None = None
 
 
@@ -55,11 +61,10 @@ def preview(state: RunState, catalog: Catalog) -> Preview:
             own = [] if member.over_call_limit else _next_calls(log, member, catalog)
         except NoPromptError as missing:
             problem, own = str(missing), []
-        over_limit = call_ceiling(state, member.step.id).what if member.over_call_limit else None
-        problem = problem or member.refusal or over_limit
-        repeats = len(member.having("waiting")) if member.step.type == "sequential" else 1
+        over_limit = call_ceiling(state, member).what if member.over_call_limit else None
+        problem = problem or member.refusal or member.items_error or over_limit
         calls += own
-        costs += [call.worst_case_usd for call in own] * repeats
+        costs += islice(cycle(call.worst_case_usd for call in own), len(member.having("waiting")))
     return Preview(
         next=calls,
         planned=[PlannedStep(step_id=member.step.id, node_numbers=list(member.nodes)) for member in visit.members],
@@ -70,15 +75,16 @@ def preview(state: RunState, catalog: Catalog) -> Preview:
 
 def _next_calls(log: Log, visit: Visit, catalog: Catalog) -> list[NextCall]:
     route = route_of(log.state, visit, catalog)
-    while prompts := next_prompts(log.state, visit):
-        if calls := [
-            _next_call(visit, visit.nodes[number], route, prompt)
-            for number, prompt in prompts.items()
-            if isinstance(prompt, Prompt)
-        ]:
-            return calls
-        log.emit(*(NodeSkipped(**visit.place, node_number=number, reason="") for number in prompts))
-    return []
+    prompts, calls = Prompts(log.state, visit), []
+    prompts.check()
+    for node in visit.having("waiting"):
+        if isinstance(prompt := prompts.of(node.number), Skip):
+            log.emit(NodeSkipped(**visit.place, node_number=node.number, reason=prompt.reason))
+        else:
+            calls.append(_next_call(visit, node, route, prompt))
+        if len(calls) == (1 if visit.step.type == "sequential" else MAX_NODES):
+            break
+    return calls
 
 
 def _next_call(visit: Visit, node: Node, route: Route, prompt: Prompt) -> NextCall:
@@ -88,6 +94,7 @@ def _next_call(visit: Visit, node: Node, route: Route, prompt: Prompt) -> NextCa
         node_number=node.number,
         messages=list(request.messages),
         fields=prompt.fields,
+        kind=visit.kind,
         model=str(route),
         worst_case_usd=route.worst_case(request),
     )

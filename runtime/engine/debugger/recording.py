@@ -9,13 +9,14 @@ from typing import Literal
 from pydantic_core import to_json
 
 from runtime import events as ev
-from runtime.engine.calls.billing import settings_of
-from runtime.engine.starting import begin
+from runtime.engine.calls.settings import settings_of
+from runtime.engine.starting import begin, with_providers
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.fold import apply
 from runtime.engine.state.log import Log
 from runtime.ladder import MAXIMA, Ceilings
 from runtime.ladder.limits import MAX_LOG_CHARACTERS
+from runtime.providers.catalog import Catalog
 from runtime.providers.port import Call
 
 Handoffs = Literal["recorded", "latest"]
@@ -31,8 +32,8 @@ class RecordedCall:
     """From `content_of`."""
     pieces: tuple[str, ...]
     """Of its prompt. Calls share the pieces that they have in common."""
-    settings: ev.Override
-    """The model and the parameters that were asked for."""
+    settings: str
+    """From `settings_key`."""
     outcome: ev.ModelReply | ev.NodeFailed | None = None
     """None if the run was ended during the call."""
 
@@ -44,6 +45,11 @@ class RecordedCall:
 def content_of(request: Call) -> bytes:
     """A digest of what must be the same for a recorded reply to answer a request."""
     return blake2b(to_json([request.messages, request.response_format, request.tools])).digest()
+
+
+def settings_key(state: RunState, visit: Visit) -> str:
+    """The model and the parameters that were asked for."""
+    return settings_of(state, visit.step).model_dump_json(exclude={"message_format"})
 
 
 def step_key(state: RunState, visit: Visit) -> StepKey:
@@ -86,9 +92,9 @@ class Recording:
         self._last_program, self._size = state.top.program, state.size
 
     @property
-    def options(self) -> list[ev.RunOptions]:
+    def options(self) -> list[ev.NamedOptions]:
         """Those that the run began with, and those of each fork."""
-        return [self.start.options or ev.RunOptions(), *(changed.options for changed in self._changes)]
+        return [self.start.options or ev.NamedOptions(), *(changed.options for changed in self._changes)]
 
     @property
     def programs(self) -> list[ev.Program | None]:
@@ -100,7 +106,11 @@ class Recording:
         return [each for found in self.interventions.values() for _, each in found if isinstance(each, ev.RunChanged)]
 
     def begin(
-        self, program: ev.Program | None = None, maxima: Ceilings = MAXIMA, handoffs: Handoffs | None = None
+        self,
+        program: ev.Program | None = None,
+        maxima: Ceilings = MAXIMA,
+        handoffs: Handoffs | None = None,
+        catalog: Catalog | None = None,
     ) -> Log:
         """The replay's first events: the recorded ones, or those of another version. It keeps the log's format.
 
@@ -115,7 +125,8 @@ class Recording:
         # A log from before the limit must still replay, however large it is.
         log_limit = MAX_LOG_CHARACTERS + (self._size if start.format == 1 else 0)
         rules = {"format": start.format, "log_limit": log_limit, "latest_handoffs": latest_handoffs}
-        return begin(program, start.inputs, start.options, maxima, **rules)
+        options = with_providers(start.options, catalog) if catalog else start.options
+        return begin(program, start.inputs, options, maxima, history=start.history, **rules)
 
     def _index(self, state: RunState, event: ev.Event) -> None:
         match data := event.data:
@@ -129,14 +140,16 @@ class Recording:
             case ev.SlateLoaded():
                 found = self.slates.setdefault(data.ladder_id, {})
                 found |= {file.path: file for file in data.files if file.path not in found}
-            case ev.NodeStart():
+            case ev.NodeStart(kind="model"):
                 visit = state.instance.visit_of(data.step_id)
                 pieces = tuple(self._pieces.setdefault(piece, piece) for piece in data.prompt_pieces())
-                call = RecordedCall(content_of(data.call), pieces, settings_of(state, visit))
+                call = RecordedCall(content_of(data.call), pieces, settings_key(state, visit))
                 self.calls[step_key(state, visit), data.node_number, data.turn] = call
             case ev.ModelReply() | ev.NodeFailed():
                 visit = state.instance.visit_of(data.step_id)
-                self.calls[step_key(state, visit), data.node_number, data.turn].outcome = data
+                # A node that fails over its last reply is replayed from that reply.
+                if recorded := self.calls.get((step_key(state, visit), data.node_number, data.turn)):
+                    recorded.outcome = recorded.outcome or data
             case ev.TroubleFound() if state.instance.open:
                 self.troubles.add(step_key(state, state.instance.open))
             case ev.Intervention():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from runtime.engine.calls.settings import step_settings
 from runtime.engine.state import Instance, RunState
 from runtime.events import Override
 from runtime.ladder import Step
@@ -23,10 +24,11 @@ def remaining_steps(state: RunState) -> list[RemainingStep]:
     options = state.options
     for instance in reversed(state.stack):
         for top in _steps_ahead(instance):
-            for step in top.steps or [top]:
+            for step in (step for step in top.steps or [top] if step.calls_model):
                 override = options.overrides.get(step.id) or options.overrides.get(top.id, Override())
-                own = override if instance.program.id == state.top.program.id else None
-                model = (own and own.model) or options.model or ""
+                is_top = instance.program.id == state.top.program.id
+                own = override if is_top else None
+                model = step_settings(instance.ladder, step, options, is_top=is_top).model or ""
                 remaining = RemainingStep(step_id=step.id, name=step.name, model=model, override=own)
                 found.setdefault((instance.program.id, step.id), remaining)
     return list(found.values())

@@ -5,12 +5,12 @@ from collections.abc import Hashable
 
 from runtime import events as ev
 from runtime.engine.actions import Action, EndInstance, ResolveStep, StartStep, StopAtCeiling
-from runtime.engine.calls.billing import close_attempts, settings_of
+from runtime.engine.calls.billing import close_attempts
 from runtime.engine.calls.node_call import NodeCall
 from runtime.engine.calls.replies import ReplySource
 from runtime.engine.debugger import forks, pausing
 from runtime.engine.debugger.edits import apply_edit
-from runtime.engine.debugger.recording import RecordedCall, Recording, content_of, position_of, step_key
+from runtime.engine.debugger.recording import RecordedCall, Recording, content_of, position_of, settings_key, step_key
 from runtime.engine.flow import answers, endings
 from runtime.engine.flow.knobs import count_loops, set_knobs
 from runtime.engine.ports import Library
@@ -18,6 +18,7 @@ from runtime.engine.starting import RefusedError
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.providers.catalog import Catalog
+from runtime.providers.port import Call
 
 
 class RecordedReplies:
@@ -35,17 +36,27 @@ class RecordedReplies:
     async def answer(self, call: NodeCall) -> endings.CeilingHit | None:
         state = call.log.state
         own = self._recording.calls.get((step_key(state, call.visit), call.node.number, call.node.turn))
+        requests = self._forms_of(call.request)
         if self._fallback:
-            same = self._replies.get((content_of(call.request), settings_of(state, call.visit)), [])
+            settings = settings_key(state, call.visit)
+            same = [each for content in requests for each in self._replies.get((content, settings), [])]
             recorded = own if own in same else next((each for each in same if each not in self._used), None)
             if recorded is None:
                 return await self._fallback.answer(call)
-            self._repeat(call, recorded)
-        elif own and own.content == content_of(call.request):
-            self._repeat(call, own)
+        elif own and own.content in requests:
+            recorded = own
         else:
             self._leave_unanswered(call, own.prompt if own else None)
+            return None
+        call.request = requests[recorded.content]
+        await self._repeat(call, recorded)
         return None
+
+    @staticmethod
+    def _forms_of(request: Call) -> dict[bytes, Call]:
+        """By content, the request as it goes to a provider that takes its response format, and to any other."""
+        forms = [request, request.with_schema_in_prompt()] if request.response_format else [request]
+        return {content_of(form): form for form in forms}
 
     def first_unused(self, state: RunState) -> ev.Divergence | None:
         """A recorded call that the replay has not made. The count tells of those that an earlier process made."""
@@ -55,14 +66,12 @@ class RecordedReplies:
                 return ev.Divergence(kind="unused", step_id=step_id, node_number=number, recorded=prompt, actual="")
         return None
 
-    def _repeat(self, call: NodeCall, recorded: RecordedCall) -> None:
+    async def _repeat(self, call: NodeCall, recorded: RecordedCall) -> None:
         self._used.add(recorded)
         match outcome := recorded.outcome:
             case ev.ModelReply():
-                follow_up = outcome.follow_up if isinstance(outcome, ev.TurnComplete) else ()
-                call.answer_for_free(
-                    outcome.output, finish_reason=outcome.finish_reason, reused=True, follow_up=follow_up
-                )
+                reply = outcome.reply if isinstance(outcome, ev.NodeComplete) and outcome.reply else outcome.output
+                await call.answer_for_free(reply, finish_reason=outcome.finish_reason, reused=True)
             case ev.NodeFailed():
                 call.start()
                 call.fail(outcome.message)

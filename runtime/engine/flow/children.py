@@ -2,15 +2,17 @@
 
 from typing import Any
 
+from runtime.engine.calls.settings import models_of
 from runtime.engine.flow import endings
 from runtime.engine.flow.knobs import count_loops, set_knobs
-from runtime.engine.starting import RefusedError, check_targets
+from runtime.engine.starting import RefusedError, check_required_inputs, check_targets
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.engine.steps import gates
 from runtime.engine.steps.sources import Reader
 from runtime.events import HandoffStart, PipelineStart, Program, RecursionStart, RunError
 from runtime.ladder import Jump, JumpAction, suggest
+from runtime.ladder.inputs import default_inputs
 
 
 def recurse(log: Log, visit: Visit) -> None:
@@ -35,7 +37,8 @@ def hand_off(log: Log, target: Program) -> None:
     visit, jump = pending_handoff(state)
     try:
         _check_entry(target, jump)
-        check_targets(target.ladder, [state.options.model or ""])
+        check_targets(target.ladder, models_of(target.ladder, state.options, is_top=False))
+        check_required_inputs(target.ladder, parent.inputs)
     except RefusedError as refusal:
         return fail_handoff(log, str(refusal))
     if hit := endings.hop_ceiling(state, f'Handing off from step "{visit.step.id}"'):
@@ -64,6 +67,7 @@ def _check_entry(target: Program, jump: Jump) -> None:
 def _start_child(log: Log, program: Program, visit: Visit, **settings: Any) -> None:
     state = log.state
     context = Reader(state, visit).source("output")
+    defaults = {key: text for key, text in default_inputs(program.ladder).items() if key not in state.instance.inputs}
     log.emit(
         PipelineStart(
             **settings,
@@ -71,7 +75,7 @@ def _start_child(log: Log, program: Program, visit: Visit, **settings: Any) -> N
             ladder_id=program.id,
             version=program.version,
             depth=state.instance.depth + 1,
-            inputs={"context": context.text if context else ""},
+            inputs=defaults | {"context": context.text if context else ""},
             format=state.format,
             program=None if (program.id, program.version) in state.programs else program,
         )

@@ -50,6 +50,7 @@ def _start_instance(state: RunState, data: ev.PipelineStart) -> None:
     if data.options:
         state.options, state.ceilings, state.format = data.options, data.ceilings, data.format
         state.latest_handoffs, state.log_limit = data.latest_handoffs, data.log_limit
+        state.earlier_turns = data.history
     parent = state.instance if state.stack else None
     inherited = parent.inputs if parent else {"conversation": f"User: {data.inputs['context']}"}
     instance = Instance(
@@ -132,6 +133,7 @@ def _plan(state: RunState, data: ev.NodesPlanned) -> None:
     visit = state.instance.visit_of(data.step_id)
     visit.nodes = {number: Node(number) for number in data.node_numbers}
     visit.planned, visit.over_call_limit = True, data.starved
+    visit.items, visit.itemized, visit.items_error = data.items, data.itemized, data.error
 
 
 @_on(ev.NodeStart)
@@ -142,7 +144,7 @@ def _start_attempt(state: RunState, data: ev.NodeStart) -> None:
     node.in_flight = Attempt(data.provider, data.model, data.max_tokens, characters)
     if data.group_id and data.turn == data.attempt == 1:
         node.request_hash = hash(tuple(data.messages))
-    state.calls += data.attempt == 1
+    state.calls += data.attempt == 1 and data.kind == "model"
     state.milestones += data.attempt == 1
 
 
@@ -163,7 +165,7 @@ def _bill(state: RunState, data: ev.Bill) -> Node:
 @_on(ev.TurnComplete)
 def _finish_turn(state: RunState, data: ev.TurnComplete) -> None:
     node = _bill(state, data)
-    node.conversation += (ev.Message(role="assistant", content=data.output), *data.follow_up)
+    node.conversation += (ev.Message(role="assistant", content=data.output or "(no reply)"), *data.follow_up)
     node.status, node.turn, node.attempts, node.failed_attempts = "waiting", data.turn + 1, 0, 0
 
 
@@ -184,6 +186,8 @@ def _end_attempt(state: RunState, data: ev.AttemptEnded) -> None:
 def _fail_node(state: RunState, data: ev.NodeFailed) -> None:
     node = _node(state, data)
     node.status, node.failure = "failed", data.message
+    visit = state.instance.visit_of(data.step_id)
+    visit.first_failed = visit.first_failed or node.number
     state.failed_calls += 1
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Literal
 
-from runtime.events import Bill, Message, PipelineComplete, Program, RunOptions, SlateFile, StepPaused, Value
+from runtime.events import Bill, Message, NamedOptions, PipelineComplete, Program, SlateFile, StepPaused, Value
+from runtime.events.calls import Kind
 from runtime.ladder import Ceilings, Ladder, Step
 from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Usage
@@ -60,6 +61,11 @@ class Visit:
     """The step that ran just before."""
     children: list["Visit"] = field(default_factory=list)
     nodes: dict[int, Node] = field(default_factory=dict)
+    items: list[str] | None = None
+    itemized: bool = False
+    items_error: str | None = None
+    first_failed: int | None = None
+    """The number of the first node to fail."""
     planned: bool = False
     over_call_limit: bool = False
     calls_ended: bool = False
@@ -86,6 +92,15 @@ class Visit:
         return [member for member in self.members if member.trouble]
 
     @property
+    def kind(self) -> Kind:
+        return "code" if self.step.type == "code" else "model"
+
+    @property
+    def width(self) -> int:
+        """The most nodes that run at once."""
+        return sum(min(len(member.nodes), member.step.concurrency) for member in self.members)
+
+    @property
     def owes_calls(self) -> bool:
         return any(member.having("waiting") for member in self.members)
 
@@ -97,6 +112,9 @@ class Visit:
     @property
     def survivors(self) -> list[Node]:
         return [node for node in self.nodes.values() if node.survives]
+
+    def survived(self, number: int) -> bool:
+        return number in self.nodes and self.nodes[number].survives
 
     def having(self, status: str) -> list[Node]:
         return [node for node in self.nodes.values() if node.status == status]
@@ -122,7 +140,7 @@ class Spend:
     def add(self, bill: Bill) -> None:
         self.usage += bill.usage
         self.priced += bill.cost_usd or 0
-        self.calls += bill.attempts == 1
+        self.calls += bill.counts_as_call
         self.unpriced |= bill.cost_usd is None
         self.estimated |= bill.estimated
 
@@ -184,7 +202,7 @@ class RunState:
     seq: int = 0
     format: int = 1
     """Whose rules the run follows, where a later format has changed them."""
-    options: RunOptions = field(default_factory=RunOptions)
+    options: NamedOptions = field(default_factory=NamedOptions)
     ceilings: Ceilings = field(default_factory=Ceilings)
     stack: list[Instance] = field(default_factory=list)
     instances_started: int = 0
@@ -205,6 +223,8 @@ class RunState:
     """How far the run has come, in a measure that a faithful replay shares."""
     repeated_through: int = 0
     """In a replay, the seq of the last recorded intervention that has been repeated."""
+    earlier_turns: tuple[Message, ...] = ()
+    """Of the caller's conversation."""
     latest_handoffs: bool = False
     warnings: int = 0
     failed_calls: int = 0

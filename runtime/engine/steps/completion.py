@@ -1,13 +1,14 @@
 """What follows a step's calls: write, gate, recursion, completion, action. It all commits as one batch."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 from runtime.engine.flow import children, endings
 from runtime.engine.slates import writes
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.engine.steps import gates
-from runtime.engine.steps.prompts import NoPromptError
+from runtime.engine.steps.fields import NoPromptError
 from runtime.engine.steps.sources import Reader
 from runtime.events import CallsEnded, RunError, StepComplete, TroubleFound, Value
 from runtime.ladder import Action, Jump, JumpAction, KnobCount, WriteAction
@@ -89,14 +90,20 @@ def _awaits_gate(visit: Visit) -> bool:
 
 def _warn_of_failed_calls(log: Log, visit: Visit) -> None:
     if failed := visit.having("failed"):
-        message = f'{len(failed)} of {len(visit.nodes)} calls of step "{visit.step.id}" failed. {failed[0].failure}'
-        log.emit(RunError(**visit.place, message=message, code="calls_failed", non_fatal=True))
+        what = "items" if visit.itemized else "calls" if visit.step.calls_model else "nodes"
+        skipped = len(visit.having("skipped")) if visit.step.type == "sequential" else 0
+        rest = f", and the {skipped} after it did not run" if skipped else ""
+        message = (
+            f'{len(failed)} of {len(visit.nodes)} {what} of step "{visit.step.id}" failed{rest}. {failed[0].failure}'
+        )
+        code: Literal["items_failed", "calls_failed"] = "items_failed" if visit.itemized else "calls_failed"
+        log.emit(RunError(**visit.place, message=message, code=code, non_fatal=True))
 
 
 def _failure(visit: Visit) -> str | None:
     if (failed := visit.having("failed")) and not visit.having("done"):
         return f'Step "{visit.step.id}" failed: {failed[0].failure}'
-    return None
+    return visit.items_error
 
 
 def _gate_aborts(state: RunState, members: list[Visit], survive: Mapping[Visit, bool]) -> list[Visit]:

@@ -3,6 +3,7 @@
 from runtime.engine.state import RunState, Visit
 from runtime.ladder import JumpAction
 from runtime.ladder.matching import json_effort
+from runtime.ladder.selectors import Selector
 
 QUICK_MICROSECONDS = 5_000
 SMALL_RUN_CHARACTERS = 16_000
@@ -14,7 +15,7 @@ def may_be_slow(state: RunState, visit: Visit) -> bool:
     for member in visit.members:
         step = member.step
         passes_fields = any(isinstance(action, JumpAction) and action.jump.pass_fields for action in step.actions)
-        if step.dynamic or ((step.writes or passes_fields) and state.size > SMALL_RUN_CHARACTERS):
+        if step.dynamic or ((step.writes or step.for_each or passes_fields) and state.size > SMALL_RUN_CHARACTERS):
             return True
         if any(write.to.metatag for write in step.writes):  # Its schema may be slow on a value of any size.
             return True
@@ -29,6 +30,11 @@ def _effort(visit: Visit) -> float:
     longest = max((len(node.output) for node in visit.nodes.values()), default=None)
     if longest is None:
         return 50
-    judging = gate.condition.effort(longest) if gate else 0
+    judging = gate.test.effort(longest) if gate else 0
     selecting = json_effort(longest, write.match) if write else 0
     return 50 + len(visit.nodes) * (judging + selecting)
+
+
+def prompts_may_be_slow(state: RunState, visit: Visit) -> bool:
+    selectors = (field for field in visit.step.fields if isinstance(field, Selector))
+    return sum(field.selection_effort(state.size) for field in selectors) > QUICK_MICROSECONDS

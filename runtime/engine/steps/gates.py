@@ -45,7 +45,7 @@ def _verdict(log: Log, gate: Gate, output: str) -> Verdict:
     if log.state.options.dry_run:
         return DRY_PASS
     work = partial(gate.judge, output, json_by_type=log.state.json_by_type)
-    return log.compute(work, gate.condition.effort(len(output)))
+    return log.compute(work, gate.test.effort(len(output)))
 
 
 def action_of(state: RunState, visit: Visit, *, any_survive: bool | None = None) -> Action:

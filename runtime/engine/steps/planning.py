@@ -5,6 +5,7 @@ from functools import partial
 
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
+from runtime.engine.steps.items import NoItemsError, read_items
 from runtime.engine.steps.sources import Reader
 from runtime.events import DynamicLoaded, DynamicRefused, NodeCountResolved, NodesPlanned, RunError, StepStart
 from runtime.ladder import (
@@ -18,6 +19,7 @@ from runtime.ladder import (
     read_dynamic_step,
     whole_integer,
 )
+from runtime.ladder.limits import MAX_ITEMS
 from runtime.ladder.matching import json_effort
 
 # A model may ask for any number of nodes; past this it would not survive JSON in a browser.
@@ -53,9 +55,36 @@ def plan(log: Log, visit: Visit) -> None:
             continue
         if member.step.dynamic:
             _configure(log, member)
-        numbers = [] if member.refusal else _node_numbers(log, member, calls_left)
-        log.emit(NodesPlanned(**member.place, node_numbers=numbers, starved=bool(numbers) and calls_left <= 0))
-        calls_left -= len(numbers)
+        step = member.step
+        planned = _planned(log, member, calls_left if step.calls_model else MAX_ITEMS)
+        log.emit(planned)
+        calls_left -= len(planned.node_numbers) if step.calls_model else 0
+
+
+def _planned(log: Log, visit: Visit, calls_left: int) -> NodesPlanned:
+    """A count that is too high is clamped. Items never are: with too few calls left, the step hits the ceiling."""
+    step, items = visit.step, None
+    if visit.refusal:
+        return NodesPlanned(**visit.place, node_numbers=[])
+    if step.for_each:
+        try:
+            items = read_items(log, visit, step.for_each)
+        except NoItemsError as error:
+            return NodesPlanned(**visit.place, node_numbers=[], error=str(error))
+        numbers = list(range(1, len(items) + 1))
+    elif _follows_items(log.state, visit):
+        numbers = list(_wanted(log.state, visit) or ())
+    else:
+        numbers = _node_numbers(log, visit, calls_left)
+        return NodesPlanned(**visit.place, node_numbers=numbers, starved=bool(numbers) and calls_left <= 0)
+    starved = len(numbers) > max(calls_left, 0)
+    return NodesPlanned(**visit.place, node_numbers=numbers, items=items, itemized=True, starved=starved)
+
+
+def _follows_items(state: RunState, visit: Visit) -> bool:
+    count = visit.step.nodes
+    source = state.instance.results.get((visit.loop, count.step_id)) if isinstance(count, StepCount) else None
+    return source is not None and source.itemized
 
 
 def _configure(log: Log, visit: Visit) -> None:

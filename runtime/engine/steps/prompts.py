@@ -3,49 +3,36 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from runtime.engine.calls.settings import settings_of
 from runtime.engine.state import RunState, Visit
+from runtime.engine.state.log import Compute, compute_here
+from runtime.engine.steps.fields import FieldReader, NoPromptError, PartnerLostError
 from runtime.engine.steps.sources import Reader
-from runtime.events import FieldSpan, Message, PlainOrigin, Value
-from runtime.ladder import (
-    IngestField,
-    KnobInfoField,
-    ManifestField,
-    MultiIngestField,
-    NodeInfoField,
-    PromptField,
-    SlateReadField,
-    Source,
-    TextField,
-)
+from runtime.events import FieldSpan, Message, Value
+from runtime.ladder import MAX_NODES, ItemField
 from runtime.ladder.limits import MAX_NODE_PROMPT_CHARACTERS, MAX_PROMPT_CHARACTERS
-from runtime.wire import as_text
 
-EMPTY = Value(text="")
-
-
-class NoPromptError(Exception):
-    """A field found nothing and has no fallback, or the fields hold too much. It fails the step."""
-
-
-class _PartnerLostError(Exception):
-    pass
+Fields = list[tuple[str, Value | list[Value]]]
 
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
     """A node's first turn. Later turns add to its messages."""
 
+    before: tuple[Message, ...]
+    """The system message, examples and history, in the chat format."""
     pieces: tuple[str, ...]
-    """Nodes share them, so a long input is held once until each call is sent."""
+    """Of the user message. Nodes share them, so a long input is held once until each call is sent."""
     fields: list[FieldSpan]
+    values: Fields
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.pieces))
+        return sum(map(len, self.pieces)) + sum(len(message.content) for message in self.before)
 
     @property
     def messages(self) -> tuple[Message, ...]:
-        return (Message(content="".join(self.pieces)),)
+        return (*self.before, Message(content="".join(self.pieces)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,129 +40,84 @@ class Skip:
     reason: str
 
 
-def next_prompts(state: RunState, visit: Visit) -> dict[int, Prompt | Skip]:
-    """What the nodes that can start now will send: every waiting node, or of a sequential step the first."""
-    waiting = [node.number for node in visit.having("waiting")]
-    texts: dict[str, str] = {}
-    if visit.step.type != "sequential":
-        return {number: _prompt(Reader(state, visit, number), texts) for number in waiting}
-    if failed := visit.having("failed"):
-        return dict.fromkeys(waiting, Skip(f"Node {failed[0].number} of this sequential step failed."))
-    return {number: _prompt(Reader(state, visit, number), texts) for number in waiting[:1]}
+class Prompts:
+    """Builds the prompts of one visit's nodes, each when it is needed. Its methods raise `NoPromptError`."""
+
+    def __init__(self, state: RunState, visit: Visit, compute: Compute = compute_here) -> None:
+        self._state, self._visit, self._fields = state, visit, FieldReader(compute)
+        self._built: dict[int, Prompt | Skip] = {}
+        self._texts: dict[str, str] = {}
+        self._before, self._ending = _frame(state, visit)
+        share = MAX_PROMPT_CHARACTERS // max(1, (state.instance.open or visit).width)
+        self._limit = min(share, MAX_NODE_PROMPT_CHARACTERS) if state.format > 1 else share
+
+    def check(self) -> None:
+        """Find what would fail the step before any call is paid for: in the first prompts, or in any item."""
+        step, waiting = self._visit.step, [node.number for node in self._visit.having("waiting")]
+        if step.type != "sequential":
+            self._built = {number: self.of(number) for number in waiting[:MAX_NODES]}
+        for field in step.fields:
+            for number in waiting if isinstance(field, ItemField) and field.selects else ():
+                self._fields.read(Reader(self._state, self._visit, number), field)
+
+    def of(self, number: int) -> Prompt | Skip:
+        if built := self._built.pop(number, None):
+            return built
+        if self._visit.step.type == "sequential" and (failed := self._visit.first_failed):
+            return Skip(f"Node {failed} of this sequential step failed.")
+        try:
+            return self._render(list(self._read_fields(Reader(self._state, self._visit, number))))
+        except PartnerLostError as lost:
+            return Skip(str(lost))
+
+    def _read_fields(self, reader: Reader) -> Iterator[tuple[str, Value | list[Value]]]:
+        """Stops at the field that overfills the prompt, before the rest are read and joined."""
+        step, room = self._visit.step, self._limit
+        for field in step.fields:
+            read = self._fields.read(reader, field)
+            room -= sum(len(field.name) + len(value.text) for value in ([read] if isinstance(read, Value) else read))
+            if room < 0:
+                raise NoPromptError(
+                    f'Step "{step.id}": field "{field.name}" takes the prompt past {self._limit:,} characters. One '
+                    f"prompt may have {MAX_NODE_PROMPT_CHARACTERS:,}, and all of a step's together "
+                    f"{MAX_PROMPT_CHARACTERS:,}. Use fewer fields or nodes, or shorter texts."
+                )
+            yield field.name, read
+
+    def _render(self, fields: Fields) -> Prompt:
+        pieces: list[str] = []
+        spans: list[FieldSpan] = []
+        for name, values in fields:
+            gap = "\n\n" if spans else ""
+            for label, value in _labelled(name, values):
+                pieces += [lead := f"{gap}{label}: ", self._texts.setdefault(value.text, value.text)]
+                start = (spans[-1].end if spans else 0) + len(lead)
+                place = {"start": start, "end": start + len(value.text), "message": len(self._before)}
+                spans.append(FieldSpan(name=name, label=label, **place, origins=value.origins, via=value.via))
+                gap = "\n"
+        if not spans and self._before and self._before[0].role == "system":
+            # With no fields, the instruction is the user's message.
+            return Prompt(self._before[1:], (self._before[0].content,), spans, fields)
+        if self._ending:
+            pieces += ["\n\n" if spans else "", *self._ending]
+        return Prompt(self._before, tuple(pieces), spans, fields)
 
 
-def _prompt(reader: Reader, texts: dict[str, str]) -> Prompt | Skip:
-    step = reader.visit.step
-    try:
-        fields = list(_read_fields(reader))
-    except _PartnerLostError as lost:
-        return Skip(str(lost))
-    return _render(fields, reader.state.instruction(step), texts)
+def _labelled(name: str, values: Value | list[Value]) -> list[tuple[str, Value]]:
+    return [(name, values)] if isinstance(values, Value) else [(f"{name} {n}", v) for n, v in enumerate(values, 1)]
 
 
-def _read_fields(reader: Reader) -> Iterator[tuple[str, Value | list[Value]]]:
-    """Stops at the field that overfills the prompt, before the rest are read and joined."""
-    step, whole = reader.visit.step, reader.state.instance.open or reader.visit
-    share = MAX_PROMPT_CHARACTERS // max(1, sum(len(member.nodes) for member in whole.members))
-    room = share = min(share, MAX_NODE_PROMPT_CHARACTERS) if reader.state.format > 1 else share
-    for field in step.fields:
-        read = _read(reader, field)
-        room -= sum(len(field.name) + len(value.text) for value in ([read] if isinstance(read, Value) else read))
-        if room < 0:
-            raise NoPromptError(
-                f'Step "{step.id}": field "{field.name}" takes the prompt past {share:,} characters. One prompt may '
-                f"have {MAX_NODE_PROMPT_CHARACTERS:,}, and all of a step's together {MAX_PROMPT_CHARACTERS:,}. "
-                "Use fewer fields or nodes, or shorter texts."
-            )
-        yield field.name, read
-
-
-def _render(fields: list[tuple[str, Value | list[Value]]], instruction: str | None, texts: dict[str, str]) -> Prompt:
-    pieces: list[str] = []
-    spans: list[FieldSpan] = []
-    for name, values in fields:
-        labelled = (
-            [(name, values)] if isinstance(values, Value) else [(f"{name} {n}", v) for n, v in enumerate(values, 1)]
-        )
-        gap = "\n\n" if spans else ""
-        for label, value in labelled:
-            pieces += [lead := f"{gap}{label}: ", value.text]
-            start = (spans[-1].end if spans else 0) + len(lead)
-            end = start + len(value.text)
-            spans.append(FieldSpan(name=name, label=label, start=start, end=end, origins=value.origins, via=value.via))
-            gap = "\n"
-    if instruction:
-        pieces += ["\n\n" if spans else "", "[System Instruction]\n", instruction]
-    return Prompt(tuple(texts.setdefault(piece, piece) for piece in pieces), spans)
-
-
-def _read(reader: Reader, field: PromptField) -> Value | list[Value]:
-    if passed := reader.state.instance.passed.get(field.name):
-        return passed
-    match field:
-        case TextField():
-            value = reader.input(field.source)
-            return _fallback(reader, field.fallback, [value]) or value
-        case IngestField():
-            return _ingest(reader, field)
-        case MultiIngestField():
-            return [value for ref in field.source for value in reader.ingest_all(ref)]
-        case SlateReadField():
-            values = reader.slate(field.source)
-            many = field.source.file is None and field.source.metatag not in ("index", "tree")
-            return _fallback(reader, field.fallback, values) or (values if many else next(iter(values), EMPTY))
-        case NodeInfoField():
-            return Value(text=str(reader.number), origins=[PlainOrigin(kind="nodeInfo")])
-        case KnobInfoField():
-            setting = reader.state.instance.knobs[field.source]
-            return Value(text=str(setting), origins=[PlainOrigin(kind="knob", key=field.source)])
-        case ManifestField():
-            return Value(text=as_text(_manifest(reader.state)), origins=[PlainOrigin(kind="manifest")])
-
-
-def _fallback(reader: Reader, fallback: Source | None, found: list[Value]) -> Value | None:
-    if fallback is None or any(value.text.strip() for value in found):
-        return None
-    value = reader.source(fallback)
-    return value and value.model_copy(update={"via": "fallback"})
-
-
-def _ingest(reader: Reader, field: IngestField) -> Value:
-    ref = field.source
-    is_first = field.skip_first_node and ref.node_ref == "previous" and reader.number == min(reader.visit.nodes)
-    found = EMPTY if is_first else reader.ingest(ref)
-    if value := _fallback(reader, field.fallback, [found] if found else []) or found:
-        return value
-    if ref.loop_ref == "previous" and reader.visit.loop == 0:
-        return EMPTY
-    if partner := reader.lost_partner(ref):
-        fate = {"done": "was pruned", "failed": "failed"}.get(partner.status, "was skipped")
-        raise _PartnerLostError(f'Field "{field.name}" reads node {partner.number} of "{ref.step_id}", which {fate}.')
-    raise NoPromptError(
-        f'Step "{reader.visit.step.id}": field "{field.name}" reads "{ref.step_id}", which has no surviving output '
-        f"for node {reader.number} here. Give the field a fallback, or make sure that the step runs first."
-    )
-
-
-def _manifest(state: RunState) -> dict[str, object]:
-    instance = state.instance
-    sizes = {file.path: len(file.content) for file in state.files}
-    steps = [
-        {"id": step_id, "loop": loop, "nodes": len(visit.nodes), "survivors": [node.number for node in visit.survivors]}
-        for (loop, step_id), visit in instance.results.items()
-    ]
-    slates = [
-        {
-            "title": slate.title,
-            "folders": [
-                {
-                    "name": folder.name,
-                    "files": [{"name": f.name, "size": sizes[slate.title, folder.name, f.name]} for f in folder.files],
-                }
-                for folder in slate.folders
-            ],
-        }
-        for slate in instance.ladder.slates
-    ]
-    inputs = sorted(instance.inputs)
-    return {"inputs": inputs, "knobs": instance.knobs, "steps": steps, "slates": slates, "time": state.clock}
+def _frame(state: RunState, visit: Visit) -> tuple[tuple[Message, ...], tuple[str, ...]]:
+    """The messages before the one with the fields, and the text that ends that one."""
+    step, instruction = visit.step, state.instruction(visit.step)
+    if not step.calls_model:
+        return (), ()
+    if not (step.examples or step.history or settings_of(state, step).message_format == "chat"):
+        return (), ("[System Instruction]\n", instruction) if instruction else ()
+    turns: list[Message] = []
+    for example in step.examples:
+        turns += [Message(content=example.user), Message(role="assistant", content=example.assistant)]
+    turns += state.earlier_turns if step.history else ()
+    if not instruction:
+        return tuple(turns), ()
+    return (Message(role="system", content=instruction), *turns), ()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from runtime.engine.state import Node, RunState, Visit
 from runtime.events import NodeOrigin, PlainOrigin, SlateFile, SlateOrigin, Value
 from runtime.ladder import NodeNumber, SlateRef, Source, StepRef
+from runtime.ladder.inputs import default_inputs
 from runtime.wire import as_text
 
 
@@ -53,19 +54,38 @@ class Reader:
 
     def input(self, name: str) -> Value:
         key = name.removeprefix("input.")
-        return Value(text=self.state.instance.inputs.get(key, ""), origins=[PlainOrigin(kind="input", key=key)])
+        instance = self.state.instance
+        # A fork's new version may declare an input that the run began without.
+        text = instance.inputs[key] if key in instance.inputs else default_inputs(instance.ladder).get(key, "")
+        return Value(text=text, origins=[PlainOrigin(kind="input", key=key)])
+
+    def item(self) -> Value:
+        assert self.visit.items is not None
+        assert self.number is not None
+        return Value(text=self.visit.items[self.number - 1], origins=[PlainOrigin(kind="item")])
+
+    def each(self, source: Source) -> list[Value]:
+        """What `source` joins into one text."""
+        if isinstance(source, StepRef):
+            return self._outputs(source)
+        if source == "previous":
+            return survivors_of(self.visit.previous) if self.visit.previous else []
+        return [value] if (value := self.source(source)) else []
 
     def ingest(self, ref: StepRef) -> Value | None:
+        return joined(self._outputs(ref))
+
+    def _outputs(self, ref: StepRef) -> list[Value]:
         values = []
         for source in self._visits(ref):
             if ref.node_ref is None and source.step.type == "sequential":
-                values += survivors_of(source)[-1:]
+                values += self._pick(ref, source, None)[-1:]
             else:
-                values += self._pick(source, self.number if self._pairs(ref, source) else self._number(ref))
-        return joined(values)
+                values += self._pick(ref, source, self.number if self._pairs(ref, source) else self._number(ref))
+        return values
 
     def ingest_all(self, ref: StepRef) -> list[Value]:
-        return [value for source in self._visits(ref) for value in self._pick(source, self._number(ref))]
+        return [value for source in self._visits(ref) for value in self._pick(ref, source, self._number(ref))]
 
     def lost_partner(self, ref: StepRef) -> Node | None:
         """The node with the reader's own number that `ref` would read, had it survived."""
@@ -109,7 +129,7 @@ class Reader:
     def _pairs(self, ref: StepRef, source: Visit) -> bool:
         """Whether, with no `nodeRef`, each node of the reader takes the source's node of the same number."""
         steps = (self.visit.step, source.step)
-        parallel = all(step.type == "normal" and step.nodes is not None for step in steps)
+        parallel = all(step.type in ("normal", "code") and (step.nodes is not None or step.for_each) for step in steps)
         return ref.node_ref is None and parallel and self.visit.nodes.keys() <= source.nodes.keys()
 
     def _number(self, ref: StepRef) -> int | None:
@@ -122,6 +142,9 @@ class Reader:
                 return (self.number or 1) - 1
         return None
 
-    @staticmethod
-    def _pick(source: Visit, number: int | None) -> list[Value]:
-        return [output_of(source, node) for node in source.survivors if number in (None, node.number)]
+    def _pick(self, ref: StepRef, source: Visit, number: int | None) -> list[Value]:
+        numbers = list(source.nodes) if number is None else [number]
+        if ref.survivors_of:
+            judge = self.state.instance.results.get((source.loop, ref.survivors_of))
+            numbers = [each for each in numbers if judge and judge.survived(each)]
+        return [output_of(source, source.nodes[each]) for each in numbers if source.survived(each)]

@@ -140,7 +140,9 @@ class _Composer:
         text = text.translate(_SHOW_SEPARATORS)
         self.size += len(text.encode(errors="replace")) + 1
         is_text = event.tag in ("!", "tag:yaml.org,2002:str") or (event.style and not event.tag)
-        return Scalar(location, _storable(text, location, self.report), plain=not is_text)
+        return Scalar(
+            location, _storable(text, location, self.report), plain=not is_text, is_literal_block=event.style == "|"
+        )
 
     def _sequence(self, location: Location) -> Sequence:
         items: list[Element] = []
@@ -199,7 +201,7 @@ class _Composer:
     def _copy(self, element: Element, path: tuple[str | int, ...]) -> Element:
         location = Location(element.location.line, element.location.column, path)
         if isinstance(element, Scalar):
-            return Scalar(location, element.text, element.plain)
+            return replace(element, location=location)
         self._enter(location)
         if isinstance(element, Sequence):
             return Sequence(location, [self._copy(item, (*path, index)) for index, item in enumerate(element.items)])

@@ -1,8 +1,12 @@
 """A dynamic step, configured from a model's JSON."""
 
+from collections.abc import Iterator
+
+from runtime.ladder.fields import ItemField, MultiIngestField
 from runtime.ladder.gates import JumpAction
 from runtime.ladder.limits import MAX_DYNAMIC_NODES, MAX_DYNAMIC_VALUES, MAX_SOURCE_BYTES
 from runtime.ladder.model import Ladder
+from runtime.ladder.part import Part
 from runtime.ladder.reading.defaults import fill_step_defaults
 from runtime.ladder.reading.document import from_json
 from runtime.ladder.reading.elements import Element, Location, Mapping, Scalar
@@ -19,6 +23,8 @@ from runtime.wire import as_text
 _CONFIGURED = ("systemPrompt", "fields", "nodes", "if", "slateWrite", "recursion")
 # Models like to name the step they describe. These keys keep the ladder's own values.
 _IGNORED = ("id", "name", "type", "timeline", "checkpoint")
+_AUTHORS_KEYS = ("path", "extract", "sameText", "sameNumber", "survivorsOf")
+"""Within the keys above, those that only a ladder's author may write."""
 _MAX_QUOTED_ERRORS = 5
 
 
@@ -73,6 +79,19 @@ def _check_dynamic_rules(given: Step, report: Report) -> None:
         report.error(report.location(given), 'it needs a "systemPrompt" that is not empty.')
     if given.nodes is not None and not (isinstance(given.nodes, int) and given.nodes <= MAX_DYNAMIC_NODES):
         report.error(report.location(given, "nodes"), f'"nodes" must be a whole number from 1 to {MAX_DYNAMIC_NODES}.')
+    for part in _parts(given):
+        for name, key in keys_of(type(part)).items():
+            if name in _AUTHORS_KEYS and getattr(part, key.attribute) is not None:
+                report.error(report.location(part, name), f"it may not use {quote(name)}. Remove it.")
+        if isinstance(part, ItemField) or (isinstance(part, MultiIngestField) and part.fallback is not None):
+            report.error(report.location(part), "it may not have an item field, or a fallback on a multi_ingest.")
     for action in given.actions:
         if isinstance(action, JumpAction) and action.jump.ladder_id:
             report.error(report.location(action.jump), 'it may not hand off to another ladder. Remove "ladderId".')
+
+
+def _parts(value: object) -> Iterator[Part]:
+    if isinstance(value, Part):
+        yield value
+    for inner in vars(value).values() if isinstance(value, Part) else value if isinstance(value, list) else ():
+        yield from _parts(inner)

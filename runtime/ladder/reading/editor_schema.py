@@ -3,6 +3,8 @@
 from inspect import cleandoc
 from typing import Any, Literal
 
+from pydantic import JsonValue
+
 from runtime.ladder.conditions import CONDITIONS
 from runtime.ladder.fields import MultiIngestField
 from runtime.ladder.gates import Gate
@@ -10,8 +12,9 @@ from runtime.ladder.model import AllowedTargets, Ladder, Trace
 from runtime.ladder.part import Part
 from runtime.ladder.reading.shapes import NUMBERS, Form, Shape, keys_of
 from runtime.ladder.reading.shorthands import CLONE_PREFIX, EXTRA_KEYS, KEY_ALIASES
+from runtime.ladder.selectors import Selector
 from runtime.ladder.sources import StepRef
-from runtime.ladder.steps import Recursion, Step, StepCount
+from runtime.ladder.steps import ForEach, Recursion, Step, StepCount
 
 Schema = dict[str, Any]
 
@@ -39,7 +42,7 @@ class _SchemaWriter:
         keys = dict(keys_of(kind))
         if kind is Gate:
             del keys["condition"]
-            keys = {name: keys_of(condition)[name] for name, condition in CONDITIONS.items()} | keys
+            keys = {name: keys_of(condition)[name] for name, condition in CONDITIONS.items()} | keys_of(Selector) | keys
         required = [name for name, key in keys.items() if key.required and kind is not Gate]
         if kind is Step:
             required.remove("name")
@@ -75,6 +78,9 @@ class _SchemaWriter:
         shorthands: dict[tuple[type[Part], str], Schema] = {
             (Step, "fields"): {"type": "string", "pattern": f"^{CLONE_PREFIX}"},
             (Step, "if"): _TEXT,
+            (Step, "forEach"): {"type": "string"},
+            (ForEach, "concurrency"): {"type": "integer", "minimum": 1},
+            (Ladder, "ladrVersion"): _TEXT,
             (Step, "continueIf"): _any_of([_TEXT, _pointer(Gate)]),
             (StepRef, "node"): {"type": "integer", "minimum": 1},
             (MultiIngestField, "from"): _pointer(StepRef),
@@ -88,11 +94,16 @@ class _SchemaWriter:
     def _form(self, form: Form) -> Schema:
         if form.is_part:
             return self._reference(form.kind)
+        if form.kind is JsonValue:
+            return {}
         if form.kind is Literal:
             return {"enum": [*form.choices, *(_ALIAS_OF[each] for each in form.choices if each in _ALIAS_OF)]}
         if form.kind in NUMBERS:
-            minimum = {} if form.minimum is None else {"minimum": form.minimum}
-            return {"type": "integer" if form.kind is int else "number", **minimum}
+            bounds = {"minimum": form.minimum, "maximum": form.maximum}
+            return {
+                "type": "integer" if form.kind is int else "number",
+                **{name: bound for name, bound in bounds.items() if bound is not None},
+            }
         inner = _any_of([self._form(each) for each in form.inner]) if form.inner else {}
         if form.kind is list:
             max_items = {"maxItems": form.max_length} if form.max_length else {}

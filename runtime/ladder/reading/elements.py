@@ -45,6 +45,8 @@ class Scalar:
     text: str
     plain: bool
     """Written without quotes, so that it may also be a null, a boolean or a number."""
+    is_literal_block: bool = False
+    """Written after `|`, so that its lines are the file's, from the next one on."""
 
     @property
     def is_absent(self) -> bool:

@@ -11,6 +11,7 @@ from runtime.ladder.reading.problems import Report
 from runtime.ladder.reading.shapes import keys_of
 from runtime.ladder.reading.slate_checks import check_slates
 from runtime.ladder.reading.step_checks import StepChecks
+from runtime.ladder.reading.work_checks import check_inputs, check_settings
 from runtime.ladder.wording import format_number, quote, quoted_list
 
 
@@ -26,6 +27,8 @@ def check_ladder(ladder: Ladder, maxima: Ceilings, report: Report) -> None:
     _check_budget(ladder.execution_budget, maxima, report)
     _check_targets(ladder.allowed_targets, report)
     check_slates(ladder, report)
+    check_settings(ladder.defaults, report)
+    check_inputs(ladder, report)
     for knob in ladder.knobs.values():
         if knob.input == "slider":
             _check_slider(knob, report)

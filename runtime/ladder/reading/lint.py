@@ -14,12 +14,15 @@ from runtime.ladder.steps import KnobCount, OutputCount, Step, StepCount
 from runtime.ladder.wording import quote
 
 _ASKS_FOR_JSON = re.compile(r"(?<!\bno )(?<!\bnot )(?<!\bnot use )(?<!n't use )(?<!\bwithout )\bjson\b", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\{\{([^{}]{1,200})\}\}")
 _MAX_STEPS_WITHOUT_HEADING = 3
 
 
 def lint_steps(ladder: Ladder, report: Report) -> None:
     for step in ladder.steps_by_id.values():
         _lint_step(step, report)
+        _lint_placeholders(step, ladder, report)
+        _lint_judged_lists(step, ladder, report)
     steps = ladder.steps_by_id.values()
     count = sum(step.type != "group" for step in steps)
     if count > _MAX_STEPS_WITHOUT_HEADING and not any(step.checkpoint.heading for step in steps):
@@ -28,7 +31,7 @@ def lint_steps(ladder: Ladder, report: Report) -> None:
 
 
 def _lint_step(step: Step, report: Report) -> None:
-    if step.gate and step.gate.condition.expects_number and _ASKS_FOR_JSON.search(step.system_prompt or ""):
+    if step.gate and step.gate.test.expects_number and _ASKS_FOR_JSON.search(step.system_prompt or ""):
         message = (
             'its prompt asks for JSON, but its gate needs a bare number. Ask for the number, or use "jsonMatches".'
         )
@@ -42,6 +45,34 @@ def _lint_step(step: Step, report: Report) -> None:
     if step.timeline is None and (step.gate or step.writes):
         what, key = ("gate", "if") if step.gate else ("slate write", "slateWrite" if step.slate_write else "then")
         report.warn(report.location(step, key), f'its {what} is hidden from the timeline. Add "timeline: circle".')
+
+
+def _lint_placeholders(step: Step, ladder: Ladder, report: Report) -> None:
+    names = {*(field.name for field in step.fields), *(ladder.inputs or ()), *(key for _, _, key in step.inputs_read)}
+    known = {name.casefold() for name in (*names, "context")}
+    for found in _PLACEHOLDER.finditer(step.system_prompt or ""):
+        if found[1].strip().removeprefix("input.").casefold() in known:
+            message = (
+                f"{quote(found[0])} is sent as it is, since nothing is interpolated. Refer to a field by its name."
+            )
+            report.warn(report.location(step, "systemPrompt"), message)
+
+
+def _lint_judged_lists(step: Step, ladder: Ladder, report: Report) -> None:
+    """A multi_ingest numbers what it finds from 1, so "Draft 2" and "Score 2" need not belong together."""
+    lists = [ref for field in step.fields if isinstance(field, MultiIngestField) for ref in field.source]
+    whole = {ref.step_id: ref for ref in lists if ref.survivors_of is None and ref.node_ref in (None, "accumulate")}
+    for judge in filter(None, map(ladder.steps_by_id.get, whole)):
+        is_judge = judge.gate is not None and (judge.nodes not in (None, 1) or judge.for_each is not None)
+        for field in judge.fields if is_judge else ():
+            if isinstance(field, IngestField) and field.source.step_id != judge.id:
+                judged = whole.get(field.source.step_id)
+                if judged and field.source.node_ref in (None, "current"):
+                    message = (
+                        f"it reads all of {quote(judged.step_id)} beside only the survivors of {quote(judge.id)}, so "
+                        f'the two lists are numbered differently. Add "survivorsOf: {judge.id}".'
+                    )
+                    report.warn(report.location(judged, "stepId"), message)
 
 
 def lint_flow(ladder: Ladder, report: Report) -> None:
@@ -120,7 +151,8 @@ def _field_references(fields: Iterable[object]) -> list[StepRef]:
 
 def _steps_named(step: Step) -> set[str]:
     references = [source for _, _, source in step.sources if isinstance(source, StepRef)]
-    named = {reference.step_id for reference in (*references, *_field_references(step.fields))}
+    references += _field_references(step.fields)
+    named = {name for reference in references for name in (reference.step_id, reference.survivors_of) if name}
     match step.nodes:
         case OutputCount(output_of=step_id) | StepCount(step_id=step_id):
             named.add(step_id)
@@ -136,7 +168,7 @@ def _uses_own_output(step: Step) -> bool:
 def _lint_node_counts(ladder: Ladder, report: Report) -> None:
     calls_left, is_certain = ladder.execution_budget.max_llm_calls, True
     for step in ladder.steps_by_id.values():
-        count = _default_count(step, ladder)
+        count = _default_count(step, ladder) if step.calls_model else 0
         if count > max(calls_left, 1) and calls_left < MAX_NODES:
             message = f'it asks for {count} nodes with at most {calls_left} calls left. Raise "maxLlmCalls".'
             report.warn(report.location(step, "nodes"), message)
@@ -154,5 +186,5 @@ def _default_count(step: Step, ladder: Ladder) -> int:
     if isinstance(step.nodes, KnobCount):
         return max(0, int(ladder.knobs[step.nodes.knob].initial))
     if step.nodes is None:
-        return 0 if step.type == "group" else 1
+        return 0 if step.for_each else 1
     return step.nodes if isinstance(step.nodes, int) else 0

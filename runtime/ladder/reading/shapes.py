@@ -6,6 +6,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from pydantic import JsonValue
 from pydantic.fields import FieldInfo
 
 from runtime.ladder.part import Part
@@ -16,7 +17,7 @@ NUMBERS = (int, float, Decimal)
 
 @dataclass(frozen=True)
 class Form:
-    """One way to write a value. `kind` is a scalar type, `Literal`, `list`, `dict` or a part's class."""
+    """One way to write a value. `kind` is a scalar type, `Literal`, `list`, `dict`, `JsonValue` or a part's class."""
 
     kind: Any
     choices: tuple[str, ...] = ()
@@ -25,6 +26,7 @@ class Form:
     minimum: int | None = None
     min_length: int = 0
     max_length: int | None = None
+    maximum: int | None = None
 
     @property
     def is_part(self) -> bool:
@@ -35,6 +37,8 @@ class Form:
             return quoted_list(self.choices)
         if self.kind in NUMBERS:
             number = "a whole number" if self.kind is int else "a number"
+            if self.maximum is not None:
+                return f"{number} from {self.minimum} to {self.maximum:,}"
             return number if self.minimum is None else f"{number} of {self.minimum} or more"
         if self.kind is list:
             if self.max_length:
@@ -45,6 +49,8 @@ class Form:
             return f"a mapping with {quoted_list([name for name, key in keys.items() if key.required] or keys, 'and')}"
         if self.kind is dict:
             return "a mapping" if self.inner else "a JSON Schema"
+        if self.kind is str and self.max_length:
+            return f"text of up to {self.max_length} characters"
         return "text" if self.kind is str else "true or false"
 
 
@@ -75,6 +81,8 @@ def shape_of(annotation: Any, *constraints: object) -> Shape:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if annotation in (NoneType, Any):
         return ()
+    if annotation is JsonValue:
+        return (Form(JsonValue),)
     if origin is Annotated:
         nested = (each for note in arguments[1:] if isinstance(note, FieldInfo) for each in note.metadata)
         return shape_of(arguments[0], *constraints, *nested)
@@ -89,6 +97,12 @@ def shape_of(annotation: Any, *constraints: object) -> Shape:
     inner = shape_of(arguments[-1]) if origin else ()
     return (
         Form(
-            origin or annotation, (), inner, constraint("ge"), constraint("min_length") or 0, constraint("max_length")
+            origin or annotation,
+            (),
+            inner,
+            constraint("ge"),
+            constraint("min_length") or 0,
+            constraint("max_length"),
+            constraint("le"),
         ),
     )

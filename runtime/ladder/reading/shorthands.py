@@ -8,14 +8,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from runtime.ladder.fields import MultiIngestField
-from runtime.ladder.model import AllowedTargets, Trace
+from runtime.ladder.model import AllowedTargets, Ladder, Trace
 from runtime.ladder.part import Part
 from runtime.ladder.reading.elements import Element, Mapping, Scalar, Sequence
 from runtime.ladder.reading.problems import Report
 from runtime.ladder.reading.shapes import Form, shape_of
 from runtime.ladder.slates import File
 from runtime.ladder.sources import StepRef
-from runtime.ladder.steps import KnobCount, OutputCount, Recursion, Step, StepCount
+from runtime.ladder.steps import ForEach, KnobCount, OutputCount, Recursion, Step, StepCount
 from runtime.ladder.wording import quote
 
 if TYPE_CHECKING:
@@ -25,9 +25,12 @@ KEY_ALIASES = {"relik": "slate", "reliks": "slates"} | {
     f"relik{verb}": f"slate{verb}" for verb in ("Read", "Write", "Edit")
 }
 TOOL_KEYS = ("codeExecution", "files", "slateRead", "slateEdit")
+UNSUPPORTED_KEYS = ("indexer", "mailbox", "mail", "schedule", "configEdit", "defaultManifest")
 CLONE_PREFIX = "clone:"
 
 EXTRA_KEYS: dict[type[Part], dict[str, str]] = {
+    Ladder: {"ladrVersion": "Has no effect."},
+    ForEach: {"concurrency": "The same as on the step: how many nodes run at once."},
     Step: {"continueIf": "Go on only if the output is exactly this text."},
     StepRef: {"node": "Short for nodeRef: {node: N}."},
     MultiIngestField: {"skipFirstNode": "Has no effect: what is missing adds nothing."},
@@ -62,7 +65,18 @@ def _step(step: Mapping, reader: "StructureReader") -> dict[str, Any]:
         step.rename("continueIf", "if")
     if isinstance(text := step.get("if"), Scalar):
         step.values["if"] = _wrap("equals", text)
+    if isinstance(for_each := step.get("forEach"), Scalar):
+        step.values["forEach"] = _wrap("from", for_each)
+    elif isinstance(for_each, Mapping) and (concurrency := for_each.pop("concurrency")):
+        step.put("concurrency", concurrency)
     return values
+
+
+def _ladder(ladder: Mapping, reader: "StructureReader") -> dict[str, Any]:
+    """An input with nothing after its name takes any value."""
+    if isinstance(inputs := ladder.get("inputs"), Mapping):
+        inputs.values |= {key: Mapping(value.location) for key, value in inputs.values.items() if value.is_absent}
+    return {}
 
 
 def _node_count(element: Element, reader: "StructureReader") -> Any:
@@ -141,6 +155,7 @@ def _wrap(key: str, value: Element) -> Mapping:
 
 
 SHORTHANDS: dict[type[Part], Callable[[Mapping, "StructureReader"], dict[str, Any]]] = {
+    Ladder: _ladder,
     Step: _step,
     Recursion: _recursion,
     StepRef: _step_ref,

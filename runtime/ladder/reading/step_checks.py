@@ -10,12 +10,15 @@ from runtime.ladder.part import Part
 from runtime.ladder.reading.defaults import clone_target
 from runtime.ladder.reading.elements import Location, Mapping
 from runtime.ladder.reading.problems import Report
+from runtime.ladder.reading.shapes import keys_of
 from runtime.ladder.reading.slate_checks import check_slate_read, check_slate_write
+from runtime.ladder.reading.work_checks import check_work
+from runtime.ladder.settings import ModelSettings
 from runtime.ladder.sources import SlateRef, Source, StepRef
 from runtime.ladder.steps import KnobCount, OutputCount, Step, StepCount
 from runtime.ladder.wording import quote, quoted_list
 
-_GROUP_KEYS = ("id", "name", "type", "steps", "timeline", "checkpoint")
+_GROUP_KEYS = ("id", "name", "type", "steps", "timeline", "checkpoint", *keys_of(ModelSettings))
 _DYNAMIC_KEYS = ("from", "fromFallback", "onInvalid")
 
 
@@ -31,6 +34,9 @@ class StepChecks:
         self._check_keys()
         self._check_role()
         self._check_counts()
+        check_work(self.step, self.ladder, self.report)
+        if self.step.for_each and isinstance(source := self.step.for_each.source, StepRef):
+            self._check_order(source, '"forEach"', 'read an earlier loop with "loopRef"')
         for field in self.step.fields:
             self._check_field(field)
         for holder, key, source in self.step.sources:
@@ -70,14 +76,16 @@ class StepChecks:
 
     def _check_role(self) -> None:
         step, is_exit = self.step, self.step.id == self.ladder.exit
-        if is_exit and step.type == "normal" and step.nodes not in (None, 1):
+        if is_exit and step.type in ("normal", "code") and step.for_each:
+            self._error(step, "forEach", "the exit step gives one answer. Add a step after it that joins the outputs.")
+        elif is_exit and step.type in ("normal", "code") and step.nodes not in (None, 1):
             message = 'the exit step gives one answer. Remove "nodes", or add "type: sequential" to take its last node.'
             self._error(step, "nodes", message)
         if step.timeline == "init" and step.nodes is not None:
             self._error(step, "nodes", 'the init step has no "nodes". Remove them, or use "timeline: circle".')
         if step.timeline == "init" and is_exit:
             self._error(step, "timeline", 'the exit step cannot be the init step. Use "timeline: circle".')
-        if step.recursion and (group := self._group_of(step.id)):
+        if step.recursion and (group := self.ladder.group_of(step.id)):
             message = f'a step in a group cannot have "recursion". Move it out of {quote(group.id)}.'
             self._error(step, "recursion", message)
 
@@ -138,6 +146,11 @@ class StepChecks:
             children = quoted_list(child.id for child in target.steps)
             message = f"{reader} reads the group {quote(target.id)}, which has no output of its own. Read {children}."
             (self.report.warn if is_optional else self.report.error)(location, message)
+        location = self.report.location(reference, "survivorsOf")
+        if judge := self._find_step(reference.survivors_of or "", location, '"survivorsOf" names'):
+            reason = self._why_unavailable(judge.id)
+            if reason and (judge.type == "group" or (reference.loop_ref == "current" and not is_optional)):
+                self.report.error(location, f'"survivorsOf" names {quote(judge.id)}, {reason}. Name an earlier step.')
 
     def _check_single(self, reference: StepRef, reader: str) -> None:
         for key, value in (("loopRef", reference.loop_ref), ("nodeRef", reference.node_ref)):
@@ -181,7 +194,7 @@ class StepChecks:
         elif not jump.step_id:
             self._error(jump, "", 'a jump needs somewhere to go. Add "stepId" or "ladderId".')
         elif target := self._find_step(jump.step_id, self.report.location(jump, "stepId"), "it jumps to"):
-            if group := self._group_of(target.id):
+            if group := self.ladder.group_of(target.id):
                 message = f"it jumps to {quote(target.id)}, which is inside a group. Jump to {quote(group.id)}."
                 self._error(jump, "stepId", message)
             self._check_passed_fields(jump, target)
@@ -204,9 +217,3 @@ class StepChecks:
             hint = self.report.suggest(step_id, self.ladder.steps_by_id)
             self.report.error(location, f"{lead} {quote(step_id)}, which is not a step.{hint}")
         return self.ladder.steps_by_id.get(step_id)
-
-    def _group_of(self, step_id: str) -> Step | None:
-        if step_id not in self.ladder.positions:
-            return None
-        top = self.ladder.steps[self.ladder.positions[step_id]]
-        return top if top.id != step_id else None

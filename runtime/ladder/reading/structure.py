@@ -9,6 +9,8 @@ import re
 from decimal import Decimal
 from typing import Any, Literal
 
+from pydantic import JsonValue
+
 from runtime.ladder.conditions import CONDITIONS, BaseCondition, Contains
 from runtime.ladder.fields import BaseField
 from runtime.ladder.gates import Gate
@@ -17,8 +19,16 @@ from runtime.ladder.part import Part
 from runtime.ladder.reading.elements import Element, Mapping, Scalar, Sequence
 from runtime.ladder.reading.key_hints import indentation_hint, intended_key, place_hint
 from runtime.ladder.reading.problems import Report
-from runtime.ladder.reading.shapes import NUMBERS, Form, Shape, keys_of
-from runtime.ladder.reading.shorthands import EXTRA_KEYS, KEY_ALIASES, SHORTHANDS, TOOL_KEYS, normalize_keys
+from runtime.ladder.reading.shapes import NUMBERS, Form, Key, Shape, keys_of
+from runtime.ladder.reading.shorthands import (
+    EXTRA_KEYS,
+    KEY_ALIASES,
+    SHORTHANDS,
+    TOOL_KEYS,
+    UNSUPPORTED_KEYS,
+    normalize_keys,
+)
+from runtime.ladder.selectors import Selector
 from runtime.ladder.steps import Step
 from runtime.ladder.wording import closest_match, quote, quoted_list
 
@@ -33,6 +43,8 @@ class StructureReader:
 
     def read(self, element: Element, shape: Shape) -> Any:
         for form in shape:
+            if form.kind is JsonValue:
+                return self._json(element)
             if isinstance(element, Scalar) and (value := _read_scalar(element, form)) is not None:
                 return value
             if isinstance(element, Sequence) and form.kind is list:
@@ -65,6 +77,8 @@ class StructureReader:
     def build(self, kind: type[Part], element: Element, /, **values: Any) -> Any:
         part = kind.model_construct(**{name: value for name, value in values.items() if value is not None})
         self.report.remember(part, element)
+        for key, error in part.selector_errors() if isinstance(part, Selector) else ():
+            self.report.error(self.report.location(part, key), error)
         return part
 
     def _report_wrong_type(self, element: Element, shape: Shape) -> None:
@@ -140,7 +154,7 @@ class StructureReader:
         return self.part(mapping, by_type[name]) if name else None
 
     def _condition(self, mapping: Mapping, other_keys: list[str]) -> Any:
-        was_clean = self.check_keys(mapping, [*CONDITIONS, *other_keys])
+        was_clean = self.check_keys(mapping, [*CONDITIONS, *keys_of(Selector), *other_keys])
         names = [name for name in mapping.values if name in CONDITIONS and mapping.get(name)]
         if not names and was_clean:
             self.report.error(
@@ -151,15 +165,17 @@ class StructureReader:
                 f'{quoted_list(names, "and")} are in one place. Keep one condition, or list them under "and" or "or".'
             )
             self.report.error(mapping.keys[names[1]], message)
-        conditions = [self._named_condition(name, mapping.values[name]) for name in names]
+        selector = self.build(Selector, mapping, **self._values(mapping, keys_of(Selector)))
+        conditions = [self._named_condition(name, mapping.values[name], selector) for name in names]
         return conditions[0] if conditions else None
 
-    def _named_condition(self, name: str, element: Element) -> Any:
+    def _named_condition(self, name: str, element: Element, selector: Selector) -> Any:
         kind = CONDITIONS[name]
         key = keys_of(kind)[name]
         if (value := self.read(element, key.shape)) is None:
             return None
-        condition = self.build(kind, element, **{key.attribute: value})
+        condition = kind.model_construct(**{key.attribute: value}, **dict(selector))
+        self.report.remember(condition, element)
         if error := condition.find_error():
             self.report.error(element.location, error)
         return condition
@@ -167,10 +183,12 @@ class StructureReader:
     def _gate(self, mapping: Mapping) -> Any:
         keys = {name: key for name, key in keys_of(Gate).items() if name != "condition"}
         condition = self._condition(mapping, list(keys)) or Contains(contains="")
-        actions = {
-            key.attribute: self.read(action, key.shape) for name, key in keys.items() if (action := mapping.get(name))
+        return self.build(Gate, mapping, condition=condition, **self._values(mapping, keys))
+
+    def _values(self, mapping: Mapping, keys: dict[str, Key]) -> dict[str, Any]:
+        return {
+            key.attribute: self.read(value, key.shape) for name, key in keys.items() if (value := mapping.get(name))
         }
-        return self.build(Gate, mapping, condition=condition, **actions)
 
     def check_keys(self, mapping: Mapping, known: list[str], unsupported: tuple[str, ...] = ()) -> bool:
         """Leave only known keys in the mapping, and say whether it had no others."""
@@ -178,7 +196,9 @@ class StructureReader:
         unknown = [key for key in mapping.values if key not in known]
         for key in unknown:
             location = mapping.keys[key]
-            if KEY_ALIASES.get(key, key) not in unsupported:
+            if key in UNSUPPORTED_KEYS:
+                self.report.error(location, f"{quote(key)} is a LADR feature that is not supported. Remove it.")
+            elif KEY_ALIASES.get(key, key) not in unsupported:
                 self.report.error(location, f"unknown key {quote(key)}.{self._hint_for(key, mapping, known)}")
                 meant = None if indentation_hint(key, mapping, known) else intended_key(key, known)
                 if meant and meant not in mapping.values:
@@ -206,12 +226,14 @@ def _read_scalar(scalar: Scalar, form: Form) -> Any:
     if form.kind is Literal:
         return scalar.text if scalar.text in form.choices else None
     if form.kind is str:
-        return scalar.text if len(scalar.text) >= form.min_length else None
+        return scalar.text if form.min_length <= len(scalar.text) <= (form.max_length or len(scalar.text)) else None
     if form.kind is bool:
         return scalar.boolean
     if form.kind not in NUMBERS or (number := scalar.number) is None:
         return None
     if (form.minimum is not None and number < form.minimum) or (form.kind is int and number % 1):
+        return None
+    if form.maximum is not None and number > form.maximum:
         return None
     # Dollars are stored as a JSON number, so they take a float's digits from the start.
     return Decimal(str(float(number))) if form.kind is Decimal else form.kind(number)

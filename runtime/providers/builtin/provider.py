@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -55,6 +56,12 @@ class Builtin:
 
     def price(self, model: str, usage: Usage, cached_tokens: int = 0) -> Decimal:
         return Decimal(0)
+
+    def highest_price(self, model: str, usage: Usage) -> Decimal:
+        return Decimal(0)
+
+    def adapt(self, call: Call) -> Call:
+        return replace(call, reasoning_effort=None, params={}).with_schema_in_prompt()
 
     async def aclose(self) -> None:
         """There is no connection to close. A loaded model stays until the process ends."""

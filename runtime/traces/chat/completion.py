@@ -106,7 +106,8 @@ class Completion:
             answering = numbers.pop()
             # Inline, the answer has to wait for the trace of the other steps in its group.
             others = (member for member in instance.open.members if member is not visit)
-            if self._streamed and not (self._mode == "inline" and any(map(self._in_trace, others))):
+            is_final = visit.step.output is None  # Structured output may yet be repaired, or cut out of its reply.
+            if self._streamed and is_final and not (self._mode == "inline" and any(map(self._in_trace, others))):
                 self._live = visit.step.id, answering
             if not numbers:
                 return

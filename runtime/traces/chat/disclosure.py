@@ -44,6 +44,8 @@ class Disclosure:
             case ev.AttemptEnded(ending="refused") if hidden:  # The message quotes what the model said.
                 self._rewordings[data.message] = f"The model refused to answer. {_SEE_STUDIO}"
             case ev.NodeFailed():
+                if self._may_quote(data):
+                    self._rewordings.setdefault(data.message, f"It gave no valid output. {_SEE_STUDIO}")
                 if _echoes(data.message, "".join(self._secrets.pop((data.step_id, data.node_number), ()))):
                     self._rewordings.setdefault(data.message, f"The provider refused the call. {_SEE_STUDIO}")
                 return data.model_copy(update={"message": self._rewordings.get(data.message, data.message)})
@@ -55,6 +57,11 @@ class Disclosure:
                 output = data.output if event.ends_run else None
                 return data.model_copy(update={"output": output, "error": data.error and self.error})
         return data
+
+    def _may_quote(self, failed: ev.NodeFailed) -> bool:
+        """An exception or a schema's violation can quote a field or a reply, however short."""
+        visit = self._state.instance.visit_of(failed.step_id)
+        return visit.kind == "code" or visit.nodes[failed.node_number].turn > failed.turn
 
     def _message(self, error: ev.RunError) -> str:
         step = self._state.instance.ladder.steps_by_id.get(error.step_id or "")
@@ -70,7 +77,7 @@ class Disclosure:
                 return f'Step "{error.step_id}" cannot hand off to {jump.ladder_id}. {_SEE_STUDIO}'
             case "gate" if quotes:
                 return f'Step "{error.step_id}" aborted the run. {_SEE_STUDIO}'
-            case "calls_failed" if quotes:
+            case "calls_failed" | "items_failed" if quotes:
                 return f'Some calls of step "{error.step_id}" failed. {_SEE_STUDIO}'
             case "failed" if quotes:
                 return f'Step "{error.step_id}" failed. {_SEE_STUDIO}'

@@ -91,7 +91,7 @@ def _start_events(trace: RunTrace, steps: list[Step]) -> list[ev.Payload]:
         knobs={},
         inputs={"context": trace.input, "systemTime": timestamp(trace.started_at)},
         program=ev.Program(id=trace.workflow_id, source="", ladder=ladder),
-        options=ev.RunOptions(dry_run=bool(trace.dry_run)),
+        options=ev.NamedOptions(dry_run=bool(trace.dry_run)),
     )
     imported = ev.TraceImported(requested_by=trace.requesting_identity, source=trace.source_description)
     return [start, imported, ev.LoopStart(loop_index=0)]

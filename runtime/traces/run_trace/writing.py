@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from runtime import events as ev
+from runtime.engine.calls.settings import main_model
 from runtime.engine.state import RunState
 from runtime.engine.state.fold import apply
 from runtime.events.envelope import timestamp
@@ -16,6 +17,7 @@ from runtime.traces.calls import CallGatherer, CallRecord
 
 SUMMARY_LENGTH = 300
 GAVE_THE_ANSWER = "Gave the answer."
+_NOT_CHOICES = {"knobs", "dry_run", "model", "model_given", "providers"}
 _CLOCK_INPUTS = ("systemTime", "localTime", "timezone")
 
 
@@ -77,11 +79,11 @@ def run_trace(events: Iterable[ev.Event], metadata: RunMetadata) -> dict[str, An
 
 def _params(state: RunState, inputs: dict[str, str]) -> dict[str, Any]:
     others = {key: text for key, text in inputs.items() if key not in ("context", *_CLOCK_INPUTS)}
-    choices = state.options.model_dump(mode="json", exclude_defaults=True, exclude={"knobs", "dry_run"})
+    choices = state.options.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_CHOICES)
     return {
         "input": inputs["context"],
         "knobs": state.top.knobs,
-        "model": state.options.model,
+        "model": main_model(state.top.ladder, state.options),
         **choices,
         **({"inputs": others} if others else {}),
     }
@@ -106,11 +108,11 @@ def _activity(number: int, call: CallRecord, metadata: RunMetadata, *, gave_answ
     return {
         "activity_id": f"activity-{number:03}",
         "step_name": call.step_id,
-        "kind": "llm",
+        "kind": "llm" if call.kind == "model" else "code",
         "status": "completed" if call.status == "completed" else "failed",
         **_span(call.started_at, call.ended_at or call.started_at),
         "attempts": call.attempts,
-        "route": f"{call.provider}:{call.model}",
+        "route": f"{call.provider}:{call.model}" if call.kind == "model" else None,
         "task_queue": metadata.task_queue,
         "worker_identity": metadata.worker,
         "input_summary": {"prompt": _shortened(call.prompt)},

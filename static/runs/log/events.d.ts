@@ -98,6 +98,8 @@ export interface AttemptEnded extends Bill {
 }
 
 export interface Bill extends AboutNode {
+  kind?: "model" | "code";
+  printed?: string;
   provider: string;
   model: string;
   attempts: number;
@@ -226,7 +228,14 @@ export interface ModelReply extends Bill {
   thinking?: string;
 }
 
-export interface NodeComplete extends ModelReply {}
+export interface NamedOptions extends RunOptions {
+  modelGiven?: boolean;
+  providers?: string[];
+}
+
+export interface NodeComplete extends ModelReply {
+  reply?: string | null;
+}
 
 export interface NodeCountResolved {
   loopIndex: number | null;
@@ -260,15 +269,19 @@ export interface NodeSkipped extends AboutNode {
 
 export interface NodeStart extends AboutNode {
   attempt: number;
+  kind?: "model" | "code";
   provider: string;
   model: string;
   maxTokens: number;
   maxTokensSent?: boolean;
   temperature: number | null;
+  reasoningEffort?: string | null;
+  params?: Record<string, unknown>;
   worstCaseUsd: number | null;
   messages: Message[];
   fields: FieldSpan[];
   responseFormat?: Record<string, unknown> | null;
+  schemaInPrompt?: boolean;
   tools?: Record<string, unknown>[];
 }
 
@@ -289,6 +302,9 @@ export interface NodeVerdict {
 export interface NodesPlanned extends AboutStep {
   nodeNumbers: number[];
   starved: boolean;
+  items?: string[] | null;
+  itemized?: boolean;
+  error?: string | null;
 }
 
 export interface Operation {
@@ -309,6 +325,8 @@ export interface Override {
   model: string | null;
   temperature: number | null;
   maxTokens: number | null;
+  reasoningEffort?: string | null;
+  params?: Record<string, unknown>;
 }
 
 export interface PipelineComplete {
@@ -339,7 +357,8 @@ export interface PipelineStart {
   knobs: Record<string, number>;
   inputs: Record<string, string>;
   program: Program | null;
-  options: RunOptions | null;
+  options: NamedOptions | null;
+  history?: Message[];
   entryStepId: string | null;
   passed: Record<string, Value>;
   format?: number;
@@ -348,7 +367,7 @@ export interface PipelineStart {
 }
 
 export interface PlainOrigin {
-  kind: "input" | "knob" | "literal" | "nodeInfo" | "manifest";
+  kind: "input" | "knob" | "literal" | "nodeInfo" | "manifest" | "item";
   key: string | null;
 }
 
@@ -374,7 +393,7 @@ export interface RecursionComplete extends AboutRecursion {
 export interface RecursionStart extends AboutRecursion {}
 
 export interface RunChanged extends Intervention {
-  options: RunOptions;
+  options: NamedOptions;
   knobs: Record<string, number>;
   maxLoops: number;
   ceilings: Ceilings;
@@ -384,7 +403,7 @@ export interface RunChanged extends Intervention {
 
 export interface RunError {
   message: string;
-  code: "aborted" | "calls_failed" | "ceiling" | "divergence" | "dynamic" | "edit" | "empty_output" | "failed" | "gate" | "handoff" | "knob" | "log_limit" | "parameter_dropped" | "prompt_truncated" | "recursion" | "slate" | "truncated" | "unpriced";
+  code: "aborted" | "calls_failed" | "ceiling" | "divergence" | "dynamic" | "edit" | "empty_output" | "failed" | "gate" | "handoff" | "items_failed" | "knob" | "log_limit" | "parameter_dropped" | "prompt_truncated" | "recursion" | "slate" | "truncated" | "unpriced";
   loopIndex: number | null;
   stepId: string | null;
   groupId: string | null;
@@ -479,7 +498,7 @@ export interface StepPaused {
 
 export interface StepStart extends AboutStep {
   name: string;
-  stepType: "normal" | "sequential" | "group";
+  stepType: "normal" | "sequential" | "group" | "code";
   timeline: "circle" | "init" | null;
   heading: string | null;
   nodeHeading: string | null;

@@ -26,18 +26,9 @@ steps:
       # Judge 2 reads candidate 2, and so on.
       - { name: Candidate, type: ingest, from: { stepId: draft, nodeRef: current } }
     systemPrompt: Score the candidate from 1 (wrong) to 5 (right and clear). Reply with one digit and nothing else.
+    # "extract" tests the last digit, so "Score: 4" passes too.
     # Without "else", a round in which every candidate fails would abort the run.
-    if: { integerRange: [4, 5], else: { jump: { stepId: answer } } }
-
-  - id: polish
-    name: Polish
-    # One node for each surviving score, under the same number, so that it finds its own candidate.
-    nodes: { from: { stepId: judge, pruned: true } }
-    timeline: circle
-    checkpoint: { heading: Polishing, nodeHeading: Finalist }
-    fields:
-      - { name: Candidate, type: ingest, from: { stepId: draft, nodeRef: current } }
-    systemPrompt: Rewrite the candidate in fewer words. Keep every fact.
+    if: { extract: '(\d)(?:/5)?', integerRange: [4, 5], else: continue }
 
   - id: answer
     name: Answer
@@ -45,5 +36,6 @@ steps:
     checkpoint: { heading: Answering }
     fields:
       - { name: Question, type: text, from: input.context }
-      - { name: Finalist, type: multi_ingest, from: [{ stepId: polish }] }
+      # Only the candidates whose scores passed.
+      - { name: Finalist, type: multi_ingest, from: [{ stepId: draft, survivorsOf: judge }] }
     systemPrompt: Answer the question, drawing on the finalists if there are any.

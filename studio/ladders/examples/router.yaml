@@ -10,19 +10,21 @@ steps:
     checkpoint: { heading: Routing }
     fields:
       - { name: Question, type: text, from: input.context }
+    temperature: 0 # add "model:" here to sort with a cheaper one
     systemPrompt: Is the question easy or hard to answer well? Reply with one word, easy or hard.
     if:
       matches: '(?i)\bhard\b'
       else: { jump: { stepId: answer } }
 
-  # The next ladder gets the output of the step that hands off as its input, so this step writes the question out.
+  # The next ladder gets the output of the step that hands off as its input, so this step repeats the question.
   - id: restate
-    name: Restate
+    name: Pass on
+    type: code
     timeline: circle
     checkpoint: { heading: Handing off }
     fields:
       - { name: Question, type: text, from: input.context }
-    systemPrompt: Restate the question clearly and in full. Do not answer it.
+    code: fields["Question"]
     then: { jump: { ladderId: local/best-of-n } }
 
   - id: answer

@@ -15,6 +15,7 @@ from studio.web.concurrency import UserSlots
 
 T = TypeVar("T")
 
+SANDBOXES = 6
 SMALL_STATE_CHARACTERS = 256_000
 SMALL_PROMPT_CHARACTERS = 64_000
 CHARACTERS_PER_SECOND = 20_000_000
@@ -55,6 +56,7 @@ class ProcessResources:
         self.memory = MemoryBudget(settings.RUN_MEMORY_MB * 2**20)
         self.threads = ThreadPoolExecutor(settings.RUNS_AT_ONCE, thread_name_prefix="step")
         self.thread_slots, self.prompt_slots = UserSlots(), UserSlots()
+        self.sandbox_slots, self.sandboxes = UserSlots(), asyncio.Semaphore(SANDBOXES)
         self.starting_call = asyncio.Lock()
 
 
@@ -70,9 +72,14 @@ class RunResources:
     def compute(self, work: Callable[[], T], effort: float, cancelled: Callable[[], bool] = lambda: False) -> T:
         return compute.for_user(self._user_id, work, effort, lambda: self._closed.is_set() or cancelled())
 
-    async def in_thread(self, work: Callable[[], None]) -> None:
+    @asynccontextmanager
+    async def sandbox(self) -> AsyncIterator[None]:
+        async with self._shared.sandbox_slots.of(self._user_id), self._shared.sandboxes:
+            yield
+
+    async def in_thread(self, work: Callable[[], T]) -> T:
         async with self._shared.thread_slots.of(self._user_id):
-            await asyncio.get_running_loop().run_in_executor(self._shared.threads, work)
+            return await asyncio.get_running_loop().run_in_executor(self._shared.threads, work)
 
     async def keep(self, characters: int) -> None:
         if characters > max(self._kept, SMALL_STATE_CHARACTERS):

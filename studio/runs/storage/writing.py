@@ -50,7 +50,7 @@ class Batch:
         for event in events:
             self._add(event)
             match event.data:
-                case ev.Bill() as bill if not run.is_free and not getattr(bill, "reused", False):
+                case ev.Bill(kind="model") as bill if not run.is_free and not getattr(bill, "reused", False):
                     self._bills.append(_bill_row(run, event, bill))
 
     @property

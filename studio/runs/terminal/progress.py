@@ -10,6 +10,7 @@ from rich.text import Text
 
 from runtime import events as ev
 from runtime.engine.calls.budget import dollars
+from runtime.engine.calls.settings import main_model
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.fold import apply
 from studio.figures import caveat, counted, duration
@@ -75,8 +76,8 @@ class Progress:
 
     def _lines(self, event: ev.Event) -> Iterator[Text]:
         match data := event.data:
-            case ev.PipelineStart(options=ev.RunOptions() as options, program=ev.Program() as program):
-                how = "as a dry run" if options.dry_run else f"on {options.model}"
+            case ev.PipelineStart(options=ev.NamedOptions() as options, program=ev.Program() as program):
+                how = "as a dry run" if options.dry_run else f"on {main_model(program.ladder, options)}"
                 yield Text.assemble(
                     (one_line(program.ladder.name), "bold"), (f" {one_line(how)}, {event.run_id}", "dim")
                 )

@@ -7,9 +7,9 @@ from django.db import transaction
 from runtime import events as ev
 from runtime.engine.actions import is_at_a_step, next_action
 from runtime.engine.calls.billing import close_attempts, rounded
+from runtime.engine.calls.settings import main_model, models_of
 from runtime.engine.debugger import forks, pausing
 from runtime.engine.flow import endings
-from runtime.engine.starting import models_of
 from runtime.engine.state import RunState
 from runtime.engine.state.log import Log
 from runtime.traces.archive import Archive, ArchivedRun, damaged_on_error
@@ -53,7 +53,7 @@ def import_archive(user: User, archive: Archive) -> Run:
         ladder_id=program.id,
         version_number=program.version,
         title=program.ladder.name,
-        model=state.options.model or "",
+        model=main_model(program.ladder, state.options),
         stored_controls=controls.model_dump(mode="json"),
         **columns,
     )
@@ -113,7 +113,7 @@ def _halt(state: RunState, header: ArchivedRun) -> list[ev.Event]:
 def _keep_within_limits(log: Log) -> None:
     """It goes on under this studio's limits, whatever those were where it began."""
     state, providers = log.state, catalog()
-    for model in () if state.options.dry_run else models_of(state.options):
+    for model in () if state.options.dry_run else models_of(state.top.ladder, state.options):
         if model.partition(":")[0] in providers.providers:
             check_allowed(providers.resolve(model))
     forks.keep_within(log, maxima())

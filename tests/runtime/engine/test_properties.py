@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from runtime.engine.memory import MemoryJournal, MemoryLibrary
 from runtime.engine.ports import Controls
 from runtime.engine.wiring import runner_for
-from runtime.events import Event, OutputEdit, PromptEdit, RunOptions, SlateEdit, VerdictEdit
+from runtime.events import Bill, Event, OutputEdit, PromptEdit, RunOptions, SlateEdit, VerdictEdit
 from runtime.events.packing import pack, unpack
 from runtime.run import Run
 from tests.support.engine import data, ending, finished
@@ -41,6 +41,7 @@ def prompts(run):
             e.data.step_id,
             e.data.visit,
             e.data.node_number,
+            e.data.turn,
         ): e.data.messages
         for e in run.log
         if e.type == "node_start"
@@ -58,9 +59,9 @@ def test_every_run_ends_within_its_ceilings_and_closes_what_it_opened(program, s
     state = run.state
     assert [event.seq for event in run.log] == list(range(1, len(run.log) + 1))
     assert ending(run).cost_usd <= state.ceilings.max_spend
-    assert len(prompts(run)) <= state.ceilings.max_llm_calls
+    assert sum("kind" not in start for start in data(run, "node_start", attempt=1)) <= state.ceilings.max_llm_calls
     assert len(data(run, "step_start", groupId=None)) + len(data(run, "pipeline_start")) - 1 <= state.ceilings.max_hops
-    bills = data(run, "node_complete") + data(run, "attempt_ended")
+    bills = data(run, "node_complete") + data(run, "turn_complete") + data(run, "attempt_ended")
     assert (len(bills), sum(Decimal(str(bill["costUsd"])) for bill in bills)) == (
         len(data(run, "node_start")),
         ending(run).cost_usd,
@@ -91,7 +92,7 @@ def test_going_on_from_any_committed_batch_gives_the_same_run(program, salt, loo
     for end in journal.ends[:: 1 + len(journal.ends) // 20]:
         again = steady_provider(salt)
         assert outcome(play(Run(stored[:end], again.catalog, library=LIBRARY))) == expected
-        paid = sum(event.type in ("node_complete", "node_failed") for event in stored[:end])
+        paid = sum(isinstance(event.data, Bill) and event.data.kind == "model" for event in stored[:end])
         assert paid + len(again.calls) == len(provider.calls)
 
 

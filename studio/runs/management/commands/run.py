@@ -1,23 +1,28 @@
+import json
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from runtime.engine.starting import MAX_INPUT_BYTES
 from runtime.events import Program
 from runtime.ladder import LadderId
 from studio.accounts.users import owner
 from studio.command import StudioCommand
 from studio.ladders.files import read_program
-from studio.refusals import Invalid, TooLarge
+from studio.ladders.library import find_version
+from studio.refusals import TooLarge
 from studio.runs.models import Trigger
 from studio.runs.schemas import RunOut, RunRequest
 from studio.runs.starting import start_run
 from studio.runs.terminal.foreground import drive_in_foreground, exit_code
+from studio.runs.terminal.inputs import MOST_BYTES, TOO_LARGE, decoded, input_value
 from studio.terminal_text import write_result
 from studio.web.inputs import validated
 
 FILE_ENDINGS = (".yaml", ".yml", ".ladr", ".json")
+_OPTIONS = ("model", "temperature", "max_tokens", "max_loops", "slate_scope", "timezone", "dry_run")
+_CEILINGS = {"max_hops": "hops", "max_llm_calls": "calls", "max_recursion": "recursion"}
 
 
 class Command(StudioCommand):
@@ -33,15 +38,53 @@ class Command(StudioCommand):
         parser.add_argument(
             "--knob", metavar="K=V", type=_knob, action="append", default=[], help="set a knob; may be repeated"
         )
+        parser.add_argument(
+            "--set",
+            metavar="KEY=VALUE",
+            type=_pair,
+            action="append",
+            default=[],
+            help="set an input to text, JSON, @FILE or @FOLDER; may be repeated",
+        )
         parser.add_argument("--model", metavar="M", help="model, or provider:model (default: the studio's)")
+        parser.add_argument("--temperature", metavar="T", type=float, help="from 0 to 2")
+        parser.add_argument("--max-tokens", metavar="N", type=int, help="the most tokens in one reply")
+        parser.add_argument(
+            "--override",
+            metavar="STEP.KEY=VALUE",
+            type=_override,
+            action="append",
+            default=[],
+            help="set one step's model, temperature, maxTokens, reasoningEffort or params; may be repeated",
+        )
+        parser.add_argument("--max-loops", metavar="N", type=int, help="how many times all the steps run")
+        parser.add_argument("--max-spend", metavar="USD", type=float, help="lower the ceiling on spend")
+        for name, what in _CEILINGS.items():
+            parser.add_argument(
+                f"--{name.replace('_', '-')}", metavar="N", type=int, help=f"lower the ceiling on {what}"
+            )
+        parser.add_argument("--slate-scope", metavar="NAME", help="keep this run's stored slates apart under a name")
+        parser.add_argument("--timezone", metavar="ZONE", help="for input.localTime, such as Europe/Paris")
         parser.add_argument("--dry-run", action="store_true", help="call no model: every node yields a placeholder")
         parser.add_argument("--json", action="store_true", help="print the run object in place of the answer")
 
     def handle(self, *, ladder: str, input: str | None, knob: list[tuple[str, float]], **options: Any) -> None:
         program = _program(ladder)
-        text = _checked(self._read_stdin() if input is None else input.encode(errors="surrogateescape"))
-        choices = {"knobs": dict(knob), "model": options["model"], "dry_run": options["dry_run"]}
-        request = validated(RunRequest, {"ladder": ladder, "input": text, **choices})
+        definition = (program or find_version(owner(), ladder).program).ladder
+        inputs = {key: input_value(definition, key, typed) for key, typed in options["set"]}
+        if input is None and (definition.reads_context or (definition.inputs is None and not inputs)):
+            text = decoded(self._read_stdin(), "The input")
+        else:
+            text = decoded((input or "").encode(errors="surrogateescape"), "The input")
+        overrides: dict[str, dict[str, object]] = defaultdict(dict)
+        for step_id, key, value in options["override"]:
+            overrides[step_id][key] = value
+        choices = {name: options[name] for name in _OPTIONS} | {
+            "knobs": dict(knob),
+            "overrides": overrides,
+            "budget": {name: options[name] for name in ("max_spend", *_CEILINGS)},
+        }
+        request = validated(RunRequest, {"ladder": ladder, "input": text, "inputs": inputs, **choices})
         run = drive_in_foreground(lambda id: start_run(owner(), request, Trigger.CLI, program=program, driver=id))
         if options["json"]:
             write_result(self.stdout, RunOut.of(run, run.user).model_dump_json(indent=2))
@@ -54,11 +97,11 @@ class Command(StudioCommand):
         if sys.stdin.isatty():
             self.stderr.write("Type the input, then Ctrl-D on a line of its own.", style_func=str)
         try:
-            typed = sys.stdin.buffer.read(2 * MAX_INPUT_BYTES)
+            typed = sys.stdin.buffer.read(MOST_BYTES)
         except KeyboardInterrupt:
             raise SystemExit(1) from None
-        if len(typed) == 2 * MAX_INPUT_BYTES:
-            raise TooLarge("A run's input may be at most 2 MB. Send less text.")
+        if len(typed) == MOST_BYTES:
+            raise TooLarge(TOO_LARGE)
         # So that `echo hi | run` is `run --input hi`, whichever system wrote the text.
         return typed.replace(b"\r\n", b"\n").removesuffix(b"\n")
 
@@ -72,14 +115,22 @@ def _program(ladder: str) -> Program | None:
     return read_program(ladder) if ladder.endswith(FILE_ENDINGS) or Path(ladder).is_file() else None
 
 
-def _checked(typed: bytes) -> str:
+def _pair(setting: str) -> tuple[str, str]:
+    key, equals, value = setting.partition("=")
+    if not (key.strip() and equals):
+        raise ArgumentTypeError(f"{setting!r} should be a key, = and a value")
+    return key.strip(), value
+
+
+def _override(setting: str) -> tuple[str, str, object]:
+    name, value = _pair(setting)
+    step_id, _, key = name.rpartition(".")
+    if not step_id:
+        raise ArgumentTypeError(f"{setting!r} should name a step and a key, such as judge.model=strong")
     try:
-        text = typed.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise Invalid("The input is not text in UTF-8. Save it as UTF-8 and try again.") from None
-    if "\0" in text:
-        raise Invalid("The input holds a NUL character (U+0000), which cannot be stored. Remove it.")
-    return text
+        return step_id, key, json.loads(value) if key == "params" else value
+    except ValueError:
+        raise ArgumentTypeError(f"{setting!r} should give params as a JSON object") from None
 
 
 def _knob(setting: str) -> tuple[str, float]:

@@ -77,7 +77,7 @@ def test_any_run_has_a_trace_that_adds_up_and_reads_back(program, salt):
     run = Run.start(program, "hello", steady_provider(salt).catalog, library=MemoryLibrary([EXPERT]))
     asyncio.run(run.finish())
     trace, spend = trace_of(run), run.state.spend
-    assert (len(trace["activities"]), trace["cost"]["total_usd"]) == (spend.calls, float(spend.cost))
+    assert (len(trace["activities"]), trace["cost"]["total_usd"]) == (len(calls_of(run.log)), float(spend.cost))
     read = read_run_trace(trace)
     if ending(run).status == "completed":
         assert read.answer == ending(run).output

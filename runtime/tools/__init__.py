@@ -1,0 +1,1 @@
+"""What a step can use besides a model."""
