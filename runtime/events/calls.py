@@ -9,7 +9,7 @@ from pydantic import computed_field
 from runtime.events.envelope import EVENT_OVERHEAD, NODE_KEYS, AboutNode, Trait
 from runtime.events.values import FieldSpan
 from runtime.providers.endings import ReplyEnding, ending_of
-from runtime.providers.port import Call, Channel, JsonObject, Message, Usage
+from runtime.providers.port import Call, Channel, JsonObject, Message, Usage, labelled
 from runtime.wire import Usd, omitted_when
 
 Kind = Literal["model", "code"]
@@ -61,14 +61,9 @@ class NodeStart(AboutNode):
         edges = (edge for span in self.fields if span.message == index for edge in (span.start, span.end))
         return [content[start:end] for start, end in pairwise(sorted({0, len(content), *edges}))]
 
-    def prompt_pieces(self) -> list[str]:
+    def prompt_pieces(self) -> tuple[str, ...]:
         """`call.prompt`, cut in the same way."""
-        if len(self.messages) == 1 and self.messages[0].role == "user":
-            return self.pieces(0)
-        pieces = []
-        for index, message in enumerate(self.messages):
-            pieces += ["\n\n" if index else "", f"[{message.role}]\n", *self.pieces(index)]
-        return pieces
+        return labelled([(message.role, self.pieces(index)) for index, message in enumerate(self.messages)])
 
     def shared_texts(self) -> Iterable[str]:
         return (piece for index in range(len(self.messages)) for piece in self.pieces(index))

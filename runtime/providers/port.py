@@ -38,9 +38,14 @@ class Message(Wire):
 
 def prompt_text(messages: Sequence[Message]) -> str:
     """A request's messages as one text. A lone user message is just itself."""
-    if len(messages) == 1 and messages[0].role == "user":
-        return messages[0].content
-    return "\n\n".join(f"[{message.role}]\n{message.content}" for message in messages)
+    return "".join(labelled([(message.role, [message.content]) for message in messages]))
+
+
+def labelled(messages: Sequence[tuple[Role, Sequence[str]]]) -> tuple[str, ...]:
+    """The pieces of `prompt_text`, for messages that are held in pieces."""
+    if len(messages) == 1 and messages[0][0] == "user":
+        return tuple(messages[0][1])
+    return tuple(piece for role, pieces in messages for piece in ("\n\n", f"[{role}]\n", *pieces))[1:]
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import Literal
 from runtime import events as ev
 from runtime.events.calls import Kind
 from runtime.providers.endings import ReplyEnding
-from runtime.providers.port import Message, Role, Usage, prompt_text
+from runtime.providers.port import Message, Role, Usage, labelled
 
 Edited = Literal["prompt", "output", "verdict"]
 
@@ -71,8 +71,12 @@ class CallRecord:
         return [Message(role=role, content="".join(pieces)) for role, pieces in self.message_pieces]
 
     @property
+    def prompt_pieces(self) -> tuple[str, ...]:
+        return labelled(self.message_pieces)
+
+    @property
     def prompt(self) -> str:
-        return prompt_text(self.messages)
+        return "".join(self.prompt_pieces)
 
     @property
     def cost_usd(self) -> Decimal | None:
