@@ -128,6 +128,25 @@ steps:
 """
 
 
+DATA = """
+exit: sum
+steps:
+  - { id: list, nodes: 2, fields: [ $N ], systemPrompt: LIST, output: { schema: { type: array } } }
+  - { id: each, type: code, forEach: { from: { stepId: list } }, fields: [{ name: I, type: item }],
+      code: '6 // int(fields["I"])' }
+  - { id: sum, systemPrompt: SUM }
+"""
+
+
+async def data_logs():
+    """A repair that works and one that does not, code that fails for one item, and a fork that inherits them."""
+    model = engine.FakeProvider()
+    model.on("N: 1", "none", "Here: [1, 0, 3]")
+    run = await model.play(DATA)
+    assert [failed["stepId"] for failed in engine.data(run, "node_failed")] == ["list", "each"]
+    return [run.log, run.fork(engine.seq_of(run, "sum")).log]
+
+
 async def troubled_logs():
     """Replies that end badly, an output that is judged three times, and a fork that drops an edited instruction."""
     model, cut = engine.FakeProvider(), ["half", Reply("length", USAGE)]

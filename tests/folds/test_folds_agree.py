@@ -17,7 +17,7 @@ from runtime.engine.state.fold import apply
 from runtime.events.envelope import timestamp
 from runtime.traces.calls import CallGatherer
 from studio.runs.working_time import WorkClock
-from tests.folds.logs import NESTED, logs_of, troubled_logs
+from tests.folds.logs import NESTED, data_logs, logs_of, troubled_logs
 from tests.support.ladders import programs
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -105,6 +105,7 @@ def test_the_folds_agree(tmp_path):
     for seed in range(5):
         logs.extend(asyncio.run(logs_of(NESTED, Random(seed))))
     logs.extend(asyncio.run(troubled_logs()))
+    logs.extend(asyncio.run(data_logs()))
     seen = {event.type for log in logs for event in log}
     assert {"turn_complete", "edit_applied", "cursor_moved", "run_changed", "attempt_ended", *ev.LIFECYCLE} <= seen
 

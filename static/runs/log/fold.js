@@ -22,6 +22,7 @@ const ERRORS = {
   truncated: "cut off",
   empty_output: "empty",
   calls_failed: "calls failed",
+  items_failed: "items failed",
   prompt_truncated: "prompt cut",
 };
 
@@ -116,8 +117,9 @@ const FOLDS = {
     log.nextCause = visit && { kind: "handoff", visit };
   },
 
-  nodes_planned: onVisit((visit, { seq, data }) => {
-    for (const number of data.nodeNumbers) visit.node(number, seq);
+  nodes_planned: onVisit((visit, event) => {
+    visit.planned = event;
+    for (const number of event.data.nodeNumbers) visit.node(number, event.seq);
   }),
   node_start: onNode((node, event, log) => {
     const attempt = new Attempt(node, event);
@@ -181,7 +183,7 @@ const FOLDS = {
     const label = data.ceiling ? CEILINGS[data.ceiling] : (ERRORS[data.code] ?? (data.nonFatal ? "warning" : "failed"));
     const { code, message } = data;
     const visit = instance.visit(data);
-    const node = visit?.nodes.find(({ number }) => number === data.nodeNumber);
+    const node = data.nodeNumber ? visit?.byNumber.get(data.nodeNumber) : undefined;
     note(log, instance, data, { seq, label, message, fatal: !data.nonFatal, node });
     if (data.nonFatal && code !== "unpriced") log.warnings.push({ seq, code, message, visit, node });
     if (node && code === "truncated") log.unreportedCuts.delete(node);

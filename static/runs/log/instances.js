@@ -29,6 +29,10 @@ export const givenInputs = (inputs) => Object.entries(inputs).filter(([key]) => 
 export class Visit {
   /** @type {RunNode[]} */
   nodes = [];
+  /** @type {Map<number, RunNode>} */
+  byNumber = new Map();
+  /** With `forEach`, it has the items, or why there are none. @type {RunEvent<"nodes_planned"> | null} */
+  planned = null;
   /** @type {Note[]} */
   notes = [];
   /** @type {RunEvent<"gate_evaluated"> | null} */
@@ -57,10 +61,11 @@ export class Visit {
 
   /** The node with this number, created on first use. @param {number} number @param {number} seq */
   node(number, seq) {
-    let node = this.nodes.find((known) => known.number === number);
+    let node = this.byNumber.get(number);
     if (!node) {
       node = new RunNode(this, number, seq);
       this.nodes.push(node);
+      this.byNumber.set(number, node);
     }
     return node;
   }

@@ -8,16 +8,46 @@ export interface Jump {
   ladderId: string | null;
 }
 
-export interface Step {
+export type JsonSchema = boolean | Record<string, unknown>;
+/** `previous`, `input.KEY` or literal text; a step; a slate file. */
+export type Source = string | { stepId: string } | { slate: string; folder: string; file: string | null };
+
+export interface Selector {
+  path?: string | null;
+  extract?: string | null;
+}
+
+export interface Field extends Selector {
+  name: string;
+  type: string;
+}
+
+export interface ModelSettings {
+  model?: string;
+  temperature?: number;
+  maxTokens?: number;
+  reasoningEffort?: string;
+  params?: Record<string, unknown>;
+  messageFormat?: "single" | "chat";
+}
+
+export interface Step extends ModelSettings {
   id: string;
   name: string;
-  type: "normal" | "sequential" | "group";
+  type: "normal" | "sequential" | "group" | "code";
   steps: Step[];
   timeline: "circle" | "init" | null;
   checkpoint: { heading?: string | null; nodeHeading?: string | null };
   nodes?: NodeCount | null;
   systemPrompt?: string | null;
-  if?: { then: Action; else: Action } | null;
+  fields?: Field[];
+  forEach?: { from: Source; path: string | null };
+  concurrency?: number;
+  examples?: { user: string; assistant: string }[];
+  history?: boolean;
+  output?: { schema: JsonSchema; retries: number };
+  code?: string;
+  if?: (Selector & { then: Action; else: Action }) | null;
   then?: Action | null;
   recursion?: unknown;
   dynamic?: boolean;
@@ -48,6 +78,8 @@ export interface Folder {
 export interface Ladder {
   name: string;
   exit: string;
+  defaults?: ModelSettings;
+  inputs?: Record<string, JsonSchema>;
   steps: Step[];
   knobs: Record<string, Knob>;
   slates: { title: string; folders: Folder[] }[];

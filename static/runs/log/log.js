@@ -105,7 +105,8 @@ export class RunLog {
 
   /** @param {string} key */
   node(key) {
-    return this.visit(Number.parseInt(key, 10))?.nodes.find((node) => node.key === key);
+    const [seq, number] = key.split(".").map(Number);
+    return this.visit(seq)?.byNumber.get(number);
   }
 
   /** What a person put in place of a step's instruction. @param {string} ladderId @param {string} stepId @param {number} seq */

@@ -12,7 +12,7 @@ export function endingOf({ ending, finishReason, output }) {
   return output.trim() ? "whole" : "empty";
 }
 
-/** One request to a model. A node takes one or more turns, and each turn one or more attempts. */
+/** One request to a model, or one run of a step's code. A node takes one or more turns, and each turn one or more attempts. */
 export class Attempt {
   output = new GrowingText();
   thinking = new GrowingText();
@@ -30,6 +30,10 @@ export class Attempt {
     this.request = start.data;
     /** Logs from before there were turns have no `turn`. */
     this.turn = start.data.turn ?? 1;
+  }
+
+  get isCode() {
+    return this.request.kind === "code";
   }
 
   get isRetry() {
@@ -82,6 +86,15 @@ export class RunNode {
 
   get label() {
     return `${this.visit.step.checkpoint.nodeHeading ?? "Node"} ${this.number}`;
+  }
+
+  get isCode() {
+    return this.visit.step.type === "code";
+  }
+
+  /** Its item as text, in a step with `forEach`. */
+  get item() {
+    return this.visit.planned?.data.items?.[this.number - 1];
   }
 
   /** @param {number} seq @returns {NodeState} */
