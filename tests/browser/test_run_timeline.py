@@ -86,7 +86,7 @@ def test_only_what_is_on_screen_is_drawn_and_keys_reach_the_rest(page, studio):
     expect(view.node("s101 · Node 1")).to_be_in_viewport()
 
     page.keyboard.press("2")
-    expect(page.locator(".call").first).to_contain_text("s0 · Node 1")
+    expect(page.locator(".call", has_text="s101 · Node 1")).to_be_in_viewport()
     assert page.locator(".call").count() < 60
 
 

@@ -1,4 +1,5 @@
 /** @import { Visit } from "../log/instances.js" */
+/** @import { Step } from "../log/ladder.js" */
 /** @import { NodeState, RunNode } from "../log/nodes.js" */
 /** @import { Spend } from "../log/spend.js" */
 
@@ -60,6 +61,30 @@ export function visitLabel({ instance, row, number }) {
 /** "Judge · Verdict 2", but "Draft 2" where the step is called Draft too. @param {RunNode} node */
 export const nodeTitle = ({ visit, label }) =>
   joinWithDots(visit.title !== visit.step.checkpoint.nodeHeading && bidiIsolate(visit.title), bidiIsolate(label));
+
+/** The step whose node count this one takes. @param {Step} step */
+export const followedStepId = ({ nodes }) =>
+  nodes && typeof nodes === "object" && "stepId" in nodes ? nodes.stepId : undefined;
+
+const ITEM_START_LENGTH = 80;
+
+/** One line from the node's item, or from that of the node it follows. Empty if there is none.
+ * @param {RunNode} node @returns {string} */
+export function itemStart({ visit, number, item }) {
+  if (typeof item === "string") {
+    const line = [
+      ...item
+        .trimStart()
+        .slice(0, 4 * ITEM_START_LENGTH)
+        .replace(/\s+/g, " "),
+    ];
+    return bidiIsolate(line.slice(0, ITEM_START_LENGTH).join("").trimEnd() + (line[ITEM_START_LENGTH] ? "…" : ""));
+  }
+  const stepId = followedStepId(visit.step);
+  const source = stepId ? visit.instance.resultAt(stepId, visit.seq) : undefined;
+  const followed = source?.byNumber.get(number);
+  return followed ? itemStart(followed) : "";
+}
 
 /** What an imported activity was, and who ran it. @param {RunNode} node */
 export const activitySummary = ({ activity }) =>

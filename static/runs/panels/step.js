@@ -6,7 +6,7 @@ import { h } from "../../studio/dom.js";
 import { clipped, userText } from "../draw/components.js";
 import { joinWithDots, nodeTitle, statusLabel, visitLabel } from "../draw/labels.js";
 import { ifHappened, latestUpTo } from "../log/series.js";
-import { nodeClass } from "../timeline/cell.js";
+import { nodeClass } from "../timeline/node.js";
 import { outputPlaceholder, stepNotes, verdict, verdictButton } from "./node.js";
 
 /** Twenty panes may be streaming at once. */

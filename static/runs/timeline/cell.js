@@ -1,6 +1,5 @@
 /** @import { Row, Visit } from "../log/instances.js" */
 /** @import { Action } from "../log/ladder.js" */
-/** @import { RunNode } from "../log/nodes.js" */
 /** @import { Cell, Lane } from "./layout.js" */
 /** @import { Scene } from "./timeline.js" */
 
@@ -9,17 +8,18 @@ import { duration } from "../../studio/format.js";
 import {
   activitySummary,
   bidiIsolate,
+  formatNumber,
   formatSpend,
   formatWorstCase,
   joinWithDots,
-  nodeTitle,
   pluralize,
-  statusLabel,
   waitOf,
 } from "../draw/labels.js";
 import { allUpTo, ifHappened } from "../log/series.js";
 import { Spend } from "../log/spend.js";
-import { NODES_IN_LINE } from "./layout.js";
+import { MAX_CIRCLES, NODES_IN_LINE } from "./layout.js";
+import { nodeButton } from "./node.js";
+import { drawNodeList } from "./node-list.js";
 
 /** One step of one row; a group's steps are lanes in one cell. @param {Scene} scene @param {Row} row @param {Cell} cell */
 export function drawCell(scene, row, cell) {
@@ -30,21 +30,17 @@ export function drawCell(scene, row, cell) {
     cell.lanes.map((lane) =>
       h(
         "div",
-        { key: lane.step.id, class: `lane ${lane.step.type}`, "data-step": lane.step.id },
+        {
+          key: lane.step.id,
+          class: lane.step.type === "sequential" ? "lane sequential" : "lane",
+          "data-step": lane.step.id,
+        },
         stepName(scene, row, cell, lane),
         cell.passed ? h("span", { class: "passed-over" }) : nodes(scene, lane),
         caption(scene, row, cell, lane),
       ),
     ),
   );
-}
-
-/** A node's shape and marks, the same wherever it appears. @param {RunNode} node @param {number} seq */
-export function nodeClass(node, seq) {
-  const square = node.visit.step.timeline === "init" && "square";
-  const ending = { cut: "truncated", empty: "blank" }[node.ending.at(seq)];
-  const marks = [square, ending, node.retriedBy(seq) && "retried", node.editedBy(seq) && "edited"];
-  return ["node", node.stateAt(seq), ...marks].filter(Boolean).join(" ");
 }
 
 /** @param {Scene} scene @param {Row} row @param {Cell} cell @param {Lane} lane */
@@ -54,6 +50,7 @@ function stepName({ hasBreakpoint, onToggle }, { loopIndex }, cell, { step, titl
   const content = [
     (onToggle || isSet) && h("span", { class: isSet ? "breakpoint set" : "breakpoint" }),
     step.if && h("span", { class: "gate" }),
+    step.type === "code" && h("span", { class: "code-mark", "aria-hidden": true }, "{}"),
     h("span", { class: "truncate", dir: "auto" }, title),
   ];
   if (!onToggle) return h("div", { class: "step-name", title }, content);
@@ -69,8 +66,12 @@ function stepName({ hasBreakpoint, onToggle }, { loopIndex }, cell, { step, titl
 }
 
 /** @param {Scene} scene @param {Lane} lane */
-function nodes(scene, { step, visit, numbers }) {
+function nodes(scene, lane) {
+  const { step, visit, numbers } = lane;
   const begun = allUpTo(visit?.nodes ?? [], scene.seq);
+  if (lane.listed) return drawNodeList(scene, lane.title, begun);
+  const words = inWords(lane);
+  if (words) return h("div", { class: "nodes" }, h("span", { class: "node outline words" }, words));
   const tabStop = begun.find((node) => node === scene.selected) ?? begun[0];
   const outline = step.timeline === "init" ? "node outline square" : "node outline";
   const heading = step.checkpoint.nodeHeading ?? "Node";
@@ -86,23 +87,11 @@ function nodes(scene, { step, visit, numbers }) {
   );
 }
 
-/** @param {Scene} scene @param {RunNode} node @param {boolean} isTabStop */
-function nodeButton({ seq, selected, onSelect }, node, isTabStop) {
-  const verdict = node.verdict.at(seq);
-  const wait = waitOf(node, seq);
-  const why = wait ? `${wait.heading}. ${wait.detail}` : node.status.at(seq).reason;
-  const reason = verdict?.passed === false && !verdict.by ? verdict.reason : why;
-  const props = {
-    key: node.number,
-    type: "button",
-    class: nodeClass(node, seq),
-    title: `${bidiIsolate(node.label)}: ${statusLabel(node, seq)}${reason ? `\n${reason}` : ""}`,
-    tabindex: isTabStop ? 0 : -1,
-    "aria-label": `${nodeTitle(node)}: ${statusLabel(node, seq)}`,
-    "aria-current": node === selected,
-    onclick: () => onSelect?.(node),
-  };
-  return h("button", props, node.stateAt(seq) === "failed" ? "!" : `${node.number}`);
+/** What stands in for nodes that cannot be drawn one by one. @param {Lane} lane */
+function inWords({ visit, numbers, itemized }) {
+  if (numbers && numbers.length > MAX_CIRCLES) return pluralize(numbers.length, itemized ? "item" : "node");
+  if (!itemized || numbers?.length) return "";
+  return numbers && !visit?.planned?.data.error ? "no items" : "each item";
 }
 
 /** @param {Scene} scene @param {Row} row @param {Cell} cell @param {Lane} lane */
@@ -116,7 +105,9 @@ function caption(scene, row, cell, lane) {
 
   const ranInAnEarlierRow = row.cause !== "loop" && row.position(step.id) < row.cursor.at(row.seq);
   let first = cell.passed ? !ranInAnEarlierRow && "not run" : stepTraits(row, lane, seq);
-  if (visit) first = statistics(scene, visit);
+  const isCode = step.type === "code";
+  if (visit) first = joinWithDots(isCode && "code", statistics(scene, visit, lane.itemized));
+  else if (cell.paused && cell.lanes.length === 1 && isCode) first = "next · code";
   else if (cell.paused)
     first = joinWithDots("next", preview && cell.lanes[0] === lane && formatWorstCase(preview.worstCaseUsd));
   const second = visit ? outcome(visit, seq) : !cell.passed && routes(row, lane);
@@ -140,6 +131,7 @@ function caption(scene, row, cell, lane) {
 function stepTraits(row, { step, hidden }, seq) {
   return joinWithDots(
     step.id === row.instance.setup.at(seq).ladder?.exit && "exit",
+    step.type === "code" && "code",
     step.type === "sequential" && "sequential",
     step.dynamic && "dynamic",
     Boolean(step.recursion) && "recurses",
@@ -163,28 +155,33 @@ function towards(row, from, to) {
   return `${row.position(to) <= row.position(from) ? "↩" : "→"} ${bidiIsolate(row.step(to)?.name ?? to)}`;
 }
 
-/** @param {Scene} scene @param {Visit} visit */
-function statistics({ log, seq }, visit) {
+/** @param {Scene} scene @param {Visit} visit @param {boolean} itemized */
+function statistics({ log, seq }, visit, itemized) {
   if (!log) return "";
+  if (ifHappened(visit.planned, seq)?.data.error) return "could not read its items";
+  const isCode = visit.step.type === "code";
   const nodes = allUpTo(visit.nodes, seq);
   const attempts = allUpTo(
     nodes.flatMap((node) => node.attempts).sort((a, b) => a.seq - b.seq),
     seq,
   );
-  if (!attempts.length) return ifHappened(visit.end, seq) ? "no calls" : "starting";
+  if (!attempts.length && !ifHappened(visit.end, seq)) return "starting";
+  if (!attempts.length) return isCode ? "nothing ran" : "no calls";
   const spend = new Spend(log, attempts, seq);
-  const cost = (spend.billed > 0 || spend.inherited > 0) && formatSpend(spend);
+  const cost = !isCode && (spend.billed > 0 || spend.inherited > 0) && formatSpend(spend);
   const states = nodes.map((node) => node.stateAt(seq));
   const done = states.filter((state) => state === "done").length;
-  if (ifHappened(visit.gate, seq)) return joinWithDots(`${done} of ${nodes.length} survived`, cost);
+  const total = formatNumber(nodes.length);
+  if (ifHappened(visit.gate, seq)) return joinWithDots(`${formatNumber(done)} of ${total} survived`, cost);
   if (states.includes("streaming") || states.includes("waiting")) {
     const wait = nodes.map((node) => waitOf(node, seq)).find(Boolean);
     if (nodes.length === 1) return joinWithDots(wait?.label ?? "running", cost);
-    return joinWithDots(`${done} of ${pluralize(nodes.length, "node")}`, wait?.level === "warning" ? wait.label : cost);
+    const progress = `${formatNumber(done)} of ${pluralize(nodes.length, itemized ? "item" : "node")}`;
+    return joinWithDots(progress, wait?.level === "warning" ? wait.label : cost);
   }
   const endSeq = Math.max(...attempts.map((attempt) => attempt.end?.seq ?? seq));
   const failed = states.filter((state) => state === "failed").length;
-  if (failed && nodes.length > 1) return joinWithDots(`${failed} of ${nodes.length} failed`, cost);
+  if (failed && nodes.length > 1) return joinWithDots(`${formatNumber(failed)} of ${total} failed`, cost);
   return joinWithDots(duration(log.elapsedAt(Math.min(endSeq, seq)) - log.elapsedAt(visit.seq)), cost);
 }
 

@@ -4,7 +4,8 @@
 /** @import { Step } from "../log/ladder.js" */
 /** @import { Scene } from "./timeline.js" */
 
-import { allUpTo, ifHappened } from "../log/series.js";
+import { followedStepId } from "../draw/labels.js";
+import { allUpTo, countUpTo, ifHappened } from "../log/series.js";
 
 /**
  * @typedef {object} Lane One step in one row.
@@ -12,6 +13,8 @@ import { allUpTo, ifHappened } from "../log/series.js";
  * @property {string} title
  * @property {Visit | undefined} visit
  * @property {number[] | null} numbers Its nodes, or those it is expected to have; null when only the run can tell.
+ * @property {boolean} itemized Each node stands for an item: its own, or that of the step whose count it follows.
+ * @property {boolean} listed Its nodes are drawn as a list, and not as circles alone.
  * @property {boolean} hidden The ladder keeps it off the timeline.
  */
 /** @typedef {{step: Step, lanes: Lane[], heading: string, passed: boolean, paused: boolean}} Cell `passed`: a jump skipped it. */
@@ -28,7 +31,11 @@ const AROUND_LANE_NODES = 46;
 const INDENT = 14;
 const MIN_CELL_WIDTH = 140;
 const MIN_GROUP_WIDTH = 172;
+const MIN_LIST_WIDTH = 228;
+const AROUND_PAGE = 70;
 export const NODES_IN_LINE = 5;
+/** Only items take a step past this many nodes. */
+export const MAX_CIRCLES = 20;
 
 export class Layout {
   /** @type {(LabelBand | StepsBand)[]} */
@@ -96,7 +103,7 @@ export class Layout {
   #addSteps(row, indent, isLast) {
     const cells = this.#cells(row, isLast);
     const headed = cells.some((cell) => cell.heading);
-    const narrowest = cells.some((cell) => cell.step.type === "group") ? MIN_GROUP_WIDTH : MIN_CELL_WIDTH;
+    const narrowest = cells.reduce((width, cell) => Math.max(width, minWidth(cell)), MIN_CELL_WIDTH);
     const cellWidth = Math.max(narrowest, Math.floor((this.#availableWidth - indent) / (cells.length || 1)));
     const height = Math.max(0, ...cells.map(cellHeight)) + (headed ? HEADING : 8);
     this.bands.push({ kind: "steps", row, cells, cellWidth, headed, isLast, indent, y: this.height, height });
@@ -130,8 +137,12 @@ export class Layout {
         const visit = ifHappened(row.visits.get(step.id), seq);
         const planned = paused ? preview?.planned.find((plan) => plan.stepId === step.id)?.nodeNumbers : undefined;
         const numbers = numbersRun(visit, seq) ?? planned ?? (passed ? null : expected(step, row, earlier, seq));
-        const hidden = marksAny && !isMarked(step) && !top.timeline;
-        const lane = { step, visit, numbers, hidden, title: isGroup ? `${top.name} / ${step.name}` : step.name };
+        const hidden = marksAny && !isMarked(step) && !step.forEach && !top.timeline;
+        const itemized = Boolean(step.forEach || earlier.get(followedStepId(step) ?? "")?.itemized);
+        const begun = countUpTo(visit?.nodes ?? [], seq);
+        const listed = begun > MAX_CIRCLES || (itemized && begun > 0 && begun <= NODES_IN_LINE);
+        const title = isGroup ? `${top.name} / ${step.name}` : step.name;
+        const lane = { step, visit, numbers, itemized, listed, hidden, title };
         earlier.set(step.id, lane);
         if (hidden) this.hiddenSteps.add(step);
         const wanted = paused || (visit && visit === selected?.visit) || stop?.stepId === top.id;
@@ -165,10 +176,22 @@ function hasFailed(visit, seq) {
 }
 
 /** @param {Cell} cell */
+function minWidth({ step, lanes }) {
+  if (lanes.some((lane) => lane.itemized)) return MIN_LIST_WIDTH;
+  return step.type === "group" ? MIN_GROUP_WIDTH : MIN_CELL_WIDTH;
+}
+
+/** @param {Cell} cell */
 function cellHeight({ step, lanes }) {
-  const counts = lanes.map((lane) => lane.numbers?.length || 1);
-  if (step.type !== "group") return AROUND_NODES + NODE * Math.min(counts[0], NODES_IN_LINE);
-  return counts.reduce((sum, count) => sum + AROUND_LANE_NODES + NODE * Math.ceil(count / NODES_IN_LINE), 12);
+  if (step.type !== "group") return AROUND_NODES + nodesHeight(lanes[0], false);
+  return lanes.reduce((sum, lane) => sum + AROUND_LANE_NODES + nodesHeight(lane, true), 12);
+}
+
+/** Circles fill columns, but in a group they fill lines. @param {Lane} lane @param {boolean} inGroup */
+function nodesHeight({ numbers, listed }, inGroup) {
+  const count = numbers?.length || 1;
+  if (count > MAX_CIRCLES) return listed ? AROUND_PAGE + NODE * NODES_IN_LINE : NODE;
+  return NODE * (inGroup && !listed ? Math.ceil(count / NODES_IN_LINE) : Math.min(count, NODES_IN_LINE));
 }
 
 /**
@@ -177,7 +200,7 @@ function cellHeight({ step, lanes }) {
  */
 function expected(step, row, earlier, seq) {
   const count = step.nodes ?? 1;
-  if (step.dynamic) return null;
+  if (step.dynamic || step.forEach) return null;
   if (typeof count === "number") return upTo(count);
   if ("knob" in count) return upTo(row.instance.setup.at(seq).knobs[count.knob] ?? 1);
   if ("outputOf" in count) return null;
@@ -186,7 +209,7 @@ function expected(step, row, earlier, seq) {
   return source.visit.nodes.filter((node) => node.survivesAt(seq)).map((node) => node.number);
 }
 
-const NODE_NUMBERS = Array.from({ length: 20 }, (_, index) => index + 1);
+const NODE_NUMBERS = Array.from({ length: MAX_CIRCLES }, (_, index) => index + 1);
 
-/** A step runs no more nodes than there are numbers here. @param {number} count */
+/** A count asks for no more nodes than there are numbers here. @param {number} count */
 const upTo = (count) => NODE_NUMBERS.slice(0, count);

@@ -1,13 +1,13 @@
-/** @import { Attempt } from "../log/nodes.js" */
+/** @import { Attempt, RunNode } from "../log/nodes.js" */
 /** @import { RunView } from "../page/view.js" */
 
 import { draw, h } from "../../studio/dom.js";
 import { duration, eur, usd } from "../../studio/format.js";
 import { emptyState } from "../draw/components.js";
-import { activitySummary, bidiIsolate, joinWithDots, nodeTitle, visitLabel } from "../draw/labels.js";
+import { activitySummary, bidiIsolate, itemStart, joinWithDots, nodeTitle, visitLabel } from "../draw/labels.js";
 import { Viewport } from "../draw/viewport.js";
 import { allUpTo, ifHappened } from "../log/series.js";
-import { nodeClass } from "../timeline/cell.js";
+import { nodeClass } from "../timeline/node.js";
 
 const ROW = 30;
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
@@ -16,6 +16,8 @@ const TICKS = [0, 0.25, 0.5, 0.75, 1];
 export class Waterfall {
   #axis;
   #viewport;
+  /** The selected node when last drawn. One that is newly selected is scrolled into view. @type {RunNode | undefined} */
+  #revealed;
 
   /** @param {HTMLElement} axis @param {HTMLElement} box @param {() => void} redraw */
   constructor(axis, box, redraw) {
@@ -35,8 +37,13 @@ export class Waterfall {
       h("span", { class: "ticks" }, ticks),
       h("span", {}, "Time and cost"),
     ]);
-    this.#viewport.list(allUpTo(log.attempts, seq), (attempt, key) => row(view, attempt, key, { now, span }), {
+    const attempts = allUpTo(log.attempts, seq);
+    const { selected } = view;
+    const position = selected === this.#revealed ? -1 : attempts.findLastIndex(({ node }) => node === selected);
+    this.#revealed = selected;
+    this.#viewport.list(attempts, (attempt, key) => row(view, attempt, key, { now, span }), {
       rowHeight: ROW,
+      reveal: position < 0 ? undefined : position,
       whenEmpty: emptyState("No calls yet", "Each call to a model appears here as a bar."),
     });
   }
@@ -60,6 +67,7 @@ function row(view, attempt, key, { now, span }) {
   let cost = end && `${end.data.estimated ? "≈" : ""}${usd(end.data.costUsd)}`;
   if (attempt.replyAt(seq)?.reused) cost = "reused";
   if (log.inherits(attempt.seq)) cost = "inherited";
+  if (attempt.isCode) cost = "code";
   if (node.activity) cost = node.activity.costEur === null ? "" : eur(node.activity.costEur);
   const failed = end?.type === "attempt_ended" && !attempt.wasAdjusted;
   const name = node.activity
@@ -69,6 +77,7 @@ function row(view, attempt, key, { now, span }) {
         visitLabel(node.visit),
         attempt.turn > 1 && `turn ${attempt.turn}`,
         attempt.isRetry && `attempt ${request.attempt}`,
+        itemStart(node),
       );
   return h(
     "button",

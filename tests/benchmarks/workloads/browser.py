@@ -1,6 +1,7 @@
 """A run of 2,000 calls in Chromium: opened with an empty cache and a full one, scrubbed, and followed live."""
 
 import shutil
+from contextlib import contextmanager
 from statistics import median
 
 from playwright.sync_api import expect, sync_playwright
@@ -17,34 +18,48 @@ window.longTasks = [];
 new PerformanceObserver((list) => longTasks.push(...list.getEntries())).observe({ type: "longtask" });
 window.drawn = new Promise(function look(resolve) {
   // A timer set in a frame fires once that frame is painted.
-  if (document.querySelector(".timeline .nodes button")) setTimeout(() => resolve(performance.now()));
+  if (document.querySelector(".timeline button.node")) setTimeout(() => resolve(performance.now()));
   else requestAnimationFrame(() => look(resolve));
 });
 """
 
 
-def measure(bench):
-    executable, rounds = shutil.which("chromium"), bench.rounds(3)
+@contextmanager
+def chromium_on(server):
+    """Gives a function that opens a page with an empty cache, signed in and noting its long tasks."""
+    executable = shutil.which("chromium")
     assert executable, "Install Chromium (apt install chromium) to run this workload."
-    with bench.server() as server, sync_playwright() as playwright:
-        run = paused_after_history(server.owner, Shape(steps=len(rounds) + 2, nodes=20, tokens=100, gap_ms=25))
+    with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=executable)
         with browser.new_context() as context:
             context.request.get(server.sign_in_link(), max_redirects=0)
             signed_in = context.storage_state()
 
-        def visit():
+        @contextmanager
+        def new_page():
             with browser.new_context(base_url=server.url, viewport=DESKTOP, storage_state=signed_in) as context:
                 context.add_init_script(OBSERVE)
-                view = RunPage(context.new_page(), run)
-                first = seconds_until_usable(view.page)
-                view.page.goto(view.page.url.partition("?")[0])
-                return first, seconds_until_usable(view.page), scrub(view), follow(view)
+                yield context.new_page()
+
+        yield new_page
+
+
+def measure(bench):
+    rounds = bench.rounds(3)
+    with bench.server() as server, chromium_on(server) as new_page:
+        run = paused_after_history(server.owner, Shape(steps=len(rounds) + 2, nodes=20, tokens=100, gap_ms=25))
+
+        def visit():
+            with new_page() as page:
+                view = RunPage(page, run)
+                first = seconds_until_usable(page)
+                page.goto(page.url.partition("?")[0])
+                return first, seconds_until_usable(page), scrub(view), follow(view)
 
         visit()
         with bench.profiling(server):
             first, again, scrubbing, streaming = zip(*[visit() for _ in rounds], strict=True)
-    opening = f"A 2,000-call run in Chromium {browser.version.split('.')[0]}, until usable"
+    opening = "A 2,000-call run in Chromium, until usable"
     yield under(1, "s", f"{opening}, with an empty cache", median(first))
     yield under(1, "s", f"{opening}, with the scripts cached", median(again))
     yield longest_task_row("scrubbing it", median(scrubbing))
@@ -53,7 +68,7 @@ def measure(bench):
 
 def seconds_until_usable(page):
     """From the navigation until the timeline is painted and the long tasks that follow are over."""
-    page.locator(".timeline .nodes button").first.wait_for()
+    page.locator(".timeline button.node").first.wait_for()
     return max([page.evaluate("drawn"), *(start + duration for start, duration in take_long_tasks(page))]) / 1000
 
 
