@@ -42,7 +42,8 @@ export function status({ run, log, ending, pause, loaded, connection }) {
   if (connection !== "open") return { className: "queued", text: "Running (last known status)" };
   if (run.onHold) return { className: "queued", text: "On hold" };
   if (run.abortRequested) return { className: "running", text: "Aborting" };
-  if (run.waiting) return { className: "queued", text: "Waiting for a free runner" };
+  // The run object is read again only in a lull, so later events are what show that a runner has taken it.
+  if (run.waiting && run.lastSeq >= log.lastSeq) return { className: "queued", text: "Waiting for a free runner" };
   if (log.pause.last && run.lastSeq >= log.lastSeq) return { className: "running", text: "Resuming" };
   const visit = log.visits.at(-1);
   if (!visit) return { className: "queued", text: "Queued" };
