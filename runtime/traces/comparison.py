@@ -8,12 +8,15 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from pydantic import JsonValue
 
 from runtime import events as ev
+from runtime.engine.calls.settings import settings_of
+from runtime.engine.state import RunState
+from runtime.engine.state.fold import apply
 from runtime.traces.calls import CallGatherer, CallRecord
 from runtime.traces.cost import Cost, cost_of
 from runtime.wire import Wire, as_text
 
 K = TypeVar("K")
-Difference = Literal["presence", "model", "prompt", "status", "output", "verdict"]
+Difference = Literal["presence", "model", "settings", "code", "prompt", "fields", "status", "output", "verdict"]
 StepState = Literal["inherited", "same", "different", "onlyRun", "onlyOther"]
 
 
@@ -37,6 +40,19 @@ class ComparedEdit(Wire):
     by: str | None
 
 
+class StepSetup(NamedTuple):
+    """As the ladder and the caller set it. What is sent also varies with the provider and the budget that is left."""
+
+    settings: dict[str, JsonValue]
+    code: str | None
+
+
+class Setting(NamedTuple):
+    name: str
+    run: JsonValue
+    other: JsonValue
+
+
 class StepTotal(NamedTuple):
     seq: int
     """The sequence number of the step's `step_start` event."""
@@ -57,6 +73,7 @@ class Side:
     edits: list[ComparedEdit] = field(default_factory=list)
     steps: dict[StepKey, dict[int, CallRecord]] = field(default_factory=dict)
     step_starts: dict[StepKey, int] = field(default_factory=dict)
+    setups: dict[StepKey, StepSetup] = field(default_factory=dict)
 
     def total(self, place: StepKey) -> StepTotal | None:
         if not (calls := list(self.steps.get(place, {}).values())):
@@ -66,13 +83,8 @@ class Side:
 
     @property
     def inherited_calls(self) -> int:
-        return sum(call.inherited for nodes in self.steps.values() for call in nodes.values())
-
-    @property
-    def calling_ms(self) -> int:
-        """The time that its own calls took, without the pauses between them."""
-        own = (call for nodes in self.steps.values() for call in nodes.values() if not call.inherited)
-        return _time_spent(own)
+        calls = (call for nodes in self.steps.values() for call in nodes.values())
+        return sum(cost_of(call).calls for call in calls if call.inherited)
 
 
 @dataclass(frozen=True)
@@ -80,6 +92,9 @@ class CallPair:
     node_number: int
     run: CallRecord | None
     other: CallRecord | None
+    settings: list[Setting]
+    """Those of its step that differ."""
+    code_differs: bool
 
     @cached_property
     def differences(self) -> list[Difference]:
@@ -88,7 +103,11 @@ class CallPair:
             return ["presence"]
         differs: dict[Difference, bool] = {
             "model": (run.provider, run.model) != (other.provider, other.model),
-            "prompt": run.prompt_pieces != other.prompt_pieces and run.prompt != other.prompt,
+            "settings": bool(self.settings),
+            "code": self.code_differs,
+            "fields" if run.kind == other.kind == "code" else "prompt": (
+                run.prompt_pieces != other.prompt_pieces and run.prompt != other.prompt
+            ),
             "status": run.status != other.status,
             "output": run.output != other.output,
             "verdict": run.pruned != other.pruned,
@@ -108,6 +127,10 @@ class StepPair:
         return next(call.step_name for call in (self.nodes[0].run, self.nodes[0].other) if call)
 
     @property
+    def settings(self) -> list[Setting]:
+        return self.nodes[0].settings
+
+    @property
     def differing(self) -> list[CallPair]:
         """Empty for a step that only one run has."""
         return [pair for pair in self.nodes if pair.differences] if self.run and self.other else []
@@ -121,12 +144,6 @@ class StepPair:
         if self.differing:
             return "different"
         return "inherited" if self.run.inherited or self.other.inherited else "same"
-
-
-class Setting(NamedTuple):
-    name: str
-    run: JsonValue
-    other: JsonValue
 
 
 @dataclass(frozen=True)
@@ -146,15 +163,26 @@ class Comparison:
 def compare(run_events: Iterable[ev.Event], other_events: Iterable[ev.Event]) -> Comparison:
     """Each log is read once, and its tokens may be left out."""
     run, other = _read(run_events), _read(other_events)
-    chosen, other_chosen = dict(_flattened(run.settings)), dict(_flattened(other.settings))
-    settings = (Setting(name, chosen.get(name), other_chosen.get(name)) for name in chosen | other_chosen)
     steps = [_pair(place, run, other) for place in _interleaved(run.steps, other.steps)]
-    return Comparison(run, other, [setting for setting in settings if setting.run != setting.other], steps)
+    return Comparison(run, other, _differing(run.settings, other.settings), steps)
+
+
+def _differing(run: Mapping[str, JsonValue], other: Mapping[str, JsonValue]) -> list[Setting]:
+    chosen, other_chosen = dict(_flattened(run)), dict(_flattened(other))
+    settings = (Setting(name, chosen.get(name), other_chosen.get(name)) for name in chosen | other_chosen)
+    return [setting for setting in settings if setting.run != setting.other]
 
 
 def _pair(place: StepKey, run: Side, other: Side) -> StepPair:
     calls, other_calls = run.steps.get(place, {}), other.steps.get(place, {})
-    nodes = [CallPair(number, calls.get(number), other_calls.get(number)) for number in sorted({*calls, *other_calls})]
+    setup, other_setup = run.setups.get(place), other.setups.get(place)
+    settings, code_differs = [], False
+    if setup and other_setup:
+        settings, code_differs = _differing(setup.settings, other_setup.settings), setup.code != other_setup.code
+    nodes = [
+        CallPair(number, calls.get(number), other_calls.get(number), settings, code_differs)
+        for number in sorted({*calls, *other_calls})
+    ]
     return StepPair(place, nodes, run.total(place), other.total(place))
 
 
@@ -185,16 +213,19 @@ def _time_spent(calls: Iterable[CallRecord]) -> int:
 
 def _read(events: Iterable[ev.Event]) -> Side:
     side, gatherer, loops = Side(), CallGatherer(), {}
+    state = RunState("")
     for event in events:
         gatherer.add(event)
+        apply(state, event)
         instance = _instance_number(event.instance_id)
         match data := event.data:
             case ev.PipelineStart(options=ev.RunOptions()) | ev.RunChanged():
-                _record_settings(side, data)
+                _record_settings(side, data, state)
             case ev.LoopStart():
                 loops[instance] = data.loop_index
             case ev.StepStart():
-                side.step_starts[StepKey(instance, data.loop_index, data.step_id, data.visit)] = event.seq
+                place = StepKey(instance, data.loop_index, data.step_id, data.visit)
+                side.step_starts[place], side.setups[place] = event.seq, _setup_of(state, data.step_id)
             case ev.EditApplied():
                 side.edits.append(_compared_edit(data, instance))
             case ev.CursorMoved():
@@ -217,7 +248,16 @@ def _read(events: Iterable[ev.Event]) -> Side:
     return side
 
 
-def _record_settings(side: Side, data: ev.PipelineStart | ev.RunChanged) -> None:
+def _setup_of(state: RunState, step_id: str) -> StepSetup:
+    """The model and the message format are left out, since the calls show them."""
+    step = state.instance.visit_of(step_id).step
+    if not step.calls_model:
+        return StepSetup({}, step.code)
+    settings = settings_of(state, step).model_dump(mode="json", exclude={"model", "message_format"})
+    return StepSetup(settings | step.model_dump(mode="json", include={"output"}), None)
+
+
+def _record_settings(side: Side, data: ev.PipelineStart | ev.RunChanged, state: RunState) -> None:
     if isinstance(data, ev.PipelineStart):
         side.input, side.settings["inputs"] = data.inputs["context"], _given_inputs(data.inputs)
     if data.program:
@@ -226,6 +266,9 @@ def _record_settings(side: Side, data: ev.PipelineStart | ev.RunChanged) -> None
     resolved = data.model_dump(mode="json", include={"options", "knobs", "max_loops", "ceilings"})
     options = resolved.pop("options")
     del options["budget"]  # The resolved ceilings already reflect it.
+    options.pop("providers", None)
+    if not options.pop("modelGiven", True) and (default := state.top.ladder.defaults.model):
+        options["model"] = state.options.in_full(default)
     side.settings |= options | resolved
 
 

@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from runtime.events.calls import Kind
 from runtime.providers.port import Usage
 from runtime.traces.comparison import CallPair, ComparedEdit, Difference, StepPair, StepState
 from runtime.traces.cost import Cost
@@ -31,8 +32,15 @@ class DiffPart(FromAttributes):
     new_omitted: int
 
 
+class ComparedSetting(FromAttributes):
+    name: str
+    run: JsonValue
+    other: JsonValue
+
+
 class ComparedCall(FromAttributes):
     seq: int = Field(description="The seq of its first `node_start`, which holds the whole prompt.")
+    kind: Kind
     provider: str
     model: str
     status: str
@@ -79,20 +87,15 @@ class ComparedStep(FromAttributes):
     state: StepState
     run: ComparedTotal | None
     other: ComparedTotal | None
+    settings: list[ComparedSetting] = Field(description="The step's model settings that differ.")
     nodes: list[ComparedNode]
 
     @classmethod
     def of(cls, step: StepPair, differ: CallDiffer) -> Self:
-        described = {name: getattr(step, name) for name in ("name", "state", "run", "other")}
+        described = {name: getattr(step, name) for name in ("name", "state", "run", "other", "settings")}
         diffs = {pair.node_number: differ(pair) for pair in step.differing}
         nodes = [ComparedNode.of(pair, diffs.get(pair.node_number)) for pair in step.nodes]
         return cls.model_validate(step.place._asdict() | described | {"nodes": nodes})
-
-
-class ComparedSetting(FromAttributes):
-    name: str
-    run: JsonValue
-    other: JsonValue
 
 
 class ComparisonOut(FromAttributes):
