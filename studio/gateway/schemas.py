@@ -93,6 +93,8 @@ def read_request(body: dict[str, Any], ladder: str | None) -> tuple[ChatRequest,
         if getattr(request, name) != (field := RunRequest.model_fields[name]).default:
             message = f'"{field.alias}" needs "stream": true, since a paused run can outlast any timeout.'
             raise OpenAIError(400, message, param=field.alias)
+    if len(chat.messages) > 1:  # Here the messages always are the conversation.
+        request.inputs.pop("conversation", None)
     return chat, request
 
 

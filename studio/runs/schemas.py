@@ -11,7 +11,7 @@ from runtime.engine.debugger.preview import Preview
 from runtime.engine.debugger.recording import Handoffs
 from runtime.engine.debugger.remaining import RemainingStep
 from runtime.engine.ports import Breakpoint, Controls
-from runtime.events import Divergence, Edit, OptionChanges, RunOptions, SlateFile
+from runtime.events import Divergence, Edit, NamedOptions, OptionChanges, RunOptions, SlateFile
 from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Usage
 from runtime.wire import StrictWire, Usd, Wire
@@ -59,7 +59,7 @@ class RunRequest(StrictWire, RunOptions):
     def other_inputs(self) -> dict[str, JsonValue]:
         """With one message, the run builds `input.conversation` itself."""
         if self.messages and len(self.messages) > 1:
-            return self.inputs | {"conversation": transcript(self.messages)}
+            return {"conversation": transcript(self.messages)} | self.inputs
         return self.inputs
 
     @property
@@ -242,7 +242,7 @@ class ForkPreview(Wire):
     worst_case_usd: Usd | None
     problem: str | None = Field(None, description="Why the fork would stop at its first step, such as a ceiling.")
     steps: list[RemainingStep] = Field(description="The steps that may still run, each with the model it will use.")
-    options: RunOptions = Field(description="The parent's options at that step, with the fork's changes.")
+    options: NamedOptions = Field(description="The parent's options at that step, with the fork's changes.")
     knobs: dict[str, int | float]
     max_spend: Usd
 

@@ -57,6 +57,8 @@ def test_run_again_asks_which_version_and_drops_a_lost_breakpoint(page, studio, 
     renamed = BEST_OF_THREE.replace("exit: answer", "exit: last").replace("id: answer", "id: last")
     owner.save(renamed, owner.read(view.run)["ladder"].split("/")[1])
     view.more("Run again")
+    expect(view.dialog.get_by_label("Ladder version")).to_have_value("")
+    view.dialog.get_by_label("Ladder version").select_option("v2 (latest)")
     expect(view.dialog).to_contain_text("lacks them: the breakpoint before answer")
     view.leave_by("Start run")
     view.expect_status("Completed")

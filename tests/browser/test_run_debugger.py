@@ -48,7 +48,7 @@ def test_the_scrubber_moves_timeline_text_slate_and_spend_together(page, studio,
     drafting = next(e["seq"] for e in studio.user().events(view.run, "nodes_planned") if e["data"]["stepId"] == "draft")
     view.scrub_to(drafting)
     view.node("Draft · Candidate 2: waiting").click()
-    page.wait_for_url(re.compile(rf"node=\d+\.2&at={drafting}|at={drafting}&node=\d+\.2"))
+    page.wait_for_url(re.compile(rf"(?=.*node=\d+\.2\b)(?=.*at={drafting}\b)"))
     page.reload()
     expect(view.inspector).to_contain_text("Draft · Candidate 2")
     expect(view.inspector).not_to_contain_text("Water leaves.")

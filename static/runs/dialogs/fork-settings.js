@@ -1,4 +1,5 @@
 /** @import { Props } from "../../studio/dom.js" */
+/** @import { ModelSettings } from "../log/ladder.js" */
 /** @import { ForkPreview } from "../page/api.js" */
 
 import { h } from "../../studio/dom.js";
@@ -25,16 +26,19 @@ export class ForkSettings {
     return { ...this.#run, overrides: Object.fromEntries(this.#overrides) };
   }
 
-  /** @param {ForkPreview | null} preview */
-  drawModel(preview) {
+  /** @param {ForkPreview | null} preview @param {ModelSettings} defaults The ladder's. */
+  drawModel(preview, defaults) {
+    const placeholder = (preview?.options.modelGiven === false && defaults.model) || preview?.options.model;
     return field(
       "Model",
-      this.#modelBox({ placeholder: preview?.options.model }, (model) => (this.#run.model = model)),
+      this.#modelBox({ placeholder }, (model) => (this.#run.model = model)),
     );
   }
 
-  /** @param {ForkPreview} preview */
-  drawMore({ steps, options, maxSpend }) {
+  /** @param {ForkPreview} preview @param {ModelSettings} defaults */
+  drawMore({ steps, options, maxSpend }, defaults) {
+    const temperature = options.temperature ?? defaults.temperature ?? null;
+    const maxTokens = options.maxTokens ?? defaults.maxTokens ?? null;
     const run = this.#run;
     const stepFields = steps.flatMap(({ stepId, name, model, override }) => {
       if (!override) return [];
@@ -52,8 +56,8 @@ export class ForkSettings {
       h(
         "div",
         { class: "columns", style: { "--column-width": "7rem", "margin-block": "var(--space-3)" } },
-        this.#numberField("Temperature", options.temperature, { max: 2 }, (value) => (run.temperature = value)),
-        this.#numberField("Max tokens", options.maxTokens, { min: 1, step: 1 }, (value) => (run.maxTokens = value)),
+        this.#numberField("Temperature", temperature, { max: 2 }, (value) => (run.temperature = value)),
+        this.#numberField("Max tokens", maxTokens, { min: 1, step: 1 }, (value) => (run.maxTokens = value)),
         this.#numberField("Spend cap ($)", maxSpend, {}, (value) => {
           run.budget = value === undefined ? undefined : { maxSpend: value };
         }),

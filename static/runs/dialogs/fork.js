@@ -1,5 +1,5 @@
 /** @import { Visit } from "../log/instances.js" */
-/** @import { Knob } from "../log/ladder.js" */
+/** @import { Knob, Ladder } from "../log/ladder.js" */
 /** @import { ForkPreview } from "../page/api.js" */
 /** @import { RunView } from "../page/view.js" */
 
@@ -21,7 +21,7 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
   const { log, path } = view;
   const setup = log.top?.setup.last;
   if (!from || !setup?.ladder || !view.can("fork")) return;
-  const ownKnobs = setup.ladder.knobs;
+  const ownLadder = setup.ladder;
   let at = (from.group ?? from).seq;
   const settings = new ForkSettings(view.redraw);
   /** The last preview that was not refused, so that a box with a mistake in it stays. @type {ForkPreview | null} */
@@ -65,20 +65,22 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
       );
       preview = forkPreview.value ?? preview;
       const knobValues = { ...(preview ?? setup).knobs, ...knobs };
+      const ladder = version.ladder ?? ownLadder;
+      const { defaults = {} } = ladder;
       return [
         stepField,
-        h("div", { role: "status" }, drawForkPreview(forkPreview)),
+        h("div", { role: "status" }, drawForkPreview(forkPreview, ladder)),
         h(
           "div",
           { class: "columns" },
-          settings.drawModel(preview),
+          settings.drawModel(preview, defaults),
           version.draw(setup.version),
-          Object.entries(version.ladder?.knobs ?? ownKnobs).map(([key, knob]) =>
+          Object.entries(ladder.knobs).map(([key, knob]) =>
             knobField(key, knob, knobValues[key], (value) => change(() => (knobs[key] = value))),
           ),
         ),
         forkPreview.value && drawModelsInUse(forkPreview.value),
-        preview && settings.drawMore(preview),
+        preview && settings.drawMore(preview, defaults),
         h(
           "p",
           { class: "help" },
@@ -89,8 +91,8 @@ export function openFork(view, from = view.node?.visit ?? view.log.visits.at(-1)
   );
 }
 
-/** @param {Resource<ForkPreview>} forkPreview */
-function drawForkPreview(forkPreview) {
+/** @param {Resource<ForkPreview>} forkPreview @param {Ladder} ladder */
+function drawForkPreview(forkPreview, ladder) {
   const { value, error, loading } = forkPreview;
   if (error)
     return notice(
@@ -104,6 +106,9 @@ function drawForkPreview(forkPreview) {
   let cost = "The next step's model is unpriced, so its cost is unknown.";
   if (worstCaseUsd !== null)
     cost = worstCaseUsd ? `The next step costs at most ${usd(worstCaseUsd)}.` : "The next step is free.";
+  const step = ladder.steps.find(({ id }) => id === value.stepId);
+  if (worstCaseUsd && step && [step, ...step.steps].some(({ output }) => output?.retries))
+    cost += " A reply that needs repair costs one more call.";
   if (!inheritedCalls) return notice("info", h("strong", {}, "No earlier call to reuse. "), cost);
   return notice("info", h("strong", {}, `Reuses ${pluralize(inheritedCalls, "call")}`), ` at no cost. ${cost}`);
 }

@@ -24,7 +24,7 @@ export function drawReplay(view) {
   if (original?.loading) return null;
 
   const reused = log.attempts.filter((attempt) => attempt.replyAt(log.lastSeq)?.reused).length;
-  const made = log.attempts.filter((attempt) => !attempt.isRetry).length - reused;
+  const made = log.attempts.filter((attempt) => !attempt.isRetry && !attempt.isCode).length - reused;
   const calls = `${pluralize(reused, "call")} reused a recorded reply.`;
   const sent = run.live && `${made ? pluralize(made, "call") : "No call"} went to the model. `;
   const recorded = original?.value;
@@ -59,7 +59,7 @@ let diff = null;
 function divergence(view, difference) {
   const { kind = "prompt", stepId, nodeNumber, recorded, actual } = difference;
   const visit = view.log.visits.findLast(({ step }) => step.id === stepId);
-  const node = kind !== "unused" && visit?.nodes.find(({ number }) => number === nodeNumber);
+  const node = kind !== "unused" && visit?.byNumber.get(nodeNumber);
   const place = `${visit?.title ?? stepId}, node ${nodeNumber}`;
   diff ??= codeBlock(wordDiff(recorded ?? "", actual), { class: "diff" });
   return h(

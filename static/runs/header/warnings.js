@@ -9,6 +9,7 @@ import { formatNumber, joinWithDots, nodeTitle, pluralize, visitLabel } from "..
 
 const MOST_OPEN = 3;
 const MOST_LISTED = 50;
+const ABOUT_FAILURES = new Set(["calls_failed", "items_failed"]);
 
 /** @param {RunView} view */
 export function drawWarnings(view) {
@@ -18,7 +19,7 @@ export function drawWarnings(view) {
 /** @param {RunView} view */
 function warnings(view) {
   const { log, ending } = view;
-  const reported = new Set(log.warnings.filter(({ code }) => code === "calls_failed").map(({ visit }) => visit));
+  const reported = new Set(log.warnings.filter(({ code }) => ABOUT_FAILURES.has(code)).map(({ visit }) => visit));
   // Until the run has completed, a failed call may yet get a warning, or be the error that ends it.
   const failed = ending?.status === "completed" ? log.failedCalls.filter(({ visit }) => !reported.has(visit)) : [];
   const all = [...log.warnings, ...log.unreportedCuts.values(), ...failed].sort((a, b) => a.seq - b.seq);
@@ -42,7 +43,9 @@ function warnings(view) {
 
 /** @param {RunView} view @param {Warning} warning */
 function item(view, { code, message, visit, node }) {
-  const failed = code === "calls_failed" ? visit?.nodes.find((each) => each.status.last.state === "failed") : undefined;
+  const failed = ABOUT_FAILURES.has(code)
+    ? visit?.nodes.find((each) => each.status.last.state === "failed")
+    : undefined;
   const target = node ?? failed ?? visit?.nodes[0];
   if (!target) return h("li", {}, userText(message));
   const show = () => {

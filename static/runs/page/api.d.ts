@@ -71,7 +71,7 @@ export interface Run extends PauseSettings {
 
 export interface Preview {
   seq: number;
-  next: (Prompt & { stepId: string; nodeNumber: number; model: string; worstCaseUsd: number | null })[];
+  next: (Prompt & { stepId: string; nodeNumber: number; kind: "model" | "code"; model: string; worstCaseUsd: number | null })[];
   planned: { stepId: string; nodeNumbers: number[] }[];
   worstCaseUsd: number | null;
   problem: string | null;
@@ -82,7 +82,7 @@ export interface ForkPreview {
   stepId: string;
   inheritedCalls: number;
   steps: { stepId: string; name: string; model: string; override: object | null }[];
-  options: { model: string; temperature: number | null; maxTokens: number | null; budget: { maxSpend: number | null } };
+  options: { model: string; modelGiven?: boolean; temperature: number | null; maxTokens: number | null; budget: { maxSpend: number | null } };
   knobs: Record<string, number>;
   maxSpend: number;
   problem: string | null;

@@ -67,7 +67,7 @@ export function editTarget(view, subject) {
     label: `the instruction of ${step.name}`,
     text: edited?.text ?? written ?? step.systemPrompt ?? "",
     by: edited?.by,
-    editable: canEdit && pause?.instance.ladderId === instance.ladderId,
+    editable: canEdit && step.type !== "code" && pause?.instance.ladderId === instance.ladderId,
     edit: ({ text }) => ({ kind: "prompt", stepId: step.id, systemPrompt: text }),
     place: { debuggerTab: "next" },
   };

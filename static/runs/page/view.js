@@ -1,5 +1,5 @@
 /** @import { Child } from "../../studio/dom.js" */
-/** @import { Instance, Row } from "../log/instances.js" */
+/** @import { Instance, Row, Visit } from "../log/instances.js" */
 /** @import { RunNode } from "../log/nodes.js" */
 /** @import { Action, Preview, Run } from "./api.js" */
 /** @import { Connection } from "./socket.js" */
@@ -7,7 +7,7 @@
 import { api } from "../../studio/api.js";
 import { toast } from "../../studio/dialogs.js";
 import { RunLog } from "../log/log.js";
-import { allUpTo, countUpTo, ifHappened } from "../log/series.js";
+import { allUpTo, countUpTo, ifHappened, latestUpTo } from "../log/series.js";
 import { Drafts } from "./drafts.js";
 import { Resource } from "./resource.js";
 
@@ -37,6 +37,9 @@ export class RunView {
   fileKey = "";
   metatag = "";
   nextNode = "";
+  /** Which of a wide step's panes the user chose, while that node was selected.
+   * @type {{visit: Visit, nodeKey: string, state: string, page: number} | null} */
+  panes = null;
   costBy = "step";
   rawAnswer = false;
   changesShown = 10;
@@ -135,6 +138,13 @@ export class RunView {
       if (nodes.length) return nodes.find((node) => node.stateAt(seq) === "streaming") ?? nodes[0];
     }
     return undefined;
+  }
+
+  /** The displayed step: that of the displayed node, or a later one whose `forEach` gave it no nodes. */
+  get visit() {
+    const latest = latestUpTo(this.log.visits, this.seq);
+    const isEmpty = latest?.step.forEach && ifHappened(latest.planned, this.seq) && !latest.nodes.length;
+    return this.selected?.visit ?? (isEmpty ? latest : this.node?.visit);
   }
 
   /** @param {RunNode} node */

@@ -37,7 +37,7 @@ export function drawChanges(view) {
 export function author(view, { person, kept, visit, nodeNumber, rejection }) {
   if (person) return `edited by ${person}${kept ? ", and kept for later runs" : ""}`;
   if (!visit) return "written by the run";
-  const node = visit.nodes.find(({ number }) => number === nodeNumber);
+  const node = nodeNumber ? visit.byNumber.get(nodeNumber) : undefined;
   const name = joinWithDots(node ? nodeTitle(node) : visit.title, visitLabel(visit));
   const target = node ?? visit.nodes[0];
   return [rejection === undefined ? "written by " : "tried by ", target ? link(name, () => view.select(target)) : name];

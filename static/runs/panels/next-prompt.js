@@ -4,8 +4,9 @@
 
 import { h } from "../../studio/dom.js";
 import { button, emptyState, notice, part, select, spinner, userText } from "../draw/components.js";
-import { formatWorstCase, joinWithDots } from "../draw/labels.js";
+import { formatNumber, formatWorstCase, joinWithDots } from "../draw/labels.js";
 import { editTarget } from "../page/edits.js";
+import { drawCode } from "./code.js";
 import { beginEditing, editor } from "./editor.js";
 import { drawPrompt } from "./prompt.js";
 
@@ -45,13 +46,21 @@ export function drawNextPrompt(view) {
   const { instance } = pause;
   const name = (/** @type {string} */ stepId) => instance.row.step(stepId)?.name ?? stepId;
   const editedBy = editTarget(view, subject)?.by;
+  const isCode = call?.kind === "code";
+  const step = instance.row.step(subject.stepId);
   return [
     previewResource.error
       ? [notice("error", previewResource.error), button("Try again", () => previewResource.retry())]
       : !preview && spinner("Working out the next prompt…"),
     preview && [
       preview.problem && notice("warning", h("strong", {}, "The run would stop here. "), userText(preview.problem)),
-      !call && !preview.problem && h("p", { class: "muted" }, "The next step calls no model."),
+      !call &&
+        !preview.problem &&
+        h(
+          "p",
+          { class: "muted" },
+          step?.forEach ? "The next step has no items, so it does nothing." : "The next step calls no model.",
+        ),
       call && [
         h(
           "div",
@@ -68,20 +77,24 @@ export function drawNextPrompt(view) {
           h(
             "p",
             { class: "muted small" },
-            joinWithDots(
-              `Exactly what ${call.model} will get`,
-              formatWorstCase(call.worstCaseUsd),
-              editedBy && `instruction edited by ${editedBy}`,
-            ),
+            isCode
+              ? "Runs Python, and calls no model"
+              : joinWithDots(
+                  `Exactly what ${call.model} will get`,
+                  formatWorstCase(call.worstCaseUsd),
+                  step?.output?.retries && "each repair is one more call",
+                  editedBy && `instruction edited by ${editedBy}`,
+                ),
           ),
+          drawRest(preview),
         ),
         h(
           "div",
           { class: "part", "aria-busy": previewResource.loading },
-          drawPrompt(
+          (isCode ? drawCode : drawPrompt)(
             view,
             call,
-            { key: `next ${call.stepId} ${call.nodeNumber}`, instance, seq: view.log.lastSeq },
+            { key: `next ${call.stepId} ${call.nodeNumber}`, instance, step, seq: view.log.lastSeq },
             unedited,
           ),
         ),
@@ -89,6 +102,7 @@ export function drawNextPrompt(view) {
     ],
     editors,
     call &&
+      !isCode &&
       view.canEdit &&
       !editors[0] &&
       h(
@@ -97,4 +111,13 @@ export function drawNextPrompt(view) {
         button("Edit instruction", () => beginEditing(view, subject)),
       ),
   ];
+}
+
+/** The server builds only the first prompts of a wide or sequential step. @param {Preview} preview */
+function drawRest({ next, planned, worstCaseUsd }) {
+  const count = planned.reduce((sum, { nodeNumbers }) => sum + nodeNumbers.length, 0);
+  if (count <= next.length) return null;
+  // The later prompts may be longer than these.
+  const cost = worstCaseUsd && `if the others are as long, the step costs ${formatWorstCase(worstCaseUsd)}`;
+  return h("p", { class: "muted small" }, joinWithDots(`Showing ${next.length} of ${formatNumber(count)} nodes`, cost));
 }

@@ -19,14 +19,16 @@ import {
   waitOf,
 } from "../draw/labels.js";
 import { endingOf } from "../log/nodes.js";
-import { allUpTo, ifHappened } from "../log/series.js";
+import { allUpTo, ifHappened, latestUpTo } from "../log/series.js";
 import { Spend } from "../log/spend.js";
 import { setVerdict } from "../page/commands.js";
 import { canEditNode } from "../page/edits.js";
+import { drawCode } from "./code.js";
 import { beginEditing, editor } from "./editor.js";
 import { drawPrompt } from "./prompt.js";
 
 const SMALL = { class: "small" };
+const MAX_NOTES = 10;
 
 /** @param {RunView} view @param {RunNode} node */
 export function drawNode(view, node) {
@@ -43,14 +45,19 @@ export function drawNode(view, node) {
   const subject = /** @type {const} */ ({ kind: "output", nodeKey: key });
   const editing = editor(view, subject, { name: "Output" });
   const config = ifHappened(visit.configured, seq)?.data.config;
-  const text = node.outputAt(seq);
+  const end = ifHappened(attempt?.end, seq);
+  const rawReply = end?.type === "node_complete" && end.data.reply;
+  const text = shownOutput(node, seq);
+  const context = { key, instance: visit.instance, step: visit.step, seq: attempt?.seq ?? seq };
+  /** @param {string} name @param {string} content */
+  const block = (name, content) => codeBlock(clipped(view, `${key} ${name}`, content));
   return [
     h(
       "div",
       { class: "part" },
       h("h2", {}, nodeTitle(node), h("span", { class: "muted" }, joinWithDots(" ", visitLabel(visit)))),
       h("p", { class: "muted small" }, statistics(view, attempts) || STATES[node.stateAt(seq)]),
-      attempt && !node.activity && h("p", { class: "muted small" }, parameters(attempt.request)),
+      attempt && !node.activity && !node.isCode && h("p", { class: "muted small" }, parameters(attempt.request)),
     ),
     verdict(view, node),
     stepNotes(view, visit, node),
@@ -61,11 +68,11 @@ export function drawNode(view, node) {
       h(
         "div",
         { class: "stack" },
-        thinking && aside("Thinking", codeBlock(clipped(view, `${key} thinking`, thinking)), !text),
+        thinking && aside("Thinking", block("thinking", thinking), !text),
         (attempt || replacement || editing) &&
           part(
             replacement ? `Output, ${replacement.by ? `edited by ${replacement.by}` : "from the recursion"}` : "Output",
-            editing || (text ? codeBlock(clipped(view, `${key} output`, text)) : outputPlaceholder(view, node)),
+            editing || (text ? block("output", text) : outputPlaceholder(view, node)),
           ),
         h(
           "div",
@@ -74,7 +81,13 @@ export function drawNode(view, node) {
           canEditNode(view, node) && !editing && button("Edit output", () => beginEditing(view, subject), SMALL),
           view.can("fork") && button("Fork from here", () => openFork(view, visit), SMALL),
         ),
-        replacement && reply && aside("What the model said", codeBlock(clipped(view, `${key} reply`, reply))),
+        end?.data.printed && part("Printed", block("printed", end.data.printed)),
+        rawReply
+          ? aside("What the model said", block("reply", rawReply), !replacement)
+          : replacement &&
+              reply &&
+              aside(node.isCode ? "What the code gave" : "What the model said", block("reply", reply)),
+        visit.step.output && rejectedReplies(view, attempts),
         failedAttempts.length > 0 &&
           (attempts.length > 1 || failedAttempts[0].ending) &&
           part(
@@ -87,23 +100,49 @@ export function drawNode(view, node) {
           ),
       ),
       attempt &&
-        part(
-          node.activity ? "Input" : "Prompt",
-          drawPrompt(view, attempt.request, { key, instance: visit.instance, seq: attempt.seq }),
-        ),
+        (node.isCode
+          ? drawCode(view, attempt.request, context)
+          : part(node.activity ? "Input" : "Prompt", drawPrompt(view, attempt.request, context))),
     ),
+    node.item !== undefined && aside("Item", block("item", node.item), !attempt),
+    visit.step.output && aside("Output schema", block("schema", JSON.stringify(visit.step.output.schema, null, 2))),
     config !== undefined && aside("Step written at run time", codeBlock(JSON.stringify(config, null, 2))),
   ];
 }
 
 /** As they were sent, which is not always as they were set. @param {NodeStart} request */
-function parameters({ maxTokens, maxTokensSent, temperature, responseFormat, tools }) {
+function parameters(request) {
+  const { maxTokens, maxTokensSent, temperature, reasoningEffort, params, responseFormat, tools } = request;
   return `Sent with ${joinWithDots(
     maxTokensSent === false ? "no output limit" : `maxTokens ${formatNumber(maxTokens)}`,
     typeof temperature === "number" ? `temperature ${temperature}` : "no temperature",
+    reasoningEffort && `reasoningEffort ${reasoningEffort}`,
+    ...Object.entries(params ?? {}).map(([name, value]) => `${name} ${JSON.stringify(value)}`),
     responseFormat && `response format ${responseFormat.type}`,
+    request.schemaInPrompt && "the schema in the prompt, as the provider takes no response format",
     tools?.length && pluralize(tools.length, "tool"),
   )}`;
+}
+
+/** A reply that its schema rejected is no output. @param {RunNode} node @param {number} seq */
+export function shownOutput(node, seq) {
+  const rejected =
+    node.visit.step.output && ifHappened(latestUpTo(node.attempts, seq)?.end, seq)?.type === "turn_complete";
+  return rejected && !node.replacement.at(seq) ? "" : node.outputAt(seq);
+}
+
+/** Each with what the model was told about it. The last has nothing if the node failed, and the failure says why.
+ * @param {RunView} view @param {Attempt[]} attempts */
+function rejectedReplies(view, attempts) {
+  return attempts.map(({ end, turn }) => {
+    if (end?.type !== "turn_complete" || end.seq > view.seq) return null;
+    const { output, followUp } = end.data;
+    return part(
+      `Rejected reply ${turn}`,
+      output ? codeBlock(clipped(view, `${end.seq} rejected`, output)) : h("p", { class: "muted" }, "It was empty."),
+      h("p", { class: "muted small" }, userText(followUp[0]?.content ?? "No repair was left.")),
+    );
+  });
 }
 
 /** @param {Payloads["attempt_ended"]} ended */
@@ -128,9 +167,10 @@ export function verdictButton(view, node) {
 export function outputPlaceholder({ seq }, node) {
   const state = node.stateAt(seq);
   const attempt = allUpTo(node.attempts, seq).at(-1);
+  if (state === "streaming" && node.isCode) return spinner("Running…");
   if (state === "streaming") return spinner(attempt?.thinking.at(seq) ? "Thinking…" : "Waiting for the first token…");
   if (state !== "waiting") return h("p", { class: "muted" }, "No output.");
-  return h("p", { class: "muted" }, waitOf(node, seq) ? "No output yet." : "Waiting to be sent.");
+  return h("p", { class: "muted" }, attempt || node.isCode ? "No output yet." : "Waiting to be sent.");
 }
 
 /** A node's outcome, and why. @param {RunView} view @param {RunNode} node */
@@ -161,7 +201,17 @@ export function verdict({ seq }, node) {
 export function stepNotes({ seq }, visit, node) {
   const notes = allUpTo(visit.notes, seq).filter((note) => !node || !note.node || note.node === node);
   const distinct = new Map(notes.map((note) => [note.message, note]));
-  return [...distinct.values()].map((note) => notice(note.fatal ? "error" : "warning", userText(note.message)));
+  // Each of 1,000 nodes may have a warning of its own.
+  const shown = [...distinct.values()].filter((note, index) => index < MAX_NOTES || !note.node);
+  return [
+    shown.map((note) => notice(note.fatal ? "error" : "warning", userText(note.message))),
+    distinct.size > shown.length &&
+      h(
+        "p",
+        { class: "muted small" },
+        `And ${pluralize(distinct.size - shown.length, "more warning")}, each on its node.`,
+      ),
+  ];
 }
 
 /** @param {RunView} view @param {Attempt[]} attempts */
@@ -184,6 +234,7 @@ function statistics({ log, seq }, attempts) {
     );
   }
   const done = attempt.replyAt(seq);
+  if (attempt.isCode) return joinWithDots("Python", done && duration(done.durationMs));
   const earlierTurns = attempts.slice(0, -1).flatMap((earlier) => earlier.replyAt(seq) ?? []);
   const replies = done ? [...earlierTurns, done] : earlierTurns;
   const bills = end ? [...earlierTurns, end.data] : earlierTurns;

@@ -39,11 +39,12 @@ function defaultTab({ selected, log, seq, pause, at }) {
 
 /** @param {RunView} view @param {string} tab */
 function drawInspector(view, tab) {
-  const { node } = view;
+  const { node, visit } = view;
   const content = () => {
     if (tab === "answer") return drawAnswer(view);
+    if (tab === "step" && visit) return drawStep(view, visit);
     if (!node) return emptyState("No node has run yet", "Each node's output, prompt and verdict appear here.");
-    return tab === "node" ? drawNode(view, node) : drawStep(view, node.visit);
+    return drawNode(view, node);
   };
   draw(
     byId("inspector"),

@@ -1,6 +1,7 @@
 /** @import { Child } from "../../studio/dom.js" */
-/** @import { Origin } from "../log/events.js" */
+/** @import { FieldSpan, Origin } from "../log/events.js" */
 /** @import { Instance } from "../log/instances.js" */
+/** @import { Selector, Step } from "../log/ladder.js" */
 /** @import { Prompt } from "../page/api.js" */
 /** @import { RunView } from "../page/view.js" */
 
@@ -8,16 +9,28 @@ import { byId, h } from "../../studio/dom.js";
 import { showInputs } from "../dialogs/inputs.js";
 import { clipped, codeBlock, link } from "../draw/components.js";
 import { withAdditions } from "../draw/diff.js";
-import { joinWithDots, nodeTitle, visitLabel } from "../draw/labels.js";
+import { formatNumber, joinWithDots, nodeTitle, pluralize, visitLabel } from "../draw/labels.js";
 import { byCodePoint } from "../log/code-points.js";
 import { pushHistoryEntry } from "../page/url.js";
 
-/** @typedef {{key: string, instance: Instance, seq: number}} PromptContext Whose prompt it is, and when it was built. */
+/**
+ * @typedef {{key: string, instance: Instance, step: Step | undefined, seq: number}} PromptContext
+ * Whose prompt it is, and when it was built.
+ * @typedef {{text: string, field?: FieldSpan, opens?: number}} Piece
+ * A field's value, the role that `opens` the message with that index, or the text between them.
+ */
 
 const MAX_VALUE_LENGTH = 3000;
-const UNLINKED = { literal: "text in the ladder", nodeInfo: "this node's number", manifest: "the run's manifest" };
+/** A many-valued field may read 1,000 nodes. */
+const MAX_SOURCES = 20;
+const UNLINKED = {
+  literal: "text in the ladder",
+  nodeInfo: "this node's number",
+  manifest: "the run's manifest",
+  item: "this node's item",
+};
 
-/** Splitting a prompt takes a pass over it, and it may be megabytes long. @type {WeakMap<Prompt, string[]>} */
+/** Splitting a prompt takes a pass over it, and it may be megabytes long. @type {WeakMap<Prompt, Piece[]>} */
 const piecesCache = new WeakMap();
 
 /** The prompt as it is sent, with each field's label a link to where its value came from.
@@ -26,68 +39,98 @@ const piecesCache = new WeakMap();
 export function drawPrompt(view, prompt, context, unedited = prompt) {
   if (!prompt.messages.length) return h("p", { class: "muted" }, "The prompt was not recorded.");
   const pieces = piecesOf(prompt);
-  const earlier = unedited.fields.length === prompt.fields.length ? piecesOf(unedited) : pieces;
-  /** @param {number} index @param {number} [most] */
-  const piece = (index, most) =>
-    pieces[index] !== earlier[index] && pieces[index].length + earlier[index].length <= 2 * MAX_VALUE_LENGTH
-      ? withAdditions(earlier[index], pieces[index])
-      : clipped(view, `${context.key} piece ${index}`, pieces[index], most);
-  const fields = fieldsInOrder(prompt).map((field) => ({
-    ...field,
-    sources: field.origins.map((origin) => source(view, origin, context)),
-  }));
-  const text = fields.map(({ label, sources: [first] }, index) => [
-    pieces[2 * index],
-    first?.go ? link(label, first.go, { title: `From ${first.name}` }) : h("b", {}, label),
-    ": ",
-    h("bdi", {}, piece(2 * index + 1, MAX_VALUE_LENGTH)),
-  ]);
-  return [
-    codeBlock([text, piece(pieces.length - 1)], {
-      class: "code prompt",
-      dir: "ltr",
-    }),
-    fields.length > 0 &&
+  const earlier = piecesOf(unedited).length === pieces.length ? piecesOf(unedited) : pieces;
+  const drawn = pieces.map(({ text, field, opens }, index) => {
+    if (opens !== undefined)
+      return h("span", { class: "role", "data-note": purpose(view, context, prompt, opens) }, text);
+    const before = earlier[index].text;
+    const content =
+      text !== before && text.length + before.length <= 2 * MAX_VALUE_LENGTH
+        ? withAdditions(before, text)
+        : clipped(view, `${context.key} piece ${index}`, text, field && MAX_VALUE_LENGTH);
+    if (!field) return content;
+    const first = field.origins[0] && source(view, field.origins[0], context);
+    const label = first?.go ? link(field.label, first.go, { title: `From ${first.name}` }) : h("b", {}, field.label);
+    return [label, ": ", h("bdi", {}, content)];
+  });
+  return [codeBlock(drawn, { class: "code prompt", dir: "ltr" }), drawSources(view, fieldsInOrder(prompt), context)];
+}
+
+/** @param {RunView} view @param {FieldSpan[]} fields @param {PromptContext} context */
+function drawSources(view, fields, context) {
+  // Past the first few values of one field, their labels in the prompt are the links.
+  const listed = fields.filter(({ name }, index) => fields[index - MAX_SOURCES]?.name !== name);
+  const rows = listed.map(({ name, label, origins, via }) => {
+    const selector = via !== "passFields" && context.step?.fields?.find((field) => field.name === name);
+    const sources = origins.slice(0, MAX_SOURCES).map((origin) => source(view, origin, context));
+    return [
+      h("dt", { dir: "auto" }, label),
       h(
-        "dl",
-        { class: "sources small" },
-        fields.map(({ label, sources, via }) => [
-          h("dt", { dir: "auto" }, label),
-          h(
-            "dd",
-            {},
-            sources.map(({ name, go }, index) => [index > 0 && ", ", go ? link(name, go) : name]),
-            !sources.length && "nothing",
-            via && (via === "fallback" ? " (its fallback)" : " (passed by a jump)"),
-          ),
-        ]),
+        "dd",
+        {},
+        sources.map(({ name, go }, index) => [index > 0 && ", ", go ? link(name, go) : name]),
+        origins.length > MAX_SOURCES && ` and ${formatNumber(origins.length - MAX_SOURCES)} more`,
+        !sources.length && "nothing",
+        via && (via === "fallback" ? " (its fallback)" : " (passed by a jump)"),
+        selector && drawSelector(selector),
+      ),
+    ];
+  });
+  return [
+    rows.length > 0 && h("dl", { class: "sources small" }, rows),
+    listed.length < fields.length &&
+      h(
+        "p",
+        { class: "muted small" },
+        `For ${pluralize(fields.length - listed.length, "more value")}, follow the labels.`,
       ),
   ];
 }
 
+/** What follows the name of a source that is only read in part. @param {Selector} selector */
+export const drawSelector = ({ path, extract }) => [
+  path && [" · path ", h("code", {}, path)],
+  extract && [" · extract ", h("code", {}, extract)],
+];
+
+/** Why a message is there, unless it is the instruction or the one with the fields.
+ * @param {RunView} view @param {PromptContext} context @param {Prompt} prompt @param {number} index */
+function purpose({ log }, { step }, { messages }, index) {
+  const [start] = log.events;
+  const turns = step?.history && start.type === "pipeline_start" ? (start.data.history?.length ?? 0) : 0;
+  const examples = 2 * (step?.examples?.length ?? 0);
+  const position = index - Number(messages[0].role === "system");
+  if (position < 0 || position === examples + turns) return undefined;
+  if (position < examples) return "example";
+  if (position < examples + turns) return "history";
+  return step?.output && (messages[index].role === "assistant" ? "rejected" : "repair");
+}
+
 /** @param {Prompt} prompt */
 function piecesOf(prompt) {
-  const pieces = piecesCache.get(prompt) ?? splitAtFields(prompt);
+  const pieces = piecesCache.get(prompt) ?? split(prompt);
   piecesCache.set(prompt, pieces);
   return pieces;
 }
 
-/** What precedes each field's label, then its value, and last what follows them all. @param {Prompt} prompt */
-function splitAtFields(prompt) {
+/** @param {Prompt} prompt */
+function split(prompt) {
   const { messages } = prompt;
   const fields = fieldsInOrder(prompt);
   const showRoles = messages.length > 1 || messages[0].role !== "user";
-  const pieces = [""];
+  /** @type {Piece[]} */
+  const pieces = [];
   for (const [index, { role, content }] of messages.entries()) {
     const text = byCodePoint(content);
     let position = 0;
-    if (showRoles) pieces[pieces.length - 1] += `${index ? "\n\n" : ""}[${role}]\n`;
-    for (const { label, start, end } of fields.filter(({ message = 0 }) => message === index)) {
-      pieces[pieces.length - 1] += text.slice(position, start - byCodePoint(`${label}: `).length);
-      pieces.push(text.slice(start, end), "");
+    if (showRoles) pieces.push({ text: index ? "\n\n" : "" }, { text: `[${role}]`, opens: index }, { text: "\n" });
+    for (const field of fields.filter(({ message = 0 }) => message === index)) {
+      const { label, start, end } = field;
+      pieces.push({ text: text.slice(position, start - byCodePoint(`${label}: `).length) });
+      pieces.push({ text: text.slice(start, end), field });
       position = end;
     }
-    pieces[pieces.length - 1] += text.slice(position);
+    pieces.push({ text: text.slice(position) });
   }
   return pieces;
 }
@@ -102,7 +145,7 @@ function source(view, origin, { instance, seq }) {
   if (origin.kind === "node") {
     let owner = instance;
     while (owner.parent && owner.depth > origin.depth) owner = owner.parent;
-    const node = owner.visit(origin)?.nodes.find(({ number }) => number === origin.nodeNumber);
+    const node = owner.visit(origin)?.byNumber.get(origin.nodeNumber);
     if (!node) return { name: `${origin.stepId} ${origin.nodeNumber}` };
     const go = () => {
       pushHistoryEntry();

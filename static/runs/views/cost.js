@@ -45,7 +45,7 @@ function loop({ node }) {
 /** @param {RunView} view */
 export function drawCost(view) {
   const { log, seq } = view;
-  const begun = allUpTo(log.attempts, seq);
+  const begun = allUpTo(log.attempts, seq).filter((attempt) => !attempt.isCode);
   const own = begun.filter((attempt) => !log.inherits(attempt.seq));
   const total = new Spend(log, begun, seq);
   const inherited =

@@ -4,7 +4,7 @@
 import { draw, h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
 import { checkbox, clipped, codeBlock, emptyState, select } from "../draw/components.js";
-import { formatNumber, joinWithDots } from "../draw/labels.js";
+import { formatNumber, joinWithDots, pluralize } from "../draw/labels.js";
 import { Viewport } from "../draw/viewport.js";
 import { countUpTo } from "../log/series.js";
 
@@ -128,6 +128,7 @@ function row(view, { seq, type, data, instanceId }, key) {
   const values = new Map(
     Object.entries(type === "edit_applied" ? { ...data.edit, action: `${data.edit.kind} by ${data.by}` } : data),
   );
+  if (type === "nodes_planned") values.set("text", pluralize(data.nodeNumbers.length, data.items ? "item" : "node"));
   const text = (/** @type {string} */ name) => `${values.get(name) ?? ""}`.slice(0, 200);
   const texts = [...values.keys()].filter((name) => typeof values.get(name) === "string" && !/Id$|ID$/.test(name));
   const depth = view.log.instances.get(instanceId)?.depth;
