@@ -15,15 +15,15 @@ const ladderDocument = editor.readOnly ? null : new LadderDocument(editor);
 const form = new RunForm();
 let blockedByErrors = false;
 let drawn = pageData.ladder;
-if (drawn) form.show(drawn);
+if (drawn) form.show(drawn, pageData.form);
 
-const validator = new Validator(editor, (ladder) => {
+const validator = new Validator(editor, (ladder, shape) => {
   const note = byId("shape-note");
   note.hidden = Boolean(ladder);
   note.textContent = drawn ? "Showing the last valid version" : "Drawn once there are no errors";
   if (!ladder) return;
   drawn = ladder;
-  form.show(ladder);
+  form.show(ladder, shape);
   if (blockedByErrors) clearError();
   blockedByErrors = false;
 });

@@ -42,7 +42,7 @@ function showNotices() {
   ]);
 }
 
-if (pageData.ladder) form.show(pageData.ladder);
+if (pageData.ladder) form.show(pageData.ladder, pageData.form);
 showNotices();
 addEventListener("storage", showNotices);
 onLatest((found) => {
@@ -54,4 +54,4 @@ onAction(async (action) => {
   await requireLadder();
   await form.start(action === "dry-run");
 }, byId("question-card"));
-showRecentInputs(byId("recent"), pageData.id ?? "", (question) => form.ask(question));
+if (pageData.form.asksQuestion) showRecentInputs(byId("recent"), pageData.id ?? "", (question) => form.ask(question));

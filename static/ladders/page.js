@@ -13,6 +13,7 @@ import { clearError, showError } from "../studio/errors.js";
  * @property {number} version
  * @property {number} latest the latest version when the page was loaded
  * @property {import("../runs/log/ladder.js").Ladder} [ladder]
+ * @property {import("./run/inputs.js").FormShape} form given with `ladder`
  * @property {string} [question] something to ask an example
  * @property {string} shownId with its version, unless that is the latest
  * @property {string} name

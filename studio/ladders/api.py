@@ -10,6 +10,7 @@ from studio.accounts.authentication import SignedInRequest
 from studio.ladders import library
 from studio.ladders.handoffs import sharing_warnings
 from studio.ladders.models import LadderVersion
+from studio.ladders.run_form import RunForm
 from studio.web.concurrency import limited_per_user
 
 router = Router(tags=["Ladders"], by_alias=True)
@@ -87,6 +88,7 @@ class VersionList(Wire):
 class LadderCheck(Wire):
     problems: list[Problem]
     ladder: dict[str, Any] | None = Field(description="Null if any problem is an error.")
+    form: RunForm | None = Field(description="What the run form asks for. Null if `ladder` is.")
 
 
 @router.get("/ladders", response=LadderList)
@@ -157,7 +159,9 @@ def get_latest_version(request: SignedInRequest, serial: Query[int]) -> LatestVe
 def validate_ladder(request: SignedInRequest, body: LadderSource) -> LadderCheck:
     """Check a ladder without saving it."""
     reading = library.check_source(request.user, body.source)
-    return LadderCheck(problems=reading.problems, ladder=reading.ladder and reading.ladder.model_dump(mode="json"))
+    if not (ladder := reading.ladder):
+        return LadderCheck(problems=reading.problems, ladder=None, form=None)
+    return LadderCheck(problems=reading.problems, ladder=ladder.model_dump(mode="json"), form=RunForm.of(ladder))
 
 
 @router.get("/ladder.schema.json", auth=None)

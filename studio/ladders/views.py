@@ -16,6 +16,7 @@ from studio.ladders import gallery, library
 from studio.ladders.forms import NameForm, RenameForm
 from studio.ladders.handoffs import sharing_warnings
 from studio.ladders.models import LadderVersion
+from studio.ladders.run_form import RunForm
 from studio.ladders.snippets import openai_snippets
 from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Forbidden, Invalid, NotFound
@@ -69,8 +70,10 @@ def show_call(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
     context = header_context(request, version)
     base_url = request.build_absolute_uri("/v1")
-    question = gallery.question_for(version.title) or "Your question"
-    context |= {"base_url": base_url, "snippets": openai_snippets(base_url, context["shown_id"], question)}
+    form = RunForm.of(version.program.ladder)
+    question = (gallery.question_for(version.title) or "Your question") if form.asks_question else "Run the ladder."
+    snippets = openai_snippets(base_url, context["shown_id"], question, form.example_inputs)
+    context |= {"base_url": base_url, "snippets": snippets}
     return render(request, "ladders/call.html", context)
 
 
@@ -278,6 +281,7 @@ def _page_data(request: SignedInRequest, version: LadderVersion) -> dict[str, An
         "version": version.number,
         "source": version.source,
         "ladder": version.program.ladder.model_dump(mode="json"),
+        "form": RunForm.of(version.program.ladder).model_dump(mode="json", by_alias=True),
         "question": gallery.question_for(version.title),
     }
 

@@ -1,6 +1,7 @@
 // Completion: keys and fixed values come from the ladder's JSON Schema, and names from the text itself.
 
 import { api } from "../../studio/api.js";
+import { JSON_SCHEMA, PARAMS } from "./keywords.js";
 import { declaredNames, placeAfter } from "./outline.js";
 
 /** @typedef {Record<string, any>} Schema */
@@ -50,7 +51,13 @@ export const completer = {
 function schemasAt(path) {
   /** @type {(schemas: Schema[], key: string) => Schema[]} */
   const descend = (schemas, key) =>
-    schemas.flatMap((schema) => alternatives(schema.properties?.[key] ?? schema.additionalProperties));
+    schemas.flatMap((schema) => {
+      const known = schema.properties?.[key];
+      if (known && key === "inputs" && schema === root) return [{ additionalProperties: JSON_SCHEMA }];
+      if (known && (key === "schema" || key === "jsonMatches")) return [JSON_SCHEMA];
+      if (known && key === "params") return [PARAMS];
+      return alternatives(known ?? schema.additionalProperties);
+    });
   return path.reduce(descend, [root]);
 }
 
@@ -99,18 +106,21 @@ function fixedValues(schemas) {
  * @returns {Completion[]}
  */
 function names(path, text) {
-  const { steps, knobs, slates, inSlates } = declaredNames(text);
+  const { steps, inputs, knobs, slates, inSlates } = declaredNames(text);
   const as = (/** @type {string} */ meta, /** @type {string[]} */ values) => values.map((value) => ({ value, meta }));
-  const sources = [...as("input", INPUTS), ...as("source", ["previous", "output"])];
+  const readable = [...inputs.map((key) => `input.${key}`), ...INPUTS];
+  const sources = [...as("input", readable), ...as("source", ["previous", "output"])];
   switch (path.at(-1)) {
     case "exit":
     case "stepId":
+    case "survivorsOf":
       return as("step", steps);
     case "nodes":
     case "maxDepth":
       return as("knob", knobs);
     case "from":
       return path.includes("nodes") ? as("knob", knobs) : [...sources, ...as("knob", knobs)];
+    case "forEach":
     case "fallback":
     case "fromFallback":
       return sources;

@@ -57,7 +57,7 @@ export function placeAfter(lines) {
 }
 
 /**
- * The names that the ladder gives its steps, knobs, slates, folders and files.
+ * The names that the ladder gives its steps, inputs, knobs, slates, folders and files.
  * @param {string} text
  */
 export function declaredNames(text) {
@@ -71,10 +71,15 @@ export function declaredNames(text) {
     const pattern = new RegExp(`(?:^ *(?:- +)?|[{,] *)${key}: +([^\\n,{}#]+)`, "gm");
     return [...body(section).matchAll(pattern)].map(([, value]) => value.trim());
   };
-  const knobs = [...body("knobs").matchAll(/^( +)([\w.-]+):/gm)];
+  /** @param {string} section */
+  const keysOf = (section) => {
+    const keys = [...body(section).matchAll(/^( +)([\p{L}\p{N}_.-]+):/gmu)];
+    return keys.filter(([, indent]) => indent === keys[0][1]).map(([, , key]) => key);
+  };
   return {
     steps: valuesOf("steps", "id"),
-    knobs: knobs.filter(([, indent]) => indent === knobs[0][1]).map(([, , key]) => key),
+    inputs: keysOf("inputs"),
+    knobs: keysOf("knobs"),
     slates: valuesOf("slates|reliks", "title"),
     inSlates: valuesOf("slates|reliks", "name"),
   };

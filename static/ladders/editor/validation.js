@@ -1,6 +1,7 @@
 // Validates the source as it is typed, and shows its problems on their lines and in a list.
 
 /** @import { Ladder } from "../../runs/log/ladder.js" */
+/** @import { FormShape } from "../run/inputs.js" */
 /** @import { Problem, SourceEditor } from "./source.js" */
 
 import { ApiError, api } from "../../studio/api.js";
@@ -23,7 +24,7 @@ export class Validator {
 
   /**
    * @param {SourceEditor} editor
-   * @param {(ladder: Ladder | null) => void} onLadder called with null while the source has errors
+   * @param {(ladder: Ladder | null, form: FormShape) => void} onLadder called with null while the source has errors
    */
   constructor(editor, onLadder) {
     this.#editor = editor;
@@ -49,12 +50,12 @@ export class Validator {
       const source = this.#editor.text;
       if (source === this.#checked) return this.#editor.mark(this.#problems.slice(0, PROBLEMS_SHOWN));
       try {
-        const { problems, ladder } = await api("POST", "/api/validate", { source });
+        const { problems, ladder, form } = await api("POST", "/api/validate", { source });
         if (source !== this.#editor.text) return;
         this.#checked = source;
         this.#problems = problems;
         this.#show();
-        this.#onLadder(ladder);
+        this.#onLadder(ladder, form);
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
         this.#checked = null;

@@ -41,14 +41,20 @@ export function inputFields(ladder) {
   );
 }
 
+/** The steps that call a model, each with the one that it or its group names. @param {Ladder} ladder */
+export function modelSteps(ladder) {
+  return ladder.steps
+    .flatMap((top) => [top, ...top.steps].map((step) => ({ ...step, model: step.model ?? top.model })))
+    .filter((step) => step.type !== "group" && step.type !== "code");
+}
+
 /** @param {Ladder} ladder */
 export function overrideFields(ladder) {
-  const shared = { list: "models", maxlength: 200, placeholder: "the run’s model", spellcheck: "false" };
-  return everyStep(ladder)
-    .filter((step) => step.type !== "group")
-    .map((step, index) =>
-      field(step.name, h("input", { id: `override-${index}`, name: `overrides.${step.id}`, ...shared })),
-    );
+  const shared = { list: "models", maxlength: 200, spellcheck: "false" };
+  return modelSteps(ladder).map(({ id, name, model }, index) => {
+    const placeholder = model ?? "the run’s model";
+    return field(name, h("input", { id: `override-${index}`, name: `overrides.${id}`, placeholder, ...shared }));
+  });
 }
 
 /**

@@ -1,12 +1,14 @@
 // The run form. What is typed in it lasts as long as the tab, so a ladder can be edited and run again and again.
 
 /** @import { Ladder } from "../../runs/log/ladder.js" */
+/** @import { FormShape } from "./inputs.js" */
 
 import { drawShape } from "../../runs/shape.js";
 import { ApiError, send } from "../../studio/api.js";
 import { byId } from "../../studio/dom.js";
 import { pageData, randomKey } from "../page.js";
-import { everyStep, inputFields, knobFields, overrideFields } from "./fields.js";
+import { everyStep, inputFields, knobFields, modelSteps, overrideFields } from "./fields.js";
+import { DeclaredInput, showRefusal } from "./inputs.js";
 
 /** @typedef {Ladder & {executionBudget: Record<string, number>}} Budgeted */
 
@@ -14,6 +16,8 @@ export class RunForm {
   #form = /** @type {HTMLFormElement} */ (byId("run-form"));
   /** @type {Ladder | null} */
   #ladder = null;
+  /** @type {DeclaredInput[]} */
+  #declared = [];
   /** @type {Map<string, string | boolean>} By field name, only what the user has changed. */
   #typed;
   /** @type {Set<string>} */
@@ -40,6 +44,7 @@ export class RunForm {
     this.#form.addEventListener("submit", (event) => event.preventDefault());
     this.#form.addEventListener("input", (event) => {
       const { name, type, checked, value } = /** @type {HTMLInputElement} */ (event.target);
+      if (type === "file") return;
       this.#typed.set(name, type === "checkbox" ? checked : value);
       if (name.startsWith("knobs.")) this.#draw();
       this.#changed();
@@ -49,8 +54,9 @@ export class RunForm {
   /**
    * Fit the form to a ladder, keeping what was typed in the fields that it still has.
    * @param {Ladder} ladder
+   * @param {FormShape} shape
    */
-  show(ladder) {
+  show(ladder, { asksQuestion, inputs }) {
     this.#ladder = ladder;
     for (const [key, knob] of Object.entries(ladder.knobs)) {
       // Someone who changes a knob's default wants to run with it.
@@ -61,7 +67,10 @@ export class RunForm {
     const focused = this.#form.contains(document.activeElement) && document.activeElement?.id;
     byId("knobs").replaceChildren(...knobFields(ladder));
     byId("overrides").replaceChildren(...overrideFields(ladder));
-    byId("inputs").replaceChildren(...inputFields(ladder));
+    this.#declared = (inputs ?? []).map((input, index) => new DeclaredInput(input, index));
+    byId("inputs").replaceChildren(...(inputs ? this.#declared.map((input) => input.element()) : inputFields(ladder)));
+    this.#offer("input", asksQuestion);
+    this.#showModelSettings(ladder);
     byId("inputs").hidden = !byId("inputs").hasChildNodes();
     for (const [key, ceiling] of Object.entries(/** @type {Budgeted} */ (ladder).executionBudget)) {
       Object.assign(this.#control(`budget.${key}`), { max: ceiling, placeholder: ceiling });
@@ -82,6 +91,11 @@ export class RunForm {
 
   /** Whether every field is in range. If not, the browser points at the first that is not. */
   check() {
+    const [refused] = this.#declared.filter((input) => !input.check());
+    if (refused) {
+      refused.reveal();
+      return false;
+    }
     this.#form.querySelector("input:invalid")?.closest("details")?.setAttribute("open", "");
     return this.#form.reportValidity();
   }
@@ -94,12 +108,15 @@ export class RunForm {
     /** @type {Record<string, any>} */
     const request = { ladder: ladderId, input: "" };
     for (const control of this.#controls()) {
+      if (control.disabled || control.closest(".declared")) continue;
       const [, group, key] = /** @type {string[]} */ (control.name.match(/^([^.]*)(?:\.(.*))?$/s));
       const value = this.#valueOf(control, key);
       if (value === "" || value === false) continue;
       if (key === undefined) request[group] = value;
       else request[group] = { ...request[group], [key]: group === "overrides" ? { model: value } : value };
     }
+    const given = this.#declared.map(({ key, value }) => [key, value]).filter(([, value]) => value !== undefined);
+    if (given.length) request.inputs = Object.fromEntries(given);
     const breakpoints = this.#chosenSteps().map((step) => ({ stepId: step.id }));
     if (breakpoints.length) request.breakpoints = breakpoints;
     request.timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -121,6 +138,7 @@ export class RunForm {
     // Any other refusal leaves it open whether an earlier attempt started a run. A 409 says that its run is deleted.
     if (response.ok || response.status === 409) this.#unanswered = null;
     this.remember();
+    if (response.status === 422 && showRefusal(this.#declared, json?.detail ?? "")) return;
     if (!response.ok) throw new ApiError(response.status, json);
     location.assign(`/runs/${json.id}`);
     // Still busy while the run's page loads, so that a second click starts nothing.
@@ -147,8 +165,28 @@ export class RunForm {
     this.#onChange?.();
   }
 
+  /** A hidden control keeps what was typed in it, and is not sent. @param {string} name @param {boolean} isOffered */
+  #offer(name, isOffered) {
+    const control = this.#control(name);
+    control.disabled = !isOffered;
+    control.closest(".field")?.toggleAttribute("hidden", !isOffered);
+  }
+
+  /** As placeholders only: a value would be sent, and would beat the ladder's `defaults`. @param {Ladder} ladder */
+  #showModelSettings(ladder) {
+    const { model, temperature, maxTokens } = ladder.defaults ?? {};
+    const steps = modelSteps(ladder);
+    this.#offer("model", steps.length > 0);
+    byId("overrides").closest("details")?.toggleAttribute("hidden", !steps.length);
+    this.#control("model").placeholder = steps.every((step) => step.model)
+      ? "each step names its own"
+      : (model ?? pageData.defaultModel ?? "provider:model");
+    this.#control("temperature").placeholder = `${temperature ?? "default"}`;
+    this.#control("maxTokens").placeholder = `${maxTokens ?? "default"}`;
+  }
+
   #controls() {
-    return /** @type {NodeListOf<HTMLInputElement>} */ (this.#form.querySelectorAll("input[name], textarea[name]"));
+    return /** @type {NodeListOf<HTMLInputElement>} */ (this.#form.querySelectorAll("[name]"));
   }
 
   /** @param {string} name */
@@ -172,7 +210,9 @@ export class RunForm {
       const typed = this.#typed.get(control.name);
       if (typeof typed === "boolean") control.checked = typed;
       else if (typed !== undefined && typed !== control.value) {
+        const before = control.value;
         control.value = typed;
+        if (control.value !== typed && control.type === "select-one") control.value = before; // That choice is gone.
         control.dispatchEvent(new Event("input")); // For a slider's label. It does not bubble to the form.
         // A setting that will apply is never out of sight.
         control.closest("details")?.setAttribute("open", "");

@@ -62,7 +62,8 @@ function json(value, indent) {
  */
 function pythonLiteral(value, margin = "") {
   if (typeof value === "boolean") return value ? "True" : "False";
-  if (typeof value !== "object" || value === null) return json(value);
+  if (value === null) return "None";
+  if (typeof value !== "object") return json(value);
   const inner = `${margin}    `;
   const isList = Array.isArray(value);
   const items = Object.entries(value).map(
