@@ -38,6 +38,9 @@ def test_the_manuals_example_is_completed_in_the_editor_and_runs_from_its_form(p
     page.keyboard.insert_text(MANUALS_EXAMPLE)
     expect(page.get_by_text("What the customer wrote", exact=True).last).to_be_visible()
     expect(page.locator("#question")).to_be_hidden()
+    number, line = (page.locator(f"#source .ace_{part}").first.bounding_box() for part in ("gutter-cell", "line"))
+    assert abs(number["y"] - line["y"]) < 1
+    expect(page.locator("#shape [data-step=reply] .caption")).to_be_in_viewport(ratio=1)
 
     complete = """async (text) => {
         const { completer } = await import(document.querySelector("[src*='ladders/editor']").src.replace(

@@ -30,6 +30,7 @@ const AROUND_NODES = 72;
 const AROUND_LANE_NODES = 46;
 const INDENT = 14;
 const MIN_CELL_WIDTH = 140;
+const MIN_OUTLINE_WIDTH = 120;
 const MIN_GROUP_WIDTH = 172;
 const MIN_LIST_WIDTH = 228;
 const AROUND_PAGE = 70;
@@ -103,7 +104,7 @@ export class Layout {
   #addSteps(row, indent, isLast) {
     const cells = this.#cells(row, isLast);
     const headed = cells.some((cell) => cell.heading);
-    const narrowest = cells.reduce((width, cell) => Math.max(width, minWidth(cell)), MIN_CELL_WIDTH);
+    const narrowest = Math.max(0, ...cells.map((cell) => minWidth(cell, Boolean(this.#scene.log))));
     const cellWidth = Math.max(narrowest, Math.floor((this.#availableWidth - indent) / (cells.length || 1)));
     const height = Math.max(0, ...cells.map(cellHeight)) + (headed ? HEADING : 8);
     this.bands.push({ kind: "steps", row, cells, cellWidth, headed, isLast, indent, y: this.height, height });
@@ -175,10 +176,11 @@ function hasFailed(visit, seq) {
   return notes.some((note) => note.fatal) || visit.nodes.some((node) => node.stateAt(seq) === "failed");
 }
 
-/** @param {Cell} cell */
-function minWidth({ step, lanes }) {
-  if (lanes.some((lane) => lane.itemized)) return MIN_LIST_WIDTH;
-  return step.type === "group" ? MIN_GROUP_WIDTH : MIN_CELL_WIDTH;
+/** A ladder that has not run needs no room for items or figures. @param {Cell} cell @param {boolean} hasRun */
+function minWidth({ step, lanes }, hasRun) {
+  if (hasRun && lanes.some((lane) => lane.itemized)) return MIN_LIST_WIDTH;
+  if (step.type === "group") return MIN_GROUP_WIDTH;
+  return hasRun ? MIN_CELL_WIDTH : MIN_OUTLINE_WIDTH;
 }
 
 /** @param {Cell} cell */
