@@ -136,6 +136,7 @@ def test_a_wide_step_shows_a_page_of_nodes_and_leads_to_the_failed_one(page, stu
     run = owner.finish(owner.save(WIDE), inputs={"numbers": numbers}, breakpoints=[{"stepId": "share"}])
     view = RunPage(page, run["id"])
     expect(view.debugger).to_contain_text("Showing 20 of 45 nodes")
+    assert run["model"] is None  # All its steps are code.
     view.press("Step")
     view.expect_status("Paused before end")
     view.tab("All nodes of step")

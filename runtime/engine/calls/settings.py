@@ -60,9 +60,14 @@ def params_error(provider: Provider, params: Iterable[str]) -> str | None:
 
 
 def main_model(ladder: Ladder, options: NamedOptions, in_use: Sequence[str] | None = None) -> str:
-    """The one to show for a run: what its steps fall back on, or if none `in_use` does, the first of those."""
+    """The one to show for a run: what its steps fall back on, or if none `in_use` does, the first of those.
+
+    It is empty if no step calls a model.
+    """
+    steps = [step for step in ladder.steps_by_id.values() if step.calls_model]
+    if not steps:
+        return ""
     if in_use is None:
-        steps = (step for step in ladder.steps_by_id.values() if step.calls_model)
         in_use = [step_settings(ladder, step, options).model or "" for step in steps]
     fallback = options.in_full((None if options.model_given else ladder.defaults.model) or options.model or "")
     return fallback if fallback in in_use or not in_use else in_use[0]

@@ -77,7 +77,8 @@ class Progress:
     def _lines(self, event: ev.Event) -> Iterator[Text]:
         match data := event.data:
             case ev.PipelineStart(options=ev.NamedOptions() as options, program=ev.Program() as program):
-                how = "as a dry run" if options.dry_run else f"on {main_model(program.ladder, options)}"
+                model = main_model(program.ladder, options)
+                how = "as a dry run" if options.dry_run else f"on {model or 'no model'}"
                 yield Text.assemble(
                     (one_line(program.ladder.name), "bold"), (f" {one_line(how)}, {event.run_id}", "dim")
                 )
