@@ -1,12 +1,11 @@
 /** Sends files to the API one at a time, so that a folder of any size goes through and each file has its own result. */
 
-/** @import { Child } from "../studio/dom.js" */
-
-import { ApiError, send } from "../studio/api.js";
+import { ApiError, pageUser, send } from "../studio/api.js";
 import { byId, createElement, h, on } from "../studio/dom.js";
 
 /** @typedef {{id: string, name: string, status: string}} Run */
 /** @typedef {keyof typeof BADGE_CLASSES} Result */
+/** @typedef {{path: string, result: Result, run?: Run, error?: string}} Outcome */
 
 const BADGE_CLASSES = { Imported: "completed", "Already here": "", "Not imported": "failed" };
 
@@ -15,6 +14,12 @@ const zone = byId("import");
 const counts = new Map();
 let waiting = 0;
 let queue = Promise.resolve();
+
+/** Kept in the page's history entry, so Back and a reload show them again and a new visit does not. @type {Outcome[]} */
+const outcomes = history.state?.user === pageUser() ? history.state.outcomes : [];
+const keepOutcomes = () => history.replaceState({ user: pageUser(), outcomes }, "");
+for (const outcome of outcomes) report(outcome);
+drawCounts();
 
 on("change", "#import input[type=file]", (element) => {
   const input = /** @type {HTMLInputElement} */ (element);
@@ -36,7 +41,11 @@ addEventListener("drop", (event) => {
   zone.classList.remove("dragged-over");
   enqueue([...(event.dataTransfer?.files ?? [])]);
 });
-addEventListener("beforeunload", (event) => waiting && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (!waiting) return;
+  keepOutcomes();
+  event.preventDefault();
+});
 
 /** @param {File[]} files */
 function enqueue(files) {
@@ -47,13 +56,21 @@ function enqueue(files) {
 
 /** @param {File} file */
 async function take(file) {
+  const path = file.webkitRelativePath || file.name;
+  /** @type {Outcome} */
+  let outcome;
   try {
     const { run, isNew } = await upload(file);
-    const link = h("a", { href: `/runs/${run.id}` }, h("bdi", {}, run.name));
-    report(file, isNew ? "Imported" : "Already here", [link, h("span", { class: "muted" }, ` · ${run.status}`)]);
+    const { id, name, status } = run;
+    outcome = { path, result: isNew ? "Imported" : "Already here", run: { id, name, status } };
   } catch (error) {
-    report(file, "Not imported", [/** @type {Error} */ (error).message]);
+    outcome = { path, result: "Not imported", error: /** @type {Error} */ (error).message };
   }
+  outcomes.push(outcome);
+  report(outcome);
+  waiting -= 1;
+  if (!waiting) keepOutcomes(); // Not after each file, since browsers limit how often a page may do this.
+  drawCounts();
 }
 
 /** @param {File} file @returns {Promise<{run: Run, isNew: boolean}>} */
@@ -69,21 +86,21 @@ async function upload(file) {
   return { run: json, isNew: response.status === 201 };
 }
 
-/** Failures go to the top, where a long list cannot hide them.
- * @param {File} file @param {Result} result @param {Child} detail */
-function report(file, result, detail) {
+/** Failures go to the top, where a long list cannot hide them. @param {Outcome} outcome */
+function report({ path, result, run, error }) {
+  const detail = run
+    ? [h("a", { href: `/runs/${run.id}` }, h("bdi", {}, run.name)), h("span", { class: "muted" }, ` · ${run.status}`)]
+    : error;
   const row = h(
     "tr",
     {},
-    h("th", { scope: "row" }, h("bdi", {}, file.webkitRelativePath || file.name)),
+    h("th", { scope: "row" }, h("bdi", {}, path)),
     h("td", {}, h("span", { class: `badge ${BADGE_CLASSES[result]}` }, result)),
     h("td", {}, detail),
   );
   byId("rows")[result === "Not imported" ? "prepend" : "append"](createElement(row));
   byId("results").hidden = false;
   counts.set(result, (counts.get(result) ?? 0) + 1);
-  waiting -= 1;
-  drawCounts();
 }
 
 function drawCounts() {

@@ -24,6 +24,12 @@ def test_an_uploaded_cori_trace_is_drawn_with_its_kinds_attempts_workers_errors_
     assert_fits_a_phone(page)
 
     page.get_by_role("link", name="invoice_triage").first.click()
+    page.wait_for_url(lambda url: "/import" not in url)
+    page.go_back()
+    expect(page.locator("#rows tr")).to_have_count(4)
+    expect(page.locator("#tally")).to_contain_text("1 not imported")
+
+    page.get_by_role("link", name="invoice_triage").first.click()
     view = RunPage(page)
     view.expect_status("Failed")
     expect(view.notices).to_contain_text("post_ledger gave up")
