@@ -112,9 +112,14 @@ def test_a_fork_may_change_the_model_and_a_knob(finished, page, provider):
     finished.leave_by("Create fork")
     finished.press("Step")
     finished.expect_status("Paused before Judge")
+    expect(finished.button("Step")).to_be_enabled()
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    finished.button("Step").dispatch_event("click", {"detail": 2})  # The second half of a double click.
     expect(finished.node("Draft · Candidate")).to_have_count(2)
     expect(finished.meters).to_contain_text("Spend unpriced")
     assert provider.bodies[-1]["model"] == "scripted-large"
+    assert not [url for url in requests if url.endswith("/step")]
 
 
 def test_replay_finds_the_first_changed_prompt_free_or_pays_only_for_changes(finished, page, studio, provider):

@@ -68,10 +68,9 @@ function pauseControls(view) {
           class: "main",
           "aria-disabled": busy || pausing,
         }),
-    button(
-      keyed("Step", "S"),
-      () => continueRun(view, "step"),
-      view.pause ? explained(view, "step") : { "aria-disabled": true },
-    ),
+    button(keyed("Step", "S"), () => continueRun(view, "step"), {
+      "data-single-click": true,
+      ...(view.pause ? explained(view, "step") : { "aria-disabled": true }),
+    }),
   ];
 }
