@@ -10,8 +10,9 @@ run: .venv/run.installed
 
 install: .venv/dev.installed
 
+# Twice as many processes as two cores need, since many tests wait for servers.
 test: .venv/dev.installed
-	$(BIN)/pytest --numprocesses 2 $(ARGS)
+	$(BIN)/pytest --numprocesses 4 $(ARGS)
 
 # Only the tests that need no server, command, browser or real model.
 test-fast: .venv/dev.installed

@@ -43,7 +43,7 @@ def test_every_imported_package_is_declared(folder, files):
     undeclared = [
         module
         for module in third_party_imports(folder)
-        if declared.isdisjoint(map(canonicalize_name, installed.get(module, [module])))
+        if declared.isdisjoint(map(canonicalize_name, [module, *installed.get(module, [])]))
     ]
     assert not undeclared
 

@@ -33,6 +33,7 @@ def test_an_installed_studio_shows_its_pages_and_runs_a_ladder(package, tmp_path
     uv("venv", "--python", sys.executable, "env")
     uv("pip", "install", "--python", "env", "--constraint", ROOT / "requirements/run.lock", package(tmp_path))
     studio = Studio(tmp_path / "home", provider)
+    studio.starts_migrated = False
     studio.program = [tmp_path / "env/bin/ladder-studio"]
 
     with studio, httpx.Client(base_url=studio.url, follow_redirects=True, trust_env=False, timeout=TIMEOUT) as browser:

@@ -4,12 +4,15 @@ import atexit
 import json
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
 import uuid
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 import pytest
@@ -54,10 +57,20 @@ def body_of(response):
     return response.json() if response.content else None
 
 
+@cache
+def _empty_database():
+    with TemporaryDirectory() as home:
+        Studio(home).output_of("migrate")
+        with closing(sqlite3.connect(Path(home, "studio.sqlite3"))) as database:
+            return database.serialize()
+
+
 class Studio:
     """Keyword arguments are extra environment variables. Commands need no server; `with` starts one and ends it."""
 
     program = (sys.executable, ROOT / "manage.py")
+    starts_migrated = True
+    """A new home gets a copy of an empty database, since migrating takes longer than most tests."""
 
     def __init__(self, home, provider=None, **environment):
         self.home = Path(home)
@@ -117,6 +130,9 @@ class Studio:
     def launch(self):
         """Start the server without waiting for it."""
         self.home.mkdir(parents=True, exist_ok=True)
+        database = self.home / "studio.sqlite3"
+        if self.starts_migrated and not database.exists() and "DATABASE_URL" not in self.environment:
+            database.write_bytes(_empty_database())
         with self._log.open("a") as log:
             self.process = self.spawn("serve", "--port", self.port, "--no-browser", stdout=log, stderr=log)
 

@@ -42,6 +42,7 @@ SEARCH_INDEX = re.compile(r"runs_text_(data|idx|content|config|docsize)")
 
 def record(checkout, scratch, provider):
     studio = Studio(scratch / "home", STUDIO_RUNS_AT_ONCE="1")
+    studio.starts_migrated = False
     studio.program = (sys.executable, checkout / "manage.py")
     folder, hold = scratch / "recorded", provider.hold()
     provider.on("[stalls]", ["Half a sen", hold])

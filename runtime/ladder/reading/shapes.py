@@ -67,13 +67,14 @@ class Key:
 
 @cache
 def keys_of(part: type[Part]) -> dict[str, Key]:
-    """A part's keys as the language spells them."""
+    """A part's keys as the language spells them. The required ones come first, for lists that are cut short."""
     part.model_rebuild()
+    fields = sorted(part.model_fields.items(), key=lambda item: not item[1].is_required())
     return {
         field.alias or name: Key(
             name, shape_of(field.annotation, *field.metadata), field.is_required(), field.description
         )
-        for name, field in part.model_fields.items()
+        for name, field in fields
     }
 
 

@@ -33,7 +33,7 @@ def rows_of(runs: Sequence[Run], search: str) -> list[Row]:
     stored = RunInput.objects.filter(run__in=[run.id for run in runs if search or not run.input_start])
     # One at a time, since an input may be megabytes long.
     texts = stored.values_list("run", "text" if search else Left("text", PREVIEW)).iterator(1)
-    inputs = {id: _excerpt(text, patterns) or _marked(text[:PREVIEW], []) for id, text in texts}
+    inputs = {id: _excerpt(text, patterns) or _marked(text[:PREVIEW].replace("\n", " · "), []) for id, text in texts}
     return [
         Row(
             run,

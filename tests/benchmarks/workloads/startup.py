@@ -15,6 +15,7 @@ EXAMPLE = ROOT / "studio/ladders/examples/best-of-n.yaml"
 def measure(bench):
     def one_home():
         server = bench.server()
+        server.starts_migrated = False
         return first_page(server), first_page(server), validate(server)
 
     one_home()

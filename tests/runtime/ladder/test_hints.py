@@ -87,7 +87,7 @@ def test_a_slip_says_what_to_change(lines, line, says):
         ("maxSpend: 2", 'It belongs under "executionBudget".'),
         ("exit: a", "It belongs at the top level."),
         ("colour: red", 'Use "id", '),
-        ("timeout: 5", 'Use "id", '),
+        ("retries: 5", 'It belongs under "output".'),
     ],
 )
 def test_an_unknown_key_leads_to_the_key_or_place_that_was_meant(keys, says):

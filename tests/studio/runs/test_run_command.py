@@ -99,7 +99,7 @@ def test_the_exit_code_says_how_it_ended(studio, provider, file, source, code, s
         (["ladders/missing.yaml"], "", "Cannot read this file"),
         (["local/missing"], "", "There is no ladder @owner/missing"),
         (["local/missing", "--knob", "width"], "", "width=3"),
-        (["local/missing"], "x" * 5_000_000, "2 MB"),
+        (["local/first-ladder"], "x" * 5_000_000, "2 MB"),
     ],
     ids=["file", "id", "knob", "input"],
 )
