@@ -6,6 +6,7 @@ COPY . .
 RUN /opt/studio/bin/pip install --no-cache-dir --constraint requirements/dev.lock ".[builtin,cluster]"
 
 FROM python:3.12-slim
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap && rm -rf /var/lib/apt/lists/*
 RUN useradd --create-home studio && install -d -o studio /data /traces
 COPY --from=build /opt/studio /opt/studio
 ENV PATH=/opt/studio/bin:$PATH STUDIO_HOME=/data PYTHONUNBUFFERED=1
