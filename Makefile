@@ -11,7 +11,7 @@ run: .venv/run.installed
 install: .venv/dev.installed
 
 # Twice as many processes as two cores need, since many tests wait for servers.
-test: .venv/dev.installed
+test: .venv/dev.installed node_modules/.package-lock.json
 	$(BIN)/pytest --numprocesses 4 $(ARGS)
 
 # Only the tests that need no server, command, browser or real model.

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
@@ -40,6 +40,12 @@ STUDIO_ALLOWED_PARAMS: str = read("STUDIO_ALLOWED_PARAMS", str, "")
 STUDIO_MODEL: str = read("STUDIO_MODEL", str, "")
 STUDIO_PRICES: str = read("STUDIO_PRICES", str, "")
 PRESET_API_KEYS = {name: read(preset.key_variable, str, "") for name, preset in PRESETS.items() if preset.key_variable}
+
+# Tools
+
+_mcp_config = read("STUDIO_MCP_CONFIG", Path, None)
+STUDIO_MCP_CONFIG: Path | None = _mcp_config.expanduser().absolute() if _mcp_config else None
+STUDIO_SHELL: str = read("STUDIO_SHELL", Literal["bubblewrap"], "")
 
 # Storage
 
@@ -104,6 +110,7 @@ INSTALLED_APPS = [
     "studio",
     "studio.accounts",
     "studio.providers",
+    "studio.tools",
     "studio.ladders",
     "studio.slates",
     "studio.runs",

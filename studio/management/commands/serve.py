@@ -35,7 +35,7 @@ class Command(StudioCommand):
         asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
         from studio.server.serving import serve
 
-        self.check(tags=["providers"])
+        self.check(tags=["providers", "tools"])
         listener = _listen(host, port)
         name = "127.0.0.1" if host in WILDCARD_HOSTS else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(name)

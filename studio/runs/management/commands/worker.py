@@ -19,7 +19,7 @@ class Command(StudioCommand):
             )
         from studio.runs.driving.worker import work  # Procrastinate is an extra.
 
-        self.check(tags=["providers"])
+        self.check(tags=["providers", "tools"])
         self.stdout.write("This worker is taking runs. Ctrl-C stops it, and hands them to the others.")
         self.stdout.flush()
         connection.close()  # This thread has no more use for it, and the pool has.
