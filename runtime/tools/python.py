@@ -1,18 +1,18 @@
 """The Python sandbox: pydantic-monty, in processes that see no files, environment or network."""
 
-import ast
 import asyncio
 import math
+import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 
-from runtime.ladder.steps import parse_code
 from runtime.ladder.wording import shorten
 from runtime.providers.text import storable
+from runtime.tools import last_value
 from runtime.tools.limits import (
     CODE_TOO_LONG,
     MAX_CODE_CHARACTERS,
@@ -41,8 +41,8 @@ MEMORY_MB = 256
 MAX_OUTPUT_CHARACTERS = 4_000_000
 SHOWN_PRINTED_CHARACTERS = 16_000
 MAX_SNAPSHOT_BYTES = 8 * 2**20
-_PARSED_ON_THE_LOOP = 2000
-"""Characters. Longer code is parsed in a thread."""
+_PARSED_ON_THE_LOOP = 4000
+"""Characters."""
 
 PYTHON_HELP = (
     "This is a subset of Python with asyncio, base64, bisect, collections, copy, csv, dataclasses, datetime, decimal, "
@@ -59,6 +59,8 @@ if not isinstance(__value, str):
     __value = __json.dumps(__value, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
 __value[:{MAX_OUTPUT_CHARACTERS + 1}]
 """
+# For a session. It calls no builtin, since a model's code may have rebound any of them.
+_AS_SHOWN = f"\nNone if __value is None else f'{{__value}}'[:{MAX_RESULT_CHARACTERS + 1}]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,12 +87,13 @@ class PythonSandbox:
         """The output is the last expression's value: a string as it is, anything else as compact JSON."""
         import pydantic_monty as monty
 
+        source = await _keeping_last_value(code)
         session = await self.checkout({"max_feed_duration_secs": SECONDS}, clock=clock, seed=seed)
         printed = monty.CollectString(MAX_PRINTED_BYTES)
         output, error = "", None
         try:
             async with session as sandbox, asyncio.timeout(SECONDS):
-                await sandbox.feed_run(_keeping_last_value(code), inputs=dict(variables), print_callback=printed)
+                await sandbox.feed_run(source, inputs=dict(variables), print_callback=printed)
                 try:
                     output = await sandbox.feed_run(_AS_TEXT)
                 except monty.MontyRuntimeError as failure:
@@ -179,8 +182,7 @@ class PythonSession:
 
         if len(code) > MAX_CODE_CHARACTERS:
             return CODE_TOO_LONG
-        short = len(code) <= _PARSED_ON_THE_LOOP
-        source = _showing_last_value(code) if short else await asyncio.to_thread(_showing_last_value, code)
+        source = await _keeping_last_value(storable(code)) + _AS_SHOWN
         files = WorkspaceOS(workspace, self._clock)
         try:
             async with asyncio.timeout(seconds):
@@ -222,23 +224,10 @@ def _with_line(failure: "MontyRuntimeError | MontySyntaxError", last: float = ma
     return f"Line {min(lines[-1], last)}: {error}" if lines else error
 
 
-def _showing_last_value(code: str) -> str:
-    """The code, ending in its last value as text of a bounded length. It uses no name that code could have rebound."""
-    code = storable(code)
-    try:
-        code = _keeping_last_value(code)
-    except (SyntaxError, RecursionError, MemoryError):  # The sandbox has the last word, as its grammar is newer.
-        code += "\n\n__value = None"
-    return f"{code}\nNone if __value is None else f'{{__value}}'[:{MAX_RESULT_CHARACTERS + 1}]"
-
-
-@lru_cache(maxsize=64)
-def _keeping_last_value(code: str) -> str:
-    """The code with its last expression assigned to `__value`. Every line keeps its number."""
-    statements = parse_code(code)
-    if not statements or not isinstance(last := statements[-1], ast.Expr):
-        return f"{code}\n__value = None"
-    lines = code.encode().splitlines(keepends=True)
-    line = lines[last.lineno - 1]
-    lines[last.lineno - 1] = line[: last.col_offset] + b"__value = " + line[last.col_offset :]
-    return b"".join(lines).decode()
+async def _keeping_last_value(code: str) -> str:
+    """Long code is parsed in another process. A thread would not do, since the parser holds the GIL."""
+    if len(code) <= _PARSED_ON_THE_LOOP:
+        return last_value.keeping_last_value(code)
+    command = [sys.executable, "-I", "-S", last_value.__file__]
+    done = await asyncio.to_thread(subprocess.run, command, input=code.encode(), capture_output=True, check=True)
+    return done.stdout.decode()

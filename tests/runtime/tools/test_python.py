@@ -20,6 +20,7 @@ async def run(code, seed=1):
         ('x = "é"; {"a": fields["A"], "b": (1, None, True)}  # the end', '{"a":["é"],"b":[1,null,true]}'),
         ("(1 +\n 2)\n\n", "3"),
         ("x = 1", "null"),
+        pytest.param("x = 'é'\n" * 1000 + "x", "é", id="long"),
         ("from collections import Counter\nCounter('aab')", '{"a":2,"b":1}'),
         ("import datetime\nstr(datetime.date.today())", "2026-01-02"),
     ],
