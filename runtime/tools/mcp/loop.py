@@ -8,6 +8,8 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any, TypeVar
 
+import uvloop
+
 Result = TypeVar("Result")
 
 _starting = threading.Lock()
@@ -26,6 +28,7 @@ async def run(work: Coroutine[Any, Any, Result]) -> Result:
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.SelectorEventLoop()
+    # Under the uvloop policy that the server sets, a standard loop cannot start a process on Python 3.11.
+    loop = uvloop.new_event_loop()
     threading.Thread(target=loop.run_forever, name="mcp", daemon=True).start()
     return loop
