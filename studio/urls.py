@@ -11,6 +11,7 @@ urlpatterns = [
     path("api/", api.urls),
     path("", include("studio.accounts.urls")),
     path("", include("studio.providers.urls")),
+    path("", include("studio.tools.urls")),
     path("", include("studio.ladders.urls")),
     path("", include("studio.slates.urls")),
     path("", include("studio.costs.urls")),

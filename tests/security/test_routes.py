@@ -19,6 +19,7 @@ from studio.providers.models import StoredProvider
 from studio.runs.models import Trigger
 from studio.runs.schemas import RunRequest
 from studio.runs.starting import start_run
+from studio.tools.models import StoredServer
 from tests.studio.runs.ladders import REVIEW, SINGLE
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -71,6 +72,12 @@ PAGES = {
     "settings/providers/<name>/edit": {"GET": operators(200), "POST": operators(422)},
     "settings/providers/<name>/remove": {"POST": operators(302)},
     "settings/providers/<name>/test": {"POST": operators(200)},
+    "settings/tools": {"GET": users(200)},
+    "settings/tools/add": {"GET": operators(200), "POST": operators(422)},
+    "settings/tools/<name>/listing": {"GET": (200, 404, 200, SIGN_IN)},
+    "settings/tools/<name>/test": {"POST": operators(200)},
+    "settings/tools/<name>/edit": {"GET": operators(200), "POST": operators(422)},
+    "settings/tools/<name>/remove": {"POST": operators(302)},
     "ladders": {"GET": users(200)},
     "ladders/new": {"GET": users(200)},
     "ladders/upload": {"POST": users(422)},
@@ -178,9 +185,10 @@ def test_the_tables_know_every_route():
 
 @pytest.fixture
 def world(owner, provider):
-    """What goes into addresses. The user, the ladder and the provider are all named alice."""
+    """What goes into addresses. The user, the ladder, the provider and the MCP server are all named alice."""
     save_ladder(owner, "alice", REVIEW.replace("Review", SECRET))
     StoredProvider.objects.create(name="alice", preset="custom", base_url=provider.url, calls_at_once=1)
+    StoredServer.objects.create(name="alice", url=f"{provider.url}/mcp", users="alice", timeout=1)
     run = start_run(owner, RunRequest(**STORE, input=SECRET, dry_run=True), Trigger.API)
     ids = {"id": run.id, "other_id": run.id, "key_id": create_key(owner, SECRET)[0].pk, "price_id": 1, "link_id": 1}
     ids |= {"page": "language", "image": "paused-run"}

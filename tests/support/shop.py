@@ -121,15 +121,16 @@ def build():
 
 def serve_http(server, descriptor):
     import uvicorn
-    from starlette.responses import Response
 
     app, token = server.streamable_http_app(), os.environ["SHOP_TOKEN"]
+    expected = f"Bearer {token}".encode()
 
     async def guarded(scope, receive, send):
-        refused = (
-            token and scope["type"] == "http" and (b"authorization", f"Bearer {token}".encode()) not in scope["headers"]
-        )
-        await (Response(status_code=401) if refused else app)(scope, receive, send)
+        if token and scope["type"] == "http" and dict(scope["headers"]).get(b"authorization") != expected:
+            await send({"type": "http.response.start", "status": 401})
+            await send({"type": "http.response.body"})
+        else:
+            await app(scope, receive, send)
 
     uvicorn.Server(uvicorn.Config(guarded, log_level="critical")).run([socket.socket(fileno=descriptor)])
 

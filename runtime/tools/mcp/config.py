@@ -150,7 +150,7 @@ def _parse(content: bytes) -> ConfigFile:
         return ConfigFile(problems=['The file must look like {"mcpServers": {"name": {"command": "..."}}}.'])
     found = ConfigFile()
     for name, entry in entries.items():
-        if isinstance(entry, dict) and (entry.get("disabled") or entry.get("enabled") is False):
+        if isinstance(entry, dict) and (entry.get("disabled") is True or entry.get("enabled") is False):
             continue
         try:
             found.servers[name] = _server(name, entry)
@@ -174,6 +174,8 @@ def _server(name: str, entry: object) -> ServerConfig:
     if str(given.get("type", given.get("transport", "stdio"))).lower() not in _TRANSPORTS:
         raise ValueError('Its "type" must be "stdio" or "http" (Streamable HTTP). SSE is not supported.')
     for key in given:
+        if key in ("disabled", "enabled") and not isinstance(given[key], bool):
+            raise ValueError(f'Its "{key}" must be true or false, with no quotes.')
         if key in _UNSUPPORTED and given[key]:
             raise ValueError(f'"{key}" is not supported. {_UNSUPPORTED[key]}')
         # Other clients' keys are ignored, but a mistyped "approvers" must not be.
