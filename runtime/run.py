@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from runtime.engine import starting
 from runtime.engine.debugger import forks, pausing
+from runtime.engine.debugger.answers import answer_request
 from runtime.engine.debugger.edits import apply_edit
 from runtime.engine.debugger.preview import Preview, preview
 from runtime.engine.debugger.recording import Handoffs, Recording
@@ -17,8 +18,9 @@ from runtime.engine.state import RunState
 from runtime.engine.state.fold import fold
 from runtime.engine.state.log import Log
 from runtime.engine.wiring import runner_for
-from runtime.events import Edit, Event, Message, OptionChanges, Program, RunOptions
+from runtime.events import Answer, Edit, Event, Message, OptionChanges, Program, RunOptions
 from runtime.providers.catalog import Catalog
+from runtime.tools.port import Toolbox
 
 
 class Run:
@@ -32,9 +34,11 @@ class Run:
         controls: Controls | None = None,
         library: Library | None = None,
         recording: Recording | None = None,
+        tools: Toolbox | None = None,
     ) -> None:
         self._journal = MemoryJournal(events, controls or Controls())
         self._catalog, self._library, self._recording = catalog, library or MemoryLibrary(), recording
+        self._tools = tools
 
     @classmethod
     def start(
@@ -48,12 +52,13 @@ class Run:
         options: RunOptions | None = None,
         controls: Controls | None = None,
         library: Library | None = None,
+        tools: Toolbox | None = None,
     ) -> Self:
         """Nothing is called until `events` or `finish` is awaited."""
         named = starting.name_models(options or RunOptions(), program.ladder, catalog)
         gathered = starting.gather_inputs(program.ladder, input, inputs, named.timezone)
         log = starting.begin(program, gathered, named, history=tuple(history))
-        return cls(log.take(), catalog, controls=controls, library=library)
+        return cls(log.take(), catalog, controls=controls, library=library, tools=tools)
 
     @property
     def log(self) -> list[Event]:
@@ -101,8 +106,15 @@ class Run:
     def edit(self, *edits: Edit) -> None:
         """All of them, or with `RefusedError` none."""
         with self._while_paused() as log:
+            if log.state.requests:
+                raise starting.RefusedError(pausing.WAITING_FOR_ANSWER)
             for edit in edits:
                 apply_edit(log, edit)
+
+    def answer(self, request_id: str, *, by: str | None = None, **answer: Any) -> None:
+        """Answer one of `state.requests` with the fields of an `Answer`. After the last, `finish` goes on."""
+        with self._while_paused() as log:
+            answer_request(log, Answer(request_id=request_id, **answer), by)
 
     def preview(self) -> Preview:
         return preview(self.state, self._catalog)
@@ -120,9 +132,10 @@ class Run:
         run_id = starting.new_run_id()
         prefix = [event.moved_to(run_id) for event in self.log[: forks.fork_point(self.log, at) - 1]]
         log = Log(fold(prefix))
+        later = self.log[len(prefix) :]
         asked = OptionChanges(model=model, knobs=dict(knobs or {}), **changes)
-        forks.fork(log, self.log[0].run_id, catalog=self._catalog, changes=asked, program=program)
-        return Run([*prefix, *log.take()], self._catalog, library=self._library)
+        forks.fork(log, self.log[0].run_id, catalog=self._catalog, changes=asked, program=program, later=later)
+        return Run([*prefix, *log.take()], self._catalog, library=self._library, tools=self._tools)
 
     def replay(self, program: Program | None = None, *, live: bool = False, handoffs: Handoffs | None = None) -> "Run":
         recording = Recording(self.log, live=live)
@@ -131,11 +144,12 @@ class Run:
             self._catalog,
             library=self._library,
             recording=recording,
+            tools=self._tools,
         )
 
     def _runner(self) -> Runner:
         state, self._journal = self.state, self._journal.renewed()
-        runner = runner_for(state, self._journal, self._library, self._catalog, self._recording)
+        runner = runner_for(state, self._journal, self._library, self._catalog, self._recording, toolbox=self._tools)
         visit = state.instance.open
         if visit and any(member.having("streaming") for member in visit.members):
             pausing.recover(runner.log, self._catalog)

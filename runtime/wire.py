@@ -2,10 +2,11 @@
 
 import json
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 from pydantic.alias_generators import to_camel
+from pydantic_core import from_json
 
 Usd = Annotated[Decimal, PlainSerializer(float, return_type=float, when_used="json")]
 """Dollars: summed as `Decimal`, written as a JSON number."""
@@ -41,3 +42,17 @@ def as_json(value: object) -> str:
 def as_text(value: object) -> str:
     """Text as it is, anything else as compact JSON."""
     return value if isinstance(value, str) else as_json(value)
+
+
+class Parsed(NamedTuple):
+    """A tuple, so that it is true even when the value is null."""
+
+    value: Any
+
+
+def read_json(text: str) -> Parsed | None:
+    """The value of a text that is all JSON, and that an event can hold."""
+    try:
+        return Parsed(from_json(text, allow_inf_nan=False))
+    except ValueError:
+        return None

@@ -8,6 +8,7 @@ from runtime.engine.slates.writes import needs_slates
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.engine.steps import completion, planning
+from runtime.engine.tools.offers import needs_tools
 from runtime.events import LoopComplete, LoopStart, Program
 
 
@@ -19,6 +20,11 @@ class Stop:
 @dataclass(frozen=True, slots=True)
 class LoadSlates:
     ladder_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class LoadTools:
+    program: Program
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +78,11 @@ class RunStep:
 
 
 @dataclass(frozen=True, slots=True)
+class WaitForAnswers:
+    """All that the step still needs is in a person's hands."""
+
+
+@dataclass(frozen=True, slots=True)
 class ResolveStep:
     """Close a step that was held open by trouble, or that a person has left for another."""
 
@@ -80,7 +91,7 @@ class ResolveStep:
 
 LocalAction = StartLoop | EndLoop | EndInstance | StartStep | StopAtCeiling | StopAtLogLimit | PlanStep | ResolveStep
 """Those that need nothing but the state, so that a preview can rehearse them."""
-Action = Stop | LoadSlates | HandOff | RunStep | LocalAction
+Action = Stop | LoadSlates | LoadTools | HandOff | RunStep | WaitForAnswers | LocalAction
 
 
 def next_action(state: RunState) -> Action:
@@ -90,6 +101,8 @@ def next_action(state: RunState) -> Action:
         return Stop()
     if needs_slates(state):
         return LoadSlates(instance.program.id)
+    if needs_tools(state):
+        return LoadTools(instance.program)
     if instance.handing_off:
         _, jump = children.pending_handoff(state)
         return HandOff(jump.ladder_id or "", instance.program)
@@ -98,6 +111,8 @@ def next_action(state: RunState) -> Action:
             return ResolveStep(visit)
         if state.log_is_full and visit.owes_calls:
             return StopAtLogLimit()
+        if visit.requests and not visit.owes_calls:
+            return WaitForAnswers()
         return RunStep(visit) if all(member.planned for member in visit.members) else PlanStep(visit)
     if not instance.in_loop:
         return StartLoop(instance.loop + 1) if instance.loop + 1 < instance.max_loops else EndInstance()

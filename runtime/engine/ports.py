@@ -12,10 +12,10 @@ from typing import Annotated, Literal, Protocol
 from pydantic import ConfigDict, Field
 
 from runtime.engine.actions import Action
-from runtime.engine.state import RunState, Visit
+from runtime.engine.state import Node, RunState, ToolUse, Visit
 from runtime.engine.state.log import Compute, Log, T
-from runtime.events import Event, Program, SlateFile
-from runtime.wire import Wire
+from runtime.events import Event, Program, SlateFile, ToolOutcome
+from runtime.wire import Wire, omitted_when
 
 
 class Breakpoint(Wire):
@@ -23,6 +23,7 @@ class Breakpoint(Wire):
 
     step_id: str
     loop_index: Annotated[int, Field(ge=0)] | None = None
+    tools: bool = omitted_when(False, description="Stop at each of the step's tool calls, and not before the step.")
 
 
 class Controls(Wire):
@@ -94,3 +95,15 @@ class Debugger(Protocol):
 
     def holds_trouble(self, state: RunState, visit: Visit) -> bool:
         """Whether the step stays open for a person if it would end the run."""
+
+    @property
+    def can_ask(self) -> bool:
+        """Whether the run can wait for a person."""
+
+    def stops_at_tools(self, state: RunState, visit: Visit) -> bool: ...
+
+    def recorded_result(self, state: RunState, key: str) -> ToolOutcome | None:
+        """What the same tool call gave in the run that this one was made from."""
+
+    def may_run_tool(self, visit: Visit, node: Node, use: ToolUse) -> bool:
+        """Asked for a call with no recorded result. If not, the call is left as it is."""

@@ -17,7 +17,7 @@ from runtime.engine.calls.billing import close_attempts
 from runtime.engine.calls.host import Host
 from runtime.engine.calls.replies import ReplySource
 from runtime.engine.calls.step_calls import StepCalls
-from runtime.engine.debugger.pausing import pause_blocked
+from runtime.engine.debugger.pausing import pause, pause_blocked
 from runtime.engine.flow import children, endings
 from runtime.engine.ports import Debugger, Journal, Library, MissingLadderError, Resources
 from runtime.engine.slates.writes import load_slates
@@ -26,6 +26,9 @@ from runtime.engine.state.live_log import LiveLog
 from runtime.engine.state.log import Log
 from runtime.engine.steps import completion, planning
 from runtime.engine.steps.effort import may_be_slow
+from runtime.engine.tools.offers import load_tools
+from runtime.events import Program, RunError
+from runtime.tools.port import Toolbox, ToolUnavailableError
 
 
 class Runner:
@@ -40,12 +43,13 @@ class Runner:
         replies: ReplySource,
         debugger: Debugger,
         resources: Resources,
+        toolbox: Toolbox,
         when_blocked: Callable[[Log, str], None] = pause_blocked,
     ) -> None:
         self.log = LiveLog(state, journal)
         self._state, self._journal, self._library = state, journal, library
         self._host, self._replies, self._debugger = host, replies, debugger
-        self._resources, self._when_blocked = resources, when_blocked
+        self._resources, self._toolbox, self._when_blocked = resources, toolbox, when_blocked
         self._calls_deadline: asyncio.Timeout | None = None
         self._draining = False
 
@@ -75,6 +79,10 @@ class Runner:
         match action:
             case actions.LoadSlates(ladder_id):
                 load_slates(self.log, await self._library.stored_files(ladder_id))
+            case actions.LoadTools(program):
+                await self._load_tools(program)
+            case actions.WaitForAnswers():
+                pause(self.log, "input")
             case actions.HandOff():
                 await self._hand_off(action)
             case actions.StartStep():
@@ -89,6 +97,12 @@ class Runner:
                 actions.perform(self.log, action)
         return True
 
+    async def _load_tools(self, program: Program) -> None:
+        try:
+            self.log.emit(await load_tools(program, self._toolbox))
+        except ToolUnavailableError as error:
+            endings.end_early(self.log, RunError(message=f"{program.id} cannot run. {error}", code="tools"))
+
     async def _hand_off(self, action: actions.HandOff) -> None:
         try:
             children.hand_off(self.log, await self._library.find(action.target, action.within))
@@ -102,7 +116,7 @@ class Runner:
             await self.log.commit(planning.start_events(self._state))
 
     async def _run_step(self, visit: Visit) -> None:
-        calls = StepCalls(self.log, self._host.catalog, self._replies, self._resources)
+        calls = StepCalls(self.log, self._host.catalog, self._replies, self._resources, self._toolbox, self._debugger)
         with suppress(TimeoutError):
             async with asyncio.timeout(None) as self._calls_deadline:
                 await self._resources.keep(self._state.size)
@@ -114,7 +128,7 @@ class Runner:
             self._when_blocked(self.log, calls.objection)
         elif hit := calls.ceiling:
             endings.hit_ceiling(self.log, hit)
-        elif not (self._state.log_is_full and visit.owes_calls):
+        elif not (visit.requests or (self._state.log_is_full and visit.owes_calls)):
             hold = self._debugger.holds_trouble(self._state, visit)
             close = partial(completion.close_step, visit=visit, prompt_errors=calls.prompt_errors, hold_trouble=hold)
             await self._work_on(visit, close)

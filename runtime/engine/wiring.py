@@ -4,6 +4,7 @@ from runtime.engine.calls.attempts import ProviderReplies
 from runtime.engine.calls.host import Host
 from runtime.engine.calls.replies import DryRunReplies, KeptReplies, ReplySource
 from runtime.engine.debugger.pausing import LiveDebugger, fail_blocked, pause_blocked
+from runtime.engine.debugger.recorded_tools import RecordedToolbox
 from runtime.engine.debugger.recording import Recording
 from runtime.engine.debugger.replay import RecordedLibrary, RecordedReplies, ReplayDebugger
 from runtime.engine.memory import FixedHost, UnlimitedResources
@@ -11,6 +12,7 @@ from runtime.engine.ports import Debugger, Journal, Library, Resources
 from runtime.engine.runner import Runner
 from runtime.engine.state import RunState
 from runtime.providers.catalog import Catalog
+from runtime.tools.port import NoTools, Toolbox
 
 
 def runner_for(
@@ -21,13 +23,16 @@ def runner_for(
     recording: Recording | None = None,
     resources: Resources | None = None,
     host: Host | None = None,
+    toolbox: Toolbox | None = None,
 ) -> Runner:
     """With a `recording` the run is a replay, which never pauses. A `host` may change the `catalog` meanwhile."""
-    host = host or FixedHost(catalog)
+    host, toolbox = host or FixedHost(catalog), toolbox or NoTools()
     replies: ReplySource = DryRunReplies() if state.options.dry_run else KeptReplies(ProviderReplies(state, host))
     debugger: Debugger = LiveDebugger(journal)
     if recording:
         replies = recorded = RecordedReplies(recording, replies if recording.live else None)
         library, debugger = RecordedLibrary(recording, state, library), ReplayDebugger(recording, recorded, catalog)
+        toolbox = RecordedToolbox(recording, toolbox)
     when_blocked = fail_blocked if recording else pause_blocked
-    return Runner(state, journal, library, host, replies, debugger, resources or UnlimitedResources(), when_blocked)
+    resources = resources or UnlimitedResources()
+    return Runner(state, journal, library, host, replies, debugger, resources, toolbox, when_blocked)

@@ -55,6 +55,17 @@ from runtime.events.lifecycle import (
     StepStart,
 )
 from runtime.events.options import Budget, NamedOptions, OptionChanges, Override, Program, RunOptions
+from runtime.events.requests import Answer, RequestAnswered, RequestOpened
+from runtime.events.tools import (
+    HeldEdit,
+    RequestedCall,
+    ToolCall,
+    ToolOutcome,
+    ToolResult,
+    ToolResultsInherited,
+    ToolsLoaded,
+    WorkspaceFile,
+)
 from runtime.events.values import (
     FieldSpan,
     NodeOrigin,
@@ -74,6 +85,7 @@ __all__ = [
     "AboutNode",
     "AboutStep",
     "ActivityImported",
+    "Answer",
     "AttemptEnded",
     "Bill",
     "Budget",
@@ -93,6 +105,7 @@ __all__ = [
     "GateEvaluated",
     "HandoffComplete",
     "HandoffStart",
+    "HeldEdit",
     "Intervention",
     "LoopComplete",
     "LoopStart",
@@ -125,6 +138,9 @@ __all__ = [
     "PromptEdit",
     "RecursionComplete",
     "RecursionStart",
+    "RequestAnswered",
+    "RequestOpened",
+    "RequestedCall",
     "RunChanged",
     "RunError",
     "RunOptions",
@@ -138,10 +154,16 @@ __all__ = [
     "StepPaused",
     "StepStart",
     "Token",
+    "ToolCall",
+    "ToolOutcome",
+    "ToolResult",
+    "ToolResultsInherited",
+    "ToolsLoaded",
     "TraceImported",
     "Trait",
     "TroubleFound",
     "TurnComplete",
     "Value",
     "VerdictEdit",
+    "WorkspaceFile",
 ]

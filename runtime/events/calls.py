@@ -7,13 +7,14 @@ from typing import Literal
 from pydantic import computed_field
 
 from runtime.events.envelope import EVENT_OVERHEAD, NODE_KEYS, AboutNode, Trait
+from runtime.events.tools import RequestedCall
 from runtime.events.values import FieldSpan
 from runtime.providers.endings import ReplyEnding, ending_of
 from runtime.providers.port import Call, Channel, JsonObject, Message, Usage, labelled
 from runtime.wire import Usd, omitted_when
 
-Kind = Literal["model", "code"]
-"""A node of a code step has the same events as any other, but makes no call. Its messages show its fields."""
+Kind = Literal["model", "code", "tool"]
+"""A node that calls no model has the same events as any other. Its messages show its fields."""
 
 _BILL_KEYS = ("provider", "model", "attempts", "usage", "cost_usd", "estimated")
 _REPLY_KEYS = (*NODE_KEYS, *_BILL_KEYS, "finish_reason", "duration_ms", "first_token_ms")
@@ -63,7 +64,12 @@ class NodeStart(AboutNode):
 
     def prompt_pieces(self) -> tuple[str, ...]:
         """`call.prompt`, cut in the same way."""
-        return labelled([(message.role, self.pieces(index)) for index, message in enumerate(self.messages)])
+        return labelled(
+            [
+                (message.role, [*self.pieces(index), *message.calls_as_text])
+                for index, message in enumerate(self.messages)
+            ]
+        )
 
     def shared_texts(self) -> Iterable[str]:
         return (piece for index in range(len(self.messages)) for piece in self.pieces(index))
@@ -129,17 +135,33 @@ class ModelReply(Bill):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def ending(self) -> ReplyEnding:
-        return ending_of(self.finish_reason, self.output)
+        ending = ending_of(self.finish_reason, self.output)
+        return "whole" if ending == "empty" and self.asks_for_tools else ending
+
+    @property
+    def asks_for_tools(self) -> bool:
+        return False
 
 
 class TurnComplete(ModelReply):
-    """A reply that is not the node's output. The next turn, if there is a `follow_up`, sends both."""
+    """A reply that is not the node's output. The next turn sends it with its `follow_up` or its tools' results."""
 
     type = "turn_complete"
     traits = Trait.MILESTONE
     public = _REPLY_KEYS
 
     follow_up: list[Message]
+    tool_calls: tuple[RequestedCall, ...] = omitted_when(())
+    reasoning: JsonObject | None = omitted_when(None)
+    """What the provider must be sent back with the calls."""
+
+    @property
+    def asks_for_tools(self) -> bool:
+        return bool(self.tool_calls)
+
+    @property
+    def size(self) -> int:
+        return super().size + sum(len(call.function.arguments) for call in self.tool_calls if call.function)
 
 
 class NodeComplete(ModelReply):

@@ -9,13 +9,14 @@ from runtime.events.envelope import NODE_KEYS, STEP_KEYS, AboutNode, AboutStep, 
 from runtime.events.options import NamedOptions, Program
 from runtime.events.values import Value
 from runtime.ladder import Ceilings, Jump
+from runtime.ladder.steps import StepType
 from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Message, Usage
 from runtime.wire import Usd, Wire, omitted_when
 
 Status = Literal["completed", "aborted", "failed"]
-Ceiling = Literal["maxSpend", "maxHops", "maxLlmCalls"]
-PauseReason = Literal["breakpoint", "step", "requested", "spend", "trouble", "fork", "recovered", "blocked"]
+Ceiling = Literal["maxSpend", "maxHops", "maxLlmCalls", "maxToolCalls"]
+PauseReason = Literal["breakpoint", "step", "requested", "spend", "trouble", "fork", "recovered", "blocked", "input"]
 
 _RECURSION_KEYS = (*STEP_KEYS, "parent_instance_id", "child_instance_id", "depth")
 _JUMP_KEYS = ("jump.ladder_id", "jump.step_id")
@@ -80,7 +81,7 @@ class StepStart(AboutStep):
     public = (*STEP_KEYS, "name", "step_type", "timeline", "heading", "node_heading", "mid_ladder_entry")
 
     name: str
-    step_type: Literal["normal", "sequential", "group", "code"]
+    step_type: StepType
     timeline: Literal["circle", "init"] | None = None
     heading: str | None = None
     node_heading: str | None = None
@@ -254,7 +255,9 @@ class RunError(Payload):
         "parameter_dropped",
         "prompt_truncated",
         "recursion",
+        "rounds",
         "slate",
+        "tools",
         "truncated",
         "unpriced",
     ]

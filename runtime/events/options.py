@@ -41,6 +41,7 @@ class Budget(StrictWire):
     max_hops: Annotated[int, Field(ge=1)] | None = None
     max_llm_calls: Annotated[int, Field(ge=1)] | None = None
     max_recursion: Annotated[int, Field(ge=0)] | None = None
+    max_tool_calls: Annotated[int, Field(ge=1)] | None = omitted_when(None)
 
 
 class RunOptions(Wire):

@@ -27,7 +27,7 @@ class SlateOrigin(Wire):
 
 
 class PlainOrigin(Wire):
-    kind: Literal["input", "knob", "literal", "nodeInfo", "manifest", "item"]
+    kind: Literal["input", "knob", "literal", "nodeInfo", "manifest", "item", "tool"]
     key: str | None = None
 
 
@@ -71,7 +71,8 @@ class SlateFile(Wire):
 class Operation(Wire):
     """A write, in the form that applies to the run's copy of a file and to the stored one alike."""
 
-    on: WritePolicy
+    on: WritePolicy | Literal["edit"]
+    """The value of an `edit` is its list of ops."""
     value: JsonValue
     key: str | None = None
     metatag: str | None = None

@@ -16,6 +16,7 @@ from runtime.ladder.part import Name, Part
 from runtime.ladder.settings import ModelSettings
 from runtime.ladder.slates import Folder, Slate
 from runtime.ladder.steps import Step
+from runtime.ladder.tools import PYTHON
 from runtime.wire import omitted_when
 
 
@@ -66,6 +67,17 @@ class Ladder(Part):
     def positions(self) -> dict[str, int]:
         """Each step's index in `steps`; a group's child has its group's."""
         return {step.id: index for index, top in enumerate(self.steps) for step in (top, *top.steps)}
+
+    @cached_property
+    def mcp_tools(self) -> list[str]:
+        """The names and patterns of the MCP tools that its steps use."""
+        return sorted({name for step in self.steps_by_id.values() for name in step.mcp_tools})
+
+    @cached_property
+    def shell_steps(self) -> list[Step]:
+        """Those that run bash or node."""
+        steps = self.steps_by_id.values()
+        return [step for step in steps if step.code_execution and step.code_execution.runtime != PYTHON]
 
     def group_of(self, step_id: str) -> Step | None:
         top = self.steps[self.positions[step_id]] if step_id in self.positions else None

@@ -8,13 +8,16 @@ from pydantic import Field
 
 from runtime.ladder.fields import IngestField, ItemField, MultiIngestField, PromptField, SlateReadField, TextField
 from runtime.ladder.gates import Action, Gate, JumpAction, WriteAction
-from runtime.ladder.limits import MAX_ITEMS, MAX_NODES
+from runtime.ladder.limits import DEFAULT_ROUNDS, MAX_ITEMS, MAX_NODES, MAX_ROUNDS
 from runtime.ladder.matching import JsonSchema
 from runtime.ladder.part import Name, Part
 from runtime.ladder.settings import ModelSettings
 from runtime.ladder.sources import Source
+from runtime.ladder.tools import PYTHON, CodeExecution, FilesTool, SlateEditTool, SlateReadTool, ToolKey
 from runtime.ladder.writes import BaseWrite, SlateWrite
 from runtime.wire import omitted_when
+
+StepType = Literal["normal", "sequential", "group", "code", "tool"]
 
 
 class KnobCount(Part):
@@ -69,10 +72,10 @@ class Step(ModelSettings):
     # Once a ladder has been read, `name` is filled in, clones are copied, and `continueIf` has become `gate`.
     id: Name = Field(description="How other steps refer to this one. Unique in the ladder.")
     name: str = Field(description="What the timeline calls the step. Defaults to its id.")
-    type: Literal["normal", "sequential", "group", "code"] = Field(
+    type: StepType = Field(
         "normal",
         description="normal runs its nodes at once, sequential one by one; a group runs its steps at once; "
-        "code runs Python and calls no model.",
+        "code runs Python and tool calls one tool, both with no model.",
     )
     steps: list["Step"] = Field([], description="A group's steps: two or more.")
     nodes: NodeCount | None = Field(None, description="How many calls: a number, a knob, or a count from another step.")
@@ -84,6 +87,18 @@ class Step(ModelSettings):
     history: bool = omitted_when(False, description="Send the caller's earlier turns too. It implies chat format.")
     output: StructuredOutput | None = omitted_when(None, description="Ask for JSON that satisfies a schema.")
     code: str | None = omitted_when(None, description="A code step's Python. Its last expression is the output.")
+    tool: Name | None = omitted_when(
+        None, description="A tool step's tool, as server.tool. Its fields are the arguments."
+    )
+    tools: list[Name] = omitted_when([], description="Tools that the model may call: server.tool, server.* or python.")
+    max_rounds: int | None = omitted_when(
+        None, ge=1, le=MAX_ROUNDS, description=f"How many replies may ask for tools. The default is {DEFAULT_ROUNDS}."
+    )
+    confirm: bool = omitted_when(False, description="Have a person confirm each of this step's tool calls.")
+    slate_read: SlateReadTool | None = omitted_when(None, description="Let the model ask for a folder's files.")
+    slate_edit: SlateEditTool | None = omitted_when(None, description="Let the model edit a folder's files.")
+    code_execution: CodeExecution | None = omitted_when(None, description="Let the model run code in a sandbox.")
+    files: FilesTool | None = omitted_when(None, description="Let the model read and write the node's workspace.")
     gate: Gate | None = Field(None, alias="if", description="Prunes the nodes whose output fails a condition.")
     then: Action | None = Field(None, description="What to do after a step that has no gate.")
     slate_write: SlateWrite | None = Field(None, description="Stores matching JSON from the output in a slate.")
@@ -98,6 +113,31 @@ class Step(ModelSettings):
     @property
     def calls_model(self) -> bool:
         return self.type in ("normal", "sequential")
+
+    @property
+    def is_parallel(self) -> bool:
+        return self.type in ("normal", "code", "tool")
+
+    @property
+    def tool_keys(self) -> list[ToolKey]:
+        """Those of LADR's four that it has, in the order in which a reply is tried against them."""
+        return [key for key in (self.code_execution, self.slate_read, self.slate_edit, self.files) if key]
+
+    @property
+    def tool_names(self) -> list[str]:
+        """The names and patterns of the tools that it calls as functions."""
+        return [self.tool] if self.tool else self.tools
+
+    @property
+    def mcp_tools(self) -> list[str]:
+        return [name for name in self.tool_names if name != PYTHON]
+
+    @property
+    def rounds(self) -> int:
+        """How many of a node's turns may ask for tools; 0 if the step has none."""
+        if self.tool_names:
+            return 1 if self.tool else self.max_rounds or DEFAULT_ROUNDS
+        return next((key.max_rounds for key in self.tool_keys if key.max_rounds), 0)
 
     @property
     def inputs_read(self) -> list[tuple[Part, str, str]]:

@@ -4,8 +4,10 @@ from decimal import Decimal
 from typing import Any
 
 from runtime.providers.api_errors import APIError
+from runtime.providers.function_calls import MAX_CALLS, FunctionCallReader
 from runtime.providers.port import Call, Listener, Reply, Usage
 from runtime.providers.text import ReplyText, storable
+from runtime.wire import as_json
 
 MAX_REPLY_BYTES = 4_000_000
 _BYTES_PER_TOKEN = 4
@@ -26,8 +28,9 @@ class ChunkReader:
         self._usage: dict[str, Any] = {}
         self._finish_reason: str | None = None
         self._refusal: list[str] = []
+        self._functions = FunctionCallReader()
         self._pieces = 0
-        self._bytes = 0
+        self._bytes = self._function_bytes = 0
         # A piece is a token or more, and a token about four bytes. The margins keep an honest reply whole.
         self._most_pieces = 2 * call.max_tokens + 16
         self._most_bytes = 16 * call.max_tokens + 256
@@ -37,7 +40,7 @@ class ChunkReader:
 
     @property
     def empty(self) -> bool:
-        return not self._pieces and not self._finish_reason
+        return not (self._pieces or self._finish_reason or self._functions)
 
     def read(self, chunk: object) -> None:
         """Take one chunk of a stream, or a whole completion."""
@@ -64,6 +67,8 @@ class ChunkReader:
             cache_write_tokens=max(_count(counts.get(name)) for name in _CACHE_WRITES),
             reported_cost=self._reported_cost(),
             refusal=storable("".join(self._refusal)) or None,
+            tool_calls=self._functions.calls,
+            reasoning=self._functions.reasoning,
         )
 
     def _read_choice(self, choice: dict[str, Any]) -> None:
@@ -77,11 +82,23 @@ class ChunkReader:
                 self._read_parts(content)
         if (refusal := delta.get("refusal")) and isinstance(refusal, str):
             self._refusal.append(self._counted(refusal))
+        if self._call.tools:
+            self._read_function_calls(delta)
         if reason := choice.get("finish_reason"):
             if reason == "error":
                 raise APIError.from_body(choice.get("error") or "")
             self._finish_reason = storable(str(reason)[:40])
             self.complete = True
+
+    def _read_function_calls(self, delta: dict[str, Any]) -> None:
+        """A call's ids and signatures are not tokens, so they count only against the limit on any reply's size."""
+        self._functions.read_reasoning(delta)
+        calls = found if isinstance(found := delta.get("tool_calls"), list) else []
+        for call in calls[: MAX_CALLS + 1]:
+            self._functions.read_call(_mapping(call))
+        self._function_bytes += sum(len(as_json(part)) for part in (calls, delta.get("reasoning_details")) if part)
+        if self._function_bytes > 10 * MAX_REPLY_BYTES or len(self._functions) > MAX_CALLS:
+            raise ReplyTooLargeError
 
     def _read_parts(self, parts: list[object]) -> None:
         """Mistral's reasoning models send typed parts in place of a string."""

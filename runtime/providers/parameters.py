@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from runtime.providers.api_errors import APIError
-from runtime.providers.port import Call
+from runtime.providers.port import Call, FunctionCall, Message
 from runtime.providers.presets import Preset
 from runtime.wire import as_text
 
@@ -32,7 +32,7 @@ def adapted(call: Call, refused: Refused) -> Call:
 def request_body(call: Call, preset: Preset, refused: Refused) -> dict[str, object]:
     body: dict[str, object] = _chosen(call) | {
         "model": call.model,
-        "messages": [message.model_dump() for message in call.messages],
+        "messages": [_message_body(message) for message in call.messages],
         "stream": True,
     }
     if call.limit != "unsent":
@@ -42,6 +42,21 @@ def request_body(call: Call, preset: Preset, refused: Refused) -> dict[str, obje
         body["stream_options"] = {"include_usage": True}
     optional = {"temperature": call.temperature, "tools": call.tools or None}
     return body | {name: value for name, value in optional.items() if value is not None}
+
+
+def _message_body(message: Message) -> dict[str, object]:
+    body: dict[str, object] = {"role": message.role, "content": message.content}
+    if message.tool_calls:
+        body |= (message.reasoning or {}) | {"content": message.content or None}
+        body["tool_calls"] = [_call_body(call) for call in message.tool_calls]
+    if message.tool_call_id:
+        body["tool_call_id"] = message.tool_call_id
+    return body
+
+
+def _call_body(call: FunctionCall) -> dict[str, object]:
+    extra = {} if call.extra_content is None else {"extra_content": call.extra_content}
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}, **extra}
 
 
 def refused_by(error: APIError, call: Call, body: dict[str, object]) -> Refused:

@@ -7,10 +7,10 @@ from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from runtime.wire import Wire, as_text
+from runtime.wire import Wire, as_text, omitted_when
 
 Channel = Literal["output", "thinking"]
-Role = Literal["system", "user", "assistant"]
+Role = Literal["system", "user", "assistant", "tool"]
 JsonObject = dict[str, JsonValue]
 
 
@@ -31,14 +31,32 @@ class Usage(BaseModel):
         return Usage.of(self.prompt_tokens + other.prompt_tokens, self.completion_tokens + other.completion_tokens)
 
 
+class FunctionCall(Wire):
+    """A tool call as a model wrote it."""
+
+    id: str
+    name: str
+    arguments: str
+    extra_content: JsonValue = omitted_when(None)
+    """Gemini's thought signature, which it must be sent again."""
+
+
 class Message(Wire):
     role: Role = "user"
     content: str
+    tool_calls: tuple[FunctionCall, ...] = omitted_when(())
+    tool_call_id: str | None = omitted_when(None)
+    reasoning: JsonObject | None = omitted_when(None)
+    """The keys, such as `reasoning_content`, that came with `tool_calls` and must be sent back with them."""
+
+    @property
+    def calls_as_text(self) -> list[str]:
+        return [f"\n{call.name}({call.arguments})" for call in self.tool_calls]
 
 
 def prompt_text(messages: Sequence[Message]) -> str:
     """A request's messages as one text. A lone user message is just itself."""
-    return "".join(labelled([(message.role, [message.content]) for message in messages]))
+    return "".join(labelled([(message.role, [message.content, *message.calls_as_text]) for message in messages]))
 
 
 def labelled(messages: Sequence[tuple[Role, Sequence[str]]]) -> tuple[str, ...]:
@@ -103,6 +121,9 @@ class Reply:
     refusal: str | None = None
     """What the model said in place of an answer, with the finish reason `refusal`."""
     cache_write_tokens: int = 0
+    tool_calls: tuple[FunctionCall, ...] = ()
+    reasoning: JsonObject | None = None
+    """As in `Message`."""
 
 
 class ProviderError(Exception):

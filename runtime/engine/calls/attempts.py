@@ -123,7 +123,7 @@ class _Attempts:
             reply = await provider.complete(call.request, stream)
         except ProviderError as error:
             return self._after_error(error)
-        usage = reply.usage or route.estimate(len(call.request.prompt), stream.characters + len(reply.refusal or ""))
+        usage = reply.usage or route.estimate(len(call.request.prompt), stream.characters + _unstreamed(reply))
         cost = route.price(usage, reply.cached_tokens) if reply.reported_cost is None else rounded(reply.reported_cost)
         bill: dict[str, Any] = {"usage": usage, "cost_usd": cost, "estimated": reply.estimated or reply.usage is None}
         thinking, output = ("", stream.output) if stream.has_thinking else split_reasoning(stream.output)
@@ -136,6 +136,8 @@ class _Attempts:
             output=output,
             thinking=thinking,
             finish_reason=reply.finish_reason,
+            function_calls=reply.tool_calls,
+            reasoning=reply.reasoning,
             duration_ms=_milliseconds(clock() - started),
             first_token_ms=stream.first_token_at and _milliseconds(stream.first_token_at - started),
         )
@@ -186,7 +188,8 @@ class _Attempts:
     def _warn_of_dropped_parameters(self) -> None:
         route, sent = self._call.route, self._call.request
         names = ("temperature", "reasoning_effort", "response_format")
-        dropped = [name for name in names if route.parameters[name] is not None and getattr(sent, name) is None]
+        wanted = {**route.parameters} | ({"response_format": None} if self._call.prompt.may_call_tools else {})
+        dropped = [name for name in names if wanted[name] is not None and getattr(sent, name) is None]
         dropped += [name for name in route.parameters["params"] if name not in sent.params]
         if dropped:
             instead = " The schema is in the prompt instead." if "response_format" in dropped else ""
@@ -205,6 +208,11 @@ class _Attempts:
                 f'"{call.visit.step.id}", so it probably dropped most of it. Raise the server\'s context length '
                 "(OLLAMA_CONTEXT_LENGTH in Ollama), or shorten the prompt.",
             )
+
+
+def _unstreamed(reply: Reply) -> int:
+    """The characters that the model wrote besides its text."""
+    return len(reply.refusal or "") + sum(len(call.name) + len(call.arguments) for call in reply.tool_calls)
 
 
 def _milliseconds(seconds: float) -> int:

@@ -16,8 +16,10 @@ from runtime.ladder.matching import JsonSchema
 from runtime.providers.catalog import Catalog
 from runtime.providers.port import Call, PlanningProvider, Provider, Usage
 from runtime.providers.presets import DEFAULT_OUTPUT_LIMIT
+from runtime.wire import as_json
 
 CHAT_TEMPLATE_TOKENS = 64
+TOOL_TEMPLATE_TOKENS = 600
 # Fine enough for one token of the cheapest model, and coarse enough to survive a JSON number exactly.
 SMALLEST_AMOUNT = Decimal("1e-10")
 
@@ -30,16 +32,18 @@ class Route:
     provider: Provider | None
     model: str
     max_tokens: int
+    """0 for a step that calls no model."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """The other fields of its calls."""
 
     def __str__(self) -> str:
         return f"{self.provider_name}:{self.model}"
 
-    def request(self, prompt: Prompt, node: Node) -> Call:
-        """What the node sends at its current turn."""
-        messages = prompt.messages + node.conversation
-        return Call.of(self.model, messages, max_tokens=self.max_tokens, **self.parameters, may_change=False)
+    def request(self, prompt: Prompt) -> Call:
+        parameters = {**self.parameters, "tools": prompt.tools}
+        if prompt.may_call_tools:  # On many servers a response format would leave no way to call one.
+            parameters["response_format"] = None
+        return Call.of(self.model, prompt.messages, max_tokens=self.max_tokens, **parameters, may_change=False)
 
     def adapt(self, request: Call) -> Call:
         """A provider that cannot say what it takes may know nothing of response formats."""
@@ -53,9 +57,11 @@ class Route:
 
     def worst_case(self, request: Call) -> Decimal | None:
         """No tokenizer makes more tokens than there are bytes."""
-        if self is SANDBOX:
+        if not self.max_tokens:
             return Decimal(0)
         size = len(request.with_schema_in_prompt().prompt.encode())
+        if extras := [*request.tools, *(message.reasoning for message in request.conversation if message.reasoning)]:
+            size += len(as_json(extras).encode()) + TOOL_TEMPLATE_TOKENS
         usage = Usage.of(size + CHAT_TEMPLATE_TOKENS * max(1, len(request.conversation)), self.max_tokens)
         if isinstance(self.provider, PlanningProvider) and (price := self.provider.highest_price(self.model, usage)):
             return rounded(price)
@@ -66,17 +72,13 @@ class Route:
         return Usage.of(prompt, min(reply, self.max_tokens))
 
 
-SANDBOX = Route("sandbox", None, "python", 0)
-"""In place of a model, for a code step."""
-
-
 def rounded(amount: Decimal) -> Decimal:
     return amount.quantize(SMALLEST_AMOUNT)
 
 
 def route_of(state: RunState, visit: Visit, catalog: Catalog, quota_left: Decimal | None = None) -> Route:
     if not visit.step.calls_model:
-        return SANDBOX
+        return Route("tool", None, visit.step.tool, 0) if visit.step.tool else Route("sandbox", None, "python", 0)
     settings, output = settings_of(state, visit.step), visit.step.output
     name, _, model = (settings.model or "").partition(":")
     provider = catalog.providers.get(name)

@@ -4,33 +4,45 @@ import time
 import zlib
 from datetime import datetime
 
+from runtime.engine.calls.budget import tool_ceiling
 from runtime.engine.calls.node_call import NodeCall
 from runtime.engine.calls.replies import DryRunReplies
+from runtime.engine.flow.endings import CeilingHit
 from runtime.engine.ports import Resources
+from runtime.engine.state import Node, RunState, Visit
 from runtime.events import Value
 from runtime.tools.python import PythonSandbox
+
+
+def clock_and_seed(state: RunState, visit: Visit, node: Node) -> tuple[datetime, int]:
+    """Nothing in the seed comes from the run's id, which a fork or replay changes."""
+    place = (state.clock, state.instances_started, visit.loop, visit.step.id, visit.number, node.number)
+    return datetime.fromisoformat(state.clock), zlib.crc32(repr(place).encode())
 
 
 class CodeReplies:
     def __init__(self, sandbox: PythonSandbox, resources: Resources) -> None:
         self._sandbox, self._resources = sandbox, resources
 
-    async def answer(self, call: NodeCall) -> None:
+    async def answer(self, call: NodeCall) -> CeilingHit | None:
         state, visit = call.log.state, call.visit
         if state.options.dry_run:
-            return await DryRunReplies().answer(call)
+            await DryRunReplies().answer(call)
+            return None
         fields = {
             name: values.text if isinstance(values, Value) else [value.text for value in values]
             for name, values in call.prompt.values
         }
-        # Nothing in the seed comes from the run's id, which a fork or replay changes.
-        place = (state.clock, state.instances_started, visit.loop, visit.step.id, visit.number, call.node.number)
-        seed, clock = zlib.crc32(repr(place).encode()), datetime.fromisoformat(state.clock)
+        clock, seed = clock_and_seed(state, visit, call.node)
         async with self._resources.sandbox():
+            if not call.node.attempts and (hit := tool_ceiling(state, visit)):
+                return hit
             call.start()
             started = time.monotonic()
             result = await self._sandbox.run(visit.step.code or "", {"fields": fields}, clock=clock, seed=seed)
         if result.error:
-            return call.fail(result.error, printed=result.printed)
-        duration_ms = round((time.monotonic() - started) * 1000)
-        return await call.complete_for_free(result.output, duration_ms, finish_reason="stop", printed=result.printed)
+            call.fail(result.error, printed=result.printed)
+        else:
+            duration_ms = round((time.monotonic() - started) * 1000)
+            await call.complete_for_free(result.output, duration_ms, finish_reason="stop", printed=result.printed)
+        return None

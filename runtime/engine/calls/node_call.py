@@ -1,20 +1,24 @@
 """One turn of one node, and the events that record it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from typing import Any, Literal
 
 from runtime.engine.calls.billing import Route, cut_attempt
-from runtime.engine.calls.structured import Checked, check_reply, repair_request
+from runtime.engine.calls.structured import check_reply, repair_request
 from runtime.engine.ports import Resources
 from runtime.engine.state import Node, Visit
 from runtime.engine.state.live_log import LiveLog, Stream
-from runtime.engine.steps.effort import QUICK_MICROSECONDS
+from runtime.engine.state.log import T
+from runtime.engine.steps.effort import off_the_loop
 from runtime.engine.steps.prompts import Prompt
+from runtime.engine.tools import asking
 from runtime.events import Message, NodeComplete, NodeFailed, NodeStart, RunError, Token, TurnComplete
-from runtime.ladder.matching import JsonSchema, json_effort
-from runtime.providers.port import Usage
+from runtime.ladder.matching import json_effort
+from runtime.providers.endings import ending_of
+from runtime.providers.port import FunctionCall, JsonObject, Usage
 
 
 class NodeCall:
@@ -24,7 +28,7 @@ class NodeCall:
         self, log: LiveLog, visit: Visit, node: Node, route: Route, prompt: Prompt, resources: Resources
     ) -> None:
         self.log, self.visit, self.node, self.route = log, visit, node, route
-        self.request = route.request(prompt, node)
+        self.request = route.request(prompt)
         self.worst_case = route.worst_case(self.request)
         self.objection: str | None = None
         """Set by a source that leaves the call unanswered because the host objects to it."""
@@ -36,7 +40,7 @@ class NodeCall:
         if route.provider is self.route.provider:
             self.request = replace(self.request, max_tokens=route.max_tokens)
         else:
-            self.request = route.request(self.prompt, self.node)
+            self.request = route.request(self.prompt)
         self.route, self.worst_case = route, route.worst_case(self.request)
 
     def start(self) -> Stream:
@@ -63,18 +67,35 @@ class NodeCall:
         )
         return Stream(self.log, self._place, self.node.attempts)
 
-    async def complete(self, output: str, **reply: Any) -> None:
-        """End the turn with the fields of a `ModelReply`. JSON that needs repair leads to another turn."""
+    async def complete(
+        self,
+        output: str,
+        function_calls: Sequence[FunctionCall] = (),
+        reasoning: JsonObject | None = None,
+        **reply: Any,
+    ) -> None:
+        """End the turn with the fields of a `ModelReply`. Tool calls, or JSON that needs repair, lead to another."""
         reply |= self._place | {"provider": self.route.provider_name, "model": self.route.model}
         reply |= {"attempts": self.node.attempts, "kind": self.visit.kind}
+        # A call that was cut off may look whole, and must not run.
+        is_cut = ending_of(reply["finish_reason"], output) == "cut"
+        if not is_cut and (calls := await self._tool_calls_in(output, function_calls)):
+            if self.prompt.may_call_tools:
+                asked = asking.numbered(self.log.state, calls)
+                return self.log.emit(
+                    TurnComplete(**reply, output=output, follow_up=[], tool_calls=asked, reasoning=reasoning)
+                )
+            step = self.visit.step
+            self.warn_once("rounds", f'Step "{step.id}" still called a tool after its maxRounds ({step.rounds}).')
         wanted = None if self.log.state.options.dry_run else self.visit.step.output
         if wanted is None:
             return self._end(NodeComplete(**reply, output=output))
-        checked = await self._check(output, wanted.json_schema)
+        schema = wanted.json_schema
+        checked = await self._compute(partial(check_reply, output, schema), json_effort(len(output), schema))
         if checked.violation is None:
             raw = None if checked.output == output else output
             return self._end(NodeComplete(**reply, output=checked.output, reply=raw))
-        if self.node.turn <= wanted.retries:
+        if sum(not turn.uses for turn in self.node.turns) < wanted.retries:
             follow_up = [Message(content=repair_request(checked.violation))]
             return self.log.emit(TurnComplete(**reply, output=output, follow_up=follow_up))
         self.log.emit(last := TurnComplete(**reply, output=output, follow_up=[]))
@@ -101,16 +122,20 @@ class NodeCall:
         if retry_in_ms is None:
             self.log.emit(NodeFailed(**self._place, message=message))
 
-    def warn_once(self, code: Literal["parameter_dropped", "prompt_truncated"], message: str) -> None:
+    def warn_once(self, code: Literal["parameter_dropped", "prompt_truncated", "rounds"], message: str) -> None:
         """For what is the same in each of a step's calls."""
         if (code, self.visit.step.id) not in self.log.state.reported:
             self.log.emit(RunError(**self.visit.place, message=message, code=code, non_fatal=True))
 
-    async def _check(self, output: str, schema: JsonSchema) -> Checked:
-        work, effort = partial(check_reply, output, schema), json_effort(len(output), schema)
-        if effort < QUICK_MICROSECONDS:
-            return work()
-        return await self._resources.in_thread(partial(self._resources.compute, work, effort))
+    async def _tool_calls_in(self, output: str, function_calls: Sequence[FunctionCall]) -> list[asking.Call]:
+        step = self.visit.step
+        if step.tool_keys:
+            effort = json_effort(len(output), asking.request_match(step))
+            return await self._compute(partial(asking.calls_in_text, step, output), effort)
+        return asking.function_calls(self.log.state, step, self.node, function_calls) if function_calls else []
+
+    async def _compute(self, work: Callable[[], T], effort: float) -> T:
+        return await off_the_loop(self._resources, work, effort)
 
     def _end(self, end: NodeComplete) -> None:
         self.log.emit(end)

@@ -4,7 +4,6 @@ from typing import Protocol
 
 from runtime.engine.calls.node_call import NodeCall
 from runtime.engine.flow.endings import CeilingHit
-from runtime.engine.state import Node
 
 
 class ReplySource(Protocol):
@@ -24,16 +23,10 @@ class KeptReplies:
         self._fallback = fallback
 
     async def answer(self, call: NodeCall) -> CeilingHit | None:
-        if (node := self._kept(call)) is None:
+        instance, step_id = call.log.state.instance, call.visit.step.id
+        is_first_turn = instance.retried and call.node.turn == 1
+        node = instance.kept_node(step_id, call.node.number, hash(call.request.messages)) if is_first_turn else None
+        if node is None:
             return await self._fallback.answer(call)
         await call.answer_for_free(node.output, finish_reason="length" if node.ending == "cut" else "stop", reused=True)
-        return None
-
-    @staticmethod
-    def _kept(call: NodeCall) -> Node | None:
-        group = call.log.state.instance.retried
-        for member in group.children if group else ():
-            node = member.nodes.get(call.node.number)
-            if node and node.status == "done" and member.step.id == call.visit.step.id and not member.is_stuck:
-                return node if node.request_hash == hash(call.request.messages) else None
         return None

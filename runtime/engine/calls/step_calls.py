@@ -10,17 +10,21 @@ from runtime.engine.calls.billing import Route, route_of
 from runtime.engine.calls.budget import call_ceiling, has_spare_call, overrun
 from runtime.engine.calls.code import CodeReplies
 from runtime.engine.calls.node_call import NodeCall
-from runtime.engine.calls.replies import ReplySource
+from runtime.engine.calls.replies import KeptReplies, ReplySource
 from runtime.engine.flow.endings import CeilingHit
-from runtime.engine.ports import Resources
+from runtime.engine.ports import Debugger, Resources
 from runtime.engine.state import Node, Visit
 from runtime.engine.state.live_log import LiveLog
 from runtime.engine.state.log import T, compute_here
 from runtime.engine.steps.effort import prompts_may_be_slow
 from runtime.engine.steps.fields import NoPromptError
 from runtime.engine.steps.prompts import Prompt, Prompts, Skip
+from runtime.engine.tools.conversation import prompt_at_turn
+from runtime.engine.tools.tool_calls import ToolCalls
+from runtime.engine.tools.tool_step import ToolStepReplies
 from runtime.events import NodeSkipped
 from runtime.providers.catalog import Catalog
+from runtime.tools.port import Toolbox
 from runtime.tools.python import PythonSandbox
 
 # Past either of these, calls start only as the process has room for them.
@@ -41,9 +45,18 @@ async def together(work: list[Coroutine[Any, Any, None]]) -> None:
 class StepCalls:
     """Makes the calls that the open step still owes. Afterwards its attributes say what, if anything, stopped them."""
 
-    def __init__(self, log: LiveLog, catalog: Catalog, replies: ReplySource, resources: Resources) -> None:
+    def __init__(
+        self,
+        log: LiveLog,
+        catalog: Catalog,
+        replies: ReplySource,
+        resources: Resources,
+        toolbox: Toolbox,
+        debugger: Debugger,
+    ) -> None:
         self._log, self._state, self._catalog, self._replies = log, log.state, catalog, replies
         self._resources, self._sandbox = resources, PythonSandbox()
+        self._toolbox, self._debugger = toolbox, debugger
         self._spend_ceiling: CeilingHit | None = None
         self._is_crowded = False
         self._call_ceiling: CeilingHit | None = None
@@ -70,7 +83,7 @@ class StepCalls:
         step, slow = visit.step, prompts_may_be_slow(self._state, visit)
         route = route_of(self._state, visit, self._catalog)
         prompts = Prompts(self._state, visit, self._resources.compute if slow else compute_here)
-        queue = deque(visit.having("waiting"))
+        queue = deque([] if visit.is_held_up else visit.having("waiting"))
 
         async def build(work: Callable[[], T]) -> T | None:
             try:
@@ -84,7 +97,7 @@ class StepCalls:
             """Stops at a node that is left unanswered, as at a ceiling."""
             while queue and (prompt := await build(partial(prompts.of, (node := queue.popleft()).number))):
                 await self._call_node(visit, node, route, prompt)
-                if node.status in ("waiting", "streaming"):
+                if node.status in ("waiting", "streaming") or visit.is_held_up:
                     break
 
         await build(prompts.check)
@@ -103,16 +116,31 @@ class StepCalls:
         return None
 
     async def _take_turns(self, visit: Visit, node: Node, route: Route, prompt: Prompt) -> None:
-        replies = self._replies if visit.step.calls_model else CodeReplies(self._sandbox, self._resources)
-        answered_turn = 0
-        while node.status == "waiting" and node.turn > answered_turn and not self._state.log_is_full:
-            if node.turn > 1 and not node.attempts and not has_spare_call(self._state):
+        state, step, replies = self._state, visit.step, self._replies_for(visit)
+        tools, answered_turn = None, 0
+        while node.status == "waiting" and node.turn > answered_turn and not state.log_is_full:
+            if node.owes_tool_results:
+                ports = self._toolbox, self._debugger, self._sandbox, self._resources
+                tools = tools or ToolCalls(self._log, visit, node, *ports)
+                await tools.settle()
+                self._call_ceiling = self._call_ceiling or tools.ceiling
+                if node.owes_tool_results:
+                    return None
+            if step.calls_model and node.turn > 1 and not node.attempts and not has_spare_call(state):
                 return self._hit_call_ceiling(visit)
             answered_turn = node.turn
-            call = NodeCall(self._log, visit, node, route, prompt, self._resources)
+            call = NodeCall(self._log, visit, node, route, prompt_at_turn(state, step, node, prompt), self._resources)
             self._spend_ceiling = await replies.answer(call) or self._spend_ceiling
             self.objection = call.objection or self.objection
         return None
+
+    def _replies_for(self, visit: Visit) -> ReplySource:
+        match visit.kind:
+            case "code":
+                return CodeReplies(self._sandbox, self._resources)
+            case "tool":
+                return KeptReplies(ToolStepReplies())
+        return self._replies
 
     def _hit_call_ceiling(self, visit: Visit) -> None:
         self._call_ceiling = self._call_ceiling or call_ceiling(self._state, visit)

@@ -17,7 +17,19 @@ from runtime.engine.starting import (
 )
 from runtime.engine.state import RunState
 from runtime.engine.state.log import Log
-from runtime.events import Budget, Event, Forked, NamedOptions, OptionChanges, Override, Program, RunChanged, StepStart
+from runtime.engine.tools.records import results_to_inherit
+from runtime.events import (
+    Budget,
+    Event,
+    Forked,
+    NamedOptions,
+    OptionChanges,
+    Override,
+    Program,
+    RunChanged,
+    StepStart,
+    ToolResultsInherited,
+)
 from runtime.ladder import MAXIMA, Ceilings, Ladder
 from runtime.providers.catalog import Catalog
 
@@ -57,12 +69,15 @@ def fork(
     program: Program | None = None,
     maxima: Ceilings = MAXIMA,
     by: str | None = None,
+    later: Iterable[Event] = (),
 ) -> None:
-    """Turn `log`, the fold of the moved prefix, into a paused fork."""
+    """Turn `log`, the fold of the moved prefix, into a paused fork. `later` has the parent's later tool results."""
     state = log.state
     if program and (program.id, program.source) == (state.top.program.id, state.top.program.source):
         program = None
     log.emit(Forked(parent_run_id=parent_run_id, at=state.seq + 1, inherited_calls=state.calls, by=by))
+    if results := results_to_inherit(later):
+        log.emit(ToolResultsInherited(results=results))
     ladder = (program or state.top.program).ladder
     model = changes.model and str(catalog.resolve(changes.model))
     changes = changes.model_copy(

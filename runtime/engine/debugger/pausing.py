@@ -7,16 +7,29 @@ from runtime.engine.calls.billing import close_attempts
 from runtime.engine.flow.endings import end_early
 from runtime.engine.ports import Breakpoint, Controls, Journal
 from runtime.engine.starting import RefusedError
-from runtime.engine.state import RunState, Visit
+from runtime.engine.state import Node, RunState, ToolUse, Visit
 from runtime.engine.state.log import Log
-from runtime.events import FORMAT, CursorMoved, FormatChanged, PauseReason, PipelineResumed, RunError, StepPaused
+from runtime.events import (
+    FORMAT,
+    CursorMoved,
+    FormatChanged,
+    PauseReason,
+    PipelineResumed,
+    RunError,
+    StepPaused,
+    ToolOutcome,
+)
 from runtime.ladder import JumpAction, Ladder, suggest
 from runtime.ladder.limits import MAX_LOG_CHARACTERS
 from runtime.providers.catalog import Catalog
 
+WAITING_FOR_ANSWER = "This run is waiting for a person's answer, and goes on by itself once it has one."
+
 
 class LiveDebugger:
     """Pauses a run where its controls ask."""
+
+    can_ask = True
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
@@ -44,6 +57,18 @@ class LiveDebugger:
     def holds_trouble(self, state: RunState, visit: Visit) -> bool:
         return self._journal.controls.pause_on_trouble
 
+    def stops_at_tools(self, state: RunState, visit: Visit) -> bool:
+        return any(
+            each.tools and each.step_id in (visit.step.id, visit.group_id) and each.loop_index in (None, visit.loop)
+            for each in self._journal.controls.breakpoints
+        )
+
+    def recorded_result(self, state: RunState, key: str) -> ToolOutcome | None:
+        return state.inherited_results.get(key)
+
+    def may_run_tool(self, visit: Visit, node: Node, use: ToolUse) -> bool:
+        return True
+
 
 def _reason_to_pause(state: RunState, controls: Controls) -> PauseReason | None:
     """Why the run should stop before the step at its cursor."""
@@ -55,7 +80,8 @@ def _reason_to_pause(state: RunState, controls: Controls) -> PauseReason | None:
         return "spend"
     positions = instance.ladder.positions
     here = positions[instance.cursor or ""]
-    if any(positions.get(b.step_id) == here and b.loop_index in (None, instance.loop) for b in controls.breakpoints):
+    before_steps = (each for each in controls.breakpoints if not each.tools)
+    if any(positions.get(b.step_id) == here and b.loop_index in (None, instance.loop) for b in before_steps):
         return "breakpoint"
     return controls.pause_request or ("step" if controls.stepping else None)
 
@@ -63,7 +89,8 @@ def _reason_to_pause(state: RunState, controls: Controls) -> PauseReason | None:
 def pause(log: Log, reason: PauseReason, message: str | None = None) -> None:
     instance = log.state.instance
     if instance.open:
-        visit = next(iter(instance.open.troubled), instance.open)
+        asking = [member for member in instance.open.members if reason == "input" and member.having("asking")]
+        visit = next(iter(instance.open.troubled or asking), instance.open)
         step_id, number = visit.step.id, visit.number
     else:
         step_id = instance.cursor or ""
@@ -89,6 +116,8 @@ def resume(log: Log, at: str | None = None, by: str | None = None) -> None:
     state, paused = log.state, log.state.pause
     if paused is None:
         raise RefusedError("The run is not paused.")
+    if paused.reason == "input":
+        raise RefusedError(WAITING_FOR_ANSWER)
     if at is not None:
         _check_destination(state.instance.ladder, at)
     step_id = at or paused.step_id

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from itertools import cycle, islice
 
-from runtime.engine.actions import LocalAction, RunStep, next_action, perform
+from runtime.engine.actions import LoadTools, LocalAction, RunStep, next_action, perform
 from runtime.engine.calls.billing import Route, route_of
 from runtime.engine.calls.budget import call_ceiling
 from runtime.engine.debugger import pausing
@@ -11,7 +11,8 @@ from runtime.engine.state import Node, RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.engine.steps.fields import NoPromptError
 from runtime.engine.steps.prompts import Prompt, Prompts, Skip
-from runtime.events import FieldSpan, Message, NodeSkipped
+from runtime.engine.tools.conversation import prompt_at_turn
+from runtime.events import FieldSpan, Message, NodeSkipped, ToolsLoaded
 from runtime.events.calls import Kind
 from runtime.ladder import MAX_NODES
 from runtime.providers.catalog import Catalog
@@ -44,12 +45,15 @@ class Preview(Wire):
 
 def preview(state: RunState, catalog: Catalog) -> Preview:
     """Rehearses the resume on `state`, which is therefore of no further use."""
-    if state.pause is None:
+    if state.pause is None or state.pause.reason == "input":
         return Preview()
     log = Log(state)
     pausing.resume(log)
-    while isinstance(action := next_action(state), LocalAction):
-        perform(log, action)
+    while isinstance(action := next_action(state), LocalAction | LoadTools):
+        if isinstance(action, LoadTools):  # Their schemas are not in a prompt's messages.
+            log.emit(ToolsLoaded(ladder_id=action.program.id, version=action.program.version, names=[], tools=[]))
+        else:
+            perform(log, action)
     if not isinstance(action, RunStep):
         return Preview(problem=state.ending.error if state.ending else None)
     visit = action.visit
@@ -80,15 +84,15 @@ def _next_calls(log: Log, visit: Visit, catalog: Catalog) -> list[NextCall]:
     for node in visit.having("waiting"):
         if isinstance(prompt := prompts.of(node.number), Skip):
             log.emit(NodeSkipped(**visit.place, node_number=node.number, reason=prompt.reason))
-        else:
-            calls.append(_next_call(visit, node, route, prompt))
+        elif not node.owes_tool_results:
+            calls.append(_next_call(visit, node, route, prompt_at_turn(log.state, visit.step, node, prompt)))
         if len(calls) == (1 if visit.step.type == "sequential" else MAX_NODES):
             break
     return calls
 
 
 def _next_call(visit: Visit, node: Node, route: Route, prompt: Prompt) -> NextCall:
-    request = route.adapt(route.request(prompt, node))
+    request = route.adapt(route.request(prompt))
     return NextCall(
         step_id=visit.step.id,
         node_number=node.number,

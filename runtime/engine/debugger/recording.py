@@ -14,6 +14,7 @@ from runtime.engine.starting import begin, with_providers
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.fold import apply
 from runtime.engine.state.log import Log
+from runtime.engine.tools.records import stands
 from runtime.ladder import MAXIMA, Ceilings
 from runtime.ladder.limits import MAX_LOG_CHARACTERS
 from runtime.providers.catalog import Catalog
@@ -78,6 +79,8 @@ class Recording:
         self.interventions: dict[Position, list[tuple[int, ev.Intervention]]] = defaultdict(list)
         self.edited_instructions: dict[int, str | None] = {}
         """By the seq of an edit to an instruction, what the ladder itself said."""
+        self.tools: list[ev.ToolsLoaded] = []
+        self.tool_results: dict[str, ev.ToolOutcome] = {}
         self.troubles: set[StepKey] = set()
         self.halt: tuple[int, ev.RunError] | None = None
         """An ending that came from outside the ladder, and the count of milestones before it."""
@@ -150,6 +153,10 @@ class Recording:
                 # A node that fails over its last reply is replayed from that reply.
                 if recorded := self.calls.get((step_key(state, visit), data.node_number, data.turn)):
                     recorded.outcome = recorded.outcome or data
+            case ev.ToolsLoaded():
+                self.tools.append(data)
+            case ev.ToolResult() if stands(data) or not self.live:
+                self.tool_results[data.key] = data.outcome
             case ev.TroubleFound() if state.instance.open:
                 self.troubles.add(step_key(state, state.instance.open))
             case ev.Intervention():

@@ -15,10 +15,11 @@ from runtime.engine.flow import answers, endings
 from runtime.engine.flow.knobs import count_loops, set_knobs
 from runtime.engine.ports import Library
 from runtime.engine.starting import RefusedError
-from runtime.engine.state import RunState, Visit
+from runtime.engine.state import Node, RunState, ToolUse, Visit
 from runtime.engine.state.log import Log
 from runtime.providers.catalog import Catalog
 from runtime.providers.port import Call
+from runtime.wire import as_text
 
 
 class RecordedReplies:
@@ -69,6 +70,10 @@ class RecordedReplies:
     async def _repeat(self, call: NodeCall, recorded: RecordedCall) -> None:
         self._used.add(recorded)
         match outcome := recorded.outcome:
+            case ev.TurnComplete() if outcome.tool_calls:
+                functions = [asked.function for asked in outcome.tool_calls if asked.function]
+                again = {"function_calls": functions, "reasoning": outcome.reasoning}
+                await call.answer_for_free(outcome.output, **again, finish_reason=outcome.finish_reason, reused=True)
             case ev.ModelReply():
                 reply = outcome.reply if isinstance(outcome, ev.NodeComplete) and outcome.reply else outcome.output
                 await call.answer_for_free(reply, finish_reason=outcome.finish_reason, reused=True)
@@ -109,6 +114,7 @@ class ReplayDebugger:
     def __init__(self, recording: Recording, replies: RecordedReplies, catalog: Catalog) -> None:
         self._recording, self._replies, self._catalog = recording, replies, catalog
         self._refused_through = 0
+        self.can_ask = False
 
     def before(self, log: Log, action: Action) -> bool:
         if self._halt(log):
@@ -133,6 +139,19 @@ class ReplayDebugger:
 
     def holds_trouble(self, state: RunState, visit: Visit) -> bool:
         return step_key(state, visit) in self._recording.troubles
+
+    def stops_at_tools(self, state: RunState, visit: Visit) -> bool:
+        return False
+
+    def recorded_result(self, state: RunState, key: str) -> ev.ToolOutcome | None:
+        return self._recording.tool_results.get(key)
+
+    def may_run_tool(self, visit: Visit, node: Node, use: ToolUse) -> bool:
+        if not self._recording.live:
+            call = f"{use.asked.tool}({as_text(use.arguments)})"
+            place = {"step_id": visit.step.id, "node_number": node.number}
+            self._replies.unanswered.append(ev.Divergence(**place, recorded=None, actual=call))
+        return self._recording.live
 
     def _halt(self, log: Log) -> bool:
         """Repeat an ending that came from outside the ladder, once the replay has come as far."""

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
+from runtime.engine.slates.edit_ops import EditError, apply_ops
 from runtime.events import Operation, Patch, SlateFile
 from runtime.ladder import Folder, Ladder, find_json
 from runtime.ladder.limits import MAX_SLATE_FILE_BYTES
+from runtime.providers.port import JsonObject
 from runtime.wire import as_text
 
 CHARACTERS_PER_TOKEN = 4
@@ -75,7 +77,8 @@ def write_effort(file: SlateFile, operations: Sequence[Operation]) -> float:
     """About how many microseconds `write_all` can take."""
     added = sum(len(as_text(operation.value)) for operation in operations)
     searched = any(operation.on == "mergeByKey" or operation.metatag for operation in operations)
-    return (size_of(file) + added) * len(operations) / 10 + (2 * added if searched else 0)
+    passes = sum(len(each.value) if each.on == "edit" and isinstance(each.value, list) else 1 for each in operations)
+    return (size_of(file) + added) * passes / 10 + (2 * added if searched else 0)
 
 
 def size_of(file: SlateFile) -> int:
@@ -97,8 +100,22 @@ def _write(file: SlateFile, folder: Folder, operation: Operation, array: "_Parse
         value = _combine_metatag(file.metatags.get(name), operation, declared.type if declared else None)
         _check_metatag(file, folder, name, value)
         return changed(file, "", metatag=name, value=value), ""
+    if operation.on == "edit":
+        return changed(file, "", content=edited(file, folder, operation.value)[0]), ""
     content, evicted = _fit(_combine(file.content, operation, array), folder)
     return changed(file, "", content=content), evicted
+
+
+def edited(file: SlateFile, folder: Folder, ops: JsonValue) -> tuple[str, list[JsonObject]]:
+    """As `apply_ops`. An edit is refused rather than trimmed, since evicting would undo what it meant."""
+    try:
+        content, applied = apply_ops(file.content, ops if isinstance(ops, list) else [ops])
+    except EditError as error:
+        raise WriteRefusedError(str(error)) from None
+    if not _fits(content, folder) and len(content) > len(file.content):
+        raise WriteRefusedError(_too_long(content, folder))
+    _check_size(file, changed(file, "", content=content))
+    return content, applied
 
 
 def _check_metatag(file: SlateFile, folder: Folder, name: str, value: JsonValue) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
+from typing import Any
 
 from runtime.engine.slates import files as slate_files
 from runtime.engine.slates.files import Written
@@ -30,7 +31,8 @@ def load_slates(log: Log, stored: Iterable[SlateFile]) -> None:
 
 
 def store_outputs(log: Log, visit: Visit) -> None:
-    """The step's `slateWrite`, for each finished node in turn."""
+    """The edits of each finished node in turn, and then the step's `slateWrite` for each."""
+    _store_edits(log, visit)
     if (rule := visit.step.slate_write) is None:
         return
     selections: dict[int | None, Selected] = {}
@@ -40,6 +42,15 @@ def store_outputs(log: Log, visit: Visit) -> None:
         if rule.on == "overwrite" and not selected.refusal:
             break
     _write(log, visit, rule, selections)
+
+
+def _store_edits(log: Log, visit: Visit) -> None:
+    if (tool := visit.step.slate_edit) is None:
+        return
+    for node in visit.having("done"):
+        for edit in node.slate_edits:
+            to, operation = SlateRef(**dict(tool.to), file=edit.file), Operation(on="edit", value=edit.ops)
+            _record(log, visit, to, node.number, operation, *_results(log, to, [operation]))
 
 
 def follow_write(log: Log, visit: Visit, write: Write) -> None:
@@ -69,8 +80,6 @@ def _objects_in(text: str) -> object:
 def _write(log: Log, visit: Visit, rule: SlateWrite | Write, selections: Mapping[int | None, Selected]) -> None:
     """`selections` are by node number."""
     to = rule.to
-    target = {"slate": to.slate, "folder": to.folder, "file": to.file, "metatag": to.metatag}
-    about = visit.place | target | {"ladder_id": log.state.instance.program.id}
     operations = {
         number: Operation(on=rule.on, value=selected.value, key=rule.key, metatag=to.metatag)
         for number, selected in selections.items()
@@ -78,26 +87,28 @@ def _write(log: Log, visit: Visit, rule: SlateWrite | Write, selections: Mapping
     }
     results = dict(zip(operations, _results(log, to, list(operations.values())), strict=True))
     for number, selected in selections.items():
-        result = results.get(number)
-        if result is None or result.refusal:
-            reason = result.refusal if result else selected.refusal
-            log.emit(SlateWritten(**about, node_number=number, applied=False, reason=reason))
-            if result:
-                message = f'Step "{visit.step.id}" could not write to {to.slate}/{to.folder}/{to.file}. {reason}'
-                log.emit(RunError(**visit.place, message=message, code="slate", non_fatal=True))
-            continue
+        if number in results:
+            _record(log, visit, to, number, operations[number], results[number])
+        else:
+            log.emit(SlateWritten(**_about(log, visit, to, number), applied=False, reason=selected.refusal))
+
+
+def _record(log: Log, visit: Visit, to: SlateRef, number: int | None, operation: Operation, result: Written) -> None:
+    about = _about(log, visit, to, number)
+    if result.refusal:
+        message = f'Step "{visit.step.id}" could not write to {to.slate}/{to.folder}/{to.file}. {result.refusal}'
         log.emit(
-            SlateWritten(
-                **about,
-                node_number=number,
-                applied=True,
-                operation=operations[number],
-                written=as_text(selected.value),
-                evicted=result.evicted or None,
-                patch=result.patch,
-                value=result.value,
-            )
+            SlateWritten(**about, applied=False, reason=result.refusal),
+            RunError(**visit.place, message=message, code="slate", non_fatal=True),
         )
+    else:
+        outcome = {"evicted": result.evicted or None, "patch": result.patch, "value": result.value}
+        log.emit(SlateWritten(**about, **outcome, applied=True, operation=operation, written=as_text(operation.value)))
+
+
+def _about(log: Log, visit: Visit, to: SlateRef, number: int | None) -> dict[str, Any]:
+    target = {"slate": to.slate, "folder": to.folder, "file": to.file, "metatag": to.metatag}
+    return visit.place | target | {"ladder_id": log.state.instance.program.id, "node_number": number}
 
 
 def _results(log: Log, to: SlateRef, operations: list[Operation]) -> list[Written]:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from runtime import events as ev
 from runtime.engine.slates.files import apply_patch, changed
-from runtime.engine.state import Attempt, Instance, Node, RunState, Spend, Visit
+from runtime.engine.state import Attempt, Instance, Node, RunState, Spend, ToolUse, Turn, Visit
 
 P = TypeVar("P", bound=ev.Payload)
 Rule = Callable[[RunState, P], None]
@@ -145,6 +145,7 @@ def _start_attempt(state: RunState, data: ev.NodeStart) -> None:
     if data.group_id and data.turn == data.attempt == 1:
         node.request_hash = hash(tuple(data.messages))
     state.calls += data.attempt == 1 and data.kind == "model"
+    state.tool_calls += data.attempt == 1 and data.kind == "code"
     state.milestones += data.attempt == 1
 
 
@@ -165,7 +166,8 @@ def _bill(state: RunState, data: ev.Bill) -> Node:
 @_on(ev.TurnComplete)
 def _finish_turn(state: RunState, data: ev.TurnComplete) -> None:
     node = _bill(state, data)
-    node.conversation += (ev.Message(role="assistant", content=data.output or "(no reply)"), *data.follow_up)
+    node.turns += (Turn(data, tuple(ToolUse(asked, asked.arguments) for asked in data.tool_calls)),)
+    state.tool_calls_asked += len(data.tool_calls)
     node.status, node.turn, node.attempts, node.failed_attempts = "waiting", data.turn + 1, 0, 0
 
 
@@ -173,6 +175,13 @@ def _finish_turn(state: RunState, data: ev.TurnComplete) -> None:
 def _finish_node(state: RunState, data: ev.NodeComplete) -> None:
     node = _bill(state, data)
     node.status, node.output, node.ending = "done", data.output, data.ending
+    node.turns, node.workspace = (), {}
+    if (
+        data.reused
+        and data.turn == 1
+        and (kept := state.instance.kept_node(data.step_id, node.number, node.request_hash))
+    ):
+        node.slate_edits = kept.slate_edits
 
 
 @_on(ev.AttemptEnded)
@@ -194,6 +203,53 @@ def _fail_node(state: RunState, data: ev.NodeFailed) -> None:
 @_on(ev.NodeSkipped)
 def _skip_node(state: RunState, data: ev.NodeSkipped) -> None:
     _node(state, data).status = "skipped"
+
+
+@_on(ev.ToolsLoaded)
+def _load_tools(state: RunState, data: ev.ToolsLoaded) -> None:
+    state.tools[data.ladder_id, data.version] = data.tools
+
+
+@_on(ev.ToolCall)
+def _start_tool(state: RunState, data: ev.ToolCall) -> None:
+    node = _node(state, data)
+    use = node.tool_use(data.call_id)
+    use.started, use.arguments, use.approved, use.workspace = data, data.arguments, None, node.workspace
+    state.tool_calls += data.attempt == 1
+
+
+@_on(ev.ToolResult)
+def _finish_tool(state: RunState, data: ev.ToolResult) -> None:
+    node = _node(state, data)
+    node.tool_use(data.call_id).result = data
+    if data.files:
+        kept = {path: content for path, content in node.workspace.items() if path not in data.files}
+        node.workspace = kept | {path: file.data for path, file in data.files.items() if file}
+    if data.edit:
+        node.slate_edits += (data.edit,)
+
+
+@_on(ev.ToolResultsInherited)
+def _inherit_results(state: RunState, data: ev.ToolResultsInherited) -> None:
+    state.inherited_results |= data.results
+
+
+@_on(ev.RequestOpened)
+def _open_request(state: RunState, data: ev.RequestOpened) -> None:
+    node = _node(state, data)
+    node.status, node.requests = "asking", (*node.requests, data)
+    state.requests_opened += 1
+
+
+@_on(ev.RequestAnswered)
+def _close_request(state: RunState, data: ev.RequestAnswered) -> None:
+    node = _node(state, data)
+    request = next(each for each in node.requests if each.request_id == data.request_id)
+    node.requests = tuple(each for each in node.requests if each is not request)
+    node.status = "asking" if node.requests else "waiting"
+    if not data.reject and data.text is None:
+        use = node.tool_use(request.call_id)
+        use.approved, use.arguments = request.reason, use.arguments if data.arguments is None else data.arguments
 
 
 @_on(ev.CallsEnded)
@@ -296,6 +352,7 @@ def _change(state: RunState, data: ev.RunChanged) -> None:
     if data.program:
         state.programs[data.program.id, data.program.version] = data.program
         state.slates_loaded.discard((data.program.id, data.program.version))
+        state.tools.pop((data.program.id, data.program.version), None)
     for instance in [instance for instance in state.stack if instance.program is state.top.program]:
         instance.knobs, instance.program = data.knobs, data.program or instance.program
 
@@ -308,5 +365,6 @@ def _change_format(state: RunState, data: ev.FormatChanged) -> None:
 @_on(ev.Forked)
 def _fork(state: RunState, data: ev.Forked) -> None:
     state.spend_at_pause = state.instance.retried = None
+    state.is_fork = True
     for instance in state.stack:
         instance.spend = Spend()

@@ -5,11 +5,25 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Literal
 
-from runtime.events import Bill, Message, NamedOptions, PipelineComplete, Program, SlateFile, StepPaused, Value
+from runtime.engine.state.turns import ToolUse, Turn
+from runtime.events import (
+    Bill,
+    HeldEdit,
+    Message,
+    NamedOptions,
+    PipelineComplete,
+    Program,
+    RequestOpened,
+    SlateFile,
+    StepPaused,
+    ToolOutcome,
+    Value,
+)
 from runtime.events.calls import Kind
 from runtime.ladder import Ceilings, Ladder, Step
 from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Usage
+from runtime.tools.port import ToolSpec, Workspace
 
 
 @dataclass(slots=True)
@@ -26,15 +40,19 @@ class Attempt:
 @dataclass(slots=True)
 class Node:
     number: int
-    status: Literal["waiting", "streaming", "done", "failed", "skipped"] = "waiting"
+    status: Literal["waiting", "streaming", "asking", "done", "failed", "skipped"] = "waiting"
     output: str = ""
     ending: ReplyEnding = "whole"
     pruned: bool = False
     edited_since_gate: bool = False
     failure: str = ""
     turn: int = 1
-    conversation: tuple[Message, ...] = ()
-    """The replies of its earlier turns, and what was said back to each."""
+    turns: tuple[Turn, ...] = ()
+    """Its earlier ones, until it has its output."""
+    requests: tuple[RequestOpened, ...] = ()
+    """Those that are open. While there are any, it is `asking`."""
+    workspace: Workspace = field(default_factory=dict)
+    slate_edits: tuple[HeldEdit, ...] = ()
     attempts: int = 0
     """At the current turn."""
     failed_attempts: int = 0
@@ -46,6 +64,18 @@ class Node:
     @property
     def survives(self) -> bool:
         return self.status == "done" and not self.pruned
+
+    @property
+    def tool_uses(self) -> list[ToolUse]:
+        return [use for turn in self.turns for use in turn.uses]
+
+    @property
+    def owes_tool_results(self) -> bool:
+        return bool(self.turns) and any(use.result is None for use in self.turns[-1].uses)
+
+    def tool_use(self, call_id: str | None) -> ToolUse:
+        """One that its last reply asked for."""
+        return next(use for use in self.turns[-1].uses if use.asked.call_id == call_id)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -93,7 +123,7 @@ class Visit:
 
     @property
     def kind(self) -> Kind:
-        return "code" if self.step.type == "code" else "model"
+        return self.step.type if self.step.type in ("code", "tool") else "model"
 
     @property
     def width(self) -> int:
@@ -102,7 +132,16 @@ class Visit:
 
     @property
     def owes_calls(self) -> bool:
-        return any(member.having("waiting") for member in self.members)
+        return any(member.having("waiting") and not member.is_held_up for member in self.members)
+
+    @property
+    def is_held_up(self) -> bool:
+        """It is sequential, and the node whose turn it is waits for a person."""
+        return self.step.type == "sequential" and bool(self.having("asking"))
+
+    @property
+    def requests(self) -> list[RequestOpened]:
+        return [request for member in self.members for node in member.nodes.values() for request in node.requests]
 
     @property
     def is_stuck(self) -> bool:
@@ -187,6 +226,14 @@ class Instance:
         assert self.open is not None
         return self.open if self.open.step.id == step_id else self.open.child(step_id)
 
+    def kept_node(self, step_id: str, number: int, request_hash: int | None) -> Node | None:
+        """When a group runs again for another member's sake, what the node gave for the same request last time."""
+        for member in self.retried.children if self.retried else ():
+            before = member.nodes.get(number)
+            if before and before.status == "done" and member.step.id == step_id and not member.is_stuck:
+                return before if before.request_hash == request_hash else None
+        return None
+
     @property
     def answer(self) -> Node | None:
         """The exit step's latest survivor."""
@@ -210,6 +257,10 @@ class RunState:
     slates: dict[str, dict[tuple[str, str, str], SlateFile]] = field(default_factory=dict)
     """The run's own copy, by ladder id and path."""
     slates_loaded: set[tuple[str, int | None]] = field(default_factory=set)
+    tools: dict[tuple[str, int | None], list[ToolSpec]] = field(default_factory=dict)
+    """By ladder id and version."""
+    inherited_results: dict[str, ToolOutcome] = field(default_factory=dict)
+    is_fork: bool = False
     instructions: dict[tuple[str, str], str] = field(default_factory=dict)
     """Prompts edited by hand, by ladder id and step."""
     history: dict[tuple[str, int, str], Visit] = field(default_factory=dict)
@@ -219,6 +270,10 @@ class RunState:
     log_limit: int | None = None
     hops: int = 0
     calls: int = 0
+    tool_calls: int = 0
+    """With the nodes of code steps."""
+    tool_calls_asked: int = 0
+    requests_opened: int = 0
     milestones: int = 0
     """How far the run has come, in a measure that a faithful replay shares."""
     repeated_through: int = 0
@@ -247,6 +302,11 @@ class RunState:
     @property
     def spend(self) -> Spend:
         return self.top.spend
+
+    @property
+    def requests(self) -> list[RequestOpened]:
+        """Those that are open."""
+        return self.instance.open.requests if self.instance.open else []
 
     @property
     def log_is_full(self) -> bool:

@@ -1,6 +1,11 @@
 """Which of a step's work may be slow. How slow is in a user's hands, so it must not be done on the event loop."""
 
+from collections.abc import Callable
+from functools import partial
+
+from runtime.engine.ports import Resources
 from runtime.engine.state import RunState, Visit
+from runtime.engine.state.log import T
 from runtime.ladder import JumpAction
 from runtime.ladder.matching import json_effort
 from runtime.ladder.selectors import Selector
@@ -9,13 +14,22 @@ QUICK_MICROSECONDS = 5_000
 SMALL_RUN_CHARACTERS = 16_000
 
 
+async def off_the_loop(resources: Resources, work: Callable[[], T], effort: float) -> T:
+    """The result of pure, picklable work, which is done here only if it is quick."""
+    if effort < QUICK_MICROSECONDS:
+        return work()
+    return await resources.in_thread(partial(resources.compute, work, effort))
+
+
 def may_be_slow(state: RunState, visit: Visit) -> bool:
     """Whether planning or completing the step can take more than a few milliseconds."""
     effort = 0.0
     for member in visit.members:
         step = member.step
         passes_fields = any(isinstance(action, JumpAction) and action.jump.pass_fields for action in step.actions)
-        if step.dynamic or ((step.writes or step.for_each or passes_fields) and state.size > SMALL_RUN_CHARACTERS):
+        if step.dynamic or (
+            (step.writes or step.slate_edit or step.for_each or passes_fields) and state.size > SMALL_RUN_CHARACTERS
+        ):
             return True
         if any(write.to.metatag for write in step.writes):  # Its schema may be slow on a value of any size.
             return True

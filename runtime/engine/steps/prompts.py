@@ -1,7 +1,7 @@
 """From a step's fields to the messages that a node sends."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 from runtime.engine.calls.settings import settings_of
 from runtime.engine.state import RunState, Visit
@@ -11,13 +11,15 @@ from runtime.engine.steps.sources import Reader
 from runtime.events import FieldSpan, Message, Value
 from runtime.ladder import MAX_NODES, ItemField
 from runtime.ladder.limits import MAX_NODE_PROMPT_CHARACTERS, MAX_PROMPT_CHARACTERS
+from runtime.providers.port import JsonObject
 
+_INSTRUCTION = "[System Instruction]\n"
 Fields = list[tuple[str, Value | list[Value]]]
 
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    """A node's first turn. Later turns add to its messages."""
+    """What a node sends at one turn. `Prompts` builds the first, and `tools/conversation.py` adds to that."""
 
     before: tuple[Message, ...]
     """The system message, examples and history, in the chat format."""
@@ -25,14 +27,42 @@ class Prompt:
     """Of the user message. Nodes share them, so a long input is held once until each call is sent."""
     fields: list[FieldSpan]
     values: Fields
+    ending: tuple[str, ...] = ()
+    """The instruction, when it is in the user message."""
+    after: tuple[Message, ...] = ()
+    """Its earlier turns."""
+    tools: tuple[JsonObject, ...] = ()
+    may_call_tools: bool = False
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.pieces)) + sum(len(message.content) for message in self.before)
+        return sum(map(len, self.pieces + self.ending)) + sum(len(each.content) for each in self.before + self.after)
 
     @property
     def messages(self) -> tuple[Message, ...]:
-        return (*self.before, Message(content="".join(self.pieces)))
+        gap = "\n\n" if self.pieces and self.ending else ""
+        return (*self.before, Message(content="".join((*self.pieces, gap, *self.ending))), *self.after)
+
+    def with_fields(self, fields: Fields, share: Callable[[str], str] = str) -> "Prompt":
+        """`share` gives the copy of a text that other prompts hold already."""
+        pieces, spans, end = list(self.pieces), list(self.fields), sum(map(len, self.pieces))
+        for name, values in fields:
+            gap = "\n\n" if pieces else ""
+            for label, value in _labelled(name, values):
+                pieces += [lead := f"{gap}{label}: ", share(value.text)]
+                start, end = end + len(lead), end + len(lead) + len(value.text)
+                place = {"start": start, "end": end, "message": len(self.before)}
+                spans.append(FieldSpan(name=name, label=label, **place, origins=value.origins, via=value.via))
+                gap = "\n"
+        return replace(self, pieces=tuple(pieces), fields=spans)
+
+    def with_instruction(self, text: str) -> "Prompt":
+        """Added to the step's own, wherever that is."""
+        if self.before and (first := self.before[0]).role == "system":
+            return replace(
+                self, before=(Message(role="system", content=f"{first.content}\n\n{text}"), *self.before[1:])
+            )
+        return replace(self, ending=(*self.ending, "\n\n" if self.ending else _INSTRUCTION, text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,22 +115,12 @@ class Prompts:
             yield field.name, read
 
     def _render(self, fields: Fields) -> Prompt:
-        pieces: list[str] = []
-        spans: list[FieldSpan] = []
-        for name, values in fields:
-            gap = "\n\n" if spans else ""
-            for label, value in _labelled(name, values):
-                pieces += [lead := f"{gap}{label}: ", self._texts.setdefault(value.text, value.text)]
-                start = (spans[-1].end if spans else 0) + len(lead)
-                place = {"start": start, "end": start + len(value.text), "message": len(self._before)}
-                spans.append(FieldSpan(name=name, label=label, **place, origins=value.origins, via=value.via))
-                gap = "\n"
-        if not spans and self._before and self._before[0].role == "system":
+        empty = Prompt(self._before, (), [], fields, self._ending)
+        prompt = empty.with_fields(fields, lambda text: self._texts.setdefault(text, text))
+        if not prompt.fields and self._before and self._before[0].role == "system":
             # With no fields, the instruction is the user's message.
-            return Prompt(self._before[1:], (self._before[0].content,), spans, fields)
-        if self._ending:
-            pieces += ["\n\n" if spans else "", *self._ending]
-        return Prompt(self._before, tuple(pieces), spans, fields)
+            return Prompt(self._before[1:], (self._before[0].content,), [], fields)
+        return prompt
 
 
 def _labelled(name: str, values: Value | list[Value]) -> list[tuple[str, Value]]:
@@ -113,7 +133,7 @@ def _frame(state: RunState, visit: Visit) -> tuple[tuple[Message, ...], tuple[st
     if not step.calls_model:
         return (), ()
     if not (step.examples or step.history or settings_of(state, step).message_format == "chat"):
-        return (), ("[System Instruction]\n", instruction) if instruction else ()
+        return (), (_INSTRUCTION, instruction) if instruction else ()
     turns: list[Message] = []
     for example in step.examples:
         turns += [Message(content=example.user), Message(role="assistant", content=example.assistant)]

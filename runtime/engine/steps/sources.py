@@ -129,7 +129,7 @@ class Reader:
     def _pairs(self, ref: StepRef, source: Visit) -> bool:
         """Whether, with no `nodeRef`, each node of the reader takes the source's node of the same number."""
         steps = (self.visit.step, source.step)
-        parallel = all(step.type in ("normal", "code") and (step.nodes is not None or step.for_each) for step in steps)
+        parallel = all(step.is_parallel and (step.nodes is not None or step.for_each) for step in steps)
         return ref.node_ref is None and parallel and self.visit.nodes.keys() <= source.nodes.keys()
 
     def _number(self, ref: StepRef) -> int | None:

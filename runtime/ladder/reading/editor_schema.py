@@ -78,6 +78,7 @@ class _SchemaWriter:
         shorthands: dict[tuple[type[Part], str], Schema] = {
             (Step, "fields"): {"type": "string", "pattern": f"^{CLONE_PREFIX}"},
             (Step, "if"): _TEXT,
+            (Step, "tools"): {"type": "string"},
             (Step, "forEach"): {"type": "string"},
             (ForEach, "concurrency"): {"type": "integer", "minimum": 1},
             (Ladder, "ladrVersion"): _TEXT,

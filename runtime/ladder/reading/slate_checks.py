@@ -4,6 +4,7 @@ from runtime.ladder.model import Ladder
 from runtime.ladder.reading.problems import Report
 from runtime.ladder.slates import BUILT_IN_METATAGS, LISTING_METATAGS, Folder, Metatag
 from runtime.ladder.sources import SlateRef
+from runtime.ladder.tools import FolderRef
 from runtime.ladder.wording import quote, quoted_list
 from runtime.ladder.writes import BaseWrite
 
@@ -42,7 +43,7 @@ def _check_metatags(metatags: list[Metatag], report: Report) -> None:
 
 
 def check_slate_read(reference: SlateRef, ladder: Ladder, report: Report) -> None:
-    if folder := _find_folder(reference, ladder, report):
+    if folder := find_folder(reference, ladder, report):
         built_in = BUILT_IN_METATAGS if reference.file else BUILT_IN_METATAGS + LISTING_METATAGS
         _check_file(reference, folder, built_in, report)
 
@@ -53,7 +54,7 @@ def check_slate_write(write: BaseWrite, ladder: Ladder, report: Report) -> None:
         report.error(
             report.location(write, "on"), 'mergeByKey needs "key": the property that identifies an item. Add it.'
         )
-    if not (folder := _find_folder(target, ladder, report)):
+    if not (folder := find_folder(target, ladder, report)):
         return
     if folder.access == "read":
         message = f'it writes to the read-only folder {quote(folder.name)}. Give the folder "access: readWrite".'
@@ -68,7 +69,7 @@ def check_slate_write(write: BaseWrite, ladder: Ladder, report: Report) -> None:
         _check_file(target, folder, (), report)
 
 
-def _find_folder(reference: SlateRef, ladder: Ladder, report: Report) -> Folder | None:
+def find_folder(reference: SlateRef | FolderRef, ladder: Ladder, report: Report) -> Folder | None:
     if (folder := ladder.folder(reference.slate, reference.folder)) or not reference.slate:
         return folder
     slate = next((slate for slate in ladder.slates if slate.title == reference.slate), None)

@@ -12,6 +12,7 @@ from runtime.ladder.reading.elements import Location, Mapping
 from runtime.ladder.reading.problems import Report
 from runtime.ladder.reading.shapes import keys_of
 from runtime.ladder.reading.slate_checks import check_slate_read, check_slate_write
+from runtime.ladder.reading.tool_checks import check_tools
 from runtime.ladder.reading.work_checks import check_work
 from runtime.ladder.settings import ModelSettings
 from runtime.ladder.sources import SlateRef, Source, StepRef
@@ -35,6 +36,7 @@ class StepChecks:
         self._check_role()
         self._check_counts()
         check_work(self.step, self.ladder, self.report)
+        check_tools(self.step, self.ladder, self.report)
         if self.step.for_each and isinstance(source := self.step.for_each.source, StepRef):
             self._check_order(source, '"forEach"', 'read an earlier loop with "loopRef"')
         for field in self.step.fields:
@@ -76,9 +78,9 @@ class StepChecks:
 
     def _check_role(self) -> None:
         step, is_exit = self.step, self.step.id == self.ladder.exit
-        if is_exit and step.type in ("normal", "code") and step.for_each:
+        if is_exit and step.is_parallel and step.for_each:
             self._error(step, "forEach", "the exit step gives one answer. Add a step after it that joins the outputs.")
-        elif is_exit and step.type in ("normal", "code") and step.nodes not in (None, 1):
+        elif is_exit and step.is_parallel and step.nodes not in (None, 1):
             message = 'the exit step gives one answer. Remove "nodes", or add "type: sequential" to take its last node.'
             self._error(step, "nodes", message)
         if step.timeline == "init" and step.nodes is not None:

@@ -24,12 +24,10 @@ from runtime.ladder.reading.shorthands import (
     EXTRA_KEYS,
     KEY_ALIASES,
     SHORTHANDS,
-    TOOL_KEYS,
     UNSUPPORTED_KEYS,
     normalize_keys,
 )
 from runtime.ladder.selectors import Selector
-from runtime.ladder.steps import Step
 from runtime.ladder.wording import closest_match, quote, quoted_list
 
 _NOT_FINITE = re.compile(r"[+-]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
@@ -60,7 +58,7 @@ class StructureReader:
         if kind is Gate:
             return self._gate(mapping)
         keys = keys_of(kind)
-        self.check_keys(mapping, [*keys, *EXTRA_KEYS.get(kind, {})], TOOL_KEYS if kind is Step else ())
+        self.check_keys(mapping, [*keys, *EXTRA_KEYS.get(kind, {})])
         values = SHORTHANDS[kind](mapping, self) if kind in SHORTHANDS else {}
         for name, key in keys.items():
             if key.attribute not in values and (element := mapping.get(name)):
@@ -204,7 +202,9 @@ class StructureReader:
                 if meant and meant not in mapping.values:
                     mapping.rename(key, meant)
             elif mapping.get(key):
-                self.report.error(location, f"{quote(key)} is a tool loop, and those are not supported. Remove it.")
+                self.report.error(
+                    location, f"{quote(key)} is a tool loop, which only the ladder's author may give a step."
+                )
             mapping.pop(key)
         return not unknown
 

@@ -11,19 +11,32 @@ from runtime.ladder.part import Part
 from runtime.ladder.reading.elements import Location, Mapping, Scalar
 from runtime.ladder.reading.problems import Report
 from runtime.ladder.reading.shapes import keys_of
+from runtime.ladder.reading.shorthands import TOOL_KEYS
 from runtime.ladder.selectors import path_error
 from runtime.ladder.settings import RESERVED_PARAMS, STANDARD_PARAMS, ModelSettings
 from runtime.ladder.steps import Step, parse_code
 from runtime.ladder.wording import closest_match, quote
 
 MAX_CODE_CHARACTERS = 100_000
-_MODEL_KEYS = (*keys_of(ModelSettings), "systemPrompt", "examples", "history", "output", "dynamic")
+_MODEL_KEYS = (
+    *keys_of(ModelSettings),
+    "systemPrompt",
+    "examples",
+    "history",
+    "output",
+    "dynamic",
+    "tools",
+    "maxRounds",
+    *TOOL_KEYS,
+)
 
 
 def check_work(step: Step, ladder: Ladder, report: Report) -> None:
     check_settings(step, report)
     _check_items(step, report)
     _check_code(step, report)
+    if not step.calls_model and step.type != "group":
+        _check_has_no_model(step, report)
     if step.message_format == "single" and (step.examples or step.history):
         message = '"examples" and "history" need the chat format. Remove "messageFormat".'
         report.error(report.location(step, "messageFormat"), message)
@@ -79,16 +92,19 @@ def _check_items(step: Step, report: Report) -> None:
         report.warn(report.location(step, "forEach"), 'no node sees its item. Add a field with "type: item".')
 
 
+def _check_has_no_model(step: Step, report: Report) -> None:
+    for key in _MODEL_KEYS:
+        if report.written(step, key):
+            report.error(report.location(step, key), f"a {step.type} step calls no model. Remove {quote(key)}.")
+    report.report_duplicates(step.fields, "name", "field")
+
+
 def _check_code(step: Step, report: Report) -> None:
     location = report.location(step, "code")
     if step.type != "code":
         if step.code is not None:
             report.error(location, 'only a code step has "code". Add "type: code".')
         return
-    for key in _MODEL_KEYS:
-        if report.written(step, key):
-            report.error(report.location(step, key), f"a code step calls no model. Remove {quote(key)}.")
-    report.report_duplicates(step.fields, "name", "field")
     if not (step.code or "").strip():
         report.error(location, 'a code step needs "code": Python whose last expression is the output.')
     elif len(step.code or "") > MAX_CODE_CHARACTERS:

@@ -35,6 +35,11 @@ class Builtin:
         return (self._directory / model.name).exists()
 
     async def complete(self, call: Call, listener: Listener) -> Reply:
+        if call.tools:
+            raise ProviderError(
+                'The built-in model has no function calling, which "tools" needs. '
+                'Use another model, or "codeExecution", which works on any.'
+            )
         model = await self._load(call.model, listener)
         loop, text, stop = asyncio.get_running_loop(), ReplyText(listener), threading.Event()
 

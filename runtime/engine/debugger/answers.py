@@ -1,0 +1,57 @@
+"""A person's answer to a request. The last one resumes the run."""
+
+from runtime.engine.debugger.edits import MAX_TEXT_BYTES
+from runtime.engine.starting import RefusedError
+from runtime.engine.state.log import Log
+from runtime.engine.tools.offers import argument_error
+from runtime.engine.tools.tool_calls import ToolEvents
+from runtime.events import Answer, PipelineResumed, RequestAnswered, RequestOpened, ToolOutcome
+
+
+def answer_request(log: Log, answer: Answer, by: str | None = None) -> None:
+    """Raises `RefusedError` before emitting anything, if the answer does not fit the request."""
+    state, pause = log.state, log.state.pause
+    request = next((each for each in state.requests if each.request_id == answer.request_id), None)
+    if request is None or pause is None:
+        raise RefusedError("The run is not waiting for an answer to that request.")
+    _check(answer)
+    _check_for_tool(request, answer)
+    place = request.model_dump(include={"loop_index", "step_id", "group_id", "visit", "node_number", "turn"})
+    log.emit(RequestAnswered(**place, **dict(answer), by=by))
+    _give_result(log, request, answer, by or "a person")
+    if not state.requests:
+        here = {"loop_index": pause.loop_index, "step_id": pause.step_id, "visit": pause.visit}
+        log.emit(PipelineResumed(**here, reason="resumed", by=by))
+
+
+def _check(answer: Answer) -> None:
+    if (answer.text is not None) + (answer.arguments is not None or answer.run_again) + answer.reject > 1:
+        raise RefusedError("Give only one of `text`, `arguments`, `reject` and `runAgain`.")
+    if answer.reason and not answer.reject:
+        raise RefusedError("A `reason` goes with `reject: true`.")
+    if len(answer.model_dump_json().encode()) > MAX_TEXT_BYTES:
+        raise RefusedError("An answer may hold at most 4 MB of text.")
+
+
+def _check_for_tool(request: RequestOpened, answer: Answer) -> None:
+    if request.reason == "outcome_unknown" and not (answer.text is not None or answer.reject or answer.run_again):
+        raise RefusedError(
+            "This call may already have had its effect. Find out, and then give its result as `text`, "
+            "`reject` it, or send `runAgain: true`."
+        )
+    if answer.run_again and request.reason != "outcome_unknown":
+        raise RefusedError("This call has not run yet, so it cannot run again. Approve it with only its `requestId`.")
+    if answer.arguments is not None and (error := argument_error(request.input_schema, answer.arguments)):
+        raise RefusedError(error)
+
+
+def _give_result(log: Log, request: RequestOpened, answer: Answer, by: str) -> None:
+    visit = log.state.instance.visit_of(request.step_id)
+    use = (node := visit.nodes[request.node_number]).tool_use(request.call_id)
+    events = ToolEvents(log, visit, node, use)
+    if answer.text is not None:
+        events.finish(ToolOutcome(arguments=use.arguments, output=answer.text, not_run=True, by=by))
+    elif answer.reject:
+        fate = "It may or may not have had its effect." if use.started else "It was not run."
+        reason = f" Their reason: {answer.reason}" if answer.reason else ""
+        events.refuse(f"A person rejected this call. {fate}{reason}", by)

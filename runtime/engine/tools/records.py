@@ -1,0 +1,44 @@
+"""What makes a tool call the same as one in another run's log, so that it is answered from there."""
+
+import json
+from collections.abc import Iterable
+from hashlib import blake2b
+from itertools import takewhile
+
+from runtime.engine.state import Node, RunState, ToolUse, Visit
+from runtime.engine.tools.asking import FILES
+from runtime.events import Event, ToolOutcome, ToolResult, ToolResultsInherited
+
+SANDBOX_TOOLS = ("python", "bash", "node")
+
+
+def call_key(state: RunState, visit: Visit, node: Node, use: ToolUse) -> str:
+    """Code is the same only after the same code and files. Any other call, as the nth of its kind in its node."""
+    asked = use.asked
+    before = [
+        (each.asked.tool, each.asked.arguments) for each in takewhile(lambda each: each is not use, node.tool_uses)
+    ]
+    if asked.tool in SANDBOX_TOOLS:
+        history: object = [call for call in before if call[0] in (*SANDBOX_TOOLS, FILES)]
+    else:
+        history = before.count((asked.tool, asked.arguments))
+    place = (state.instance.id.removeprefix(state.run_id), visit.loop, visit.step.id, visit.number, node.number)
+    text = json.dumps([place, asked.tool, asked.arguments, history], sort_keys=True)
+    return blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def stands(outcome: ToolOutcome) -> bool:
+    """Whether a fork or a live replay takes it over. A call that never reached its tool gets another chance."""
+    return bool(outcome.by) or not outcome.not_run
+
+
+def results_to_inherit(events: Iterable[Event]) -> dict[str, ToolOutcome]:
+    """From a parent's events after the fork point."""
+    results: dict[str, ToolOutcome] = {}
+    for event in events:
+        match event.data:
+            case ToolResultsInherited() as inherited:
+                results |= inherited.results
+            case ToolResult() as result if stands(result):
+                results[result.key] = result.outcome
+    return results

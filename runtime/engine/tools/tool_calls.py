@@ -1,0 +1,160 @@
+"""From the calls that a node's last reply asked for to their results, each at most once if it has effects."""
+
+import time
+from typing import Any
+
+from runtime import events as ev
+from runtime.engine.calls.budget import tool_ceiling
+from runtime.engine.flow.endings import CeilingHit
+from runtime.engine.ports import Debugger, Resources
+from runtime.engine.state import Node, ToolUse, Visit
+from runtime.engine.state.live_log import LiveLog
+from runtime.engine.state.log import Log
+from runtime.engine.tools.local import PURE_TOOLS, LocalTools, outcome_of
+from runtime.engine.tools.offers import CODE_SCHEMA, argument_error, function_name, offered
+from runtime.engine.tools.records import SANDBOX_TOOLS, call_key
+from runtime.events.requests import ToolReason
+from runtime.ladder import suggest
+from runtime.ladder.wording import quote
+from runtime.tools.port import OutcomeUnknownError, Toolbox, ToolRules, ToolSpec, ToolUnavailableError
+from runtime.tools.python import PythonSandbox
+
+_LOCAL_RULES = ToolRules(read_only=True)
+"""What stays inside a node can always be done again."""
+_INTERRUPTED = "The studio stopped while this call was running."
+
+
+class ToolEvents:
+    """Writes the events of one tool call."""
+
+    def __init__(self, log: Log, visit: Visit, node: Node, use: ToolUse) -> None:
+        self._log, self._use = log, use
+        self.key = call_key(log.state, visit, node, use)
+        self._place: dict[str, Any] = visit.place | {"node_number": node.number, "turn": node.turn - 1}
+        self._place |= {"call_id": use.asked.call_id, "tool": use.asked.tool}
+
+    def start(self, arguments: Any, *, has_effects: bool = False) -> None:
+        attempt = self._use.started.attempt + 1 if self._use.started else 1
+        self._log.emit(ev.ToolCall(**self._place, arguments=arguments, attempt=attempt, has_effects=has_effects))
+
+    def finish(self, outcome: ev.ToolOutcome, **details: Any) -> None:
+        if not self._use.started:
+            self.start(outcome.arguments)
+        self._log.emit(ev.ToolResult(**self._place, **dict(outcome), **details, key=self.key))
+
+    def refuse(self, why: str, by: str | None = None) -> None:
+        self.finish(ev.ToolOutcome(arguments=self._use.arguments, output=why, is_error=True, not_run=True, by=by))
+
+    def ask(self, reason: ToolReason, spec: ToolSpec | None, message: str | None = None) -> None:
+        about = {"description": spec.description, "input_schema": spec.input_schema} if spec else {}
+        request_id = f"request_{self._log.state.requests_opened + 1}"
+        details = {"kind": "tool", "arguments": self._use.arguments, "reason": reason, "message": message}
+        self._log.emit(ev.RequestOpened(**self._place, **about, **details, request_id=request_id))
+
+
+class ToolCalls:
+    """For one node. Its calls run one after another, in the order in which the reply asked for them."""
+
+    def __init__(
+        self,
+        log: LiveLog,
+        visit: Visit,
+        node: Node,
+        toolbox: Toolbox,
+        debugger: Debugger,
+        sandbox: PythonSandbox,
+        resources: Resources,
+    ) -> None:
+        self._log, self._state, self._visit, self._node = log, log.state, visit, node
+        self._toolbox, self._debugger = toolbox, debugger
+        self._local = LocalTools(log.state, visit, node, sandbox, resources)
+        self._specs = offered(log.state, visit.step)
+        if code := visit.step.code_execution:
+            self._specs[code.runtime] = ToolSpec(name=code.runtime, input_schema=CODE_SCHEMA)
+        self.ceiling: CeilingHit | None = None
+
+    async def settle(self) -> None:
+        """Give each call a result or a request, unless a ceiling or the end of a recording is in the way."""
+        waiting = {request.call_id for request in self._node.requests}
+        for use in self._node.turns[-1].uses:
+            if use.result is None and use.asked.call_id not in waiting:
+                if self._state.log_is_full or self._hits_ceiling(use):
+                    return
+                await self._settle(use, ToolEvents(self._log, self._visit, self._node, use))
+
+    async def _settle(self, use: ToolUse, events: ToolEvents) -> None:
+        tool, spec = use.asked.tool, self._specs.get(use.asked.tool)
+        if use.started and use.started.has_effects and not use.approved:
+            return events.ask("outcome_unknown", spec, _INTERRUPTED)
+        if error := self._error_in(use):
+            return events.refuse(error)
+        stops = not (use.approved or use.started) and self._debugger.stops_at_tools(self._state, self._visit)
+        if recorded := self._recorded(use, events.key):
+            return events.ask("breakpoint", spec) if stops else events.finish(recorded, reused=True)
+        if tool not in PURE_TOOLS and not self._debugger.may_run_tool(self._visit, self._node, use):
+            return None
+        try:
+            rules = await self._rules(tool)
+        except ToolUnavailableError as error:
+            return None if self._hits_ceiling(use) else events.refuse(str(error))
+        if reason := self._why_ask(use, rules) or ("breakpoint" if stops else None):
+            if self._debugger.can_ask:
+                return events.ask(reason, spec)
+            return events.refuse("This call needs a person's approval, which a replay cannot wait for. It was not run.")
+        return None if self._hits_ceiling(use) else await self._run(use, events, rules)
+
+    def _hits_ceiling(self, use: ToolUse) -> bool:
+        self.ceiling = None if use.started else tool_ceiling(self._state, self._visit)
+        return self.ceiling is not None
+
+    def _error_in(self, use: ToolUse) -> str | None:
+        tool, function = use.asked.tool, use.asked.function
+        if function is None and tool in PURE_TOOLS:
+            return None
+        if tool not in self._specs:
+            return f"There is no tool {quote(tool)}.{suggest(tool, map(function_name, self._specs))}"
+        return argument_error(self._specs[tool].input_schema, use.arguments)
+
+    def _recorded(self, use: ToolUse, key: str) -> ev.ToolOutcome | None:
+        if use.started or use.arguments != use.asked.arguments:
+            return None
+        recorded = self._debugger.recorded_result(self._state, key)
+        # A slate may have been edited since, so these are worked out afresh unless a person had a hand in them.
+        if recorded and use.asked.tool in PURE_TOOLS and not recorded.by and recorded.arguments == use.arguments:
+            return None
+        return recorded
+
+    async def _rules(self, tool: str) -> ToolRules:
+        if tool in ("bash", "node") and not self._toolbox.allows_shell:
+            raise ToolUnavailableError(f"The {tool} sandbox is turned off.")
+        return _LOCAL_RULES if tool in (*PURE_TOOLS, *SANDBOX_TOOLS) else await self._toolbox.rules(tool)
+
+    def _why_ask(self, use: ToolUse, rules: ToolRules) -> ToolReason | None:
+        if use.approved not in (None, "breakpoint") or (use.started and rules.read_only):
+            return None
+        if not rules.read_only and (self._state.is_fork or not self._debugger.can_ask):
+            return "new_in_fork"
+        return "confirm" if rules.needs_confirming or self._visit.step.confirm else None
+
+    async def _run(self, use: ToolUse, events: ToolEvents, rules: ToolRules) -> None:
+        tool, arguments = use.asked.tool, use.arguments
+        events.start(arguments, has_effects=not rules.read_only)
+        if tool not in PURE_TOOLS:
+            await self._log.committed()  # After a crash, the log must show that the tool may have run.
+        started = time.monotonic()
+        try:
+            if rules is _LOCAL_RULES:
+                outcome = await self._local.run(use)
+            else:
+                assert isinstance(arguments, dict)
+                outcome = outcome_of(await self._toolbox.call(tool, arguments), arguments)
+        except ToolUnavailableError as error:
+            return events.refuse(str(error))
+        except OutcomeUnknownError as error:
+            if not rules.read_only:
+                return events.ask("outcome_unknown", self._specs.get(tool), str(error))
+            outcome = ev.ToolOutcome(arguments=arguments, output=str(error), is_error=True)
+        events.finish(outcome, duration_ms=round((time.monotonic() - started) * 1000))
+        if not rules.read_only:
+            self._log.commit_soon()  # Until then, a crash would leave its outcome unknown.
+        return None

@@ -1,0 +1,59 @@
+"""Requests: what a run asks of a person, and their answers."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from runtime.events.envelope import EVENT_OVERHEAD, AboutNode, Trait
+from runtime.providers.port import JsonObject
+from runtime.wire import StrictWire, as_text, omitted_when
+
+ToolReason = Literal["confirm", "breakpoint", "new_in_fork", "outcome_unknown"]
+
+
+class RequestOpened(AboutNode):
+    """The node waits for an answer. Once its siblings have finished, the run pauses."""
+
+    type = "request_opened"
+    traits = Trait.NONE
+    public = ()
+
+    request_id: str
+    kind: Literal["tool"]
+    call_id: str | None = omitted_when(None)
+    tool: str | None = omitted_when(None)
+    arguments: JsonValue = omitted_when(None)
+    reason: ToolReason | None = omitted_when(None)
+    message: str | None = omitted_when(None)
+    """Why the outcome is unknown."""
+    description: str | None = omitted_when(None)
+    input_schema: JsonObject | None = omitted_when(None)
+
+    @property
+    def size(self) -> int:
+        return EVENT_OVERHEAD + len(as_text(self.arguments))
+
+
+class Answer(StrictWire):
+    """With nothing but `requestId`, it approves the request as it stands."""
+
+    request_id: str = Field(max_length=100)
+    text: str | None = Field(None, description="A tool's result, given by hand. The tool is then not run.")
+    arguments: JsonObject | None = Field(None, description="Run the tool with these.")
+    reject: bool = False
+    reason: str | None = Field(None, max_length=10_000, description="Why it is rejected.")
+    run_again: bool = Field(False, description="Run a call again whose outcome is unknown.")
+
+
+class RequestAnswered(AboutNode):
+    type = "request_answered"
+    traits = Trait.NONE
+    public = ()
+
+    request_id: str
+    by: str | None = None
+    text: str | None = omitted_when(None)
+    arguments: JsonObject | None = omitted_when(None)
+    reject: bool = omitted_when(False)
+    reason: str | None = omitted_when(None)
+    run_again: bool = omitted_when(False)
