@@ -47,6 +47,7 @@ api.add_router("", "studio.ladders.api.router")
 api.add_router("", "studio.slates.api.router")
 api.add_router("", "studio.costs.api.router")
 api.add_router("", "studio.traces.api.router")
+api.add_router("", "studio.inbox.api.router")
 api.add_router("", "studio.runs.api.router")
 api.add_router("", "studio.runs.comparison.api.router")
 

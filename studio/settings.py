@@ -29,6 +29,7 @@ _maxima = {
     "max_hops": read("STUDIO_MAX_HOPS", PositiveInt, None),
     "max_llm_calls": read("STUDIO_MAX_LLM_CALLS", PositiveInt, None),
     "max_recursion": read("STUDIO_MAX_RECURSION", NonNegativeInt, None),
+    "max_tool_calls": read("STUDIO_MAX_TOOL_CALLS", PositiveInt, None),
 }
 MAXIMA: dict[str, Any] = {ceiling: maximum for ceiling, maximum in _maxima.items() if maximum is not None}
 

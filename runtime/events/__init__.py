@@ -55,7 +55,7 @@ from runtime.events.lifecycle import (
     StepStart,
 )
 from runtime.events.options import Budget, NamedOptions, OptionChanges, Override, Program, RunOptions
-from runtime.events.requests import Answer, RequestAnswered, RequestOpened
+from runtime.events.requests import Answer, ApprovalsWithdrawn, RequestAnswered, RequestOpened
 from runtime.events.tools import (
     HeldEdit,
     RequestedCall,
@@ -86,6 +86,7 @@ __all__ = [
     "AboutStep",
     "ActivityImported",
     "Answer",
+    "ApprovalsWithdrawn",
     "AttemptEnded",
     "Bill",
     "Budget",

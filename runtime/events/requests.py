@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from runtime.events.envelope import EVENT_OVERHEAD, AboutNode, Trait
+from runtime.events.envelope import EVENT_OVERHEAD, AboutNode, Payload, Trait
 from runtime.providers.port import JsonObject
 from runtime.wire import StrictWire, as_text, omitted_when
 
@@ -57,3 +57,11 @@ class RequestAnswered(AboutNode):
     reject: bool = omitted_when(False)
     reason: str | None = omitted_when(None)
     run_again: bool = omitted_when(False)
+
+
+class ApprovalsWithdrawn(Payload):
+    """The run was imported unfinished. Its original may go on, so each call with effects needs a person here."""
+
+    type = "approvals_withdrawn"
+    traits = Trait.NONE
+    public = ()

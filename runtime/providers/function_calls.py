@@ -76,10 +76,10 @@ class FunctionCallReader:
         last = last or (same_index[-1] if same_index else None)
         if last and not (name and last.name):
             return last
-        if last and name == last.name and (id == last.id if id else index is not None):
-            # Some servers repeat the name on every chunk, and others repeat an id for another call.
-            if not (arguments.strip() and last.has_whole_arguments):
-                return last
+        # Some servers repeat the name on every chunk, and others repeat an id for another call.
+        looks_the_same = last and name == last.name and (id == last.id if id else index is not None)
+        if last and looks_the_same and not (arguments.strip() and last.has_whole_arguments):
+            return last
         self._drafts.append(_Draft(index))
         return self._drafts[-1]
 

@@ -22,7 +22,7 @@ from studio.runs.live.feed import feed
 from studio.runs.live.guard import wait_until_access_is_lost
 from studio.runs.live.tail import RunDeletedError
 from studio.runs.models import ACTIVE, ENDED, Run, Status, Trigger
-from studio.runs.starting import start_run
+from studio.runs.starting import prepare_run
 from studio.runs.storage.threads import in_database
 from studio.web.concurrency import stream_slots
 from studio.web.inputs import read_json_object
@@ -74,7 +74,7 @@ def _start(user: User, body: bytes, ladder: str | None, key: str | None) -> tupl
     except ValueError as error:
         raise NotFound(f"{error} GET /v1/models lists the ladders.") from None
     asked = {name: value for name, value in given.items() if name not in _DELIVERY_KEYS}
-    run = start_once(user, key, [ladder, asked], partial(start_run, user, request, Trigger.API))
+    run = start_once(user, key, [ladder, asked], partial(prepare_run, user, request, Trigger.API))
     if run.status not in ENDED and not run.driver and run.needs_newer_version:
         raise OpenAIError(409, run.needs_newer_version, code="newer_log")
     # The run has the messages now, and a stream may stay open for days.

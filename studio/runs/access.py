@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from runtime.engine.starting import InputTooLargeError, RefusedError
 from runtime.providers.catalog import UnknownProviderError
+from runtime.tools.port import ToolUnavailableError
 from studio.accounts.models import User
 from studio.refusals import Invalid, NotFound, TooLarge
 from studio.runs.models import Run
@@ -42,5 +43,5 @@ def runtime_refusals() -> Iterator[None]:
         yield
     except InputTooLargeError as error:
         raise TooLarge(str(error)) from None
-    except (RefusedError, UnknownProviderError) as error:
+    except (RefusedError, ToolUnavailableError, UnknownProviderError) as error:
         raise Invalid(str(error)) from None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 
+from runtime.engine.debugger.pausing import WAITING_FOR_ANSWER
 from studio.accounts.models import User
 from studio.ladders.library import readable_ladders
 from studio.ladders.models import Ladder, LadderVersion
@@ -50,6 +51,10 @@ def _paused(run: Run) -> str | None:
     return None if run.status == Status.PAUSED else f"This run is {run.status}, not paused."
 
 
+def _not_waiting_for_an_answer(run: Run) -> str | None:
+    return WAITING_FOR_ANSWER if run.pause_reason == "input" else None
+
+
 def _owner_is_active(run: Run) -> str | None:
     return why_suspended(run.user)
 
@@ -83,11 +88,11 @@ def _is_a_replay(run: Run) -> str | None:
 
 _OWNER_RULES: dict[Action, list[Rule]] = {
     Action.PAUSE: [_not_ended, _not_a_replay],
-    Action.RESUME: [_not_ended, _paused, _owner_is_active],
-    Action.STEP: [_not_ended, _paused, _owner_is_active],
+    Action.RESUME: [_not_ended, _paused, _not_waiting_for_an_answer, _owner_is_active],
+    Action.STEP: [_not_ended, _paused, _not_waiting_for_an_answer, _owner_is_active],
     Action.ABORT: [_not_ended],
     Action.BREAKPOINTS: [_not_ended, _not_a_replay],
-    Action.EDIT: [_not_ended, _paused],
+    Action.EDIT: [_not_ended, _paused, _not_waiting_for_an_answer],
     Action.MARK: [],
     Action.DELETE: [_not_active],
 }

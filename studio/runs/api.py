@@ -29,8 +29,8 @@ _IDEMPOTENCY_KEY = Header(None, alias=idempotency.HEADER, description="For 24 ho
 def start_run(request: SignedInRequest, body: schemas.RunRequest, key: str | None = _IDEMPOTENCY_KEY) -> Status[RunOut]:
     """Answers at once. Follow the run on the websocket, or read it again."""
     trigger = Trigger.API if "Authorization" in request.headers else Trigger.STUDIO
-    start = partial(starting.start_run, request.user, body, trigger)
-    run = idempotency.start_once(request.user, key, read_json(request.body), start)
+    prepare = partial(starting.prepare_run, request.user, body, trigger)
+    run = idempotency.start_once(request.user, key, read_json(request.body), prepare)
     return Status(201, RunOut.of(run, request.user))
 
 

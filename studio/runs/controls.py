@@ -1,24 +1,26 @@
-"""Pause, resume, step, abort, breakpoints and edits. Pages, the API and commands all come through here."""
+"""Pause, resume, step, abort, breakpoints, edits and answers. Pages, the API and commands all come through here."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from runtime.engine.calls.billing import close_attempts
 from runtime.engine.debugger import pausing
+from runtime.engine.debugger.answers import answer_request
 from runtime.engine.debugger.edits import apply_edit
 from runtime.engine.flow import endings
 from runtime.engine.state.log import Log
-from runtime.events import FORMAT, Edit, SlateEdit
+from runtime.events import FORMAT, Answer, Edit, SlateEdit
 from studio.accounts.models import User
 from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Invalid, NotFound
 from studio.runs.access import runtime_refusals
 from studio.runs.actions import Action, check
 from studio.runs.live.notices import announce_on_commit
-from studio.runs.models import Control, Run, Status
+from studio.runs.models import Control, InputRequest, Run, Status
 from studio.runs.quota import check_can_resume
 from studio.runs.schemas import BreakpointsRequest
 from studio.runs.signals import run_ended
@@ -29,6 +31,8 @@ from studio.runs.storage.slates import declaration, store_of
 from studio.runs.storage.writing import Batch, summary
 from studio.runs.working_time import WorkClock
 from studio.slates.store import Author
+
+_RESUMED = {"status": Status.RUNNING, "position": None, "pause_reason": "", "error": "", "crash_count": 0}
 
 
 def pause(run: Run, user: User) -> Run:
@@ -49,7 +53,7 @@ def resume(run: Run, user: User, *, at: str | None = None, stepping: bool = Fals
     with _locked(run, unchanged=True) as run:
         action = Control.Action.STEP if stepping else Control.Action.RESUME
         _control(run, user, action, pause_request=None, stepping=stepping)
-        _append(run, log, status=Status.RUNNING, position=None, pause_reason="", error="", crash_count=0)
+        _append(run, log, **_RESUMED)
     return run
 
 
@@ -59,6 +63,7 @@ def abort(run: Run, user: User) -> Run:
         check(run, Action.ABORT)
         run.abort_requested = True
         _control(run, user, Control.Action.ABORT)
+        run.requests.filter(closed_at=None).update(closed_at=timezone.now())
         if not run.driver:
             log = Log(load_state(run))
             close_attempts(log, catalog(), "aborted")
@@ -101,6 +106,35 @@ def edit(run: Run, user: User, edits: Sequence[Edit], if_seq: int) -> Run:
             copies[path].changes += 1
         _append(run, log)
     return run
+
+
+@runtime_refusals()
+def answer(request: InputRequest, given: Answer, by: str) -> Run:
+    """The first answer wins. The run goes on if this was its last request."""
+    while True:  # Again if another of the run's requests was answered meanwhile.
+        run = _current(request.run_id)
+        _check_is_open(run, request)
+        log = Log(load_state(run))
+        answer_request(log, given, by)
+        with _locked(run) as current:
+            _check_is_open(current, request)
+            if current.last_seq == run.last_seq:
+                current.requests.filter(id=request.id).update(closed_at=timezone.now(), answered_by=by)
+                _append(current, log, **{} if log.state.pause else _RESUMED)
+                return current
+
+
+def _check_is_open(run: Run, request: InputRequest) -> None:
+    if closed := run.requests.filter(id=request.id).exclude(closed_at=None).first():
+        raise Conflict(closed.why_closed, answeredBy=closed.answered_by or None)
+    if run.status != Status.PAUSED or run.abort_requested:
+        raise Conflict("This run is no longer waiting for an answer.")
+
+
+def _current(run_id: str) -> Run:
+    if run := Run.objects.select_related("user").filter(id=run_id).first():
+        return run
+    raise NotFound("This run has been deleted.")
 
 
 def mark(run: Run, *, shared: bool | None = None, starred: bool | None = None) -> Run:

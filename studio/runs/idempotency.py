@@ -18,21 +18,22 @@ LIFETIME = timedelta(hours=24)
 _VALID_KEY = re.compile(r"[ -~]{1,255}")
 
 
-def start_once(user: User, key: str | None, request: object, start: Callable[[], Run]) -> Run:
-    """Calls `start` unless the user has sent this key before. `request` is the JSON that a retry must repeat."""
+def start_once(user: User, key: str | None, request: object, prepare: Callable[[], Callable[[], Run]]) -> Run:
+    """Starts the run unless the user has sent this key before. `request` is the JSON that a retry must repeat."""
     if key is None:
-        return start()
+        return prepare()()
     if not _VALID_KEY.fullmatch(key):
         raise Invalid(f"The {HEADER} header should be 1 to 255 printable ASCII characters, such as a UUID.")
     digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
     IdempotencyKey.objects.filter(created_at__lte=timezone.now() - LIFETIME).delete()
-    # The key and its run are stored together: a refusal stores neither, and a simultaneous request waits for both.
-    with transaction.atomic():
-        keys = IdempotencyKey.objects.select_related("run__user")
-        stored, is_new = keys.get_or_create(user=user, key=key, defaults={"request_digest": digest})
-        if is_new:
-            stored.run = start()
-            stored.save(update_fields=["run"])
+    keys = IdempotencyKey.objects.select_related("run__user")
+    if (stored := keys.filter(user=user, key=key).first()) is None:
+        create = prepare()
+        with transaction.atomic():  # The key and its run are stored together, so a simultaneous request waits for both.
+            stored, is_new = keys.get_or_create(user=user, key=key, defaults={"request_digest": digest})
+            if is_new:
+                stored.run = create()
+                stored.save(update_fields=["run"])
     if stored.request_digest != digest:
         raise Conflict(f"This {HEADER} was already used for a different request. Give each request a new key.")
     if stored.run is None:

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from runtime.engine.ports import Controls
-from runtime.events import FORMAT, NewerLogError
+from runtime.events import FORMAT, NewerLogError, RequestOpened
 from runtime.providers.port import Usage
 from studio.accounts.models import User
 from studio.figures import caveat, eur, spend
@@ -344,6 +344,36 @@ class Control(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action} by {self.user}"
+
+
+class InputRequest(models.Model):
+    """A request that a run has paused for. It stays once closed, to tell a later answer who came first."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="requests", db_index=False)
+    request_id = models.CharField(max_length=100)
+    server = models.TextField(blank=True, help_text="The MCP server whose approvers, if it has any, alone may answer.")
+    data = models.TextField(help_text="Of its `request_opened` event.")
+    opened_at = models.DateTimeField()
+    closed_at = models.DateTimeField(null=True, blank=True)
+    answered_by = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["opened_at", "id"]
+        constraints = [models.UniqueConstraint(fields=["run", "request_id"], name="request_of_run")]
+        indexes = [models.Index(fields=["opened_at"], condition=Q(closed_at=None), name="request_open")]
+
+    def __str__(self) -> str:
+        return f"{self.request_id} of {self.run_id}"
+
+    @property
+    def opened(self) -> RequestOpened:
+        return RequestOpened.model_validate_json(self.data)
+
+    @property
+    def why_closed(self) -> str:
+        if self.answered_by:
+            return f"{self.answered_by} has already answered this request."
+        return "This request is no longer open, since its run was aborted."
 
 
 class Bill(models.Model):

@@ -1,7 +1,10 @@
 """Making runs: new ones, forks and replays. Each is stored with its first events, and a driver takes it from there."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 
@@ -15,6 +18,8 @@ from runtime.engine.debugger.remaining import remaining_steps
 from runtime.engine.ports import Controls
 from runtime.engine.state.fold import fold
 from runtime.engine.state.log import Log
+from runtime.engine.tools.offers import check_shell
+from runtime.ladder import Ladder
 from runtime.ladder.limits import MAX_STEPS
 from studio.accounts.models import User
 from studio.ladders.library import find_version, maxima
@@ -32,16 +37,25 @@ from studio.runs.storage import chunks, reading
 from studio.runs.storage.usage import check_storage
 from studio.runs.storage.writing import Batch, insert_packed, summary
 from studio.runs.working_time import WorkClock
+from studio.tools.toolbox import find_tools
 
 INPUT_START = 300
+_TOOL_RESULTS = (ev.ToolResult.type, ev.ToolResultsInherited.type)
 _NAMING_INSTANCES = ev.Payload.types_with(ev.Trait.NAMES_INSTANCES)
 
 
-@runtime_refusals()
 def start_run(
     user: User, request: RunRequest, trigger: Trigger, *, program: ev.Program | None = None, driver: str = ""
 ) -> Run:
     """`program` stands in for a stored ladder. `driver` keeps the run for that process."""
+    return prepare_run(user, request, trigger, program=program, driver=driver)()
+
+
+@runtime_refusals()
+def prepare_run(
+    user: User, request: RunRequest, trigger: Trigger, *, program: ev.Program | None = None, driver: str = ""
+) -> Callable[[], Run]:
+    """Makes the checks, which may wait for an MCP server. What it returns stores the run, and is quick."""
     check_storage(user)
     version, program = (None, program) if program else _stored(user, request.ladder)
     inputs = starting.gather_inputs(program.ladder, request.context, request.other_inputs, request.timezone)
@@ -54,13 +68,20 @@ def start_run(
     log = starting.begin(
         program, inputs, options, ceilings, history=history_of(request.messages) if request.messages else ()
     )
-    return create_run(user, log, request.controls, trigger=trigger, version=version, driver=driver)
+    check_tools(user, program.ladder)
+    return partial(create_run, user, log, request.controls, trigger=trigger, version=version, driver=driver)
+
+
+def check_tools(user: User, ladder: Ladder) -> None:
+    check_shell(ladder, allowed=settings.STUDIO_SHELL == "bubblewrap")
+    find_tools(user, ladder.mcp_tools)
 
 
 @runtime_refusals()
 def fork_run(user: User, parent: Run, request: ForkRequest) -> Run:
     check_storage(user)
     inherited, log, version = _fork(user, parent, request)
+    check_tools(user, log.state.top.ladder)
     texts = chunks.load(parent.id, chunks.named_in(row.data for row in inherited))
     model = main_model(log.state.top.ladder, log.state.options, [step.model for step in remaining_steps(log.state)])
     with transaction.atomic():
@@ -108,6 +129,7 @@ def replay_run(
     log = recording.begin(program, maxima_for(user) if pays else maxima(), handoffs, providers)
     if pays:
         check_models(providers, log.state.top.ladder, *recording.options)
+        check_tools(user, log.state.top.ladder)
     columns = {"trigger": Trigger.REPLAY, "version": version, "parent": parent, "live": live, "driver": driver}
     return create_run(user, log, Controls(), **columns)
 
@@ -154,7 +176,17 @@ def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[reading.R
 
     version, program = _stored(user, request.ladder) if request.ladder else (parent.version, None)
     providers = catalog()
-    forks.fork(log, parent.id, catalog=providers, changes=request, program=program, maxima=maxima(), by=user.username)
+    later = reading.read_events(parent.id, Q(seq__gte=at, type__in=_TOOL_RESULTS))
+    forks.fork(
+        log,
+        parent.id,
+        catalog=providers,
+        changes=request,
+        program=program,
+        maxima=maxima(),
+        by=user.username,
+        later=later,
+    )
     if not log.state.options.dry_run:
         check_models(providers, log.state.top.ladder, log.state.options)
     return rows, log, version

@@ -142,6 +142,8 @@ API = {
     "GET runs/<id>/trace": [owner_or_operator(409)],
     "PATCH runs/<id>": [owner_or_operator(200), {"shared": True}],
     "DELETE runs/<id>": [owner_or_operator(409)],
+    "GET inbox": [users(200)],
+    "POST runs/<id>/answer": [users(404), {"requestId": "request_1"}],
     "POST runs/<id>/pause": [owner_or_operator(200)],
     "POST runs/<id>/resume": [owner_or_operator(409)],
     "POST runs/<id>/step": [owner_or_operator(409)],

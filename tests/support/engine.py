@@ -1,15 +1,19 @@
 """Running ladders in memory, on a provider whose replies a test decides."""
 
 import asyncio
+import json
 import re
 from decimal import Decimal
+from fnmatch import fnmatchcase
 from textwrap import dedent
 
 from runtime.engine.memory import MemoryLibrary
 from runtime.engine.ports import Controls
 from runtime.events import Program, RunOptions
 from runtime.providers import Catalog, ProviderError, Reply, Usage
+from runtime.providers.port import FunctionCall
 from runtime.run import Run
+from runtime.tools.port import OutcomeUnknownError, ToolOutput, ToolRules, ToolSpec, ToolUnavailableError
 
 USAGE = Usage.of(10, 5)
 PRICES = {"cheap": (1, 2), "dear": (0, 10_000)}
@@ -82,18 +86,61 @@ class FakeProvider:
     def catalog(self):
         return Catalog([self], "cheap")
 
-    def start(self, source, *, others=(), files=(), inputs=None, **choices):
+    def start(self, source, *, others=(), files=(), inputs=None, tools=None, **choices):
         """`choices` are the options and controls, by their JSON names."""
         controls = {key: choices.pop(key) for key in Controls().model_dump() if key in choices}
         library = MemoryLibrary([program(text, id) for id, text in dict(others).items()], files)
         options, controls = RunOptions(**choices), Controls(**controls)
         return Run.start(
-            program(source), "hello", self.catalog, inputs=inputs, options=options, controls=controls, library=library
+            program(source),
+            "hello",
+            self.catalog,
+            inputs=inputs,
+            options=options,
+            controls=controls,
+            library=library,
+            tools=tools,
         )
 
     async def play(self, source, **choices):
         """A run that has paused or ended."""
         return await finished(self.start(source, **choices))
+
+
+def calling(*calls):
+    """A reply that asks for tools, each given as its function's name and its arguments, or their raw text."""
+    texts = ((name, arguments if isinstance(arguments, str) else json.dumps(arguments)) for name, arguments in calls)
+    asked = tuple(FunctionCall(id="same", name=name, arguments=text) for name, text in texts)
+    return Reply("tool_calls", USAGE, tool_calls=asked)
+
+
+class FakeShop:
+    """A toolbox with a read-only `shop.look` and a `shop.pay` that has effects. An order may be "lost" or "bad"."""
+
+    allows_shell = False
+
+    def __init__(self, confirm="writes"):
+        self.confirm, self.calls, self.is_down = confirm, [], False
+
+    async def find(self, patterns):
+        properties = {"order": {"type": "string"}, "cents": {"type": "integer"}}
+        schema = {"type": "object", "properties": properties, "required": ["order"]}
+        names = [name for name in ("shop.look", "shop.pay") if any(fnmatchcase(name, each) for each in patterns)]
+        if not names:
+            raise ToolUnavailableError(f"There is no {patterns[0]}.")
+        return [ToolSpec(name=name, input_schema=schema) for name in names]
+
+    async def rules(self, tool):
+        if self.is_down:
+            raise ToolUnavailableError("The shop is down.")
+        return ToolRules(read_only=tool == "shop.look", confirm=self.confirm)
+
+    async def call(self, tool, arguments):
+        self.calls.append(" ".join(map(str, [tool.removeprefix("shop."), *arguments.values()])))
+        await asyncio.sleep(0)
+        if arguments["order"] == "lost":
+            raise OutcomeUnknownError("The connection was lost.")
+        return ToolOutput(f"did {self.calls[-1]}", is_error=arguments["order"] == "bad")
 
 
 def program(source, id="local/ladder"):

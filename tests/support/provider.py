@@ -38,6 +38,13 @@ def ending(finish_reason="stop", usage=USAGE):
     return chunk(finish_reason=finish_reason) + event({"choices": [], "usage": usage}) + DONE
 
 
+def calling(*calls):
+    """A reply that asks for tools, each given as its function's name and its arguments."""
+    functions = ({"name": name, "arguments": json.dumps(arguments)} for name, arguments in calls)
+    asked = [{"index": n, "id": f"id{n}", "type": "function", "function": each} for n, each in enumerate(functions)]
+    return chunk(tool_calls=asked) + ending("tool_calls")
+
+
 class Hold:
     """A piece of a reply at which the stream stalls until it is released."""
 
@@ -131,7 +138,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self._sockets.discard(request)
 
     def reply_to(self, body):
-        prompt = "\n".join(message["content"] for message in body["messages"])
+        prompt = "\n".join(message["content"] or "" for message in body["messages"])
         with self._lock:
             self.bodies.append(body)
             self.prompts.append(prompt)

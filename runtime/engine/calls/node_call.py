@@ -111,7 +111,12 @@ class NodeCall:
     async def complete_for_free(self, output: str, duration_ms: int = 0, **reply: Any) -> None:
         if output:
             self.log.emit(Token(**self._place, attempt=self.node.attempts, channel="output", text=output))
-        free = {"usage": Usage(), "cost_usd": Decimal(0), "duration_ms": duration_ms, "first_token_ms": None}
+        free: dict[str, Any] = {
+            "usage": Usage(),
+            "cost_usd": Decimal(0),
+            "duration_ms": duration_ms,
+            "first_token_ms": None,
+        }
         await self.complete(output, **reply, **free)
 
     def fail(self, message: str, *, retry_in_ms: int | None = None, **details: Any) -> None:

@@ -34,7 +34,7 @@ def apply_edit(log: Log, edit: Edit, by: str | None = None, recorded_seq: int | 
         case PromptEdit():
             if not (step := _step(state, edit.step_id)).calls_model:
                 raise RefusedError(
-                    f'"{step.id}" is a code step, and has no instruction. Edit its output, or the ladder.'
+                    f'"{step.id}" calls no model, so it has no instruction. Edit its output, or the ladder.'
                 )
             replaced = state.instruction(step)
     log.emit(

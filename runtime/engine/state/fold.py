@@ -252,6 +252,18 @@ def _close_request(state: RunState, data: ev.RequestAnswered) -> None:
         use.approved, use.arguments = request.reason, use.arguments if data.arguments is None else data.arguments
 
 
+@_on(ev.ApprovalsWithdrawn)
+def _withdraw_approvals(state: RunState, data: ev.ApprovalsWithdrawn) -> None:
+    state.is_fork = True
+    if state.pause and state.pause.reason == "input":
+        state.pause = None
+    for member in state.instance.open.members if state.instance.open else ():
+        for node in member.nodes.values():
+            node.status, node.requests = "waiting" if node.requests else node.status, ()
+            for use in node.tool_uses:
+                use.approved = None
+
+
 @_on(ev.CallsEnded)
 def _publish_outputs(state: RunState, data: ev.CallsEnded) -> None:
     instance = state.instance

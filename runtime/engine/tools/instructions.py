@@ -10,8 +10,9 @@ LAST_TURN = "You cannot call any more tools. Give your final answer now, from wh
 
 _ONE_CALL = "To call a tool, reply with one JSON object and nothing else. Any other reply is your final answer."
 _READ = (
-    'To read files of the folder "{folder}", reply {{"request": {{"files": ["NAME"]}}}}. In place of "files", or beside '
-    'it, you may give "glob": "*.md", "metatag": {{"name": "NAME", "contains": "TEXT"}} or "subfolders": ["NAME"].'
+    'To read files of the folder "{folder}", reply {{"request": {{"files": ["NAME"]}}}}. In place of "files", or '
+    'beside it, you may give "glob": "*.md", "metatag": {{"name": "NAME", "contains": "TEXT"}} or '
+    '"subfolders": ["NAME"].'
 )
 _EDIT = (
     'To edit a file of the folder "{folder}", reply {{"edit": {{"file": "NAME", "ops": [{{"op": "replace", '

@@ -10,6 +10,7 @@ export type RunEvent<Kind extends keyof Payloads = keyof Payloads> = {
 
 export interface Payloads {
   activity_imported: ActivityImported;
+  approvals_withdrawn: ApprovalsWithdrawn;
   attempt_ended: AttemptEnded;
   call_progress: CallProgress;
   calls_ended: CallsEnded;
@@ -37,6 +38,8 @@ export interface Payloads {
   pipeline_start: PipelineStart;
   recursion_complete: RecursionComplete;
   recursion_start: RecursionStart;
+  request_answered: RequestAnswered;
+  request_opened: RequestOpened;
   run_changed: RunChanged;
   slate_loaded: SlateLoaded;
   slate_write: SlateWritten;
@@ -44,6 +47,10 @@ export interface Payloads {
   step_paused: StepPaused;
   step_start: StepStart;
   token: Token;
+  tool_call: ToolCall;
+  tool_result: ToolResult;
+  tool_results_inherited: ToolResultsInherited;
+  tools_loaded: ToolsLoaded;
   trace_imported: TraceImported;
   trouble_found: TroubleFound;
   turn_complete: TurnComplete;
@@ -55,7 +62,7 @@ export type Origin = NodeOrigin | SlateOrigin | PlainOrigin;
 
 export type Patch = (string | [number, number])[];
 
-export type PauseReason = "breakpoint" | "step" | "requested" | "spend" | "trouble" | "fork" | "recovered" | "blocked";
+export type PauseReason = "breakpoint" | "step" | "requested" | "spend" | "trouble" | "fork" | "recovered" | "blocked" | "input";
 
 export interface AboutChild {
   childInstanceId: string;
@@ -89,6 +96,8 @@ export interface ActivityImported extends AboutNode {
   notes: string | null;
 }
 
+export interface ApprovalsWithdrawn {}
+
 export interface AttemptEnded extends Bill {
   message: string;
   cause: "provider" | "aborted" | "crash";
@@ -98,7 +107,7 @@ export interface AttemptEnded extends Bill {
 }
 
 export interface Bill extends AboutNode {
-  kind?: "model" | "code";
+  kind?: "model" | "code" | "tool";
   printed?: string;
   provider: string;
   model: string;
@@ -113,6 +122,7 @@ export interface Budget {
   maxHops: number | null;
   maxLlmCalls: number | null;
   maxRecursion: number | null;
+  maxToolCalls?: number | null;
 }
 
 export interface CallProgress extends AboutNode {
@@ -127,6 +137,7 @@ export interface Ceilings {
   maxHops: number;
   maxLlmCalls: number;
   maxRecursion: number;
+  maxToolCalls?: number;
 }
 
 export interface CursorMoved extends Intervention {
@@ -183,6 +194,13 @@ export interface FormatChanged extends Intervention {
   logLimit: number;
 }
 
+export interface FunctionCall {
+  id: string;
+  name: string;
+  arguments: string;
+  extraContent?: unknown;
+}
+
 export interface GateEvaluated extends AboutStep {
   condition: string;
   verdicts: NodeVerdict[];
@@ -202,6 +220,12 @@ export interface HandoffStart extends AboutChild {
   jump: Jump;
 }
 
+export interface HeldEdit {
+  file: string;
+  ops: Record<string, unknown>[];
+  diff: string;
+}
+
 export interface Intervention {
   recordedSeq?: number | null;
 }
@@ -215,8 +239,11 @@ export interface LoopStart {
 }
 
 export interface Message {
-  role: "system" | "user" | "assistant";
+  role: "system" | "user" | "assistant" | "tool";
   content: string;
+  toolCalls?: FunctionCall[];
+  toolCallId?: string | null;
+  reasoning?: Record<string, unknown> | null;
 }
 
 export interface ModelReply extends Bill {
@@ -269,7 +296,7 @@ export interface NodeSkipped extends AboutNode {
 
 export interface NodeStart extends AboutNode {
   attempt: number;
-  kind?: "model" | "code";
+  kind?: "model" | "code" | "tool";
   provider: string;
   model: string;
   maxTokens: number;
@@ -308,7 +335,7 @@ export interface NodesPlanned extends AboutStep {
 }
 
 export interface Operation {
-  on: "append" | "overwrite" | "mergeByKey";
+  on: "append" | "overwrite" | "mergeByKey" | "edit";
   value: unknown;
   key: string | null;
   metatag: string | null;
@@ -334,7 +361,7 @@ export interface PipelineComplete {
   output: string | null;
   usage: Usage;
   costUsd: number | null;
-  ceiling: "maxSpend" | "maxHops" | "maxLlmCalls" | null;
+  ceiling: "maxSpend" | "maxHops" | "maxLlmCalls" | "maxToolCalls" | null;
   error: string | null;
   divergence: Divergence | null;
   ending?: "whole" | "cut" | "refused" | "filtered" | "interrupted" | "empty";
@@ -367,7 +394,7 @@ export interface PipelineStart {
 }
 
 export interface PlainOrigin {
-  kind: "input" | "knob" | "literal" | "nodeInfo" | "manifest" | "item";
+  kind: "input" | "knob" | "literal" | "nodeInfo" | "manifest" | "item" | "tool";
   key: string | null;
 }
 
@@ -392,6 +419,35 @@ export interface RecursionComplete extends AboutRecursion {
 
 export interface RecursionStart extends AboutRecursion {}
 
+export interface RequestAnswered extends AboutNode {
+  requestId: string;
+  by?: string | null;
+  text?: string | null;
+  arguments?: Record<string, unknown> | null;
+  reject?: boolean;
+  reason?: string | null;
+  runAgain?: boolean;
+}
+
+export interface RequestOpened extends AboutNode {
+  requestId: string;
+  kind: "tool";
+  callId?: string | null;
+  tool?: string | null;
+  arguments?: unknown;
+  reason?: "confirm" | "breakpoint" | "new_in_fork" | "outcome_unknown" | null;
+  message?: string | null;
+  description?: string | null;
+  inputSchema?: Record<string, unknown> | null;
+}
+
+export interface RequestedCall {
+  callId: string;
+  tool: string;
+  arguments: unknown;
+  function?: FunctionCall | null;
+}
+
 export interface RunChanged extends Intervention {
   options: NamedOptions;
   knobs: Record<string, number>;
@@ -403,7 +459,7 @@ export interface RunChanged extends Intervention {
 
 export interface RunError {
   message: string;
-  code: "aborted" | "calls_failed" | "ceiling" | "divergence" | "dynamic" | "edit" | "empty_output" | "failed" | "gate" | "handoff" | "items_failed" | "knob" | "log_limit" | "parameter_dropped" | "prompt_truncated" | "recursion" | "slate" | "truncated" | "unpriced";
+  code: "aborted" | "calls_failed" | "ceiling" | "divergence" | "dynamic" | "edit" | "empty_output" | "failed" | "gate" | "handoff" | "items_failed" | "knob" | "log_limit" | "parameter_dropped" | "prompt_truncated" | "recursion" | "rounds" | "slate" | "tools" | "truncated" | "unpriced";
   loopIndex: number | null;
   stepId: string | null;
   groupId: string | null;
@@ -411,7 +467,7 @@ export interface RunError {
   nodeNumber?: number | null;
   nonFatal: boolean;
   ceiling_exceeded: boolean;
-  ceiling: "maxSpend" | "maxHops" | "maxLlmCalls" | null;
+  ceiling: "maxSpend" | "maxHops" | "maxLlmCalls" | "maxToolCalls" | null;
   outputStepId: string | null;
 }
 
@@ -492,13 +548,13 @@ export interface StepPaused {
   stepIndex: number;
   stepId: string;
   visit: number;
-  reason: "breakpoint" | "step" | "requested" | "spend" | "trouble" | "fork" | "recovered" | "blocked";
+  reason: "breakpoint" | "step" | "requested" | "spend" | "trouble" | "fork" | "recovered" | "blocked" | "input";
   message?: string | null;
 }
 
 export interface StepStart extends AboutStep {
   name: string;
-  stepType: "normal" | "sequential" | "group" | "code";
+  stepType: "normal" | "sequential" | "group" | "code" | "tool";
   timeline: "circle" | "init" | null;
   heading: string | null;
   nodeHeading: string | null;
@@ -509,6 +565,51 @@ export interface Token extends AboutNode {
   attempt: number;
   channel: "output" | "thinking";
   text: string;
+}
+
+export interface ToolCall extends AboutNode {
+  callId: string;
+  tool: string;
+  arguments: unknown;
+  attempt?: number;
+  hasEffects?: boolean;
+}
+
+export interface ToolOutcome {
+  arguments: unknown;
+  output: string;
+  isError?: boolean;
+  by?: string | null;
+  notRun?: boolean;
+  stopped?: boolean;
+  files?: Record<string, WorkspaceFile | null>;
+  edit?: HeldEdit | null;
+  given?: Record<string, number>;
+}
+
+export interface ToolResult extends ToolOutcome, AboutNode {
+  callId: string;
+  tool: string;
+  key: string;
+  durationMs?: number;
+  reused?: boolean;
+}
+
+export interface ToolResultsInherited {
+  results: Record<string, ToolOutcome>;
+}
+
+export interface ToolSpec {
+  name: string;
+  description?: string;
+  inputSchema: Record<string, unknown>;
+}
+
+export interface ToolsLoaded {
+  ladderId: string;
+  version?: number | null;
+  names: string[];
+  tools: ToolSpec[];
 }
 
 export interface TraceImported {
@@ -522,6 +623,8 @@ export interface TroubleFound extends AboutStep {
 
 export interface TurnComplete extends ModelReply {
   followUp: Message[];
+  toolCalls?: RequestedCall[];
+  reasoning?: Record<string, unknown> | null;
 }
 
 export interface Usage {
@@ -541,4 +644,9 @@ export interface VerdictEdit {
   stepId: string;
   nodeNumber: number;
   survives: boolean;
+}
+
+export interface WorkspaceFile {
+  content: string;
+  base64?: boolean;
 }

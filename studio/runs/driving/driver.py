@@ -20,6 +20,7 @@ from studio.runs.models import Run
 from studio.runs.signals import driver_started
 from studio.runs.storage.threads import in_database, in_writer
 from studio.runs.waiting import set_within, spawn
+from studio.tools.toolbox import close_tool_connections
 
 POLL_SECONDS = 0.4
 POLLS_PER_SEARCH = 3
@@ -73,6 +74,7 @@ class Driver:
             task.cancel()
         await asyncio.gather(*tasks, *self._background_tasks, return_exceptions=True)
         await close_connections()
+        await close_tool_connections()
         compute.stop()
         outages.give_up(self)
         with outages.suppressed():  # Then this process is found dead, as after a crash.

@@ -69,7 +69,9 @@ class HeldRun:
         state, recording = await in_database.with_retries(_load, run, with_recording=failure is None)
         providers = host.catalog
         library, resources = DatabaseLibrary(run, state), RunResources(self._shared, run.user_id)
-        runner = self._runner = runner_for(state, self.journal, library, providers, recording, resources, host)
+        runner = self._runner = runner_for(
+            state, self.journal, library, providers, recording, resources, host, host.toolbox(state)
+        )
         held = self.journal.controls.pause_request == "recovered"
         if run.trigger == Trigger.REPLAY and (held or recording is None):
             failure = failure or "This replay was interrupted, or the run that it repeats was deleted. Start it again."

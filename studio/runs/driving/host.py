@@ -11,6 +11,8 @@ from decimal import Decimal
 from django.db.models import Sum
 
 from runtime.engine.calls.billing import rounded
+from runtime.engine.state import RunState
+from runtime.ladder import LadderId
 from runtime.providers.catalog import Catalog
 from studio.accounts.models import User
 from studio.providers.catalog import why_unavailable
@@ -22,6 +24,7 @@ from studio.runs.models import Run, Status
 from studio.runs.quota import spent_today, why_suspended
 from studio.runs.storage.threads import in_writer
 from studio.runs.waiting import set_within
+from studio.tools.toolbox import UserToolbox
 
 RETRY_SECONDS = 0.1
 """How soon a waiting call sees that another process has released a reservation."""
@@ -84,6 +87,14 @@ class RunHost:
     async def release(self, holder: object) -> None:
         await in_writer.with_retries(self._release, id(holder))
         self._queue.released.set()
+
+    def toolbox(self, state: RunState) -> UserToolbox:
+        def is_own_ladder() -> bool:
+            """Another author's ladder could also hand off to the owner's. An imported log may claim any id."""
+            authors = {LadderId.parse(each.program.id).author for each in state.stack if each.program.id[0] == "@"}
+            return authors <= {self._user.username} and not self._run.imported_from
+
+        return UserToolbox(lambda: self._user, lambda: self._settings.current.servers, is_own_ladder)
 
     @property
     def _user(self) -> User:

@@ -11,12 +11,14 @@ from studio.providers.catalog import catalog
 from studio.providers.models import ModelPolicy
 from studio.runs.driving.claims import held_by
 from studio.runs.storage.threads import in_writer
+from studio.tools.toolbox import Servers, servers
 
 
 class Settings(NamedTuple):
     read_at: float
     catalog: Catalog
     policy: ModelPolicy
+    servers: Servers
     users: dict[int, User]
     """Those whose runs the process holds."""
 
@@ -24,7 +26,7 @@ class Settings(NamedTuple):
 class SettingsCache:
     def __init__(self, driver: str) -> None:
         self._driver = driver
-        self.current = Settings(-math.inf, Catalog([]), ModelPolicy(), {})
+        self.current = Settings(-math.inf, Catalog([]), ModelPolicy(), {}, {})
 
     async def refresh(self, max_age: float = SETTINGS_MAX_AGE_SECONDS) -> None:
         if self.current.read_at < (since := time.monotonic() - max_age):
@@ -37,4 +39,4 @@ class SettingsCache:
     def _read_unless_read(self, since: float) -> None:
         if self.current.read_at < since:
             now, users = time.monotonic(), User.objects.filter(id__in=held_by(self._driver).values("user"))
-            self.current = Settings(now, catalog(), ModelPolicy.current(), users.in_bulk())
+            self.current = Settings(now, catalog(), ModelPolicy.current(), servers(), users.in_bulk())

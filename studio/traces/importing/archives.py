@@ -105,6 +105,8 @@ def _halt(state: RunState, header: ArchivedRun) -> list[ev.Event]:
         endings.end_early(log, ev.RunError(message=message, code="failed"))
         return log.take()
     _keep_within_limits(log)
+    if state.tools or state.requests_opened or any(each.ladder.mcp_tools for each in state.programs.values()):
+        log.emit(ev.ApprovalsWithdrawn())
     if is_at_a_step(next_action(state)):
         pausing.pause(log, "recovered")
     return log.take()

@@ -28,7 +28,7 @@ def knob(keys):
     ("keys", "says"),
     [
         ("systemPromt: x", 'Did you mean "systemPrompt"?'),
-        *((f"{key}: {{}}", f'"{key}" is a tool loop') for key in ("codeExecution", "files", "slateRead", "slateEdit")),
+        *((f"{key}: {{}}", f'"{key}" needs "as"') for key in ("codeExecution", "files", "slateRead", "slateEdit")),
         ("relikEdit: {}", "not supported"),
         ("systemPrompt: { a: b }", "must be text"),
         ("type: sequental", 'Did you mean "sequential"?'),

@@ -145,7 +145,7 @@ def test_keys_go_after_24_hours_or_with_their_user():
     user = ensure_active_user("carol")
 
     def start(key):
-        return start_once(user, key, {}, lambda: Run.objects.create(id=uuid.uuid4().hex, user=user))
+        return start_once(user, key, {}, lambda: lambda: Run.objects.create(id=uuid.uuid4().hex, user=user))
 
     def age(hours):
         IdempotencyKey.objects.update(created_at=timezone.now() - timedelta(hours=hours))
