@@ -142,7 +142,7 @@ async def test_code_costs_no_call_and_gives_the_same_result_in_a_fork_and_a_repl
     run = await model.play(f"exit: b\nsteps: {json.dumps(steps)}", budget={"maxLlmCalls": 1})
     assert (run.state.spend.calls, data(run, "node_complete", kind="code")[0]["printed"]) == (1, "hi\n")
     fork = run.fork(seq_of(run, "b"))
-    with pytest.raises(RefusedError, match="code step"):
+    with pytest.raises(RefusedError, match="calls no model"):
         fork.edit(PromptEdit(step_id="b", system_prompt="B"))
     fork.resume()
     assert ending(await finished(fork)).output == ending(await finished(run.replay())).output == ending(run).output

@@ -58,7 +58,7 @@ def test_what_the_json_leaves_out_stays_as_written():
         ("work", GO | {"nodes": 6}, "from 1 to 5"),
         ("work", GO | {"nodes": "{{plan.output}}"}, "from 1 to 5"),
         ("work", GO | {"dynamic": True}, "dynamic itself"),
-        ("work", GO | {"codeExecution": {}}, "not supported"),
+        ("work", GO | {"codeExecution": {}}, "is a tool loop"),
         ("work", GO | {"if": {"equals": "x", "else": {"jump": {"ladderId": "local/other"}}}}, "hand off"),
         ("work", GO | {"slateWrite": {"to": {"slate": "M", "folder": "locked"}, "match": True}}, "read-only"),
         ("work", reading("end"), "declared later"),

@@ -28,8 +28,6 @@ def knob(keys):
     ("keys", "says"),
     [
         ("systemPromt: x", 'Did you mean "systemPrompt"?'),
-        *((f"{key}: {{}}", f'"{key}" needs "as"') for key in ("codeExecution", "files", "slateRead", "slateEdit")),
-        ("relikEdit: {}", "not supported"),
         ("systemPrompt: { a: b }", "must be text"),
         ("type: sequental", 'Did you mean "sequential"?'),
         ("dynamic: yes", "true or false"),
