@@ -152,7 +152,7 @@ function store(form, draft) {
 /** The fields that a draft may hold. @param {HTMLFormElement} form @returns {Map<string, Field>} */
 function fieldsOf(form) {
   const all = /** @type {Field[]} */ ([...form.elements].filter((each) => each.matches("input, textarea, select")));
-  const kept = all.filter((field) => field.name && !NEVER_KEPT.includes(field.type));
+  const kept = all.filter((field) => field.name && !NEVER_KEPT.includes(field.type) && !field.dataset.secret);
   return new Map(pageUser() && form.dataset.draft !== "off" ? kept.map((field) => [fieldKey(field), field]) : []);
 }
 

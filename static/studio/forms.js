@@ -101,9 +101,9 @@ function showAnswer(sent, main, ok, address) {
 
 /** The server never sends a password or a key back. @param {HTMLFormElement} from @param {HTMLFormElement} [to] */
 function copyPasswords(from, to) {
-  for (const typed of from.querySelectorAll("input")) {
-    const field = typed.type === "password" && to?.elements.namedItem(typed.name);
-    if (field instanceof HTMLInputElement) field.value = typed.value;
+  for (const typed of [...from.querySelectorAll("input"), ...from.querySelectorAll("textarea")]) {
+    const field = (typed.type === "password" || typed.dataset.secret) && to?.elements.namedItem(typed.name);
+    if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.value = typed.value;
   }
 }
 

@@ -25,7 +25,7 @@ class ServerForm(ChangesForm):
         max_length=16_000,
         widget=SecretTextarea(
             {"rows": 2, "class": "mono", "spellcheck": "false", "autocomplete": "off"}
-            | {"placeholder": "Authorization: Bearer …"}
+            | {"data-secret": "true", "placeholder": "Authorization: Bearer …"}
         ),
         help_text="One Name: value on each line. They are stored encrypted and never shown again.",
     )
@@ -45,11 +45,6 @@ class ServerForm(ChangesForm):
             self.fields["headers"].help_text = f"Stored: {names}. Leave this empty to keep them, or enter all again."
         else:
             del self.fields["remove_headers"]
-
-    def full_clean(self) -> None:
-        super().full_clean()
-        if self.errors and self.data.get("headers") and "headers" not in self.errors:
-            self.add_error("headers", "Enter the headers again. They are secret, so the page does not keep them.")
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]

@@ -18,7 +18,7 @@ from studio.tools.toolbox import (
     servers,
     tool_rules,
 )
-from tests.support.browser import assert_accessible, assert_fits_a_phone
+from tests.support.browser import assert_accessible, assert_fits_a_phone, expect_refusal
 from tests.support.shop import Shop
 from tests.support.studio import Studio
 
@@ -118,3 +118,15 @@ def test_the_page_in_a_browser(tmp_path, open_page):
         expect(page.get_by_text("lists 7 tools")).to_be_visible()
         assert_accessible(page)
         assert_fits_a_phone(page)
+
+        page.get_by_role("link", name="Add a server").click()
+        page.get_by_label("Name").fill("till")
+        page.get_by_label("URL").fill("not a URL")
+        page.get_by_label("Headers").fill(f"Key: {TOKEN}")
+        page.get_by_label("Headers").blur()
+        stored = page.evaluate("JSON.stringify(sessionStorage)")
+        assert ("not a URL" in stored, TOKEN in stored) == (True, False)
+        with expect_refusal(page, 422):
+            page.get_by_role("button", name="Save").click()
+            expect(page.get_by_text("A URL starts with")).to_be_visible()
+            expect(page.get_by_label("Headers")).to_have_value(f"Key: {TOKEN}")
