@@ -2,7 +2,8 @@
 
 As a script it serves stdio, or Streamable HTTP on the listening socket whose descriptor is its argument. Each call of
 `get_order` or `refund` adds a line to the file that SHOP_LOG names. For an order whose id starts with "held", the call
-then waits for `Shop.release`. For the order "crash", the server exits.
+then waits for `Shop.release`. One that starts with "slow" takes a moment before its line, and another after it. For the
+order "crash", the server exits.
 """
 
 import json
@@ -12,6 +13,8 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+
+SLOW_SECONDS = 0.1
 
 
 class Shop:
@@ -70,8 +73,12 @@ def build():
     log = Path(os.environ["SHOP_LOG"])
 
     async def record(tool, order_id, *rest):
+        if is_slow := order_id.startswith("slow"):
+            await anyio.sleep(SLOW_SECONDS)
         async with await anyio.open_file(log, "a") as lines:
             await lines.write(" ".join(map(str, (tool, order_id, *rest))) + "\n")
+        if is_slow:
+            await anyio.sleep(SLOW_SECONDS)
         if order_id == "crash":
             os._exit(1)
         while order_id.startswith("held") and not log.with_suffix(".released").exists():  # noqa: ASYNC110
