@@ -221,6 +221,11 @@ def _check_place(state: RunState, event: ev.Event) -> None:
         fits = event.instance_id == state.instance.id
     if isinstance(data, ev.Bill):
         fits &= min(data.cost_usd or 0, data.usage.prompt_tokens, data.usage.completion_tokens) >= 0
+    if isinstance(data, ev.StepPaused) and data.reason == "input":
+        fits &= bool(state.requests)  # Or nothing could ever resume it.
+    if isinstance(data, ev.ToolResultsInherited):
+        files = (file for result in data.results.values() for file in result.files.values() if file)
+        fits &= all(isinstance(file.data, bytes) for file in files)  # Bad base64 raises.
     if state.ending or not fits:
         raise ValueError
 

@@ -9,7 +9,8 @@ from typing import Literal
 from runtime import events as ev
 from runtime.events.calls import Kind
 from runtime.providers.endings import ReplyEnding
-from runtime.providers.port import Message, Role, Usage, labelled
+from runtime.providers.port import JsonObject, Message, Role, Usage, labelled
+from runtime.traces.tool_calls import ToolCallRecord
 
 Edited = Literal["prompt", "output", "verdict"]
 
@@ -42,6 +43,9 @@ class CallRecord:
     turns: int = 1
     attempts: int = 1
     """Over all its turns."""
+    billed_turns: int = 0
+    """What it adds to the run's count of model calls."""
+    tool_calls: list[ToolCallRecord] = field(default_factory=list)
     error: str | None = None
     finish_reason: str | None = None
     ending: ReplyEnding | None = None
@@ -64,6 +68,16 @@ class CallRecord:
     edited: tuple[Edited, ...] = ()
     """What a person changed: the step's instruction before the call, or its output or verdict after it."""
     message_pieces: tuple[tuple[Role, tuple[str, ...]], ...] = field(default=(), repr=False)
+    tools: tuple[JsonObject, ...] = field(default=(), repr=False)
+    """The functions on offer at its first turn."""
+    conversation_pieces: tuple[tuple[Message, tuple[str, ...]], ...] = field(default=(), repr=False)
+    """Each message without its content, and that content."""
+
+    @property
+    def conversation(self) -> list[Message]:
+        """What was sent once its last tool call had a result. Turns that only repair an answer are left out."""
+        joined = [each.model_copy(update={"content": "".join(pieces)}) for each, pieces in self.conversation_pieces]
+        return joined or self.messages
 
     @property
     def messages(self) -> list[Message]:
@@ -112,6 +126,7 @@ class CallGatherer:
         self._instances: dict[str, ev.PipelineStart] = {}
         self._steps: dict[tuple[str, str], ev.StepStart] = {}
         self._visits: dict[tuple[str, int, str, int | None], dict[int, CallRecord]] = {}
+        self._tool_calls: dict[str, ToolCallRecord] = {}
         self._edited_prompts: set[tuple[str, str]] = set()
 
     def add(self, event: ev.Event) -> None:
@@ -124,6 +139,12 @@ class CallGatherer:
                 self._steps[event.instance_id, data.step_id] = data
             case ev.NodeStart():
                 self._start(event, data)
+            case ev.TurnComplete():
+                self._finish_turn(self._nodes(event, data)[data.node_number], data, event.time)
+            case ev.ToolCall():
+                self._tool_calls[data.call_id].start(data, event.time)
+            case ev.ToolResult():
+                self._tool_calls[data.call_id].finish(data, event.time)
             case ev.Bill():
                 _bill(self._nodes(event, data)[data.node_number], data, event.time)
             case ev.NodeFailed():
@@ -153,6 +174,9 @@ class CallGatherer:
         nodes = self._nodes(event, data)
         if call := nodes.get(data.node_number):
             call.turns, call.attempts, call.status, call.ended_at = data.turn, call.attempts + 1, "running", None
+            if self._keeps_prompts and call.tool_calls and call.tool_calls[-1].turn == data.turn - 1:
+                bare = (message.model_copy(update={"content": ""}) for message in data.messages)
+                call.conversation_pieces = tuple(zip(bare, (pieces for _, pieces in self._split(data)), strict=True))
             return
         instance, step = self._instances[event.instance_id], self._steps[event.instance_id, data.step_id]
         nodes[data.node_number] = call = CallRecord(
@@ -175,8 +199,16 @@ class CallGatherer:
             started_at=event.time,
             edited=("prompt",) if (instance.ladder_id, data.step_id) in self._edited_prompts else (),
             message_pieces=self._split(data) if self._keeps_prompts else (),
+            tools=data.tools if self._keeps_prompts else (),
         )
         self.calls.append(call)
+
+    def _finish_turn(self, call: CallRecord, reply: ev.TurnComplete, at: datetime) -> None:
+        _bill(call, reply, at)
+        for asked in reply.tool_calls:
+            record = ToolCallRecord(call_id=asked.call_id, turn=reply.turn, tool=asked.tool, arguments=asked.arguments)
+            self._tool_calls[asked.call_id] = record
+            call.tool_calls.append(record)
 
     def _split(self, data: ev.NodeStart) -> tuple[tuple[Role, tuple[str, ...]], ...]:
         """In pieces, so that an input that a thousand prompts repeat is held once."""
@@ -211,6 +243,7 @@ class CallGatherer:
 
 
 def _bill(call: CallRecord, bill: ev.Bill, at: datetime) -> None:
+    call.billed_turns += bill.counts_as_call
     call.usage += bill.usage
     call.priced_usd += bill.cost_usd or 0
     call.unpriced |= bill.cost_usd is None

@@ -16,7 +16,20 @@ from runtime.traces.cost import Cost, cost_of
 from runtime.wire import Wire, as_text
 
 K = TypeVar("K")
-Difference = Literal["presence", "model", "settings", "code", "prompt", "fields", "status", "output", "verdict"]
+Difference = Literal[
+    "presence",
+    "model",
+    "settings",
+    "code",
+    "prompt",
+    "fields",
+    "tools",
+    "arguments",
+    "results",
+    "status",
+    "output",
+    "verdict",
+]
 StepState = Literal["inherited", "same", "different", "onlyRun", "onlyOther"]
 
 
@@ -101,18 +114,26 @@ class CallPair:
         run, other = self.run, self.other
         if not run or not other:
             return ["presence"]
+        same_tool = [(a, b) for a, b in zip(run.tool_calls, other.tool_calls, strict=False) if a.tool == b.tool]
         differs: dict[Difference, bool] = {
             "model": (run.provider, run.model) != (other.provider, other.model),
             "settings": bool(self.settings),
             "code": self.code_differs,
-            "fields" if run.kind == other.kind == "code" else "prompt": (
+            "fields" if run.kind == other.kind != "model" else "prompt": (
                 run.prompt_pieces != other.prompt_pieces and run.prompt != other.prompt
             ),
+            "tools": [(a.turn, a.tool) for a in run.tool_calls] != [(b.turn, b.tool) for b in other.tool_calls],
+            "arguments": any(a.arguments != b.arguments for a, b in same_tool),
+            "results": any((a.status, a.output) != (b.status, b.output) for a, b in same_tool),
             "status": run.status != other.status,
             "output": run.output != other.output,
             "verdict": run.pruned != other.pruned,
         }
         return [name for name, differs in differs.items() if differs]
+
+    @property
+    def tool_calls_differ(self) -> bool:
+        return not {"tools", "arguments", "results"}.isdisjoint(self.differences)
 
 
 @dataclass(frozen=True)
@@ -254,7 +275,7 @@ def _setup_of(state: RunState, step_id: str) -> StepSetup:
     if not step.calls_model:
         return StepSetup({}, step.code)
     settings = settings_of(state, step).model_dump(mode="json", exclude={"model", "message_format"})
-    return StepSetup(settings | step.model_dump(mode="json", include={"output"}), None)
+    return StepSetup(settings | step.model_dump(mode="json", include={"output", "tools", "max_rounds"}), None)
 
 
 def _record_settings(side: Side, data: ev.PipelineStart | ev.RunChanged, state: RunState) -> None:

@@ -3,13 +3,14 @@
 from bisect import bisect
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field
 
 from runtime import events as ev
 from runtime.providers.port import Usage
 from runtime.traces.calls import CallGatherer, CallRecord
+from runtime.traces.tool_calls import ToolCallRecord
 from runtime.wire import Usd, Wire
 
 Breakdown = Literal["step", "node", "model", "provider", "loop"]
@@ -42,6 +43,21 @@ class CostRow(Cost):
     key: str
 
 
+class ToolRow(Wire):
+    """The calls of one tool. They have no price."""
+
+    tool: str
+    calls: int
+    errors: int
+    reused: int = Field(description="Those that were answered from another run's record.")
+    duration_ms: int
+
+
+class RunCost(NamedTuple):
+    rows: list[CostRow]
+    tools: list[ToolRow]
+
+
 def rows_of(keyed: Iterable[tuple[str, Cost]]) -> list[CostRow]:
     """One row for each key, in order of first appearance."""
     parts: dict[str, list[Cost]] = {}
@@ -51,10 +67,9 @@ def rows_of(keyed: Iterable[tuple[str, Cost]]) -> list[CostRow]:
 
 
 def cost_of(call: CallRecord) -> Cost:
-    """As in a run's own total, a call counts from its first bill."""
-    is_unbilled = call.status == "running" and call.attempts == call.turns
+    """As in a run's own total, each turn counts as a call from its first bill."""
     return Cost(
-        calls=call.turns - is_unbilled if call.kind == "model" else 0,
+        calls=call.billed_turns,
         usage=call.usage,
         cost_usd=call.cost_usd,
         priced_usd=call.priced_usd,
@@ -63,6 +78,10 @@ def cost_of(call: CallRecord) -> Cost:
 
 
 def cost_by(events: Iterable[ev.Event], by: Breakdown) -> list[CostRow]:
+    return run_cost(events, by).rows
+
+
+def run_cost(events: Iterable[ev.Event], by: Breakdown) -> RunCost:
     """A fork's inherited calls are left out. A child instance's calls belong to the loop that started it."""
     gatherer, loop_starts = CallGatherer(prompts=False), []
     for event in events:
@@ -82,4 +101,21 @@ def cost_by(events: Iterable[ev.Event], by: Breakdown) -> list[CostRow]:
             "loop": str(bisect(loop_starts, call.seq) - 1),
         }[by]
 
-    return rows_of((key(call), cost_of(call)) for call in gatherer.calls if not call.inherited)
+    own = [call for call in gatherer.calls if not call.inherited]
+    return RunCost(rows_of((key(call), cost_of(call)) for call in own), _tool_rows(own))
+
+
+def _tool_rows(calls: Iterable[CallRecord]) -> list[ToolRow]:
+    by_tool: dict[str, list[ToolCallRecord]] = {}
+    for started in (each for call in calls for each in call.tool_calls if each.attempts):
+        by_tool.setdefault(started.tool, []).append(started)
+    return [
+        ToolRow(
+            tool=tool,
+            calls=len(records),
+            errors=sum(each.status == "failed" for each in records),
+            reused=sum(each.reused for each in records),
+            duration_ms=sum(each.duration_ms for each in records),
+        )
+        for tool, records in by_tool.items()
+    ]

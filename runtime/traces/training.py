@@ -38,7 +38,7 @@ def run_examples(events: Iterable[ev.Event]) -> Iterator[Example]:
 
 
 def call_examples(events: Iterable[ev.Event], run_id: str) -> Iterator[Example]:
-    """The prompt and the output of each call that has an output and was not pruned."""
+    """The conversation and the output of each model's node that has an output and was not pruned."""
     for call in calls_of(events):
         if call.kind == "model" and call.survives and call.output:
             about = {
@@ -55,12 +55,27 @@ def call_examples(events: Iterable[ev.Event], run_id: str) -> Iterator[Example]:
             }
             if "output" in call.edited:
                 about["modelOutput"] = call.model_output
-            yield _example(call.messages, call.output, call.edited, about)
+            tools = {"tools": list(call.tools)} if call.tools else {}
+            yield _example(call.conversation, call.output, call.edited, about) | tools
 
 
 def _example(messages: list[ev.Message], answer: str, edits: Iterable[str], about: dict[str, Any]) -> Example:
     kinds = list(edits)
     return {
-        "messages": [*(message.model_dump() for message in messages), {"role": "assistant", "content": answer}],
+        "messages": [*map(_chat_message, messages), {"role": "assistant", "content": answer}],
         "metadata": about | {"edited": bool(kinds), "edits": kinds},
     }
+
+
+def _chat_message(message: ev.Message) -> dict[str, Any]:
+    """In OpenAI's fine-tuning format, which has no place for a provider's reasoning or signatures."""
+    chat: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.tool_calls:
+        chat["content"] = message.content or None
+        chat["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in message.tool_calls
+        ]
+    if message.tool_call_id:
+        chat["tool_call_id"] = message.tool_call_id
+    return chat

@@ -5,7 +5,7 @@ from django.http import StreamingHttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
-from runtime.traces.cost import Breakdown, Cost, CostRow, cost_by
+from runtime.traces.cost import Breakdown, Cost, CostRow, ToolRow, run_cost
 from runtime.wire import Usd, Wire
 from studio.accounts.authentication import SignedInRequest
 from studio.costs.csv_export import bills_csv, breakdown_csv
@@ -21,6 +21,7 @@ router = Router(tags=["Cost"], by_alias=True)
 class RunCostOut(Wire):
     rows: list[CostRow]
     total: Cost
+    tools: list[ToolRow]
     cost_eur: Decimal | None = Field(None, description="Only a run imported from a run trace, which has no rows.")
 
 
@@ -39,9 +40,9 @@ def read_run_cost(request: SignedInRequest, id: str, by: Breakdown = "step") -> 
     run = readable_run(request.user, id)
     if run.is_imported_trace:
         total = Cost(calls=run.calls, usage=run.usage, cost_usd=None)
-        return RunCostOut(rows=[], total=total, cost_eur=run.cost_eur)
-    rows = cost_by(read_outcomes(run.id), by)
-    return RunCostOut(rows=rows, total=Cost.total(rows))
+        return RunCostOut(rows=[], total=total, tools=[], cost_eur=run.cost_eur)
+    rows, tools = run_cost(read_outcomes(run.id), by)
+    return RunCostOut(rows=rows, total=Cost.total(rows), tools=tools)
 
 
 @router.get("/cost", response=SpendOut)

@@ -159,8 +159,10 @@ async def _run_with_watchers(work: Coroutine[Any, Any, Ending], *watchers: Corou
 
 
 def _abort_unless_debugging(run: Run) -> None:
-    """Nobody will get the answer, so stop paying for it, unless someone is debugging the run."""
+    """Nobody will get the answer, so stop paying for it, unless someone is debugging the run or has been asked."""
     active = Run.objects.filter(id=run.id, status__in=ACTIVE).first()
-    if active and not (active.controls.breakpoints or active.controls.stepping or active.controls.pause_request):
+    if active is None or active.requests.filter(closed_at=None).exists():
+        return
+    if not (active.controls.breakpoints or active.controls.stepping or active.controls.pause_request):
         with suppress(Conflict, NotFound):
             controls.abort(active, run.user)

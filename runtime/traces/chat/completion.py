@@ -75,8 +75,9 @@ class Completion:
 
     def _shows_tokens_of(self, step_id: str) -> bool:
         instance = self._state.instance
-        is_exit = not instance.depth and step_id == instance.ladder.exit
-        return is_exit or self._in_trace(instance.visit_of(step_id))
+        visit, is_exit = instance.visit_of(step_id), not instance.depth and step_id == instance.ladder.exit
+        # With tools, any token may turn out to be part of a call.
+        return not visit.step.rounds and (is_exit or self._in_trace(visit))
 
     def _in_trace(self, visit: Visit) -> bool:
         return self._mode != "off" and visit.step.timeline is not None
@@ -106,7 +107,8 @@ class Completion:
             answering = numbers.pop()
             # Inline, the answer has to wait for the trace of the other steps in its group.
             others = (member for member in instance.open.members if member is not visit)
-            is_final = visit.step.output is None  # Structured output may yet be repaired, or cut out of its reply.
+            # Structured output may yet be repaired or cut out of its reply, and a reply may turn out to call a tool.
+            is_final = visit.step.output is None and not visit.step.rounds
             if self._streamed and is_final and not (self._mode == "inline" and any(map(self._in_trace, others))):
                 self._live = visit.step.id, answering
             if not numbers:
@@ -119,8 +121,9 @@ class Completion:
     def _tell_trace(self, data: ev.AboutNode) -> None:
         if (node_text := self._trace.nodes.get((data.step_id, data.node_number))) is None:
             return
+        has_tools = self._state.instance.visit_of(data.step_id).step.rounds > 0
         match data:
-            case ev.Token(channel="output"):
+            case ev.Token(channel="output") if not has_tools:
                 node_text.append(data.text)
                 node_text.attempt_has_text = True
             case ev.NodeStart():
@@ -129,6 +132,9 @@ class Completion:
                 node_text.started, node_text.attempt_has_text = True, False
             case ev.NodeFailed():
                 node_text.mark("failed")
+                node_text.ended = True
+            case ev.NodeComplete(kind="model") if has_tools and data.output:  # A tool step's output is a result.
+                node_text.append(data.output)
                 node_text.ended = True
             case ev.NodeComplete() | ev.NodeSkipped():
                 node_text.ended = True
@@ -148,7 +154,7 @@ class Completion:
 
     def _end(self, ending: ev.PipelineComplete) -> str:
         why, sent = self._disclosure.error or "", "".join(self._sent)
-        if ending.status == "failed" or ending.output is None:
+        if ending.status == "failed" or ending.output is None or self._disclosure.withholds_output:
             self.outcome = Failure(
                 "ceiling" if ending.ceiling else "aborted" if ending.status == "aborted" else "failed", why
             )

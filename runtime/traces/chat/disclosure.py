@@ -23,6 +23,8 @@ class Disclosure:
         """The messages of failed calls that must not be shown, and what to say instead."""
         self.error: str | None = None
         """Why the run ended early, in words that are safe to show."""
+        self.withholds_output = False
+        """A ceiling has made a tool's result the run's output, which the ladder's author did not."""
 
     def public_json(self, event: ev.Event, *, hidden: bool) -> str | None:
         """The event with only its allowed fields, or None if it is not shown. `hidden` is for a hidden step's reply."""
@@ -44,6 +46,10 @@ class Disclosure:
             case ev.AttemptEnded(ending="refused") if hidden:  # The message quotes what the model said.
                 self._rewordings[data.message] = f"The model refused to answer. {_SEE_STUDIO}"
             case ev.NodeFailed():
+                step = self._state.instance.visit_of(data.step_id).step
+                if step.rounds:  # A tool's error is a result, and a provider's may quote a call.
+                    what = "Its tool call failed." if step.tool else "Its model call failed."
+                    self._rewordings.setdefault(data.message, f"{what} {_SEE_STUDIO}")
                 if self._may_quote(data):
                     self._rewordings.setdefault(data.message, f"It gave no valid output. {_SEE_STUDIO}")
                 if _echoes(data.message, "".join(self._secrets.pop((data.step_id, data.node_number), ()))):
@@ -51,12 +57,18 @@ class Disclosure:
                 return data.model_copy(update={"message": self._rewordings.get(data.message, data.message)})
             case ev.RunError():
                 message = self._message(data)
+                self.withholds_output |= self._is_inner_tool_step(data.output_step_id)
                 self.error = self.error if data.non_fatal else message
                 return data.model_copy(update={"message": message})
             case ev.PipelineComplete():
-                output = data.output if event.ends_run else None
+                output = data.output if event.ends_run and not self.withholds_output else None
                 return data.model_copy(update={"output": output, "error": data.error and self.error})
         return data
+
+    def _is_inner_tool_step(self, step_id: str | None) -> bool:
+        ladders = (program.ladder for program in self._state.programs.values())
+        steps = (ladder.steps_by_id.get(step_id) for ladder in ladders if step_id and step_id != ladder.exit)
+        return any(step and step.tool for step in steps)
 
     def _may_quote(self, failed: ev.NodeFailed) -> bool:
         """An exception or a schema's violation can quote a field or a reply, however short."""
@@ -72,6 +84,8 @@ class Disclosure:
                 return f'Dynamic step "{error.step_id}" was given no valid configuration. {_SEE_STUDIO}'
             case "slate":
                 return f'A slate refused a write by step "{error.step_id}". {_SEE_STUDIO}'
+            case "tools":  # The full message may list the operator's servers.
+                return f"A tool that the ladder needs is not available. {_SEE_STUDIO}"
             case "handoff":  # The full message may list the author's other ladders.
                 _, jump = pending_handoff(self._state)
                 return f'Step "{error.step_id}" cannot hand off to {jump.ladder_id}. {_SEE_STUDIO}'

@@ -1,7 +1,7 @@
 """An ended run as one summary, in the run-trace format of the Cori workflow runner."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -14,9 +14,12 @@ from runtime.engine.state import RunState
 from runtime.engine.state.fold import apply
 from runtime.events.envelope import timestamp
 from runtime.traces.calls import CallGatherer, CallRecord
+from runtime.traces.tool_calls import ToolCallRecord
+from runtime.wire import as_text
 
 SUMMARY_LENGTH = 300
 GAVE_THE_ANSWER = "Gave the answer."
+_KINDS = {"model": "llm", "code": "code", "tool": "mcp_tool"}
 _NOT_CHOICES = {"knobs", "dry_run", "model", "model_given", "providers"}
 _CLOCK_INPUTS = ("systemTime", "localTime", "timezone")
 
@@ -58,6 +61,8 @@ def run_trace(events: Iterable[ev.Event], metadata: RunMetadata) -> dict[str, An
     calls = [call for call in gatherer.calls if not call.inherited]
     answering = _answering_call(calls, state, best_step)
     path = source_path(program.id)
+    activities = [each for call in calls for each in _activities(call, metadata, gave_answer=call is answering)]
+    activities.sort(key=lambda activity: activity["started_at"])
     return {
         "run_id": state.run_id,
         "workflow_id": program.id,
@@ -69,9 +74,7 @@ def run_trace(events: Iterable[ev.Event], metadata: RunMetadata) -> dict[str, An
         **_span(metadata.started_at, event.time),
         "source": path and {"path": str(path)},
         "params": _params(state, inputs) | lineage,
-        "activities": [
-            _activity(number, call, metadata, gave_answer=call is answering) for number, call in enumerate(calls, 1)
-        ],
+        "activities": [{"activity_id": f"activity-{number:03}"} | each for number, each in enumerate(activities, 1)],
         "cost": _cost(calls, metadata.eur_per_usd),
         "error": ending.error,
     }
@@ -103,15 +106,51 @@ def _answering_call(calls: list[CallRecord], state: RunState, best_step: str | N
     return next((call for call in reversed(matching) if (call.ladder_id, call.step_id) in exits), None)
 
 
-def _activity(number: int, call: CallRecord, metadata: RunMetadata, *, gave_answer: bool) -> dict[str, Any]:
+def _activities(call: CallRecord, metadata: RunMetadata, *, gave_answer: bool) -> Iterator[dict[str, Any]]:
+    """A node's own, and one for each tool call that it started. A tool step's node is its tool call."""
+    node = _activity(call, metadata, gave_answer=gave_answer)
+    started = [_tool_activity(node, each, each.started_at) for each in call.tool_calls if each.started_at]
+    if call.kind == "tool" and started:
+        tool = started[0]
+        notes = " ".join(filter(None, (node["notes"], tool["notes"]))) or None
+        yield tool | {"output": node["output"], "output_summary": node["output_summary"], "notes": notes}
+    else:
+        yield node
+        yield from started
+
+
+def _tool_activity(node: dict[str, Any], call: ToolCallRecord, started_at: datetime) -> dict[str, Any]:
+    text = call.output or ""
+    error = "The run ended before this call had a result." if call.output is None else _shortened(text)
+    notes = (
+        call.by and f"Was {'rejected' if call.status == 'failed' else 'answered'} by {call.by}.",
+        call.not_run and not call.by and "Was not run.",
+        call.reused and "Reused a recorded result.",
+    )
+    return node | {
+        "kind": "code" if call.is_local else "mcp_tool",
+        "status": "completed" if call.status == "completed" else "failed",
+        **_span(started_at, call.ended_at or started_at),
+        "attempts": call.attempts,
+        "route": call.tool,
+        "input_summary": {"tool": call.tool, "arguments": _shortened(as_text(call.arguments))},
+        "output_summary": {"text": _shortened(text)},
+        "output": node["output"] | {"text": text, "turn": call.turn, "call_id": call.call_id},
+        "cost_eur": 0.0,
+        "tokens": None,
+        "error": None if call.status == "completed" else error,
+        "notes": " ".join(note for note in notes if isinstance(note, str)) or None,
+    }
+
+
+def _activity(call: CallRecord, metadata: RunMetadata, *, gave_answer: bool) -> dict[str, Any]:
     cost = call.cost_usd
     return {
-        "activity_id": f"activity-{number:03}",
         "step_name": call.step_id,
-        "kind": "llm" if call.kind == "model" else "code",
+        "kind": _KINDS[call.kind],
         "status": "completed" if call.status == "completed" else "failed",
         **_span(call.started_at, call.ended_at or call.started_at),
-        "attempts": call.attempts,
+        "attempts": call.attempts - len({each.turn for each in call.tool_calls if each.turn < call.turns}),
         "route": f"{call.provider}:{call.model}" if call.kind == "model" else None,
         "task_queue": metadata.task_queue,
         "worker_identity": metadata.worker,

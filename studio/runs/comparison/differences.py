@@ -1,8 +1,11 @@
 """Comparing two stored runs, for the page and the API."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from runtime.traces.calls import CallRecord
 from runtime.traces.comparison import CallPair, Comparison, StepPair, compare
+from runtime.wire import as_text
 from studio.diffs.words import Part, word_diff
 from studio.runs.actions import Action, check
 from studio.runs.models import Run
@@ -36,6 +39,7 @@ def text_diff(other: str | None, run: str | None) -> list[Part]:
 class CallDiffs:
     prompt: list[Part]
     output: list[Part]
+    tool_calls: list[Part] | None
 
 
 class CallDiffer:
@@ -49,4 +53,15 @@ class CallDiffer:
         if (old, new) not in self._prompts:
             self._prompts[old, new] = word_diff(old, new)
         outputs = (call.output if call else None for call in (pair.other, pair.run))
-        return CallDiffs(self._prompts[old, new], text_diff(*outputs))
+        tool_calls = None
+        if pair.other and pair.run and pair.tool_calls_differ:
+            tool_calls = word_diff([*_tool_call_pieces(pair.other)], [*_tool_call_pieces(pair.run)])
+        return CallDiffs(self._prompts[old, new], text_diff(*outputs), tool_calls)
+
+
+def _tool_call_pieces(call: CallRecord) -> Iterator[str]:
+    for index, each in enumerate(call.tool_calls):
+        yield "\n\n" * bool(index) + f"Turn {each.turn}: {each.tool} {as_text(each.arguments)}\n"
+        yield "No result" if each.output is None else "Error: " if each.status == "failed" else "Result: "
+        if each.output:
+            yield each.output

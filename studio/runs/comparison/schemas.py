@@ -38,12 +38,24 @@ class ComparedSetting(FromAttributes):
     other: JsonValue
 
 
+class ComparedToolCall(FromAttributes):
+    call_id: str = Field(description="Its `tool_call` and `tool_result` events hold the arguments and the result.")
+    turn: int
+    tool: str
+    status: str
+    by: str | None
+    reused: bool
+    duration_ms: int
+
+
 class ComparedCall(FromAttributes):
     seq: int = Field(description="The seq of its first `node_start`, which holds the whole prompt.")
     kind: Kind
     provider: str
     model: str
     status: str
+    turns: int
+    tool_calls: list[ComparedToolCall]
     error: str | None
     pruned: bool
     pruned_reason: str | None
@@ -63,10 +75,11 @@ class ComparedNode(FromAttributes):
     other: ComparedCall | None
     prompt: list[DiffPart] | None = None
     output: list[DiffPart] | None = None
+    tool_calls: list[DiffPart] | None = Field(None, description="If the tools, arguments or results differ.")
 
     @classmethod
     def of(cls, pair: CallPair, diffs: CallDiffs | None) -> Self:
-        texts = {"prompt": diffs.prompt, "output": diffs.output} if diffs else {}
+        texts = {"prompt": diffs.prompt, "output": diffs.output, "tool_calls": diffs.tool_calls} if diffs else {}
         described = {"node_number": pair.node_number, "differences": pair.differences}
         return cls.model_validate(described | {"run": pair.run, "other": pair.other} | texts)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from django.conf import settings
+from django.urls import reverse
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console, Group, RenderableType
 from rich.spinner import Spinner
@@ -13,11 +15,21 @@ from runtime.engine.calls.budget import dollars
 from runtime.engine.calls.settings import main_model
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.fold import apply
+from runtime.ladder.wording import shorten
+from runtime.wire import as_text
 from studio.figures import caveat, counted, duration
 from studio.terminal_text import one_line
 
 LATEST_CHARACTERS = 300
-_MARKS = {"waiting": ("·", "dim"), "done": ("✓", "green"), "failed": ("✗", "red"), "skipped": ("–", "dim")}
+TOOL_CHARACTERS = 100
+DEFAULT_URL = "http://127.0.0.1:8000"
+_MARKS = {
+    "waiting": ("·", "dim"),
+    "asking": ("?", "yellow"),
+    "done": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "skipped": ("–", "dim"),
+}
 
 
 class Progress:
@@ -48,6 +60,10 @@ class Progress:
                 self._waits.pop((data.step_id, data.node_number), None)
             case ev.CallProgress():
                 self._waits[data.step_id, data.node_number] = data.message
+            case ev.ToolCall():
+                self._waits[data.step_id, data.node_number] = f"calls {data.tool}"
+            case ev.RequestOpened():
+                self._waits[data.step_id, data.node_number] = "waits for a person"
             case ev.Token():
                 key = data.step_id, data.node_number
                 self._waits.pop(key, None)
@@ -89,6 +105,14 @@ class Progress:
             case ev.AttemptEnded(retry_in_ms=int()):
                 mark = ("·", "dim") if data.retry_reason == "parameter" else ("↻", "yellow")
                 yield _note(*mark, f"{data.step_id}, node {data.node_number}, {_next_attempt(data)}")
+            case ev.ToolResult():
+                mark = ("!", "yellow") if data.is_error else ("·", "dim")
+                yield _note(*mark, f"{data.step_id}, node {data.node_number}: {_tool_call(data)}, {_fate(data)}")
+            case ev.StepPaused(reason="input"):
+                for request in self._state.requests:
+                    yield _note("?", "yellow", f"{request.step_id}, node {request.node_number}: {_need(request)}")
+                link = (settings.STUDIO_URL or DEFAULT_URL) + reverse("runs:run", args=[event.run_id])
+                yield _note("‖", "yellow", f"The run is waiting for a person. Answer at {link} or abort with Ctrl-C.")
             case ev.NodeFailed():
                 yield _note("✗", "red", f"{data.step_id}, node {data.node_number}: {data.message}")
             case ev.RunError() if data.non_fatal or data.output_step_id:
@@ -141,6 +165,23 @@ class Progress:
 
 def _note(mark: str, style: str, message: str) -> Text:
     return Text.assemble((f"{mark} ", style), one_line(message))
+
+
+def _tool_call(call: ev.ToolResult | ev.RequestOpened) -> str:
+    return shorten(f"{call.tool} {as_text(call.arguments)}", TOOL_CHARACTERS)
+
+
+def _fate(result: ev.ToolResult) -> str:
+    if result.by:
+        return f"{'rejected' if result.is_error else 'answered'} by {result.by}"
+    if result.is_error:
+        return f"failed: {shorten(result.output, TOOL_CHARACTERS)}"
+    return "answered from the record" if result.reused else duration(result.duration_ms)
+
+
+def _need(request: ev.RequestOpened) -> str:
+    need = "may or may not have had its effect" if request.reason == "outcome_unknown" else "needs approval"
+    return f"{_tool_call(request)} {need}"
 
 
 def _next_attempt(ended: ev.AttemptEnded) -> str:

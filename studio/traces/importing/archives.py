@@ -12,6 +12,7 @@ from runtime.engine.debugger import forks, pausing
 from runtime.engine.flow import endings
 from runtime.engine.state import RunState
 from runtime.engine.state.log import Log
+from runtime.ladder import JumpAction, Ladder
 from runtime.traces.archive import Archive, ArchivedRun, damaged_on_error
 from studio.accounts.models import User
 from studio.ladders.library import maxima
@@ -105,11 +106,17 @@ def _halt(state: RunState, header: ArchivedRun) -> list[ev.Event]:
         endings.end_early(log, ev.RunError(message=message, code="failed"))
         return log.take()
     _keep_within_limits(log)
-    if state.tools or state.requests_opened or any(each.ladder.mcp_tools for each in state.programs.values()):
+    if state.tools or state.requests_opened or any(_may_use_tools(each.ladder) for each in state.programs.values()):
         log.emit(ev.ApprovalsWithdrawn())
     if is_at_a_step(next_action(state)):
         pausing.pause(log, "recovered")
     return log.take()
+
+
+def _may_use_tools(ladder: Ladder) -> bool:
+    """Its own, or those of a ladder that it has yet to hand off to."""
+    actions = (action for step in ladder.steps_by_id.values() for action in step.actions)
+    return bool(ladder.mcp_tools) or any(isinstance(each, JumpAction) and each.jump.ladder_id for each in actions)
 
 
 def _keep_within_limits(log: Log) -> None:
