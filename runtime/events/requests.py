@@ -25,7 +25,7 @@ class RequestOpened(AboutNode):
     arguments: JsonValue = omitted_when(None)
     reason: ToolReason | None = omitted_when(None)
     message: str | None = omitted_when(None)
-    """Why the outcome is unknown."""
+    """Why the call may already have had its effect."""
     description: str | None = omitted_when(None)
     input_schema: JsonObject | None = omitted_when(None)
 

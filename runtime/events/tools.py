@@ -50,6 +50,8 @@ class ToolCall(AboutNode):
 
     call_id: str
     tool: str
+    key: str
+    """The same for the same call in a fork or a replay."""
     arguments: JsonValue
     """Those that it runs with, which a person may have changed."""
     attempt: int = omitted_when(1)
@@ -116,7 +118,6 @@ class ToolResult(ToolOutcome, AboutNode):
     call_id: str
     tool: str
     key: str
-    """The same for the same call in a fork or a replay."""
     duration_ms: int = 0
     reused: bool = False
 
@@ -136,7 +137,9 @@ class ToolResultsInherited(Payload):
     public = ()
 
     results: dict[str, ToolOutcome]
-    """By `ToolResult.key`."""
+    """By `ToolCall.key`."""
+    unknown: list[str] = omitted_when([])
+    """The keys of calls with effects that the parent started, and has no result of."""
 
     def shared_texts(self) -> Iterable[str]:
         return (text for result in self.results.values() for text in result.texts)

@@ -40,7 +40,7 @@ from studio.runs.working_time import WorkClock
 from studio.tools.toolbox import find_tools
 
 INPUT_START = 300
-_TOOL_RESULTS = (ev.ToolResult.type, ev.ToolResultsInherited.type)
+_TOOL_EVENTS = (ev.ToolCall.type, ev.ToolResult.type, ev.ToolResultsInherited.type)
 _NAMING_INSTANCES = ev.Payload.types_with(ev.Trait.NAMES_INSTANCES)
 
 
@@ -176,7 +176,7 @@ def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[reading.R
 
     version, program = _stored(user, request.ladder) if request.ladder else (parent.version, None)
     providers = catalog()
-    later = reading.read_events(parent.id, Q(seq__gte=at, type__in=_TOOL_RESULTS))
+    later = reading.read_events(parent.id, Q(seq__gte=at, type__in=_TOOL_EVENTS))
     forks.fork(
         log,
         parent.id,

@@ -26,7 +26,7 @@ def answer_request(log: Log, answer: Answer, by: str | None = None) -> None:
 
 def _check(answer: Answer) -> None:
     if (answer.text is not None) + (answer.arguments is not None or answer.run_again) + answer.reject > 1:
-        raise RefusedError("Give only one of `text`, `arguments`, `reject` and `runAgain`.")
+        raise RefusedError("Give only one of `text`, `arguments` and `reject`. `runAgain` goes only with `arguments`.")
     if answer.reason and not answer.reject:
         raise RefusedError("A `reason` goes with `reject: true`.")
     if len(answer.model_dump_json().encode()) > MAX_TEXT_BYTES:

@@ -17,7 +17,7 @@ from runtime.engine.starting import (
 )
 from runtime.engine.state import RunState
 from runtime.engine.state.log import Log
-from runtime.engine.tools.records import results_to_inherit
+from runtime.engine.tools.records import inheritance
 from runtime.events import (
     Budget,
     Event,
@@ -28,7 +28,6 @@ from runtime.events import (
     Program,
     RunChanged,
     StepStart,
-    ToolResultsInherited,
 )
 from runtime.ladder import MAXIMA, Ceilings, Ladder
 from runtime.providers.catalog import Catalog
@@ -71,13 +70,13 @@ def fork(
     by: str | None = None,
     later: Iterable[Event] = (),
 ) -> None:
-    """Turn `log`, the fold of the moved prefix, into a paused fork. `later` has the parent's later tool results."""
+    """Turn `log`, the fold of the moved prefix, into a paused fork. `later` has the parent's later tool events."""
     state = log.state
     if program and (program.id, program.source) == (state.top.program.id, state.top.program.source):
         program = None
     log.emit(Forked(parent_run_id=parent_run_id, at=state.seq + 1, inherited_calls=state.calls, by=by))
-    if results := results_to_inherit(later):
-        log.emit(ToolResultsInherited(results=results))
+    if (inherited := inheritance(later)).results or inherited.unknown:
+        log.emit(inherited)
     ladder = (program or state.top.program).ladder
     model = changes.model and str(catalog.resolve(changes.model))
     changes = changes.model_copy(

@@ -232,6 +232,7 @@ def _finish_tool(state: RunState, data: ev.ToolResult) -> None:
 @_on(ev.ToolResultsInherited)
 def _inherit_results(state: RunState, data: ev.ToolResultsInherited) -> None:
     state.inherited_results |= data.results
+    state.unknown_outcomes.update(data.unknown)
 
 
 @_on(ev.RequestOpened)

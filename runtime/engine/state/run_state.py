@@ -260,6 +260,7 @@ class RunState:
     tools: dict[tuple[str, int | None], list[ToolSpec]] = field(default_factory=dict)
     """By ladder id and version."""
     inherited_results: dict[str, ToolOutcome] = field(default_factory=dict)
+    unknown_outcomes: set[str] = field(default_factory=set)
     is_fork: bool = False
     instructions: dict[tuple[str, str], str] = field(default_factory=dict)
     """Prompts edited by hand, by ladder id and step."""

@@ -21,6 +21,10 @@ class ToolUse:
     """As it was at the start."""
     result: ToolResult | None = None
 
+    @property
+    def may_have_had_effect(self) -> bool:
+        return self.started is not None and self.started.has_effects
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from runtime.engine.state import Node, RunState, ToolUse, Visit
 from runtime.engine.tools.asking import FILES
-from runtime.events import Event, ToolOutcome, ToolResult, ToolResultsInherited
+from runtime.events import Event, ToolCall, ToolOutcome, ToolResult, ToolResultsInherited
 
 SANDBOX_TOOLS = ("python", "bash", "node")
 
@@ -32,13 +32,18 @@ def stands(outcome: ToolOutcome) -> bool:
     return bool(outcome.by) or not outcome.not_run
 
 
-def results_to_inherit(events: Iterable[Event]) -> dict[str, ToolOutcome]:
+def inheritance(events: Iterable[Event]) -> ToolResultsInherited:
     """From a parent's events after the fork point."""
     results: dict[str, ToolOutcome] = {}
+    unknown: set[str] = set()
     for event in events:
         match event.data:
             case ToolResultsInherited() as inherited:
                 results |= inherited.results
-            case ToolResult() as result if stands(result):
-                results[result.key] = result.outcome
-    return results
+                unknown.update(inherited.unknown)
+            case ToolCall(has_effects=True) as call:
+                unknown.add(call.key)
+            case ToolResult() as result:
+                unknown.discard(result.key)
+                results |= {result.key: result.outcome} if stands(result) else {}
+    return ToolResultsInherited(results=results, unknown=sorted(unknown))

@@ -35,7 +35,9 @@ class ToolEvents:
 
     def start(self, arguments: Any, *, has_effects: bool = False) -> None:
         attempt = self._use.started.attempt + 1 if self._use.started else 1
-        self._log.emit(ev.ToolCall(**self._place, arguments=arguments, attempt=attempt, has_effects=has_effects))
+        self._log.emit(
+            ev.ToolCall(**self._place, key=self.key, arguments=arguments, attempt=attempt, has_effects=has_effects)
+        )
 
     def finish(self, outcome: ev.ToolOutcome, **details: Any) -> None:
         if not self._use.started:
@@ -75,33 +77,55 @@ class ToolCalls:
 
     async def settle(self) -> None:
         """Give each call a result or a request, unless a ceiling or the end of a recording is in the way."""
-        waiting = {request.call_id for request in self._node.requests}
         for use in self._node.turns[-1].uses:
-            if use.result is None and use.asked.call_id not in waiting:
+            if use.result is None and not any(each.call_id == use.asked.call_id for each in self._node.requests):
                 if self._state.log_is_full or self._hits_ceiling(use):
                     return
                 await self._settle(use, ToolEvents(self._log, self._visit, self._node, use))
 
     async def _settle(self, use: ToolUse, events: ToolEvents) -> None:
         tool, spec = use.asked.tool, self._specs.get(use.asked.tool)
-        if use.started and use.started.has_effects and not use.approved:
+        # Behind an open request, a call may be put to a person too, but must not run before it.
+        must_wait = bool(self._node.requests)
+        if use.may_have_had_effect and not use.approved:
             return events.ask("outcome_unknown", spec, _INTERRUPTED)
         if error := self._error_in(use):
             return events.refuse(error)
         stops = not (use.approved or use.started) and self._debugger.stops_at_tools(self._state, self._visit)
         if recorded := self._recorded(use, events.key):
-            return events.ask("breakpoint", spec) if stops else events.finish(recorded, reused=True)
+            if stops:
+                return events.ask("breakpoint", spec)
+            return None if must_wait else events.finish(recorded, reused=True)
         if tool not in PURE_TOOLS and not self._debugger.may_run_tool(self._visit, self._node, use):
             return None
         try:
             rules = await self._rules(tool)
-        except ToolUnavailableError as error:
-            return None if self._hits_ceiling(use) else events.refuse(str(error))
-        if reason := self._why_ask(use, rules) or ("breakpoint" if stops else None):
+        except ToolUnavailableError as unavailable:
+            return None if must_wait else self._not_sent(events, spec, unavailable, again=use.may_have_had_effect)
+        doubt = self._doubt_about(use, events.key)
+        if reason := self._why_ask(use, rules, doubt) or ("breakpoint" if stops else None):
             if self._debugger.can_ask:
-                return events.ask(reason, spec)
+                return events.ask(reason, spec, doubt)
             return events.refuse("This call needs a person's approval, which a replay cannot wait for. It was not run.")
-        return None if self._hits_ceiling(use) else await self._run(use, events, rules)
+        return None if must_wait or self._hits_ceiling(use) else await self._run(use, events, rules)
+
+    @staticmethod
+    def _not_sent(events: ToolEvents, spec: ToolSpec | None, error: Exception, *, again: bool) -> None:
+        if again:
+            return events.ask("outcome_unknown", spec, f"It could not be run again. {error}")
+        return events.refuse(str(error))
+
+    def _doubt_about(self, use: ToolUse, key: str) -> str | None:
+        """Why the same call may already have had its effect."""
+        if key in self._state.unknown_outcomes:
+            return "The original run started this call and never got its result, so it may have had its effect."
+        for earlier in self._node.tool_uses:
+            was_given_up = (
+                earlier.may_have_had_effect and earlier.result and earlier.result.by and earlier.result.is_error
+            )
+            if was_given_up and (earlier.asked.tool, earlier.arguments) == (use.asked.tool, use.arguments):
+                return "The model repeats a call whose outcome is unknown, and which may have had its effect."
+        return None
 
     def _hits_ceiling(self, use: ToolUse) -> bool:
         self.ceiling = None if use.started else tool_ceiling(self._state, self._visit)
@@ -129,15 +153,15 @@ class ToolCalls:
             raise ToolUnavailableError(f"The {tool} sandbox is turned off.")
         return _LOCAL_RULES if tool in (*PURE_TOOLS, *SANDBOX_TOOLS) else await self._toolbox.rules(tool)
 
-    def _why_ask(self, use: ToolUse, rules: ToolRules) -> ToolReason | None:
+    def _why_ask(self, use: ToolUse, rules: ToolRules, doubt: str | None) -> ToolReason | None:
         if use.approved not in (None, "breakpoint") or (use.started and rules.read_only):
             return None
         if not rules.read_only and (self._state.is_fork or not self._debugger.can_ask):
             return "new_in_fork"
-        return "confirm" if rules.needs_confirming or self._visit.step.confirm else None
+        return "confirm" if rules.needs_confirming or self._visit.step.confirm or doubt else None
 
     async def _run(self, use: ToolUse, events: ToolEvents, rules: ToolRules) -> None:
-        tool, arguments = use.asked.tool, use.arguments
+        tool, arguments, again = use.asked.tool, use.arguments, use.may_have_had_effect
         events.start(arguments, has_effects=not rules.read_only)
         if tool not in PURE_TOOLS:
             await self._log.committed()  # After a crash, the log must show that the tool may have run.
@@ -149,7 +173,7 @@ class ToolCalls:
                 assert isinstance(arguments, dict)
                 outcome = outcome_of(await self._toolbox.call(tool, arguments), arguments)
         except ToolUnavailableError as error:
-            return events.refuse(str(error))
+            return self._not_sent(events, self._specs.get(tool), error, again=again)
         except OutcomeUnknownError as error:
             if not rules.read_only:
                 return events.ask("outcome_unknown", self._specs.get(tool), str(error))

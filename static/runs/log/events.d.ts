@@ -570,6 +570,7 @@ export interface Token extends AboutNode {
 export interface ToolCall extends AboutNode {
   callId: string;
   tool: string;
+  key: string;
   arguments: unknown;
   attempt?: number;
   hasEffects?: boolean;
@@ -597,6 +598,7 @@ export interface ToolResult extends ToolOutcome, AboutNode {
 
 export interface ToolResultsInherited {
   results: Record<string, ToolOutcome>;
+  unknown?: string[];
 }
 
 export interface ToolSpec {

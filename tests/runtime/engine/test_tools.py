@@ -92,16 +92,16 @@ async def test_runs_of_code_count_as_tool_calls(model):
 async def test_a_call_with_effects_waits_for_a_person_and_a_replay_repeats_the_outcome(
     model, shop, answer, effects, told
 ):
-    model.on("HELP", calling(PAY, LOOK), "done")
+    model.on("HELP", calling(LOOK, PAY, LOOK), "done")
     run = await model.play(AGENT, tools=shop)
     assert (run.state.pause.reason, run.state.requests[0].reason, shop.calls) == ("input", "confirm", ["look A"])
     with pytest.raises(RefusedError, match="waiting for a person"):
         run.resume()
     await answered(run, **answer)
-    assert told in results(model.calls[1])[0]
+    assert told in results(model.calls[1])[1]
     replay = await finished(run.replay())
-    assert (ending(replay).output, len(model.calls), shop.calls) == ("done", 2, ["look A", *effects])
-    assert [each["reused"] for each in data(replay, "tool_result")] == [True, True]
+    assert (ending(replay).output, len(model.calls), shop.calls) == ("done", 2, ["look A", *effects, "look A"])
+    assert [each["reused"] for each in data(replay, "tool_result")] == [True] * 3
 
 
 @pytest.mark.parametrize(
@@ -164,16 +164,29 @@ async def test_a_lost_connection_is_an_error_only_for_a_read_only_tool(model):
     assert ["connection was lost" in each for each in results(model.calls[1])] == [True, False]
 
 
+async def test_an_unknown_outcome_is_never_forgotten(model):
+    shop, lost = FakeShop("never"), ("shop__pay", {"order": "lost"})
+    model.on("HELP", calling(lost))
+    run = await model.play(AGENT, tools=shop)
+    (fork := run.fork(seq_of(run, "a"))).resume()
+    assert "may have had its effect" in (await fork.finish()).requests[0].message
+    shop.is_down = True
+    assert (await answered(run, run_again=True)).state.requests[0].reason == "outcome_unknown"
+    shop.is_down = False
+    assert "repeats a call" in (await answered(run, reject=True)).state.requests[0].message
+    assert shop.calls == ["pay lost"]
+
+
 async def test_a_fork_reuses_each_result_once_and_asks_about_a_new_effect(model):
     shop = FakeShop("never")
     model.on("HELP", calling(PAY), "one", calling(PAY, PAY, LOOK), "two", calling(PAY, PAY), "three")
     parent = await model.play(AGENT, tools=shop)
     (fork := parent.fork(seq_of(parent, "a"))).resume()
     await fork.finish()
-    assert ([each.reason for each in fork.state.requests], shop.calls) == (["new_in_fork"], ["pay A 5", "look A"])
+    assert ([each.reason for each in fork.state.requests], shop.calls) == (["new_in_fork"], ["pay A 5"])
     await answered(fork)
     (second := fork.fork(seq_of(fork, "a"))).resume()
-    assert (ending(await finished(second)).output, shop.calls) == ("three", ["pay A 5", "look A", "pay A 5"])
+    assert (ending(await finished(second)).output, shop.calls) == ("three", ["pay A 5", "pay A 5", "look A"])
 
 
 async def test_a_live_replay_runs_only_new_calls_that_are_read_only(model):

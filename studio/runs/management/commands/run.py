@@ -22,7 +22,7 @@ from studio.web.inputs import validated
 
 FILE_ENDINGS = (".yaml", ".yml", ".ladr", ".json")
 _OPTIONS = ("model", "temperature", "max_tokens", "max_loops", "slate_scope", "timezone", "dry_run")
-_CEILINGS = {"max_hops": "hops", "max_llm_calls": "calls", "max_recursion": "recursion"}
+_CEILINGS = {"max_hops": "hops", "max_llm_calls": "calls", "max_recursion": "recursion", "max_tool_calls": "tool calls"}
 
 
 class Command(StudioCommand):
