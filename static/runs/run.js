@@ -9,6 +9,7 @@ import { emptyState, spinner } from "./draw/components.js";
 import { formatNumber } from "./draw/labels.js";
 import { drawControls } from "./header/controls.js";
 import { drawNotices } from "./header/notices.js";
+import { drawRequests } from "./header/requests.js";
 import { status } from "./header/status.js";
 import { drawInput, drawMetadata, drawMeters, drawTitle } from "./header/summary.js";
 import { ignoreStrayClicks } from "./page/double-click.js";
@@ -40,6 +41,7 @@ function paint() {
   draw(byId("input"), [drawInput(view), loaded && unsavedLinks(view)]);
   draw(byId("notices"), drawNotices(view));
   if (!loaded) return draw(byId("loading"), loading());
+  draw(byId("requests"), drawRequests(view));
   draw(byId("controls"), drawControls(view));
   draw(byId("meters"), drawMeters(view));
   drawPanels(view);

@@ -8,6 +8,19 @@ import { allUpTo, countUpTo, ifHappened } from "../../static/runs/log/series.js"
 import { declares } from "../../static/runs/log/slates.js";
 import { Spend } from "../../static/runs/log/spend.js";
 
+function toolSummary(node, seq) {
+  const uses = allUpTo(node.toolUses, seq).map((use) => [
+    use.asked.callId,
+    use.arguments.at(seq),
+    countUpTo(use.attempts, seq),
+    use.resultAt(seq)?.output ?? null,
+  ]);
+  return {
+    uses,
+    workspace: Object.fromEntries([...node.workspace.at(seq)].map(([path, file]) => [path, file.content])),
+  };
+}
+
 function nodeSummary(node, seq) {
   const state = node.stateAt(seq);
   const cut = ifHappened(node.visit.end, seq) ? "not run" : "waiting";
@@ -17,6 +30,7 @@ function nodeSummary(node, seq) {
     status,
     status === "done" ? [node.outputAt(seq), node.ending.at(seq)] : null,
     node.survivesAt(seq),
+    status === "done" ? null : toolSummary(node, seq),
   ];
 }
 
@@ -84,6 +98,11 @@ function summary(log, seq) {
     warnings: countUpTo(log.warnings, seq),
     failedCalls: countUpTo(log.failedCalls, seq),
     workingMs: log.workingTime(log.elapsedAt(seq)),
+    toolCalls: countUpTo(log.toolCalls, seq),
+    requests: log
+      .openRequestsAt(seq)
+      .map(({ data }) => data.requestId)
+      .sort(),
     hops: countUpTo(log.hops, seq),
     calls: spend.calls + spend.inherited,
     spend: [

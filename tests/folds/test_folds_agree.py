@@ -18,6 +18,7 @@ from runtime.events.envelope import timestamp
 from runtime.traces.calls import CallGatherer
 from studio.runs.working_time import WorkClock
 from tests.folds.logs import NESTED, data_logs, logs_of, troubled_logs
+from tests.folds.tool_logs import tool_logs
 from tests.support.ladders import programs
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -25,10 +26,20 @@ LADDERS = int(os.environ.get("FOLD_LADDERS", "15"))
 """Raise it for a longer search."""
 
 
+def tool_summary(node):
+    uses = [
+        [use.asked.call_id, use.arguments, use.started.attempt if use.started else 0, use.result and use.result.output]
+        for use in node.tool_uses
+    ]
+    return {"uses": uses, "workspace": {path: data.decode() for path, data in node.workspace.items()}}
+
+
 def node_summary(node, visit):
-    never_ran = node.status == "skipped" or (node.status == "waiting" and visit.complete)
+    never_ran = node.status == "skipped" or (node.status in ("waiting", "asking") and visit.complete)
     status = "not run" if never_ran else node.status
-    return [node.number, status, [node.output, node.ending] if status == "done" else None, node.survives]
+    if status == "done":
+        return [node.number, status, [node.output, node.ending], node.survives, None]
+    return [node.number, status, None, node.survives, tool_summary(node)]
 
 
 def visit_summary(visit):
@@ -74,6 +85,8 @@ def summary(state, calls):
         "warnings": state.warnings,
         "failedCalls": state.failed_calls,
         "hops": state.hops,
+        "toolCalls": state.tool_calls,
+        "requests": sorted(request.request_id for request in state.requests),
         "calls": state.calls,
         "spend": [round(spend.priced * 10**6), spend.usage.total_tokens, spend.unpriced, spend.estimated],
         "latestCalls": [call_summary(call) for call in calls[-3:]],
@@ -106,8 +119,13 @@ def test_the_folds_agree(tmp_path):
         logs.extend(asyncio.run(logs_of(NESTED, Random(seed))))
     logs.extend(asyncio.run(troubled_logs()))
     logs.extend(asyncio.run(data_logs()))
+    for seed in range(6):
+        logs.extend(asyncio.run(tool_logs(Random(seed))))
     seen = {event.type for log in logs for event in log}
     assert {"turn_complete", "edit_applied", "cursor_moved", "run_changed", "attempt_ended", *ev.LIFECYCLE} <= seen
+    assert {"tool_result", "tool_results_inherited", "request_answered", "approvals_withdrawn"} <= seen
+    reasons = {event.data.reason for log in logs for event in log if event.type == "request_opened"}
+    assert reasons == {"confirm", "breakpoint", "new_in_fork", "outcome_unknown"}
 
     cases = tmp_path / "cases.jsonl"
     cases.write_text("\n".join(json.dumps(case(log)) for log in logs))

@@ -45,7 +45,7 @@ export function inputFields(ladder) {
 export function modelSteps(ladder) {
   return ladder.steps
     .flatMap((top) => [top, ...top.steps].map((step) => ({ ...step, model: step.model ?? top.model })))
-    .filter((step) => step.type !== "group" && step.type !== "code");
+    .filter((step) => !["group", "code", "tool"].includes(step.type));
 }
 
 /** @param {Ladder} ladder */

@@ -3,9 +3,10 @@
 /** @import { Ladder } from "../../runs/log/ladder.js" */
 /** @import { FormShape } from "./inputs.js" */
 
+import { toolsOf } from "../../runs/log/tools.js";
 import { drawShape } from "../../runs/shape.js";
 import { ApiError, send } from "../../studio/api.js";
-import { byId } from "../../studio/dom.js";
+import { byId, draw, h } from "../../studio/dom.js";
 import { pageData, randomKey } from "../page.js";
 import { everyStep, inputFields, knobFields, modelSteps, overrideFields } from "./fields.js";
 import { DeclaredInput, showRefusal } from "./inputs.js";
@@ -22,6 +23,8 @@ export class RunForm {
   #typed;
   /** @type {Set<string>} */
   #breakpoints;
+  /** @type {Set<string>} */
+  #toolBreakpoints;
   /** @type {Record<string, string>} By knob, its default and positions when it was last shown. */
   #presets;
   /** @type {{body: string, key: string} | null} A request whose answer never came. */
@@ -32,19 +35,20 @@ export class RunForm {
   constructor(onChange) {
     this.#onChange = onChange;
     const kept = JSON.parse(sessionStorage.getItem(storageKey()) ?? "{}");
-    const { typed = [], breakpoints = [], presets = {}, unanswered = null } = kept;
+    const { typed = [], breakpoints = [], toolBreakpoints = [], presets = {}, unanswered = null } = kept;
     this.#presets = presets;
     this.#unanswered = unanswered;
     this.#typed = new Map([["input", pageData.question ?? ""], ...typed]);
     // On a slow connection, typing can begin before this script has loaded.
     if (this.#control("input").value) this.#typed.set("input", this.#control("input").value);
     this.#breakpoints = new Set(breakpoints);
+    this.#toolBreakpoints = new Set(toolBreakpoints);
     this.#control("model").placeholder = pageData.defaultModel ?? "provider:model";
     this.#fill();
     this.#form.addEventListener("submit", (event) => event.preventDefault());
     this.#form.addEventListener("input", (event) => {
       const { name, type, checked, value } = /** @type {HTMLInputElement} */ (event.target);
-      if (type === "file") return;
+      if (type === "file" || !name) return;
       this.#typed.set(name, type === "checkbox" ? checked : value);
       if (name.startsWith("knobs.")) this.#draw();
       this.#changed();
@@ -117,7 +121,11 @@ export class RunForm {
     }
     const given = this.#declared.map(({ key, value }) => [key, value]).filter(([, value]) => value !== undefined);
     if (given.length) request.inputs = Object.fromEntries(given);
-    const breakpoints = this.#chosenSteps().map((step) => ({ stepId: step.id }));
+    const atTools = this.#stepsWithTools().filter(({ id }) => this.#toolBreakpoints.has(id));
+    const breakpoints = [
+      ...this.#chosenSteps().map(({ id }) => ({ stepId: id })),
+      ...atTools.map(({ id }) => ({ stepId: id, tools: true })),
+    ];
     if (breakpoints.length) request.breakpoints = breakpoints;
     request.timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
     return request;
@@ -149,6 +157,7 @@ export class RunForm {
     const state = JSON.stringify({
       typed: [...this.#typed],
       breakpoints: [...this.#breakpoints],
+      toolBreakpoints: [...this.#toolBreakpoints],
       presets: this.#presets,
       unanswered: this.#unanswered,
     });
@@ -224,8 +233,26 @@ export class RunForm {
     return this.#ladder ? everyStep(this.#ladder).filter((step) => this.#breakpoints.has(step.id)) : [];
   }
 
+  #stepsWithTools() {
+    return this.#ladder ? everyStep(this.#ladder).filter((step) => toolsOf(step).length) : [];
+  }
+
+  #drawToolBreakpoints() {
+    const boxes = this.#stepsWithTools().map(({ id, name }) => {
+      const onchange = () => {
+        if (!this.#toolBreakpoints.delete(id)) this.#toolBreakpoints.add(id);
+        this.#changed();
+      };
+      const box = h("input", { type: "checkbox", checked: this.#toolBreakpoints.has(id), onchange });
+      return h("label", { key: id, class: "check" }, box, `Pause at each tool call of ${name}`);
+    });
+    draw(byId("tool-breakpoints"), boxes);
+    byId("tool-breakpoints").hidden = !boxes.length;
+  }
+
   #draw() {
     if (!this.#ladder) return;
+    this.#drawToolBreakpoints();
     const onToggle = (/** @type {string} */ stepId) => {
       if (!this.#breakpoints.delete(stepId)) this.#breakpoints.add(stepId);
       this.#draw();

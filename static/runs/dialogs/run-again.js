@@ -79,7 +79,9 @@ function choices({ log, run }, ladder = log.top?.setup.last.ladder ?? undefined)
       ? { messages: [...history, { role: "user", content: inputs.context }] }
       : { input: inputs.context }),
     inputs: `{${given.join(",")}}`,
-    breakpoints: run.breakpoints.filter(({ stepId }) => keep(hasStep(stepId), `the breakpoint before ${stepId}`)),
+    breakpoints: run.breakpoints.filter(({ stepId, tools }) =>
+      keep(hasStep(stepId), `the ${tools ? "tool breakpoint in" : "breakpoint before"} ${stepId}`),
+    ),
     overrides: Object.fromEntries(overrides.filter(([id]) => keep(hasStep(id), `the settings of ${id}`))),
     knobs: Object.fromEntries(knobs.filter(([key]) => keep(key in (ladder?.knobs ?? {}), `the knob ${key}`))),
     pauseOnTrouble: run.pauseOnTrouble,

@@ -9,6 +9,7 @@ import { formatNumber } from "./labels.js";
 
 /** Laying out more than this at once would cost a frame. */
 const CLIP = 12_000;
+const FOLD = { lines: 8, characters: 700 };
 
 /** @param {Child} label @param {() => unknown} onclick @param {Props} [props] */
 export const button = (label, onclick, props = {}) =>
@@ -89,6 +90,23 @@ export const tabbed = (name, labels, current, choose, content) => [
 /** A scrolling block of user or model text. @param {Child} content @param {Props} [props] */
 export const codeBlock = (content, props = {}) =>
   h("pre", { class: "code", dir: "auto", tabindex: 0, ...props }, content);
+
+/** @param {string} summary @param {Child} content @param {boolean} [open] */
+export const aside = (summary, content, open) =>
+  h("details", { class: "aside", open }, h("summary", { class: "eyebrow" }, summary), content);
+
+/** The first lines of a text that is one of many, and a button for the rest. @param {RunView} view @param {string} key @param {string} text */
+export function folded(view, key, text) {
+  const start = text.slice(0, FOLD.characters).split("\n", FOLD.lines).join("\n");
+  if (start.length >= text.trimEnd().length) return text;
+  const isOpen = view.expandedTexts.has(key);
+  const toggle = () => {
+    if (!view.expandedTexts.delete(key)) view.expandedTexts.add(key);
+    view.redraw();
+  };
+  const label = isOpen ? "Show less" : `Show all ${formatNumber(text.length)} characters`;
+  return [isOpen ? clipped(view, `${key} whole`, text) : start, link(label, toggle, { class: "link more" })];
+}
 
 /** The two ends of a very long text, and a button for the rest. @param {RunView} view @param {string} key @param {string} text @param {number} [most] */
 export function clipped(view, key, text, most = CLIP) {

@@ -1,3 +1,4 @@
+/** @import { Payloads } from "../log/events.js" */
 /** @import { Visit } from "../log/instances.js" */
 /** @import { Step } from "../log/ladder.js" */
 /** @import { NodeState, RunNode } from "../log/nodes.js" */
@@ -5,6 +6,7 @@
 
 import { duration, eur, usd } from "../../studio/format.js";
 import { ifHappened, latestUpTo } from "../log/series.js";
+import { countToolUses } from "../log/tools.js";
 
 export const formatNumber = new Intl.NumberFormat("en-US").format;
 
@@ -12,6 +14,7 @@ export const formatNumber = new Intl.NumberFormat("en-US").format;
 export const STATES = {
   waiting: "waiting",
   streaming: "streaming",
+  asking: "waiting for a person",
   done: "done",
   pruned: "pruned",
   skipped: "skipped",
@@ -91,9 +94,31 @@ export const activitySummary = ({ activity }) =>
   activity &&
   joinWithDots(activity.kind, activity.attempts > 1 && pluralize(activity.attempts, "attempt"), activity.worker);
 
+/** "Approved by ann". @param {Payloads["request_answered"]} answer */
+export const answerLabel = (answer) => `${verb(answer)} by ${answer.by ?? "a person"}`;
+
+/** @param {Payloads["request_answered"]} answer */
+function verb(answer) {
+  if (answer.reject) return "Rejected";
+  if (typeof answer.text === "string") return "Result given";
+  if (answer.runAgain) return "Run again";
+  return answer.arguments ? "Changed and approved" : "Approved";
+}
+
+/** "3 tool calls, 1 error", or nothing. @param {RunNode[]} nodes @param {number} seq */
+export function toolSummary(nodes, seq) {
+  const { calls, errors } = countToolUses(nodes, seq);
+  return calls ? pluralize(calls, "tool call") + (errors ? `, ${pluralize(errors, "error")}` : "") : "";
+}
+
 /** @param {RunNode} node @param {number} seq */
 export function statusLabel(node, seq) {
-  const marks = [ENDINGS[node.ending.at(seq)], node.retriedBy(seq) && "retried", node.editedBy(seq) && "edited"];
+  const marks = [
+    ENDINGS[node.ending.at(seq)],
+    node.retriedBy(seq) && "retried",
+    node.editedBy(seq) && "edited",
+    toolSummary([node], seq),
+  ];
   return [STATES[node.stateAt(seq)], ...marks].filter(Boolean).join(", ");
 }
 

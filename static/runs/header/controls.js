@@ -61,7 +61,7 @@ function pauseControls(view) {
   return [
     view.pause
       ? button(keyed("Resume", "R"), () => continueRun(view, "resume"), {
-          class: "primary main",
+          class: view.pause.reason === "input" ? "main" : "primary main",
           ...explained(view, "resume"),
         })
       : button(run.pauseRequested ? "Pausing…" : keyed("Pause", "P"), () => pausing || pause(view), {

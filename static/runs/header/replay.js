@@ -23,8 +23,8 @@ export function drawReplay(view) {
     : null;
   if (original?.loading) return null;
 
-  const reused = log.attempts.filter((attempt) => attempt.replyAt(log.lastSeq)?.reused).length;
-  const made = log.attempts.filter((attempt) => !attempt.isRetry && !attempt.isCode).length - reused;
+  const reused = log.attempts.filter((attempt) => attempt.callsModel && attempt.replyAt(log.lastSeq)?.reused).length;
+  const made = log.attempts.filter((attempt) => !attempt.isRetry && attempt.callsModel).length - reused;
   const calls = `${pluralize(reused, "call")} reused a recorded reply.`;
   const sent = run.live && `${made ? pluralize(made, "call") : "No call"} went to the model. `;
   const recorded = original?.value;

@@ -15,6 +15,7 @@ const REASONS = {
   fork: "new fork",
   recovered: "its process stopped",
   blocked: "blocked by a setting",
+  input: "waiting for a person",
 };
 
 /** What the run is doing now, whatever moment is shown. @param {RunView} view @returns {{className: string, text: string}} */

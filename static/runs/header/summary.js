@@ -74,6 +74,8 @@ export function drawMeters({ run, log, seq }) {
   const spend = new Spend(log, log.attempts, seq);
   const calls = spend.calls + spend.inherited;
   const hops = countUpTo(log.hops, seq);
+  const toolCalls = countUpTo(log.toolCalls, seq);
+  const { maxToolCalls } = ceilings;
   const inherited = spend.inherited ? ` (${formatNumber(spend.inherited)} inherited)` : "";
   // Until the first bill, nothing says that the model has a price at all.
   const unbilled = spend.calls ? "pending" : usd(0);
@@ -86,6 +88,9 @@ export function drawMeters({ run, log, seq }) {
       ` of ${formatNumber(ceilings.maxLlmCalls)}${inherited}`,
       calls / ceilings.maxLlmCalls,
     ),
+    (log.toolUses.size > 0 || log.top?.end?.data.ceiling === "maxToolCalls") &&
+      maxToolCalls !== undefined &&
+      meter("Tool calls", formatNumber(toolCalls), ` of ${formatNumber(maxToolCalls)}`, toolCalls / maxToolCalls),
     meter("Hops", formatNumber(hops), ` of ${formatNumber(ceilings.maxHops)}`, hops / ceilings.maxHops),
   ];
 }

@@ -9,10 +9,16 @@
 /** @import { NodeState, RunNode } from "./nodes.js" */
 
 import { Attempt, endingOf } from "./nodes.js";
+import { changedWorkspace, ToolUse } from "./tools.js";
 
 /** @typedef {{[Kind in keyof Payloads]?: (log: RunLog, instance: Instance, event: RunEvent<Kind>) => void}} Folds */
 
-export const CEILINGS = { maxSpend: "spend ceiling", maxHops: "hop ceiling", maxLlmCalls: "call ceiling" };
+export const CEILINGS = {
+  maxSpend: "spend ceiling",
+  maxHops: "hop ceiling",
+  maxLlmCalls: "call ceiling",
+  maxToolCalls: "tool call ceiling",
+};
 /** The errors, by code, that have a label of their own. @type {Record<string, string>} */
 const ERRORS = {
   aborted: "aborted",
@@ -24,6 +30,7 @@ const ERRORS = {
   calls_failed: "calls failed",
   items_failed: "items failed",
   prompt_truncated: "prompt cut",
+  rounds: "out of rounds",
 };
 
 /** @type {Folds} */
@@ -52,7 +59,7 @@ const FOLDS = {
     visit.end = event;
     for (const node of visit.nodes) {
       const { state } = node.status.last;
-      if (state !== "waiting" && state !== "streaming") continue;
+      if (state !== "waiting" && state !== "streaming" && state !== "asking") continue;
       if (data.cutShort) mark(node, seq, "cut", "The run ended before this node did.");
       else mark(node, seq, "skipped", "A node before it failed, so it never ran.");
     }
@@ -125,6 +132,7 @@ const FOLDS = {
     const attempt = new Attempt(node, event);
     node.attempts.push(attempt);
     log.attempts.push(attempt);
+    if (attempt.isCode && !attempt.isRetry) log.toolCalls.push(event);
     mark(node, event.seq, "streaming");
   }),
   call_progress: onNode((node, { seq, data }) => node.attempts.at(-1)?.progress.set(seq, data)),
@@ -135,8 +143,13 @@ const FOLDS = {
     if (attempt.progress.last) attempt.progress.set(seq, null);
     attempt.firstTokenSeq = Math.min(attempt.firstTokenSeq, seq);
   }),
-  turn_complete: onNode((node, event) => {
+  turn_complete: onNode((node, event, log) => {
     endAttempt(node, event);
+    for (const asked of event.data.toolCalls ?? []) {
+      const use = new ToolUse(node, event, asked);
+      node.toolUses.push(use);
+      log.toolUses.set(asked.callId, use);
+    }
     mark(node, event.seq, "waiting");
   }),
   node_complete: onNode((node, event, log) => {
@@ -171,6 +184,41 @@ const FOLDS = {
   dynamic_loaded: onVisit((visit, event) => {
     visit.configured = event;
   }),
+
+  // `tools_loaded` and `tool_results_inherited` need no rule: a turn has its own schemas, and a reused result its event.
+  tool_call: onToolUse((use, { seq, data }, log) => {
+    const attempt = { seq, use, end: null };
+    use.attempts.push(attempt);
+    use.arguments.set(seq, data.arguments);
+    log.toolAttempts.push(attempt);
+    if ((data.attempt ?? 1) === 1) log.toolCalls.push(attempt);
+  }),
+  tool_result: onToolUse((use, event) => {
+    const { workspace } = use.node;
+    use.result = event;
+    use.endAttempt(event);
+    if (event.data.files) workspace.set(event.seq, changedWorkspace(workspace.last, event.data.files));
+  }),
+  request_opened: onToolUse((use, event, log) => {
+    const request = { ...event, use, closed: null };
+    use.requests.push(request);
+    use.endAttempt(event);
+    log.requests.set(event.data.requestId, request);
+    mark(use.node, event.seq, "asking");
+  }),
+  request_answered: onNode((node, event, log) => {
+    const request = log.requests.get(event.data.requestId);
+    if (request) request.closed = event;
+    if (event.data.arguments) request?.use.arguments.set(event.seq, event.data.arguments);
+    if (!node.toolUses.some((use) => use.openRequestAt(event.seq))) mark(node, event.seq, "waiting");
+  }),
+  approvals_withdrawn(log, _, event) {
+    if (log.pause.last?.reason === "input") log.pause.set(event.seq, null);
+    for (const request of log.openRequestsAt(event.seq)) {
+      request.closed = event;
+      mark(request.use.node, event.seq, "waiting");
+    }
+  },
 
   node_count_resolved(log, instance, { seq, data }) {
     if (!data.clamped && data.accepted) return;
@@ -235,6 +283,18 @@ function onVisit(apply) {
  */
 function onNode(apply) {
   return onVisit((visit, event, log) => apply(visit.node(event.data.nodeNumber, event.seq), event, log));
+}
+
+/**
+ * @template {{data: {callId?: string | null}}} E
+ * @param {(use: ToolUse, event: E, log: RunLog) => void} apply
+ * @returns {(log: RunLog, instance: Instance, event: E) => void}
+ */
+function onToolUse(apply) {
+  return (log, _, event) => {
+    const use = log.toolUses.get(event.data.callId ?? "");
+    if (use) apply(use, event, log);
+  };
 }
 
 /** @param {RunNode} node @param {number} seq @param {NodeState} state @param {string} [reason] */

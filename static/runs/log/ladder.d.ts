@@ -34,7 +34,7 @@ export interface ModelSettings {
 export interface Step extends ModelSettings {
   id: string;
   name: string;
-  type: "normal" | "sequential" | "group" | "code";
+  type: "normal" | "sequential" | "group" | "code" | "tool";
   steps: Step[];
   timeline: "circle" | "init" | null;
   checkpoint: { heading?: string | null; nodeHeading?: string | null };
@@ -47,6 +47,12 @@ export interface Step extends ModelSettings {
   history?: boolean;
   output?: { schema: JsonSchema; retries: number };
   code?: string;
+  tool?: string;
+  tools?: string[];
+  codeExecution?: { runtime: string };
+  slateRead?: object;
+  slateEdit?: object;
+  files?: object;
   if?: (Selector & { then: Action; else: Action }) | null;
   then?: Action | null;
   recursion?: unknown;

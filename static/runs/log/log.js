@@ -2,6 +2,7 @@
 /** @import { Note, Visit } from "./instances.js" */
 /** @import { Ladder } from "./ladder.js" */
 /** @import { Attempt, RunNode } from "./nodes.js" */
+/** @import { InputRequest, ToolAttempt, ToolUse } from "./tools.js" */
 
 import { fold } from "./fold.js";
 import { Instance } from "./instances.js";
@@ -26,6 +27,14 @@ export class RunLog {
   attempts = [];
   /** @type {{seq: number}[]} */
   hops = [];
+  /** By `callId`. @type {Map<string, ToolUse>} */
+  toolUses = new Map();
+  /** @type {ToolAttempt[]} */
+  toolAttempts = [];
+  /** What counts toward `maxToolCalls`, which includes runs of code. @type {{seq: number}[]} */
+  toolCalls = [];
+  /** By `requestId`. @type {Map<string, InputRequest>} */
+  requests = new Map();
   /** Those about no one step. @type {Note[]} */
   notes = [];
   /** The errors that cast doubt on the answer but did not end the run. @type {Warning[]} */
@@ -95,6 +104,11 @@ export class RunLog {
   /** @param {number} seq */
   inherits(seq) {
     return seq < (this.forked?.seq ?? 0);
+  }
+
+  /** @param {number} seq */
+  openRequestsAt(seq) {
+    return [...this.requests.values()].filter((request) => request.use.openRequestAt(seq) === request);
   }
 
   /** The visit that began at `seq`. @param {number} seq */

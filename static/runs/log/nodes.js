@@ -1,9 +1,10 @@
 /** @import { ModelReply, Payloads, RunEvent } from "./events.js" */
 /** @import { Instance, Visit } from "./instances.js" */
+/** @import { ToolUse, Workspace } from "./tools.js" */
 
 import { allUpTo, GrowingText, ifHappened, latestUpTo, Series } from "./series.js";
 
-/** @typedef {"waiting" | "streaming" | "done" | "pruned" | "skipped" | "failed" | "cut"} NodeState */
+/** @typedef {"waiting" | "streaming" | "asking" | "done" | "pruned" | "skipped" | "failed" | "cut"} NodeState */
 
 /** The first release did not log how a reply ended. @param {ModelReply & {ending?: string}} reply */
 export function endingOf({ ending, finishReason, output }) {
@@ -36,6 +37,10 @@ export class Attempt {
     return this.request.kind === "code";
   }
 
+  get callsModel() {
+    return (this.request.kind ?? "model") === "model";
+  }
+
   get isRetry() {
     return this.request.attempt > 1;
   }
@@ -60,6 +65,10 @@ export class Attempt {
 export class RunNode {
   /** @type {Attempt[]} */
   attempts = [];
+  /** @type {ToolUse[]} */
+  toolUses = [];
+  /** @type {Series<Workspace>} */
+  workspace = new Series(new Map());
   /** @type {Series<{state: NodeState, reason?: string}>} */
   status = new Series({ state: "waiting" });
   /** How the reply that is its output ended. */
@@ -90,6 +99,10 @@ export class RunNode {
 
   get isCode() {
     return this.visit.step.type === "code";
+  }
+
+  get isToolStep() {
+    return this.visit.step.type === "tool";
   }
 
   /** Its item as text, in a step with `forEach`. */

@@ -17,6 +17,7 @@ import { Series } from "./series.js";
  * @property {string} [person]
  * @property {boolean} [kept] It went to the stored slate too.
  * @property {boolean} [evicted]
+ * @property {boolean} [byTool] The model made it with `slateEdit`.
  * @property {string} [rejection] Why nothing was written.
  */
 
@@ -60,7 +61,12 @@ export class Slates {
     const file = this.#file(data.ladderId, data);
     const change = { seq, file, metatag: data.metatag, visit, nodeNumber: data.nodeNumber };
     if (!data.applied) this.changes.push({ ...change, rejection: data.reason ?? "" });
-    else this.#apply({ ...change, evicted: Boolean(data.evicted) }, data.patch, data.value);
+    else
+      this.#apply(
+        { ...change, evicted: Boolean(data.evicted), byTool: data.operation?.on === "edit" },
+        data.patch,
+        data.value,
+      );
   }
 
   /** @param {number} seq @param {string} ladderId @param {SlateEdit} edit @param {string} person */

@@ -20,7 +20,7 @@ export class Spend {
   constructor(log, attempts, seq) {
     if (log.imported) this.eur = null;
     for (const attempt of attempts) {
-      if (attempt.seq > seq || attempt.isCode) continue;
+      if (attempt.seq > seq || !attempt.callsModel) continue;
       const isCall = Number(!attempt.isRetry);
       if (log.inherits(attempt.seq)) {
         this.inherited += isCall;

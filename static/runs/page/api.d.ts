@@ -10,6 +10,8 @@ export type EditRequest = Partial<Edit> & Pick<Edit, "kind">;
 export interface Breakpoint {
   stepId: string;
   loopIndex?: number | null;
+  /** It stops each of the step's tool calls, and not the step. */
+  tools?: boolean;
 }
 
 export interface PauseSettings {
@@ -71,7 +73,7 @@ export interface Run extends PauseSettings {
 
 export interface Preview {
   seq: number;
-  next: (Prompt & { stepId: string; nodeNumber: number; kind: "model" | "code"; model: string; worstCaseUsd: number | null })[];
+  next: (Prompt & { stepId: string; nodeNumber: number; kind: "model" | "code" | "tool"; model: string; worstCaseUsd: number | null })[];
   planned: { stepId: string; nodeNumbers: number[] }[];
   worstCaseUsd: number | null;
   problem: string | null;

@@ -112,7 +112,7 @@ export function changePauseSettings(view, change) {
 
 /** @param {string} stepId @param {number} loopIndex @returns {(breakpoint: Breakpoint) => boolean} */
 export const stopsAt = (stepId, loopIndex) => (breakpoint) =>
-  breakpoint.stepId === stepId && (breakpoint.loopIndex ?? loopIndex) === loopIndex;
+  !breakpoint.tools && breakpoint.stepId === stepId && (breakpoint.loopIndex ?? loopIndex) === loopIndex;
 
 /** Clears what would stop the step in this loop, or else sets a breakpoint for every loop.
  * @param {RunView} view @param {string} stepId @param {number} loopIndex */

@@ -63,6 +63,8 @@ export class RunView {
     this.answer = new Resource(redraw);
     /** The run that a replay repeats. @type {Resource<Run>} */
     this.original = new Resource(redraw);
+    /** The requests that this user may answer. @type {Resource<{requests: {requestId: string}[]}>} */
+    this.inbox = new Resource(redraw);
     this.#initialSeq = run.lastSeq;
   }
 
@@ -129,13 +131,13 @@ export class RunView {
     return ifHappened(this.log.node(this.nodeKey), this.seq);
   }
 
-  /** The displayed node: the selected one, or else the first streaming node of the latest step. */
+  /** The displayed node: the selected one, or else the first streaming or asking node of the latest step. */
   get node() {
     const { log, seq, selected } = this;
     if (selected) return selected;
     for (let index = countUpTo(log.visits, seq) - 1; index >= 0; index--) {
       const nodes = allUpTo(log.visits[index].nodes, seq);
-      if (nodes.length) return nodes.find((node) => node.stateAt(seq) === "streaming") ?? nodes[0];
+      if (nodes.length) return nodes.find((node) => ["streaming", "asking"].includes(node.stateAt(seq))) ?? nodes[0];
     }
     return undefined;
   }

@@ -3,10 +3,12 @@
 
 import { h } from "../../studio/dom.js";
 import { button, checkbox, field, userText } from "../draw/components.js";
+import { toolsOf } from "../log/tools.js";
 import { changePauseSettings } from "../page/commands.js";
 
 /** @param {Breakpoint} a @param {Breakpoint} b */
-const same = (a, b) => a.stepId === b.stepId && (a.loopIndex ?? null) === (b.loopIndex ?? null);
+const same = (a, b) =>
+  a.stepId === b.stepId && (a.loopIndex ?? null) === (b.loopIndex ?? null) && !a.tools === !b.tools;
 
 /** @param {RunView} view */
 export function drawBreakpoints(view) {
@@ -17,6 +19,10 @@ export function drawBreakpoints(view) {
   const maxLoops = (log.top ?? instance).loopsAt(log.lastSeq);
   const name = (/** @type {string} */ stepId) =>
     (instance.row.step(stepId) ?? log.top?.row.step(stepId))?.name ?? stepId;
+
+  const withTools = instance.steps.flatMap((step) => [step, ...step.steps]).filter((step) => toolsOf(step).length);
+  /** @type {Breakpoint[]} */
+  const toolBreakpoints = withTools.map(({ id }) => ({ stepId: id, tools: true }));
 
   /** @param {SubmitEvent} event */
   function add(event) {
@@ -29,18 +35,32 @@ export function drawBreakpoints(view) {
   }
 
   /** @param {Breakpoint} breakpoint */
+  function toolCheckbox(breakpoint) {
+    const isSet = run.breakpoints.some((other) => same(other, breakpoint));
+    return checkbox(`Pause at each tool call of ${name(breakpoint.stepId)}`, isSet, (checked) =>
+      changePauseSettings(view, ({ breakpoints }) => ({
+        breakpoints: [...breakpoints.filter((other) => !same(other, breakpoint)), ...(checked ? [breakpoint] : [])],
+      })),
+    );
+  }
+
+  /** @param {Breakpoint} breakpoint */
   function item(breakpoint) {
     const { stepId, loopIndex = null } = breakpoint;
     const loop = loopIndex === null ? "" : `, in loop ${loopIndex + 1}`;
+    const when = breakpoint.tools ? "At each tool call of " : "Before ";
     const remove = () =>
       changePauseSettings(view, ({ breakpoints }) => ({
         breakpoints: breakpoints.filter((other) => !same(other, breakpoint)),
       }));
-    const props = { class: "small quiet push", "aria-label": `Remove the breakpoint before ${name(stepId)}${loop}` };
+    const props = {
+      class: "small quiet push",
+      "aria-label": `Remove the breakpoint ${when.toLowerCase()}${name(stepId)}${loop}`,
+    };
     return h(
       "li",
-      {},
-      h("span", {}, "Before ", userText(name(stepId)), loop),
+      { class: breakpoint.tools ? "tools" : undefined },
+      h("span", {}, when, userText(name(stepId)), loop),
       canSet && button("Remove", remove, props),
     );
   }
@@ -69,6 +89,7 @@ export function drawBreakpoints(view) {
           field("In loop", h("input", { name: "loop", type: "number", min: 1, max: maxLoops, placeholder: "every" })),
         h("button", { class: "button" }, "Add"),
       ),
+      toolBreakpoints.map(toolCheckbox),
       h("hr"),
       field(
         "Pause once spend passes (USD)",

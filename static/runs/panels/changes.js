@@ -64,7 +64,13 @@ function entry(view, change) {
       h("b", { dir: "auto" }, joinWithDots(`${file.folder} / ${file.file}`, metatag)),
       link(`event ${seq}`, () => view.goTo(seq), { class: "link push small", title: "Go to this moment" }),
     ),
-    h("p", { class: "muted small" }, author(view, change), change.evicted && " · older text was evicted"),
+    h(
+      "p",
+      { class: "muted small" },
+      author(view, change),
+      change.byTool && " · an edit with slateEdit",
+      change.evicted && " · older text was evicted",
+    ),
     rejection === undefined
       ? diffs.get(change)
       : h("p", { class: "small" }, h("b", {}, "Nothing was written: "), userText(rejection)),

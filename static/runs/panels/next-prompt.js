@@ -39,6 +39,10 @@ export function drawNextPrompt(view) {
     ];
   }
 
+  if (pause.reason === "input") {
+    return [emptyState("Waiting for a person", "What is sent next depends on the answers above."), null, editors];
+  }
+
   if (preview && !firstPreviews.has(pause)) firstPreviews.set(pause, preview);
   const unedited = firstPreviews
     .get(pause)
@@ -47,6 +51,7 @@ export function drawNextPrompt(view) {
   const name = (/** @type {string} */ stepId) => instance.row.step(stepId)?.name ?? stepId;
   const editedBy = editTarget(view, subject)?.by;
   const isCode = call?.kind === "code";
+  const isTool = call?.kind === "tool";
   const step = instance.row.step(subject.stepId);
   return [
     previewResource.error
@@ -77,8 +82,8 @@ export function drawNextPrompt(view) {
           h(
             "p",
             { class: "muted small" },
-            isCode
-              ? "Runs Python, and calls no model"
+            isCode || isTool
+              ? `${isCode ? "Runs Python" : `Calls ${step?.tool} with these fields`}, and calls no model`
               : joinWithDots(
                   `Exactly what ${call.model} will get`,
                   formatWorstCase(call.worstCaseUsd),
@@ -103,6 +108,7 @@ export function drawNextPrompt(view) {
     editors,
     call &&
       !isCode &&
+      !isTool &&
       view.canEdit &&
       !editors[0] &&
       h(

@@ -6,7 +6,7 @@
 import { h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
 import { openFork } from "../dialogs/fork.js";
-import { button, clipped, codeBlock, notice, part, spinner, userText } from "../draw/components.js";
+import { aside, button, clipped, codeBlock, notice, part, spinner, userText } from "../draw/components.js";
 import {
   ENDINGS,
   formatNumber,
@@ -15,15 +15,18 @@ import {
   nodeTitle,
   pluralize,
   STATES,
+  toolSummary,
   visitLabel,
   waitOf,
 } from "../draw/labels.js";
 import { endingOf } from "../log/nodes.js";
 import { allUpTo, ifHappened, latestUpTo } from "../log/series.js";
 import { Spend } from "../log/spend.js";
+import { toolsOf } from "../log/tools.js";
 import { setVerdict } from "../page/commands.js";
 import { canEditNode } from "../page/edits.js";
 import { drawCode } from "./code.js";
+import { drawConversation, drawWorkspace } from "./conversation.js";
 import { beginEditing, editor } from "./editor.js";
 import { drawPrompt } from "./prompt.js";
 
@@ -51,29 +54,34 @@ export function drawNode(view, node) {
   const context = { key, instance: visit.instance, step: visit.step, seq: attempt?.seq ?? seq };
   /** @param {string} name @param {string} content */
   const block = (name, content) => codeBlock(clipped(view, `${key} ${name}`, content));
+  const hasTools = attempt && (node.toolUses.length > 0 || toolsOf(visit.step).length > 0);
+  const outputIsResult = node.isToolStep && node.toolUses.length > 0 && !replacement && !editing;
+  const output =
+    (attempt || replacement || editing) &&
+    part(
+      replacement ? `Output, ${replacement.by ? `edited by ${replacement.by}` : "from the recursion"}` : "Output",
+      editing || (text ? block("output", text) : outputPlaceholder(view, node)),
+    );
   return [
     h(
       "div",
       { class: "part" },
       h("h2", {}, nodeTitle(node), h("span", { class: "muted" }, joinWithDots(" ", visitLabel(visit)))),
       h("p", { class: "muted small" }, statistics(view, attempts) || STATES[node.stateAt(seq)]),
-      attempt && !node.activity && !node.isCode && h("p", { class: "muted small" }, parameters(attempt.request)),
+      attempt?.callsModel && !node.activity && h("p", { class: "muted small" }, parameters(attempt.request)),
     ),
     verdict(view, node),
     stepNotes(view, visit, node),
     node.activity?.notes && notice("info", userText(node.activity.notes)),
     h(
       "div",
-      { key, class: "columns" },
+      { key, class: hasTools ? "stack" : "columns" },
       h(
         "div",
         { class: "stack" },
-        thinking && aside("Thinking", block("thinking", thinking), !text),
-        (attempt || replacement || editing) &&
-          part(
-            replacement ? `Output, ${replacement.by ? `edited by ${replacement.by}` : "from the recursion"}` : "Output",
-            editing || (text ? block("output", text) : outputPlaceholder(view, node)),
-          ),
+        thinking && !hasTools && aside("Thinking", block("thinking", thinking), !text),
+        hasTools ? drawConversation(view, node, context, !outputIsResult && output) : output,
+        drawWorkspace(view, node),
         h(
           "div",
           { class: "row" },
@@ -86,8 +94,9 @@ export function drawNode(view, node) {
           ? aside("What the model said", block("reply", rawReply), !replacement)
           : replacement &&
               reply &&
+              !node.isToolStep &&
               aside(node.isCode ? "What the code gave" : "What the model said", block("reply", reply)),
-        visit.step.output && rejectedReplies(view, attempts),
+        visit.step.output && !hasTools && rejectedReplies(view, attempts),
         failedAttempts.length > 0 &&
           (attempts.length > 1 || failedAttempts[0].ending) &&
           part(
@@ -100,10 +109,16 @@ export function drawNode(view, node) {
           ),
       ),
       attempt &&
+        !hasTools &&
         (node.isCode
           ? drawCode(view, attempt.request, context)
           : part(node.activity ? "Input" : "Prompt", drawPrompt(view, attempt.request, context))),
     ),
+    hasTools &&
+      aside(
+        node.isToolStep ? "Fields" : "Prompt",
+        drawPrompt(view, attempts[0].request, { ...context, seq: attempts[0].seq }),
+      ),
     node.item !== undefined && aside("Item", block("item", node.item), !attempt),
     visit.step.output && aside("Output schema", block("schema", JSON.stringify(visit.step.output.schema, null, 2))),
     config !== undefined && aside("Step written at run time", codeBlock(JSON.stringify(config, null, 2))),
@@ -124,10 +139,11 @@ function parameters(request) {
   )}`;
 }
 
-/** A reply that its schema rejected is no output. @param {RunNode} node @param {number} seq */
+/** A reply that asked for tools, or that its schema rejected, is no output. @param {RunNode} node @param {number} seq */
 export function shownOutput(node, seq) {
   const rejected =
-    node.visit.step.output && ifHappened(latestUpTo(node.attempts, seq)?.end, seq)?.type === "turn_complete";
+    (node.visit.step.output || node.toolUses.length > 0) &&
+    ifHappened(latestUpTo(node.attempts, seq)?.end, seq)?.type === "turn_complete";
   return rejected && !node.replacement.at(seq) ? "" : node.outputAt(seq);
 }
 
@@ -151,10 +167,6 @@ function failureLabel({ ending, retryReason }) {
   return retryReason && { rate_limit: "Rate limited: ", parameter: "Request adjusted: " }[retryReason];
 }
 
-/** @param {string} summary @param {import("../../studio/dom.js").Child} content @param {boolean} [open] */
-const aside = (summary, content, open) =>
-  h("details", { class: "aside", open }, h("summary", { class: "eyebrow" }, summary), content);
-
 /** @param {RunView} view @param {RunNode} node */
 export function verdictButton(view, node) {
   const state = node.stateAt(view.seq);
@@ -167,7 +179,8 @@ export function verdictButton(view, node) {
 export function outputPlaceholder({ seq }, node) {
   const state = node.stateAt(seq);
   const attempt = allUpTo(node.attempts, seq).at(-1);
-  if (state === "streaming" && node.isCode) return spinner("Running…");
+  if (state === "asking") return h("p", { class: "muted" }, "Waiting for a person.");
+  if (state === "streaming" && (node.isCode || node.isToolStep)) return spinner("Running…");
   if (state === "streaming") return spinner(attempt?.thinking.at(seq) ? "Thinking…" : "Waiting for the first token…");
   if (state !== "waiting") return h("p", { class: "muted" }, "No output.");
   return h("p", { class: "muted" }, attempt || node.isCode ? "No output yet." : "Waiting to be sent.");
@@ -234,6 +247,7 @@ function statistics({ log, seq }, attempts) {
     );
   }
   const done = attempt.replyAt(seq);
+  if (attempt.node.isToolStep) return "One tool call, and no model";
   if (attempt.isCode) return joinWithDots("Python", done && duration(done.durationMs));
   const earlierTurns = attempts.slice(0, -1).flatMap((earlier) => earlier.replyAt(seq) ?? []);
   const replies = done ? [...earlierTurns, done] : earlierTurns;
@@ -249,6 +263,7 @@ function statistics({ log, seq }, attempts) {
     done && duration(replies.reduce((sum, reply) => sum + reply.durationMs, 0)),
     done && done.firstTokenMs !== null && `first token ${duration(done.firstTokenMs)}`,
     attempt.turn > 1 && pluralize(attempt.turn, "turn"),
+    toolSummary([attempt.node], seq),
     (attempt.turn === 1 || attempts.length > attempt.turn) && pluralize(attempts.length, "attempt"),
     done && endingOf(done) === "cut" && "stopped at the output limit",
   ];

@@ -34,7 +34,7 @@ export function drawPanels(view) {
 function defaultTab({ selected, log, seq, pause, at }) {
   if (selected) return "node";
   if (typeof ifHappened(log.top?.end, seq)?.data.output === "string") return "answer";
-  return pause && at === null && !pause.within ? "node" : "step";
+  return pause && at === null && (!pause.within || pause.reason === "input") ? "node" : "step";
 }
 
 /** @param {RunView} view @param {string} tab */
@@ -74,7 +74,7 @@ function drawDebugger(view) {
   card.hidden = (Boolean(view.ending) || view.run.trigger === "replay") && !typing;
   if (card.hidden) return false;
   const labels = { next: "Next prompt", breakpoints: withCount("Breakpoints", view.run.breakpoints.length) };
-  const usual = view.pause || view.run.stepping || typing ? "next" : "breakpoints";
+  const usual = (view.pause && view.pause.reason !== "input") || view.run.stepping || typing ? "next" : "breakpoints";
   const tab = chosenTab(labels, view.debuggerTab) ?? usual;
   const content = tab === "next" ? drawNextPrompt(view) : drawBreakpoints(view);
   draw(

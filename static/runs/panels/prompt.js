@@ -28,6 +28,7 @@ const UNLINKED = {
   nodeInfo: "this node's number",
   manifest: "the run's manifest",
   item: "this node's item",
+  tool: "a tool call",
 };
 
 /** Splitting a prompt takes a pass over it, and it may be megabytes long. @type {WeakMap<Prompt, Piece[]>} */
@@ -103,6 +104,8 @@ function purpose({ log }, { step }, { messages }, index) {
   if (position < 0 || position === examples + turns) return undefined;
   if (position < examples) return "example";
   if (position < examples + turns) return "history";
+  if (messages[index].toolCalls || messages[index].role === "tool") return undefined;
+  if (step?.tools && messages[index - 1]?.role === "tool") return "out of rounds";
   return step?.output && (messages[index].role === "assistant" ? "rejected" : "repair");
 }
 
@@ -120,7 +123,7 @@ function split(prompt) {
   const showRoles = messages.length > 1 || messages[0].role !== "user";
   /** @type {Piece[]} */
   const pieces = [];
-  for (const [index, { role, content }] of messages.entries()) {
+  for (const [index, { role, content, toolCalls = [] }] of messages.entries()) {
     const text = byCodePoint(content);
     let position = 0;
     if (showRoles) pieces.push({ text: index ? "\n\n" : "" }, { text: `[${role}]`, opens: index }, { text: "\n" });
@@ -131,6 +134,8 @@ function split(prompt) {
       position = end;
     }
     pieces.push({ text: text.slice(position) });
+    const calls = toolCalls.map((call) => `${call.name}(${call.arguments})`).join("\n");
+    if (calls) pieces.push({ text: content ? `\n${calls}` : calls });
   }
   return pieces;
 }
@@ -173,6 +178,15 @@ function source(view, origin, { instance, seq }) {
       byId("slates").focus();
     };
     return { name, go: file && go };
+  }
+  const use = origin.kind === "tool" && view.log.toolUses.get(origin.key ?? "");
+  if (use) {
+    const go = () => {
+      view.inspectorTab = "node";
+      view.select(use.node);
+      requestAnimationFrame(() => document.getElementById(use.asked.callId)?.focus());
+    };
+    return { name: `${use.asked.tool}, in turn ${use.turn}`, go };
   }
   if (origin.kind === "input")
     return { name: `input.${origin.key}`, go: () => showInputs(view, instance, origin.key ?? undefined) };

@@ -144,7 +144,7 @@ function pane(view, node) {
           { class: thinking ? "pane-text muted" : "pane-text", tabindex: 0 },
           h("p", { dir: "auto" }, clipped(view, `${node.key} pane`, text, MAX_PANE_LENGTH)),
         )
-      : (state === "streaming" || state === "waiting" || state === "done") && outputPlaceholder(view, node),
+      : ["streaming", "waiting", "asking", "done"].includes(state) && outputPlaceholder(view, node),
     verdictButton(view, node),
   );
 }

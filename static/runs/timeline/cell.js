@@ -13,10 +13,12 @@ import {
   formatWorstCase,
   joinWithDots,
   pluralize,
+  toolSummary,
   waitOf,
 } from "../draw/labels.js";
 import { allUpTo, ifHappened } from "../log/series.js";
 import { Spend } from "../log/spend.js";
+import { toolsOf } from "../log/tools.js";
 import { MAX_CIRCLES, NODES_IN_LINE } from "./layout.js";
 import { nodeButton } from "./node.js";
 import { drawNodeList } from "./node-list.js";
@@ -51,6 +53,7 @@ function stepName({ hasBreakpoint, onToggle }, { loopIndex }, cell, { step, titl
     (onToggle || isSet) && h("span", { class: isSet ? "breakpoint set" : "breakpoint" }),
     step.if && h("span", { class: "gate" }),
     step.type === "code" && h("span", { class: "code-mark", "aria-hidden": true }, "{}"),
+    toolsOf(step).length > 0 && h("span", { class: "code-mark", "aria-hidden": true }, "ƒ"),
     h("span", { class: "truncate", dir: "auto" }, title),
   ];
   if (!onToggle) return h("div", { class: "step-name", title }, content);
@@ -106,11 +109,14 @@ function caption(scene, row, cell, lane) {
   const ranInAnEarlierRow = row.cause !== "loop" && row.position(step.id) < row.cursor.at(row.seq);
   let first = cell.passed ? !ranInAnEarlierRow && "not run" : stepTraits(row, lane, seq);
   const isCode = step.type === "code";
-  if (visit) first = joinWithDots(isCode && "code", statistics(scene, visit, lane.itemized));
-  else if (cell.paused && cell.lanes.length === 1 && isCode) first = "next · code";
+  if (visit)
+    first = joinWithDots(isCode && "code", step.type === "tool" && "tool", statistics(scene, visit, lane.itemized));
+  else if (cell.paused && cell.lanes.length === 1 && (isCode || step.type === "tool")) first = `next · ${step.type}`;
   else if (cell.paused)
     first = joinWithDots("next", preview && cell.lanes[0] === lane && formatWorstCase(preview.worstCaseUsd));
-  const second = visit ? outcome(visit, seq) : !cell.passed && routes(row, lane);
+  const second = visit
+    ? outcome(visit, seq) || step.tool || toolSummary(visit.nodes, seq)
+    : !cell.passed && (routes(row, lane) || toolsOf(step).join(", "));
   const title = [first, second, ...notes.map(({ message }) => message)].filter(Boolean).join("\n");
   return h(
     "div",
@@ -132,6 +138,7 @@ function stepTraits(row, { step, hidden }, seq) {
   return joinWithDots(
     step.id === row.instance.setup.at(seq).ladder?.exit && "exit",
     step.type === "code" && "code",
+    step.type === "tool" ? "tool" : toolsOf(step).length > 0 && "tools",
     step.type === "sequential" && "sequential",
     step.dynamic && "dynamic",
     Boolean(step.recursion) && "recurses",
@@ -159,20 +166,21 @@ function towards(row, from, to) {
 function statistics({ log, seq }, visit, itemized) {
   if (!log) return "";
   if (ifHappened(visit.planned, seq)?.data.error) return "could not read its items";
-  const isCode = visit.step.type === "code";
+  const hasNoModel = visit.step.type === "code" || visit.step.type === "tool";
   const nodes = allUpTo(visit.nodes, seq);
   const attempts = allUpTo(
     nodes.flatMap((node) => node.attempts).sort((a, b) => a.seq - b.seq),
     seq,
   );
   if (!attempts.length && !ifHappened(visit.end, seq)) return "starting";
-  if (!attempts.length) return isCode ? "nothing ran" : "no calls";
+  if (!attempts.length) return hasNoModel ? "nothing ran" : "no calls";
   const spend = new Spend(log, attempts, seq);
-  const cost = !isCode && (spend.billed > 0 || spend.inherited > 0) && formatSpend(spend);
+  const cost = !hasNoModel && (spend.billed > 0 || spend.inherited > 0) && formatSpend(spend);
   const states = nodes.map((node) => node.stateAt(seq));
   const done = states.filter((state) => state === "done").length;
   const total = formatNumber(nodes.length);
   if (ifHappened(visit.gate, seq)) return joinWithDots(`${formatNumber(done)} of ${total} survived`, cost);
+  if (states.includes("asking")) return "waiting for a person";
   if (states.includes("streaming") || states.includes("waiting")) {
     const wait = nodes.map((node) => waitOf(node, seq)).find(Boolean);
     if (nodes.length === 1) return joinWithDots(wait?.label ?? "running", cost);

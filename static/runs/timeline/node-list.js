@@ -12,9 +12,9 @@ import { NODES_IN_LINE } from "./layout.js";
 import { describeNode, nodeButton } from "./node.js";
 
 /** In the order of the progress bar. @type {NodeState[]} */
-const PROGRESS = ["done", "pruned", "failed", "skipped", "cut", "streaming", "waiting"];
+const PROGRESS = ["done", "pruned", "failed", "skipped", "cut", "asking", "streaming", "waiting"];
 /** The states that have a button which leads to their nodes. @type {NodeState[]} */
-const SOUGHT = ["failed", "pruned"];
+const SOUGHT = ["failed", "pruned", "asking"];
 
 /** @param {Scene} scene @param {string} title @param {RunNode[]} nodes */
 export function drawNodeList(scene, title, nodes) {
@@ -72,7 +72,7 @@ function progressBar(states) {
  * @param {NodeState} state @param {NodeState[]} states @param {number} chosen @param {(index: number) => void} select */
 function seekButton(state, states, chosen, select) {
   const count = countOf(states, state);
-  const label = `${formatNumber(count)} ${STATES[state]}`;
+  const label = `${formatNumber(count)} ${state === "asking" ? state : STATES[state]}`;
   if (!count) return state === "failed" && h("span", {}, label);
   const next = states.indexOf(state, chosen + 1);
   const props = {

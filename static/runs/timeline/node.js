@@ -3,6 +3,10 @@
 
 import { h } from "../../studio/dom.js";
 import { bidiIsolate, itemStart, joinWithDots, nodeTitle, statusLabel, waitOf } from "../draw/labels.js";
+import { countToolUses } from "../log/tools.js";
+
+/** In place of its number. @type {Record<string, string | undefined>} */
+const SIGNS = { failed: "!", asking: "?" };
 
 /** A node's shape and marks, the same wherever it appears. @param {RunNode} node @param {number} seq */
 export function nodeClass(node, seq) {
@@ -29,7 +33,10 @@ export function nodeButton({ seq, selected, onSelect }, node, isTabStop) {
     "aria-current": node === selected,
     onclick: () => onSelect?.(node),
   };
-  return h("button", props, node.stateAt(seq) === "failed" ? "!" : `${node.number}`);
+  const { calls, errors } = countToolUses([node], seq);
+  const count =
+    calls > 0 && !node.isToolStep && h("span", { class: errors ? "tool-count errors" : "tool-count" }, `${calls}`);
+  return h("button", props, SIGNS[node.stateAt(seq)] ?? `${node.number}`, count);
 }
 
 /** For a screen reader. @param {RunNode} node @param {number} seq */

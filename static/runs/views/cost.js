@@ -7,6 +7,7 @@ import { button, emptyState } from "../draw/components.js";
 import { formatNumber, formatSpend, nodeTitle, pluralize } from "../draw/labels.js";
 import { allUpTo } from "../log/series.js";
 import { Spend } from "../log/spend.js";
+import { drawToolUsage } from "./tool-usage.js";
 
 /** Past this, the cheapest rows are summed into one. */
 const MAX_ROWS = 100;
@@ -45,14 +46,17 @@ function loop({ node }) {
 /** @param {RunView} view */
 export function drawCost(view) {
   const { log, seq } = view;
-  const begun = allUpTo(log.attempts, seq).filter((attempt) => !attempt.isCode);
+  const begun = allUpTo(log.attempts, seq).filter((attempt) => attempt.callsModel);
   const own = begun.filter((attempt) => !log.inherits(attempt.seq));
   const total = new Spend(log, begun, seq);
   const inherited =
     total.inherited > 0 &&
     `${pluralize(total.inherited, "call")} came from the parent run, and are not this run's spend.`;
   if (!own.length)
-    return emptyState("Nothing spent yet", inherited || "Each call's tokens and cost appear here as it ends.");
+    return [
+      emptyState("Nothing spent yet", inherited || "Each call's tokens and cost appear here as it ends."),
+      drawToolUsage(view),
+    ];
 
   const grouping = GROUPINGS[view.costBy];
   /** @type {Map<string, Attempt[]>} */
@@ -143,5 +147,6 @@ export function drawCost(view) {
         h("tfoot", {}, line("Total", total)),
       ),
     ),
+    drawToolUsage(view),
   ];
 }

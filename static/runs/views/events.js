@@ -4,7 +4,7 @@
 import { draw, h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
 import { checkbox, clipped, codeBlock, emptyState, select } from "../draw/components.js";
-import { formatNumber, joinWithDots, pluralize } from "../draw/labels.js";
+import { answerLabel, formatNumber, joinWithDots, pluralize } from "../draw/labels.js";
 import { Viewport } from "../draw/viewport.js";
 import { countUpTo } from "../log/series.js";
 
@@ -129,6 +129,14 @@ function row(view, { seq, type, data, instanceId }, key) {
     Object.entries(type === "edit_applied" ? { ...data.edit, action: `${data.edit.kind} by ${data.by}` } : data),
   );
   if (type === "nodes_planned") values.set("text", pluralize(data.nodeNumbers.length, data.items ? "item" : "node"));
+  if (type === "tool_call") values.set("text", `${data.tool} ${JSON.stringify(data.arguments)}`);
+  if (type === "tool_result") values.set("output", `${data.tool}${data.isError ? " failed" : ""}: ${data.output}`);
+  if (type === "turn_complete" && data.toolCalls)
+    values.set("output", `asks for ${data.toolCalls.map(({ tool }) => tool).join(", ")}`);
+  if (type === "request_opened") values.set("message", joinWithDots(data.tool, data.reason));
+  if (type === "request_answered") values.set("message", answerLabel(data));
+  if (type === "tools_loaded") values.set("text", data.tools.map(({ name }) => name).join(", "));
+  if (type === "tool_results_inherited") values.set("text", pluralize(Object.keys(data.results).length, "result"));
   const text = (/** @type {string} */ name) => `${values.get(name) ?? ""}`.slice(0, 200);
   const texts = [...values.keys()].filter((name) => typeof values.get(name) === "string" && !/Id$|ID$/.test(name));
   const depth = view.log.instances.get(instanceId)?.depth;

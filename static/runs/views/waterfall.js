@@ -1,4 +1,5 @@
 /** @import { Attempt, RunNode } from "../log/nodes.js" */
+/** @import { ToolAttempt } from "../log/tools.js" */
 /** @import { RunView } from "../page/view.js" */
 
 import { draw, h } from "../../studio/dom.js";
@@ -9,10 +10,15 @@ import { Viewport } from "../draw/viewport.js";
 import { allUpTo, ifHappened } from "../log/series.js";
 import { nodeClass } from "../timeline/node.js";
 
+/**
+ * @typedef {{node: RunNode, name: string, seq: number, firstTokenSeq: number, end?: {seq: number} | null,
+ *   cost?: string | null, failure?: string | false | null, isTool?: boolean}} Bar
+ */
+
 const ROW = 30;
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
 
-/** Every attempt as a bar in time, pale until its first token. */
+/** Every attempt at a model or a tool as a bar in time, pale until its first token. */
 export class Waterfall {
   #axis;
   #viewport;
@@ -37,33 +43,32 @@ export class Waterfall {
       h("span", { class: "ticks" }, ticks),
       h("span", {}, "Time and cost"),
     ]);
-    const attempts = allUpTo(log.attempts, seq);
+    // A tool step's own turns only frame its call.
+    const turns = allUpTo(log.attempts, seq).filter(({ request }) => request.kind !== "tool");
+    const attempts = [...turns, ...allUpTo(log.toolAttempts, seq)].sort((a, b) => a.seq - b.seq);
     const { selected } = view;
-    const position = selected === this.#revealed ? -1 : attempts.findLastIndex(({ node }) => node === selected);
+    const position =
+      selected === this.#revealed
+        ? -1
+        : attempts.findLastIndex((each) => ("use" in each ? each.use : each).node === selected);
     this.#revealed = selected;
-    this.#viewport.list(attempts, (attempt, key) => row(view, attempt, key, { now, span }), {
-      rowHeight: ROW,
-      reveal: position < 0 ? undefined : position,
-      whenEmpty: emptyState("No calls yet", "Each call to a model appears here as a bar."),
-    });
+    this.#viewport.list(
+      attempts,
+      (attempt, key) =>
+        row(view, "use" in attempt ? toolBar(view, attempt) : modelBar(view, attempt), key, { now, span }),
+      {
+        rowHeight: ROW,
+        reveal: position < 0 ? undefined : position,
+        whenEmpty: emptyState("No calls yet", "Each call to a model or a tool appears here as a bar."),
+      },
+    );
   }
 }
 
-/** @param {RunView} view @param {Attempt} attempt @param {number} key @param {{now: number, span: number}} clock */
-function row(view, attempt, key, { now, span }) {
-  const { log, seq } = view;
-  const { node, request } = attempt;
+/** @param {RunView} view @param {Attempt} attempt @returns {Bar} */
+function modelBar({ log, seq }, attempt) {
+  const { node, request, firstTokenSeq } = attempt;
   const end = ifHappened(attempt.end, seq);
-  const start = log.elapsedAt(attempt.seq);
-  const length = (end ? log.elapsedAt(end.seq) : now) - start;
-  const untilFirstToken = attempt.firstTokenSeq <= seq ? log.elapsedAt(attempt.firstTokenSeq) - start : length;
-  const percent = (/** @type {number} */ share) => `${(100 * share).toFixed(2)}%`;
-  const style = {
-    left: percent(start / span),
-    width: percent(length / span),
-    "--first-token": percent(node.activity ? 0 : untilFirstToken / (length || 1)),
-  };
-
   let cost = end && `${end.data.estimated ? "≈" : ""}${usd(end.data.costUsd)}`;
   if (attempt.replyAt(seq)?.reused) cost = "reused";
   if (log.inherits(attempt.seq)) cost = "inherited";
@@ -79,6 +84,37 @@ function row(view, attempt, key, { now, span }) {
         attempt.isRetry && `attempt ${request.attempt}`,
         itemStart(node),
       );
+  return { node, name, seq: attempt.seq, firstTokenSeq, end, cost, failure: failed && "no output" };
+}
+
+/** @param {RunView} view @param {ToolAttempt} attempt @returns {Bar} */
+function toolBar({ log, seq }, attempt) {
+  const { use } = attempt;
+  const { node } = use;
+  const end = ifHappened(attempt.end, seq) ?? ifHappened(node.visit.end, seq);
+  const result = end === use.result ? use.resultAt(seq) : undefined;
+  let cost = result?.notRun ? "not run" : "tool";
+  if (result?.reused) cost = "reused";
+  if (log.inherits(attempt.seq)) cost = "inherited";
+  const name = joinWithDots(bidiIsolate(use.asked.tool), nodeTitle(node), visitLabel(node.visit));
+  const failure = result ? result.isError && "error" : end && "outcome unknown";
+  return { node, name, seq: attempt.seq, firstTokenSeq: attempt.seq, end, cost, failure, isTool: true };
+}
+
+/** @param {RunView} view @param {Bar} bar @param {number} key @param {{now: number, span: number}} clock */
+function row(view, bar, key, { now, span }) {
+  const { log, seq } = view;
+  const { node, name, end, cost, failure } = bar;
+  const start = log.elapsedAt(bar.seq);
+  const length = (end ? log.elapsedAt(end.seq) : now) - start;
+  const untilFirstToken = bar.firstTokenSeq <= seq ? log.elapsedAt(bar.firstTokenSeq) - start : length;
+  const percent = (/** @type {number} */ share) => `${(100 * share).toFixed(2)}%`;
+  const style = {
+    left: percent(start / span),
+    width: percent(length / span),
+    "--first-token": percent(node.activity ? 0 : untilFirstToken / (length || 1)),
+  };
+
   return h(
     "button",
     {
@@ -93,12 +129,16 @@ function row(view, attempt, key, { now, span }) {
       { class: "name", title: name },
       h(
         "span",
-        { class: failed ? "node failed" : nodeClass(node, seq), "aria-hidden": true },
-        failed ? "!" : `${node.number}`,
+        { class: failure ? "node failed" : nodeClass(node, seq), "aria-hidden": true },
+        failure ? "!" : bar.isTool ? "ƒ" : `${node.number}`,
       ),
       h("span", { class: "truncate" }, name),
     ),
-    h("span", { class: "track" }, h("span", { class: failed ? "bar failed" : end ? "bar" : "bar open", style })),
-    h("span", { class: "figures" }, joinWithDots(failed && "no output", duration(length), cost)),
+    h(
+      "span",
+      { class: "track" },
+      h("span", { class: failure ? "bar failed" : end ? `bar${bar.isTool ? " tool" : ""}` : "bar open", style }),
+    ),
+    h("span", { class: "figures" }, joinWithDots(failure, duration(length), cost)),
   );
 }
