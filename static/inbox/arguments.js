@@ -19,12 +19,19 @@ export function drawArguments(values, shorten = (text) => text) {
   const code = codeIn(values);
   const rows = Object.entries(values)
     .filter(([name]) => name !== "code" || code === undefined)
+    .flatMap(flattened)
     .map(([name, value]) => [h("dt", {}, name), h("dd", {}, shorten(asText(value), name))]);
   return [
     code !== undefined && block(code, "code"),
     rows.length > 0 && h("dl", { class: "code arguments", dir: "ltr", tabindex: 0 }, rows),
     !Object.keys(values).length && h("p", { class: "muted small" }, "No arguments."),
   ];
+}
+
+/** An object's keys get a row each, as in `write.path`. @param {[string, unknown]} entry @returns {[string, unknown][]} */
+function flattened([name, value]) {
+  const inner = isObject(value) ? Object.entries(value) : [];
+  return inner.length ? inner.map(([key, each]) => [`${name}.${key}`, each]) : [[name, value]];
 }
 
 /** @param {unknown} value */

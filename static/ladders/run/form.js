@@ -3,7 +3,7 @@
 /** @import { Ladder } from "../../runs/log/ladder.js" */
 /** @import { FormShape } from "./inputs.js" */
 
-import { toolsOf } from "../../runs/log/tools.js";
+import { DEFAULT_MAX_TOOL_CALLS, toolsOf } from "../../runs/log/tools.js";
 import { drawShape } from "../../runs/shape.js";
 import { ApiError, send } from "../../studio/api.js";
 import { byId, draw, h } from "../../studio/dom.js";
@@ -76,7 +76,8 @@ export class RunForm {
     this.#offer("input", asksQuestion);
     this.#showModelSettings(ladder);
     byId("inputs").hidden = !byId("inputs").hasChildNodes();
-    for (const [key, ceiling] of Object.entries(/** @type {Budgeted} */ (ladder).executionBudget)) {
+    const ceilings = { maxToolCalls: DEFAULT_MAX_TOOL_CALLS, .../** @type {Budgeted} */ (ladder).executionBudget };
+    for (const [key, ceiling] of Object.entries(ceilings)) {
       Object.assign(this.#control(`budget.${key}`), { max: ceiling, placeholder: ceiling });
     }
     this.#fill();

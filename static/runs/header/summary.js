@@ -7,6 +7,7 @@ import { formatNumber, formatSpend, joinWithDots } from "../draw/labels.js";
 import { givenInputs } from "../log/instances.js";
 import { countUpTo } from "../log/series.js";
 import { Spend } from "../log/spend.js";
+import { DEFAULT_MAX_TOOL_CALLS } from "../log/tools.js";
 
 const SHOWN = 300;
 const NEARLY_FULL = 0.8;
@@ -75,7 +76,7 @@ export function drawMeters({ run, log, seq }) {
   const calls = spend.calls + spend.inherited;
   const hops = countUpTo(log.hops, seq);
   const toolCalls = countUpTo(log.toolCalls, seq);
-  const { maxToolCalls } = ceilings;
+  const { maxToolCalls = DEFAULT_MAX_TOOL_CALLS } = ceilings;
   const inherited = spend.inherited ? ` (${formatNumber(spend.inherited)} inherited)` : "";
   // Until the first bill, nothing says that the model has a price at all.
   const unbilled = spend.calls ? "pending" : usd(0);
@@ -89,7 +90,6 @@ export function drawMeters({ run, log, seq }) {
       calls / ceilings.maxLlmCalls,
     ),
     (log.toolUses.size > 0 || log.top?.end?.data.ceiling === "maxToolCalls") &&
-      maxToolCalls !== undefined &&
       meter("Tool calls", formatNumber(toolCalls), ` of ${formatNumber(maxToolCalls)}`, toolCalls / maxToolCalls),
     meter("Hops", formatNumber(hops), ` of ${formatNumber(ceilings.maxHops)}`, hops / ceilings.maxHops),
   ];

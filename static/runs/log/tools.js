@@ -11,6 +11,9 @@ import { allUpTo, ifHappened, latestUpTo, Series } from "./series.js";
  *   closed: RunEvent<"request_answered" | "approvals_withdrawn"> | null}} InputRequest
  */
 
+/** The JSON of a ladder or a log leaves this ceiling out when it has this value. */
+export const DEFAULT_MAX_TOOL_CALLS = 1000;
+
 /** The names and patterns of the tools that a step may call. @param {Step} step */
 export function toolsOf({ tool, tools = [], codeExecution, slateRead, slateEdit, files }) {
   const keys = [codeExecution?.runtime, slateRead && "slateRead", slateEdit && "slateEdit", files && "files"];

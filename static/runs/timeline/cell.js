@@ -53,7 +53,7 @@ function stepName({ hasBreakpoint, onToggle }, { loopIndex }, cell, { step, titl
     (onToggle || isSet) && h("span", { class: isSet ? "breakpoint set" : "breakpoint" }),
     step.if && h("span", { class: "gate" }),
     step.type === "code" && h("span", { class: "code-mark", "aria-hidden": true }, "{}"),
-    toolsOf(step).length > 0 && h("span", { class: "code-mark", "aria-hidden": true }, "ƒ"),
+    toolsOf(step).length > 0 && h("span", { class: "tool-mark" }),
     h("span", { class: "truncate", dir: "auto" }, title),
   ];
   if (!onToggle) return h("div", { class: "step-name", title }, content);

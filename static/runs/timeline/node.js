@@ -35,7 +35,9 @@ export function nodeButton({ seq, selected, onSelect }, node, isTabStop) {
   };
   const { calls, errors } = countToolUses([node], seq);
   const count =
-    calls > 0 && !node.isToolStep && h("span", { class: errors ? "tool-count errors" : "tool-count" }, `${calls}`);
+    calls > 0 &&
+    !node.isToolStep &&
+    h("span", { class: errors ? "tool-count errors" : "tool-count", "data-count": calls });
   return h("button", props, SIGNS[node.stateAt(seq)] ?? `${node.number}`, count);
 }
 
