@@ -135,3 +135,21 @@ def test_a_tool_breakpoint_is_set_in_the_form_and_answered_once(page, open_page,
     expect(file).to_be_visible()
     view.scrub_to(owner.events(view.run, "tool_call")[0]["seq"])
     expect(file).to_have_count(0)
+
+
+def test_a_call_with_an_unknown_outcome_cannot_simply_be_approved(page, studio, provider, shop):
+    shop.reset()
+    provider.on("Resolve", calling(("shop__refund", {"order_id": "crash", "cents": 5})), "Refunded.")
+    owner = studio.user()
+    view = RunPage(page, owner.start(owner.save(SUPPORT), MESSAGE))
+    view.press("Approve")
+    request = page.get_by_role("region", name="What happened to shop.refund?")
+    expect(request.locator(".choices button")).to_have_text(["Give the result", "Reject", "Run again"])
+    expect(view.pane("Call of shop.refund")).to_contain_text("outcome unknown")
+    view.press("Give the result")
+    request.get_by_label("Result", exact=True).fill("It went through.")
+    view.press("Use this result")
+    view.expect_status("Completed")
+    view.node("Resolve · Node 1").click()
+    expect(view.pane("Call of shop.refund")).to_contain_text("Approved by owner · Result given by owner")
+    assert shop.calls() == ["refund crash 5"]
