@@ -24,6 +24,7 @@ from tests.benchmarks.workloads import (
     searching,
     startup,
     storage,
+    tools,
 )
 
 DEFAULT_WORKLOADS = {
@@ -34,6 +35,7 @@ DEFAULT_WORKLOADS = {
     "streams": scale.streams,
     "long": scale.long,
     "items": items.measure,
+    "tools": tools.measure,
     "isolation": isolation.waits,
     "memory": isolation.memory,
     "paused": paused.measure,

@@ -77,9 +77,9 @@ class Bench:
     def rounds(self, default):
         return range(self.chosen_rounds or default)
 
-    def server(self, kind=Server):
+    def server(self, kind=Server, **environment):
         """One with an empty home, which `with` starts and ends."""
-        return kind(mkdtemp(dir=self.folder), self.mock)
+        return kind(mkdtemp(dir=self.folder), self.mock, **environment)
 
     def profiling(self, server):
         return self.profile.recording(server.process.pid) if self.profile else nullcontext()

@@ -9,9 +9,11 @@ import random
 import re
 import time
 from contextlib import suppress
+from itertools import pairwise
 
 INSTRUCTION = re.compile(rb"tokens=(\d+) gap=(\d+) held=(\d) stamped=(\d)")
 EXACT_REPLY = re.compile(rb"repeat=(\d+) text=(\w*) end=(\w*)")
+TOOL_CALL = re.compile(rb"call=(\w+) arguments=(\w+) times=(\d+)")
 CONTENT_LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 JSON_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
@@ -36,9 +38,18 @@ WORD = framed(delta(content="word "))
 STAMP = delta(content="%d ")
 
 
-def ending(tokens):
+def ending(tokens, reason="stop"):
     usage = {"prompt_tokens": 20, "completion_tokens": tokens, "total_tokens": 20 + tokens}
-    return framed(delta("stop")) + framed(chunk(choices=[], usage=usage)) + framed(b"[DONE]") + b"0\r\n\r\n"
+    return framed(delta(reason)) + framed(chunk(choices=[], usage=usage)) + framed(b"[DONE]") + b"0\r\n\r\n"
+
+
+def tool_call(name, arguments):
+    """The name in one chunk and the arguments in the next four, so that it is as long as a reply of five tokens."""
+    cuts = [len(arguments) * quarter // 4 for quarter in range(5)]
+    pieces = [{"id": "call", "type": "function", "function": {"name": name}}]
+    pieces += [{"function": {"arguments": arguments[start:end]}} for start, end in pairwise(cuts)]
+    chunks = b"".join(framed(delta(tool_calls=[{"index": 0, **piece}])) for piece in pieces)
+    return OPENING + chunks + ending(len(pieces), "tool_calls")
 
 
 class Mock:
@@ -57,6 +68,8 @@ class Mock:
                     if exact := EXACT_REPLY.search(body):
                         text, end = (bytes.fromhex(part.decode()).decode() for part in exact.groups()[1:])
                         writer.write(OPENING + framed(delta(content=text * int(exact[1]) + end)) + ending(1))
+                    elif (call := TOOL_CALL.search(body)) and body.count(b'"tool_call_id"') < int(call[3]):
+                        writer.write(tool_call(call[1].decode(), bytes.fromhex(call[2].decode()).decode()))
                     else:
                         await self.stream(writer, *map(int, INSTRUCTION.search(body).groups()))
                     continue

@@ -45,6 +45,11 @@ def replying(text, repeat=1, end=""):
     return f"repeat={repeat} text={text.encode().hex()} end={end.encode().hex()}"
 
 
+def calling(function, arguments, times):
+    """The instruction for the mock to ask for a tool in each of a node's first turns."""
+    return f"call={function} arguments={json.dumps(arguments).encode().hex()} times={times}"
+
+
 def ladder(*shapes):
     """The source of a ladder that runs the shapes in turn. Its steps are s0, s1 and so on."""
     steps, field = [], {"type": "text", "from": "input.context"}
