@@ -67,6 +67,9 @@ class McpServer:
         return await loop.run(self._find(pattern))
 
     async def rules(self, tool: str) -> ToolRules:
+        # Each call asks, and the trip to the connections' thread costs far more than the answer.
+        if self._listing_is_current() and (listed := (self._tools or {}).get(tool)):
+            return ToolRules(listed[1], self.config.confirm)
         return await loop.run(self._rules(tool))
 
     async def call(self, tool: str, arguments: JsonObject) -> ToolOutput:
@@ -108,6 +111,13 @@ class McpServer:
     def _matching(self, pattern: str) -> list[ToolSpec]:
         glob = re.sub(r"[?\[]", r"[\g<0>]", pattern)  # Only `*` is special.
         return [spec for name, (spec, _) in (self._tools or {}).items() if fnmatchcase(name, glob)]
+
+    def _listing_is_current(self) -> bool:
+        """Works from any thread. A connection is ready again once a refresh starts, so that is checked last."""
+        connection = self._connection
+        if self._is_removed or not connection or connection.config.endpoint != self.config.endpoint:
+            return False
+        return connection.is_ready and self._refreshing is not None and self._refreshing.done()
 
     def _may_relist(self) -> bool:
         return time.monotonic() - self._listed_at > RELIST_SECONDS
