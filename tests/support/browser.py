@@ -19,7 +19,9 @@ _errors = WeakKeyDictionary()
 
 @pytest.fixture(scope="session")
 def browser():
-    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    # The headless shell opens a page with less than half the CPU of the whole browser.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    executable = next(filter(None, map(shutil.which, names)), None)
     if not executable:
         pytest.skip("Install Chromium (apt install chromium) to run the browser tests.")
     from playwright.sync_api import expect, sync_playwright
