@@ -115,6 +115,7 @@ INSTALLED_APPS = [
     "studio.ladders",
     "studio.slates",
     "studio.runs",
+    "studio.inbox",
     "studio.costs",
     "studio.traces",
     "django.contrib.auth",

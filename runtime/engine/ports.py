@@ -7,14 +7,15 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from decimal import Decimal
-from typing import Annotated, Literal, Protocol
+from typing import Annotated, Literal, NamedTuple, Protocol
 
 from pydantic import ConfigDict, Field
 
 from runtime.engine.actions import Action
 from runtime.engine.state import Node, RunState, ToolUse, Visit
 from runtime.engine.state.log import Compute, Log, T
-from runtime.events import Event, Program, SlateFile, ToolOutcome
+from runtime.events import Event, Program, RequestAnswered, SlateFile, ToolOutcome
+from runtime.events.requests import ShownField
 from runtime.wire import Wire, omitted_when
 
 
@@ -82,6 +83,12 @@ class Resources(Protocol):
         """Wait until a prompt of that size may be built, and hold its memory for the block."""
 
 
+class GivenAnswer(NamedTuple):
+    answer: RequestAnswered
+    shown: list[ShownField] | None = None
+    """The fields that it was given about, if a person gave it."""
+
+
 class Debugger(Protocol):
     """What people do to a run: now, through its controls, or again, from the log that it replays.
 
@@ -107,3 +114,9 @@ class Debugger(Protocol):
 
     def may_run_tool(self, visit: Visit, node: Node, use: ToolUse) -> bool:
         """Asked for a call with no recorded result. If not, the call is left as it is."""
+
+    def given_answer(self, state: RunState, visit: Visit) -> GivenAnswer | None:
+        """The answer to an ask step, if nobody has to be asked for it."""
+
+    def note_unanswered(self, visit: Visit, node: Node, what: str) -> None:
+        """A node of a run that cannot ask is left without its answer."""

@@ -8,12 +8,12 @@ from pydantic import computed_field
 
 from runtime.events.envelope import EVENT_OVERHEAD, NODE_KEYS, AboutNode, Trait
 from runtime.events.tools import RequestedCall
-from runtime.events.values import FieldSpan
+from runtime.events.values import FieldSpan, NodeOrigin
 from runtime.providers.endings import ReplyEnding, ending_of
 from runtime.providers.port import Call, Channel, JsonObject, Message, Usage, labelled
 from runtime.wire import Usd, omitted_when
 
-Kind = Literal["model", "code", "tool"]
+Kind = Literal["model", "code", "tool", "ask"]
 """A node that calls no model has the same events as any other. Its messages show its fields."""
 
 _BILL_KEYS = ("provider", "model", "attempts", "usage", "cost_usd", "estimated")
@@ -171,6 +171,10 @@ class NodeComplete(ModelReply):
 
     reply: str | None = omitted_when(None)
     """What the model wrote, when `output` is only the JSON in it."""
+    rejected: bool = omitted_when(False)
+    """In an ask step. `output` is the reason, which later steps can read, but which is never the run's answer."""
+    withheld: tuple[NodeOrigin, ...] = omitted_when(())
+    """The nodes whose text was rejected. It cannot be the run's answer either."""
 
 
 class AttemptEnded(Bill):

@@ -240,6 +240,7 @@ class RunError(Payload):
     message: str
     code: Literal[
         "aborted",
+        "answer_reused",
         "calls_failed",
         "ceiling",
         "divergence",
@@ -255,6 +256,7 @@ class RunError(Payload):
         "parameter_dropped",
         "prompt_truncated",
         "recursion",
+        "rejected",
         "rounds",
         "slate",
         "tools",

@@ -1,14 +1,20 @@
 """Requests: what a run asks of a person, and their answers."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from runtime.events.envelope import EVENT_OVERHEAD, AboutNode, Payload, Trait
+from runtime.events.envelope import AboutNode, Payload, Trait
 from runtime.providers.port import JsonObject
-from runtime.wire import StrictWire, as_text, omitted_when
+from runtime.wire import StrictWire, Wire, as_text, omitted_when
 
 ToolReason = Literal["confirm", "breakpoint", "new_in_fork", "outcome_unknown"]
+
+
+class ShownField(Wire):
+    name: str
+    text: str
 
 
 class RequestOpened(AboutNode):
@@ -19,7 +25,14 @@ class RequestOpened(AboutNode):
     public = ()
 
     request_id: str
-    kind: Literal["tool"]
+    kind: Literal["tool", "question"]
+    question: str | None = omitted_when(None)
+    fields: list[ShownField] = omitted_when([])
+    approve: str | None = omitted_when(None)
+    """The name of the field whose text is to be approved."""
+    choices: list[str] = omitted_when([])
+    assignees: list[str] = omitted_when([])
+    expires_at: str | None = omitted_when(None)
     call_id: str | None = omitted_when(None)
     tool: str | None = omitted_when(None)
     arguments: JsonValue = omitted_when(None)
@@ -31,14 +44,17 @@ class RequestOpened(AboutNode):
 
     @property
     def size(self) -> int:
-        return EVENT_OVERHEAD + len(as_text(self.arguments))
+        return super().size + len(as_text(self.arguments))
+
+    def shared_texts(self) -> Iterable[str]:
+        return (field.text for field in self.fields)
 
 
 class Answer(StrictWire):
     """With nothing but `requestId`, it approves the request as it stands."""
 
     request_id: str = Field(max_length=100)
-    text: str | None = Field(None, description="A tool's result, given by hand. The tool is then not run.")
+    text: str | None = Field(None, description="The answer, the edited text, or a tool's result given by hand.")
     arguments: JsonObject | None = Field(None, description="Run the tool with these.")
     reject: bool = False
     reason: str | None = Field(None, max_length=10_000, description="Why it is rejected.")
@@ -57,6 +73,9 @@ class RequestAnswered(AboutNode):
     reject: bool = omitted_when(False)
     reason: str | None = omitted_when(None)
     run_again: bool = omitted_when(False)
+    timed_out: bool = omitted_when(False)
+    reused: bool = omitted_when(False)
+    """Nobody was asked: the answer is a recorded one, or a stand-in."""
 
 
 class ApprovalsWithdrawn(Payload):

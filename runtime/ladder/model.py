@@ -79,6 +79,10 @@ class Ladder(Part):
         steps = self.steps_by_id.values()
         return [step for step in steps if step.code_execution and step.code_execution.runtime != PYTHON]
 
+    @cached_property
+    def ask_steps(self) -> list[Step]:
+        return [step for step in self.steps_by_id.values() if step.type == "ask"]
+
     def group_of(self, step_id: str) -> Step | None:
         top = self.steps[self.positions[step_id]] if step_id in self.positions else None
         return top if top and top.id != step_id else None

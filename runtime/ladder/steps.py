@@ -17,7 +17,7 @@ from runtime.ladder.tools import PYTHON, CodeExecution, FilesTool, SlateEditTool
 from runtime.ladder.writes import BaseWrite, SlateWrite
 from runtime.wire import omitted_when
 
-StepType = Literal["normal", "sequential", "group", "code", "tool"]
+StepType = Literal["normal", "sequential", "group", "code", "tool", "ask"]
 
 
 class KnobCount(Part):
@@ -75,7 +75,7 @@ class Step(ModelSettings):
     type: StepType = Field(
         "normal",
         description="normal runs its nodes at once, sequential one by one; a group runs its steps at once; "
-        "code runs Python and tool calls one tool, both with no model.",
+        "code runs Python, tool calls one tool and ask asks a person, all with no model.",
     )
     steps: list["Step"] = Field([], description="A group's steps: two or more.")
     nodes: NodeCount | None = Field(None, description="How many calls: a number, a knob, or a count from another step.")
@@ -99,6 +99,12 @@ class Step(ModelSettings):
     slate_edit: SlateEditTool | None = omitted_when(None, description="Let the model edit a folder's files.")
     code_execution: CodeExecution | None = omitted_when(None, description="Let the model run code in a sandbox.")
     files: FilesTool | None = omitted_when(None, description="Let the model read and write the node's workspace.")
+    question: Name | None = omitted_when(None, description="What an ask step asks. Its fields are shown with it.")
+    approve: Name | None = omitted_when(None, description="The field whose text the person approves, edits or rejects.")
+    choices: list[Name] = omitted_when([], max_length=100, description="The answers that the person picks from.")
+    assignees: list[Name] = omitted_when([], max_length=100, description="Users who may answer, besides the owner.")
+    timeout: Name | None = omitted_when(None, description="When it counts as rejected, such as 90s, 30m, 24h or 7d.")
+    on_reject: Action = omitted_when("abort", description="What to do when the person rejects it.")
     gate: Gate | None = Field(None, alias="if", description="Prunes the nodes whose output fails a condition.")
     then: Action | None = Field(None, description="What to do after a step that has no gate.")
     slate_write: SlateWrite | None = Field(None, description="Stores matching JSON from the output in a slate.")
@@ -156,6 +162,8 @@ class Step(ModelSettings):
     def actions(self) -> list[Action]:
         """Every action that can follow this step."""
         usual = [self.gate.then, self.gate.otherwise] if self.gate else [self.then or "continue"]
+        if self.type == "ask":
+            return [*usual, self.on_reject]
         return [*usual, self.on_invalid] if self.dynamic else usual
 
     @property

@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from studio.accounts.models import User
 from studio.refusals import NotFound
 from studio.runs.access import run_id_of
-from studio.runs.models import InputRequest, Run, Status
+from studio.runs.models import Assignee, InputRequest, Run, Status
 from studio.tools.toolbox import approvers_by_server
 
 
@@ -14,7 +14,8 @@ def answerable_by(user: User) -> QuerySet[InputRequest]:
     approvers = approvers_by_server()
     own = Q(run__isnull=False) if user.is_operator else Q(run__user=user)
     approving = [server for server, names in approvers.items() if user.username in names]
-    return InputRequest.objects.filter((own & ~Q(server__in=approvers)) | Q(server__in=approving))
+    assigned = Q(id__in=Assignee.objects.filter(username=user.username).values("request"))
+    return InputRequest.objects.filter((own & ~Q(server__in=approvers)) | Q(server__in=approving) | assigned)
 
 
 def open_requests(user: User) -> QuerySet[InputRequest]:

@@ -6,11 +6,14 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from runtime.events import RequestOpened
+from runtime.events.requests import ShownField
 from runtime.wire import Wire
 from studio.runs.models import InputRequest, Status
 
 
 class RequestOut(RequestOpened):
+    fields: list[ShownField]
+    choices: list[str]
     run_id: str
     name: str = Field(description="The ladder's title.")
     user: str = Field(description="The run's owner.")

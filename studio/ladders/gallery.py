@@ -15,6 +15,7 @@ QUESTIONS = {
     "best-of-n": "Explain to a ten-year-old why the sky is blue.",
     "self-consistency": "A baker has 12 trays of 8 rolls and sells 70. How many rolls are left?",
     "check-the-sums": "What is 4817 times 296?",
+    "approve-a-reply": "My teapot arrived with a chipped lid. What can you do?",
     "summarise-folder": "",
     "reflexion": "Write a two-line product description for a folding bicycle.",
     "review-panel": "Write a short email that asks a client for one more week.",

@@ -1,15 +1,15 @@
 """Pause, resume, step, abort, breakpoints, edits and answers. Pages, the API and commands all come through here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
 from runtime.engine.calls.billing import close_attempts
-from runtime.engine.debugger import pausing
-from runtime.engine.debugger.answers import answer_request
+from runtime.engine.debugger import answers, pausing
 from runtime.engine.debugger.edits import apply_edit
 from runtime.engine.flow import endings
 from runtime.engine.state.log import Log
@@ -108,14 +108,24 @@ def edit(run: Run, user: User, edits: Sequence[Edit], if_seq: int) -> Run:
     return run
 
 
-@runtime_refusals()
 def answer(request: InputRequest, given: Answer, by: str) -> Run:
-    """The first answer wins. The run goes on if this was its last request."""
+    """The first answer wins, unless the time is up. The run goes on if this was its last request."""
+    if request.has_expired(timezone.now()):
+        time_out(request)
+        raise Conflict("This request has timed out.", answeredBy=None)
+    return _close(request, partial(answers.answer_request, answer=given, by=by), by)
+
+
+def time_out(request: InputRequest) -> None:
+    _close(request, partial(answers.time_out, request_id=request.request_id), "")
+
+
+@runtime_refusals()
+def _close(request: InputRequest, emit: Callable[[Log], None], by: str) -> Run:
     while True:  # Again if another of the run's requests was answered meanwhile.
         run = _current(request.run_id)
         _check_is_open(run, request)
-        log = Log(load_state(run))
-        answer_request(log, given, by)
+        emit(log := Log(load_state(run)))
         with _locked(run) as current:
             _check_is_open(current, request)
             if current.last_seq == run.last_seq:

@@ -234,6 +234,11 @@ class Run(models.Model):
         """It calls no provider."""
         return self.dry_run or (self.trigger == Trigger.REPLAY and not self.live)
 
+    def is_owners_ladder(self, ladder_id: str) -> bool:
+        """Whether its owner wrote a ladder in its log. One from a file has no author; an import may claim any."""
+        is_saved = ladder_id.startswith("@")
+        return not self.imported_from and (not is_saved or ladder_id.startswith(f"@{self.user.username}/"))
+
     @property
     def writes_stored_slates(self) -> bool:
         return not self.dry_run and self.trigger not in (Trigger.FORK, Trigger.REPLAY)
@@ -354,13 +359,17 @@ class InputRequest(models.Model):
     server = models.TextField(blank=True, help_text="The MCP server whose approvers, if it has any, alone may answer.")
     data = models.TextField(help_text="Of its `request_opened` event.")
     opened_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True, blank=True)
     closed_at = models.DateTimeField(null=True, blank=True)
     answered_by = models.TextField(blank=True)
 
     class Meta:
         ordering = ["opened_at", "id"]
         constraints = [models.UniqueConstraint(fields=["run", "request_id"], name="request_of_run")]
-        indexes = [models.Index(fields=["opened_at"], condition=Q(closed_at=None), name="request_open")]
+        indexes = [
+            models.Index(fields=["opened_at"], condition=Q(closed_at=None), name="request_open"),
+            models.Index(fields=["expires_at"], condition=Q(closed_at=None), name="request_expiring"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.request_id} of {self.run_id}"
@@ -369,11 +378,26 @@ class InputRequest(models.Model):
     def opened(self) -> RequestOpened:
         return RequestOpened.model_validate_json(self.data)
 
+    def has_expired(self, at: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= at
+
     @property
     def why_closed(self) -> str:
         if self.answered_by:
             return f"{self.answered_by} has already answered this request."
+        if self.closed_at and self.has_expired(self.closed_at):
+            return "This request has timed out."
         return "This request is no longer open, since its run was aborted."
+
+
+class Assignee(models.Model):
+    """By name, since a ladder may name a user who is added later."""
+
+    request = models.ForeignKey(InputRequest, models.CASCADE, related_name="assignees")
+    username = models.TextField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.username
 
 
 class Bill(models.Model):

@@ -78,7 +78,8 @@ def rounded(amount: Decimal) -> Decimal:
 
 def route_of(state: RunState, visit: Visit, catalog: Catalog, quota_left: Decimal | None = None) -> Route:
     if not visit.step.calls_model:
-        return Route("tool", None, visit.step.tool, 0) if visit.step.tool else Route("sandbox", None, "python", 0)
+        names = {"code": ("sandbox", "python"), "tool": ("tool", visit.step.tool or ""), "ask": ("person", "answer")}
+        return Route(names[visit.kind][0], None, names[visit.kind][1], 0)
     settings, output = settings_of(state, visit.step), visit.step.output
     name, _, model = (settings.model or "").partition(":")
     provider = catalog.providers.get(name)

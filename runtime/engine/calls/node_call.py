@@ -15,10 +15,12 @@ from runtime.engine.state.log import T
 from runtime.engine.steps.effort import off_the_loop
 from runtime.engine.steps.prompts import Prompt
 from runtime.engine.tools import asking
-from runtime.events import Message, NodeComplete, NodeFailed, NodeStart, RunError, Token, TurnComplete
+from runtime.events import Message, NodeComplete, NodeFailed, NodeOrigin, NodeStart, RunError, Token, TurnComplete
 from runtime.ladder.matching import json_effort
 from runtime.providers.endings import ending_of
 from runtime.providers.port import FunctionCall, JsonObject, Usage
+
+_FREE: dict[str, Any] = {"usage": Usage(), "cost_usd": Decimal(0), "first_token_ms": None}
 
 
 class NodeCall:
@@ -111,13 +113,12 @@ class NodeCall:
     async def complete_for_free(self, output: str, duration_ms: int = 0, **reply: Any) -> None:
         if output:
             self.log.emit(Token(**self._place, attempt=self.node.attempts, channel="output", text=output))
-        free: dict[str, Any] = {
-            "usage": Usage(),
-            "cost_usd": Decimal(0),
-            "duration_ms": duration_ms,
-            "first_token_ms": None,
-        }
-        await self.complete(output, **reply, **free)
+        await self.complete(output, **reply, **_FREE, duration_ms=duration_ms)
+
+    async def reject(self, reason: str, withheld: tuple[NodeOrigin, ...]) -> None:
+        """For an ask step. The reason is not streamed, since a client would take that for the answer."""
+        self.start()
+        await self.complete(reason, **_FREE, duration_ms=0, finish_reason="stop", rejected=True, withheld=withheld)
 
     def fail(self, message: str, *, retry_in_ms: int | None = None, **details: Any) -> None:
         """End the attempt, and with no `retry_in_ms` the node."""

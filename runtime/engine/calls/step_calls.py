@@ -10,6 +10,7 @@ from runtime.engine.calls.billing import Route, route_of
 from runtime.engine.calls.budget import call_ceiling, has_spare_call, overrun
 from runtime.engine.calls.code import CodeReplies
 from runtime.engine.calls.node_call import NodeCall
+from runtime.engine.calls.questions import AskReplies
 from runtime.engine.calls.replies import KeptReplies, ReplySource
 from runtime.engine.flow.endings import CeilingHit
 from runtime.engine.ports import Debugger, Resources
@@ -140,6 +141,8 @@ class StepCalls:
                 return CodeReplies(self._sandbox, self._resources)
             case "tool":
                 return KeptReplies(ToolStepReplies())
+            case "ask":
+                return KeptReplies(AskReplies(self._debugger))
         return self._replies
 
     def _hit_call_ceiling(self, visit: Visit) -> None:

@@ -1,27 +1,66 @@
 """A person's answer to a request. The last one resumes the run."""
 
+from typing import Any
+
 from runtime.engine.debugger.edits import MAX_TEXT_BYTES
 from runtime.engine.starting import RefusedError
+from runtime.engine.state import RunState
 from runtime.engine.state.log import Log
 from runtime.engine.tools.offers import argument_error
 from runtime.engine.tools.tool_calls import ToolEvents
 from runtime.events import Answer, PipelineResumed, RequestAnswered, RequestOpened, ToolOutcome
+from runtime.events.envelope import NODE_KEYS
+from runtime.ladder.wording import quoted_list
+
+TIMED_OUT = "Timed out"
 
 
 def answer_request(log: Log, answer: Answer, by: str | None = None) -> None:
     """Raises `RefusedError` before emitting anything, if the answer does not fit the request."""
-    state, pause = log.state, log.state.pause
-    request = next((each for each in state.requests if each.request_id == answer.request_id), None)
-    if request is None or pause is None:
-        raise RefusedError("The run is not waiting for an answer to that request.")
+    request = _open_request(log.state, answer.request_id)
     _check(answer)
-    _check_for_tool(request, answer)
-    place = request.model_dump(include={"loop_index", "step_id", "group_id", "visit", "node_number", "turn"})
-    log.emit(RequestAnswered(**place, **dict(answer), by=by))
-    _give_result(log, request, answer, by or "a person")
-    if not state.requests:
+    if request.kind == "tool":
+        _check_for_tool(request, answer)
+    else:
+        _check_for_question(request, answer)
+    log.emit(RequestAnswered(**_place(request), **dict(answer), by=by))
+    if request.kind == "tool":
+        _give_result(log, request, answer, by or "a person")
+    _resume_after_the_last(log, by)
+
+
+def time_out(log: Log, request_id: str) -> None:
+    place = _place(_open_request(log.state, request_id))
+    log.emit(RequestAnswered(**place, request_id=request_id, reject=True, reason=TIMED_OUT, timed_out=True))
+    _resume_after_the_last(log, None)
+
+
+def _open_request(state: RunState, request_id: str) -> RequestOpened:
+    request = next((each for each in state.requests if each.request_id == request_id), None)
+    if request is None or state.pause is None:
+        raise RefusedError("The run is not waiting for an answer to that request.")
+    return request
+
+
+def _place(request: RequestOpened) -> dict[str, Any]:
+    return request.model_dump(include=set(NODE_KEYS))
+
+
+def _resume_after_the_last(log: Log, by: str | None) -> None:
+    if (pause := log.state.pause) and not log.state.requests:
         here = {"loop_index": pause.loop_index, "step_id": pause.step_id, "visit": pause.visit}
         log.emit(PipelineResumed(**here, reason="resumed", by=by))
+
+
+def _check_for_question(request: RequestOpened, answer: Answer) -> None:
+    if answer.arguments is not None or answer.run_again:
+        raise RefusedError("This request is a question, not a tool call. Answer it with `text`, or `reject` it.")
+    if answer.reject or (request.approve and answer.text is None):
+        return
+    if request.choices and answer.text not in request.choices:
+        raise RefusedError(f"The answer's `text` must be one of the choices: {quoted_list(request.choices)}.")
+    if not (answer.text or "").strip():
+        raise RefusedError("The answer is empty. Write one, or reject the request.")
 
 
 def _check(answer: Answer) -> None:

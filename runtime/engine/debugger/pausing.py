@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from runtime.engine.actions import Action, PlanStep, ResolveStep, RunStep, StartStep, StopAtCeiling
 from runtime.engine.calls.billing import close_attempts
 from runtime.engine.flow.endings import end_early
-from runtime.engine.ports import Breakpoint, Controls, Journal
+from runtime.engine.ports import Breakpoint, Controls, GivenAnswer, Journal
 from runtime.engine.starting import RefusedError
 from runtime.engine.state import Node, RunState, ToolUse, Visit
 from runtime.engine.state.log import Log
@@ -68,6 +68,12 @@ class LiveDebugger:
 
     def may_run_tool(self, visit: Visit, node: Node, use: ToolUse) -> bool:
         return True
+
+    def given_answer(self, state: RunState, visit: Visit) -> GivenAnswer | None:
+        return None
+
+    def note_unanswered(self, visit: Visit, node: Node, what: str) -> None:
+        raise AssertionError("A live run can always ask.")
 
 
 def _reason_to_pause(state: RunState, controls: Controls) -> PauseReason | None:

@@ -10,6 +10,7 @@ from pydantic_core import to_json
 
 from runtime import events as ev
 from runtime.engine.calls.settings import settings_of
+from runtime.engine.ports import GivenAnswer
 from runtime.engine.starting import begin, with_providers
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.fold import apply
@@ -81,6 +82,7 @@ class Recording:
         """By the seq of an edit to an instruction, what the ladder itself said."""
         self.tools: list[ev.ToolsLoaded] = []
         self.tool_results: dict[str, ev.ToolOutcome] = {}
+        self.answers: dict[StepKey, GivenAnswer] = {}
         self.troubles: set[StepKey] = set()
         self.halt: tuple[int, ev.RunError] | None = None
         """An ending that came from outside the ladder, and the count of milestones before it."""
@@ -153,6 +155,8 @@ class Recording:
                 # A node that fails over its last reply is replayed from that reply.
                 if recorded := self.calls.get((step_key(state, visit), data.node_number, data.turn)):
                     recorded.outcome = recorded.outcome or data
+            case ev.RequestAnswered() if (visit := state.instance.visit_of(data.step_id)).kind == "ask":
+                self.answers[step_key(state, visit)] = GivenAnswer(data, visit.requests[0].fields)
             case ev.ToolsLoaded():
                 self.tools.append(data)
             case ev.ToolResult() if stands(data) or not self.live:

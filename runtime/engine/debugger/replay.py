@@ -13,13 +13,15 @@ from runtime.engine.debugger.edits import apply_edit
 from runtime.engine.debugger.recording import RecordedCall, Recording, content_of, position_of, settings_key, step_key
 from runtime.engine.flow import answers, endings
 from runtime.engine.flow.knobs import count_loops, set_knobs
-from runtime.engine.ports import Library
+from runtime.engine.ports import GivenAnswer, Library
 from runtime.engine.starting import RefusedError
 from runtime.engine.state import Node, RunState, ToolUse, Visit
 from runtime.engine.state.log import Log
 from runtime.providers.catalog import Catalog
 from runtime.providers.port import Call
 from runtime.wire import as_text
+
+_NOT_ANSWERED = 'Step "{}" has no recorded answer, and a replay cannot ask a person. Fork the run instead.'
 
 
 class RecordedReplies:
@@ -148,10 +150,15 @@ class ReplayDebugger:
 
     def may_run_tool(self, visit: Visit, node: Node, use: ToolUse) -> bool:
         if not self._recording.live:
-            call = f"{use.asked.tool}({as_text(use.arguments)})"
-            place = {"step_id": visit.step.id, "node_number": node.number}
-            self._replies.unanswered.append(ev.Divergence(**place, recorded=None, actual=call))
+            self.note_unanswered(visit, node, f"{use.asked.tool}({as_text(use.arguments)})")
         return self._recording.live
+
+    def given_answer(self, state: RunState, visit: Visit) -> GivenAnswer | None:
+        return self._recording.answers.get(step_key(state, visit))
+
+    def note_unanswered(self, visit: Visit, node: Node, what: str) -> None:
+        place = {"step_id": visit.step.id, "node_number": node.number}
+        self._replies.unanswered.append(ev.Divergence(**place, recorded=None, actual=what))
 
     def _halt(self, log: Log) -> bool:
         """Repeat an ending that came from outside the ladder, once the replay has come as far."""
@@ -181,7 +188,9 @@ class ReplayDebugger:
     def _diverge(self, log: Log, divergence: ev.Divergence) -> None:
         close_attempts(log, self._catalog, "aborted")
         place = log.state.instance.visit_of(divergence.step_id).place if divergence.kind == "prompt" else {}
-        endings.end_early(log, ev.RunError(**place, message=_explain(divergence), code="divergence"), divergence)
+        is_question = place and log.state.instance.visit_of(divergence.step_id).kind == "ask"
+        message = _NOT_ANSWERED.format(divergence.step_id) if is_question else _explain(divergence)
+        endings.end_early(log, ev.RunError(**place, message=message, code="divergence"), divergence)
 
     def _intervene(self, log: Log) -> bool:
         """Repeat the next thing that was done at this very place, if there is one."""

@@ -16,6 +16,8 @@ def finish_instance(log: Log) -> None:
             f'The run ended without an answer: the exit step "{instance.ladder.exit}" has no surviving output. '
             "Check that no jump passes over it and that its nodes are not all pruned or skipped."
         )
+        if any(visit.is_rejected for visit in instance.results.values()):
+            message = "The run ended without an answer, since it was rejected."
         place = {"loop_index": instance.loop, "step_id": instance.ladder.exit}
         visit = instance.visits[instance.loop, instance.ladder.exit] or 1
         endings.end_early(log, RunError(**place, visit=visit, message=message, code="failed"))

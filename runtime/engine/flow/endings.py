@@ -76,11 +76,12 @@ def end_early(log: Log, error: RunError, divergence: Divergence | None = None) -
     """Abort or fail the whole run, from whatever depth."""
     _keep_finished_nodes(log)
     log.emit(error)
-    status: Status = "aborted" if error.code in ("aborted", "gate") else "failed"
+    status: Status = "aborted" if error.code in ("aborted", "gate", "rejected") else "failed"
     answer = None
     while not log.state.ending:
         instance = log.state.instance
-        if answer is None or not instance.handing_off:
+        # Where people review, an early end may have come before their word.
+        if (answer is None or not instance.handing_off) and not log.state.asks_people:
             answer = instance.answer
         _cut_open_step(log)
         end_instance(log, status, answer, error=error.message, divergence=divergence)
@@ -123,7 +124,7 @@ def _stopping_place(instance: Instance) -> dict[str, Any]:
 def _best_output(state: RunState) -> tuple[str, Node] | tuple[None, None]:
     if (answer := state.top.answer) is not None:
         return state.top.ladder.exit, answer
-    for visit in reversed(state.history.values()):
+    for visit in () if state.asks_people else reversed(state.history.values()):
         if visit.survivors and not (visit.step.gate and visit.step.gate.expects_score):
             return visit.step.id, visit.survivors[0]
     return None, None

@@ -33,7 +33,7 @@ def load_slates(log: Log, stored: Iterable[SlateFile]) -> None:
 def store_outputs(log: Log, visit: Visit) -> None:
     """The edits of each finished node in turn, and then the step's `slateWrite` for each."""
     _store_edits(log, visit)
-    if (rule := visit.step.slate_write) is None:
+    if (rule := visit.step.slate_write) is None or visit.is_rejected:
         return
     selections: dict[int | None, Selected] = {}
     for node in visit.having("done"):

@@ -175,7 +175,11 @@ def _finish_turn(state: RunState, data: ev.TurnComplete) -> None:
 def _finish_node(state: RunState, data: ev.NodeComplete) -> None:
     node = _bill(state, data)
     node.status, node.output, node.ending = "done", data.output, data.ending
-    node.turns, node.workspace = (), {}
+    node.turns, node.workspace, node.rejected = (), {}, data.rejected
+    for origin in data.withheld:
+        visit = state.stack[origin.depth].results.get((origin.loop_index, origin.step_id))
+        if visit and visit.number == origin.visit and origin.node_number in visit.nodes:
+            visit.nodes[origin.node_number].withheld = True
     if (
         data.reused
         and data.turn == 1
@@ -248,7 +252,9 @@ def _close_request(state: RunState, data: ev.RequestAnswered) -> None:
     request = next(each for each in node.requests if each.request_id == data.request_id)
     node.requests = tuple(each for each in node.requests if each is not request)
     node.status = "asking" if node.requests else "waiting"
-    if not data.reject and data.text is None:
+    if request.kind == "question":
+        node.answer = data
+    elif not data.reject and data.text is None:
         use = node.tool_use(request.call_id)
         use.approved, use.arguments = request.reason, use.arguments if data.arguments is None else data.arguments
 
@@ -260,7 +266,7 @@ def _withdraw_approvals(state: RunState, data: ev.ApprovalsWithdrawn) -> None:
         state.pause = None
     for member in state.instance.open.members if state.instance.open else ():
         for node in member.nodes.values():
-            node.status, node.requests = "waiting" if node.requests else node.status, ()
+            node.status, node.requests, node.answer = "waiting" if node.requests else node.status, (), None
             for use in node.tool_uses:
                 use.approved = None
 
@@ -341,6 +347,7 @@ def _edit(state: RunState, data: ev.EditApplied) -> None:
         case ev.OutputEdit():
             node = state.instance.results[data.loop_index, edit.step_id].nodes[edit.node_number]
             node.status, node.output, node.ending, node.edited_since_gate = "done", edit.output, "whole", True
+            node.rejected = node.withheld = False
         case ev.VerdictEdit():
             node = state.instance.results[data.loop_index, edit.step_id].nodes[edit.node_number]
             node.pruned, node.edited_since_gate = not edit.survives, False

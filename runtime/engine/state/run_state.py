@@ -13,6 +13,7 @@ from runtime.events import (
     NamedOptions,
     PipelineComplete,
     Program,
+    RequestAnswered,
     RequestOpened,
     SlateFile,
     StepPaused,
@@ -51,6 +52,12 @@ class Node:
     """Its earlier ones, until it has its output."""
     requests: tuple[RequestOpened, ...] = ()
     """Those that are open. While there are any, it is `asking`."""
+    answer: RequestAnswered | None = None
+    """To an ask step's question."""
+    rejected: bool = False
+    """Its output is the reason for a rejection."""
+    withheld: bool = False
+    """A person has rejected its output."""
     workspace: Workspace = field(default_factory=dict)
     slate_edits: tuple[HeldEdit, ...] = ()
     attempts: int = 0
@@ -123,7 +130,7 @@ class Visit:
 
     @property
     def kind(self) -> Kind:
-        return self.step.type if self.step.type in ("code", "tool") else "model"
+        return self.step.type if self.step.type in ("code", "tool", "ask") else "model"
 
     @property
     def width(self) -> int:
@@ -142,6 +149,10 @@ class Visit:
     @property
     def requests(self) -> list[RequestOpened]:
         return [request for member in self.members for node in member.nodes.values() for request in node.requests]
+
+    @property
+    def is_rejected(self) -> bool:
+        return self.step.type == "ask" and any(node.rejected for node in self.nodes.values())
 
     @property
     def is_stuck(self) -> bool:
@@ -230,15 +241,22 @@ class Instance:
         """When a group runs again for another member's sake, what the node gave for the same request last time."""
         for member in self.retried.children if self.retried else ():
             before = member.nodes.get(number)
-            if before and before.status == "done" and member.step.id == step_id and not member.is_stuck:
+            if (
+                before
+                and before.status == "done"
+                and not before.rejected
+                and member.step.id == step_id
+                and not member.is_stuck
+            ):
                 return before if before.request_hash == request_hash else None
         return None
 
     @property
     def answer(self) -> Node | None:
-        """The exit step's latest survivor."""
+        """The exit step's latest survivor that nobody has rejected."""
         for loop in range(self.loop, -1, -1):
-            if (visit := self.results.get((loop, self.ladder.exit))) and visit.survivors:
+            visit = self.results.get((loop, self.ladder.exit))
+            if visit and visit.survivors and not (visit.is_rejected or visit.survivors[-1].withheld):
                 return visit.survivors[-1]
         return None
 
@@ -310,6 +328,10 @@ class RunState:
         return self.instance.open.requests if self.instance.open else []
 
     @property
+    def asks_people(self) -> bool:
+        return any(program.ladder.ask_steps for program in self.programs.values())
+
+    @property
     def log_is_full(self) -> bool:
         return self.log_limit is not None and self.size > self.log_limit
 
@@ -326,6 +348,10 @@ class RunState:
     @property
     def next_instance_id(self) -> str:
         return f"{self.run_id}.{self.instances_started}" if self.instances_started else self.run_id
+
+    @property
+    def next_request_id(self) -> str:
+        return f"request_{self.requests_opened + 1}"
 
     @property
     def recursions(self) -> int:

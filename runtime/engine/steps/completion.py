@@ -81,7 +81,8 @@ def complete_step(log: Log, visit: Visit) -> None:
         if isinstance(own, WriteAction):
             writes.follow_write(log, member, own.write)
     if action == "abort":
-        endings.end_early(log, RunError(**winner.place, message=gates.abort_message(winner), code="gate"))
+        code: Literal["rejected", "gate"] = "rejected" if winner.is_rejected else "gate"
+        endings.end_early(log, RunError(**winner.place, message=gates.abort_message(winner), code=code))
 
 
 def _awaits_gate(visit: Visit) -> bool:
@@ -109,14 +110,20 @@ def _failure(visit: Visit) -> str | None:
 def _gate_aborts(state: RunState, members: list[Visit], survive: Mapping[Visit, bool]) -> list[Visit]:
     """The members whose gate or invalid configuration ends the run, unless an earlier member's action wins."""
     actions = {member: gates.action_of(state, member, any_survive=survive.get(member)) for member in members}
-    aborts = [member for member in members if actions[member] == "abort" and (member.step.gate or member.refusal)]
+    judged = [member for member in members if (member.step.gate and not member.is_rejected) or member.refusal]
+    aborts = [member for member in judged if actions[member] == "abort"]
     first = next((member for member in members if gates.leaves_order(actions[member])), None)
     return aborts if first in aborts else []
 
 
 def _recurse_or_complete(log: Log, visit: Visit) -> None:
     state, recursion = log.state, visit.step.recursion
-    if recursion and visit.survivors and not gates.leaves_order(gates.action_of(state, visit)):
+    if (
+        recursion
+        and visit.survivors
+        and not visit.is_rejected
+        and not gates.leaves_order(gates.action_of(state, visit))
+    ):
         wanted = recursion.max_depth
         max_depth = state.instance.knobs[wanted.knob] if isinstance(wanted, KnobCount) else wanted
         if state.instance.recursion_depth < max_depth:

@@ -17,7 +17,7 @@ def judge(log: Log, visit: Visit) -> tuple[GateEvaluated, NodeSurvivors] | None:
 
     A step that has been judged already is judged again only on the outputs that a person has edited since.
     """
-    if (gate := visit.step.gate) is None or not visit.nodes:
+    if (gate := visit.step.gate) is None or not visit.nodes or visit.is_rejected:
         return None
     done = visit.having("done")
     verdicts = [
@@ -53,6 +53,8 @@ def action_of(state: RunState, visit: Visit, *, any_survive: bool | None = None)
     step = visit.step
     if visit.refusal:
         action = step.on_invalid
+    elif visit.is_rejected:
+        action = step.on_reject
     elif not visit.nodes:
         action = "continue"
     elif step.gate:
@@ -80,6 +82,9 @@ def abort_message(visit: Visit, did: str = "aborted") -> str:
     step = visit.step
     if visit.refusal:
         return f'Dynamic step "{step.id}" was given no valid configuration, and its onInvalid is abort.'
+    if visit.is_rejected:
+        answer = visit.nodes[1].answer
+        return f'Step "{step.id}" {"got no answer in time" if answer and answer.timed_out else "was rejected"}.'
     if step.gate is None:
         return f'Step "{step.id}" {did} the run, as its `then` says.'
     why = "an output passed its gate, whose `then` is abort" if visit.survivors else "no output passed its gate"

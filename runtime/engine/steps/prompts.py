@@ -48,7 +48,7 @@ class Prompt:
         pieces, spans, end = list(self.pieces), list(self.fields), sum(map(len, self.pieces))
         for name, values in fields:
             gap = "\n\n" if pieces else ""
-            for label, value in _labelled(name, values):
+            for label, value in labelled_values(name, values):
                 pieces += [lead := f"{gap}{label}: ", share(value.text)]
                 start, end = end + len(lead), end + len(lead) + len(value.text)
                 place = {"start": start, "end": end, "message": len(self.before)}
@@ -123,7 +123,7 @@ class Prompts:
         return prompt
 
 
-def _labelled(name: str, values: Value | list[Value]) -> list[tuple[str, Value]]:
+def labelled_values(name: str, values: Value | list[Value]) -> list[tuple[str, Value]]:
     return [(name, values)] if isinstance(values, Value) else [(f"{name} {n}", v) for n, v in enumerate(values, 1)]
 
 

@@ -49,9 +49,8 @@ class ToolEvents:
 
     def ask(self, reason: ToolReason, spec: ToolSpec | None, message: str | None = None) -> None:
         about = {"description": spec.description, "input_schema": spec.input_schema} if spec else {}
-        request_id = f"request_{self._log.state.requests_opened + 1}"
         details = {"kind": "tool", "arguments": self._use.arguments, "reason": reason, "message": message}
-        self._log.emit(ev.RequestOpened(**self._place, **about, **details, request_id=request_id))
+        self._log.emit(ev.RequestOpened(**self._place, **about, **details, request_id=self._log.state.next_request_id))
 
 
 class ToolCalls:

@@ -79,6 +79,7 @@ class _SchemaWriter:
             (Step, "fields"): {"type": "string", "pattern": f"^{CLONE_PREFIX}"},
             (Step, "if"): _TEXT,
             (Step, "tools"): {"type": "string"},
+            (Step, "assignees"): _TEXT,
             (Step, "forEach"): {"type": "string"},
             (ForEach, "concurrency"): {"type": "integer", "minimum": 1},
             (Ladder, "ladrVersion"): _TEXT,

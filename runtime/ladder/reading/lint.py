@@ -162,7 +162,7 @@ def _steps_named(step: Step) -> set[str]:
 def _uses_own_output(step: Step) -> bool:
     hands_off = any(isinstance(action, JumpAction) and action.jump.ladder_id for action in step.actions)
     passes_on = any(source == "output" for _, _, source in step.sources)
-    has_effects = step.tool_names or step.slate_edit
+    has_effects = step.tool_names or step.slate_edit or step.type == "ask"
     return bool(step.gate or step.slate_write or step.recursion or hands_off or passes_on or has_effects)
 
 

@@ -65,8 +65,9 @@ def _step(step: Mapping, reader: "StructureReader") -> dict[str, Any]:
         step.rename("continueIf", "if")
     if isinstance(text := step.get("if"), Scalar):
         step.values["if"] = _wrap("equals", text)
-    if isinstance(tool := step.get("tools"), Scalar):
-        step.values["tools"] = Sequence(tool.location, [tool])
+    for key in ("tools", "assignees"):
+        if isinstance(name := step.get(key), Scalar):
+            step.values[key] = Sequence(name.location, [name])
     if isinstance(for_each := step.get("forEach"), Scalar):
         step.values["forEach"] = _wrap("from", for_each)
     elif isinstance(for_each, Mapping) and (concurrency := for_each.pop("concurrency")):

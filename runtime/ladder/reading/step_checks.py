@@ -7,6 +7,7 @@ from runtime.ladder.gates import Jump, JumpAction
 from runtime.ladder.ids import LadderId
 from runtime.ladder.model import Ladder
 from runtime.ladder.part import Part
+from runtime.ladder.reading.ask_checks import check_ask
 from runtime.ladder.reading.defaults import clone_target
 from runtime.ladder.reading.elements import Location, Mapping
 from runtime.ladder.reading.problems import Report
@@ -37,6 +38,7 @@ class StepChecks:
         self._check_counts()
         check_work(self.step, self.ladder, self.report)
         check_tools(self.step, self.ladder, self.report)
+        check_ask(self.step, self.report)
         if self.step.for_each and isinstance(source := self.step.for_each.source, StepRef):
             self._check_order(source, '"forEach"', 'read an earlier loop with "loopRef"')
         for field in self.step.fields:

@@ -95,7 +95,10 @@ def _check_items(step: Step, report: Report) -> None:
 def _check_has_no_model(step: Step, report: Report) -> None:
     for key in _MODEL_KEYS:
         if report.written(step, key):
-            report.error(report.location(step, key), f"a {step.type} step calls no model. Remove {quote(key)}.")
+            report.error(
+                report.location(step, key),
+                f"{'an' if step.type == 'ask' else 'a'} {step.type} step calls no model. Remove {quote(key)}.",
+            )
     report.report_duplicates(step.fields, "name", "field")
 
 

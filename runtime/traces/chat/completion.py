@@ -108,7 +108,7 @@ class Completion:
             # Inline, the answer has to wait for the trace of the other steps in its group.
             others = (member for member in instance.open.members if member is not visit)
             # Structured output may yet be repaired or cut out of its reply, and a reply may turn out to call a tool.
-            is_final = visit.step.output is None and not visit.step.rounds
+            is_final = visit.step.output is None and not visit.step.rounds and visit.kind != "ask"
             if self._streamed and is_final and not (self._mode == "inline" and any(map(self._in_trace, others))):
                 self._live = visit.step.id, answering
             if not numbers:

@@ -107,7 +107,7 @@ export interface AttemptEnded extends Bill {
 }
 
 export interface Bill extends AboutNode {
-  kind?: "model" | "code" | "tool";
+  kind?: "model" | "code" | "tool" | "ask";
   printed?: string;
   provider: string;
   model: string;
@@ -262,6 +262,8 @@ export interface NamedOptions extends RunOptions {
 
 export interface NodeComplete extends ModelReply {
   reply?: string | null;
+  rejected?: boolean;
+  withheld?: NodeOrigin[];
 }
 
 export interface NodeCountResolved {
@@ -296,7 +298,7 @@ export interface NodeSkipped extends AboutNode {
 
 export interface NodeStart extends AboutNode {
   attempt: number;
-  kind?: "model" | "code" | "tool";
+  kind?: "model" | "code" | "tool" | "ask";
   provider: string;
   model: string;
   maxTokens: number;
@@ -427,11 +429,19 @@ export interface RequestAnswered extends AboutNode {
   reject?: boolean;
   reason?: string | null;
   runAgain?: boolean;
+  timedOut?: boolean;
+  reused?: boolean;
 }
 
 export interface RequestOpened extends AboutNode {
   requestId: string;
-  kind: "tool";
+  kind: "tool" | "question";
+  question?: string | null;
+  fields?: ShownField[];
+  approve?: string | null;
+  choices?: string[];
+  assignees?: string[];
+  expiresAt?: string | null;
   callId?: string | null;
   tool?: string | null;
   arguments?: unknown;
@@ -459,7 +469,7 @@ export interface RunChanged extends Intervention {
 
 export interface RunError {
   message: string;
-  code: "aborted" | "calls_failed" | "ceiling" | "divergence" | "dynamic" | "edit" | "empty_output" | "failed" | "gate" | "handoff" | "items_failed" | "knob" | "log_limit" | "parameter_dropped" | "prompt_truncated" | "recursion" | "rounds" | "slate" | "tools" | "truncated" | "unpriced";
+  code: "aborted" | "answer_reused" | "calls_failed" | "ceiling" | "divergence" | "dynamic" | "edit" | "empty_output" | "failed" | "gate" | "handoff" | "items_failed" | "knob" | "log_limit" | "parameter_dropped" | "prompt_truncated" | "recursion" | "rejected" | "rounds" | "slate" | "tools" | "truncated" | "unpriced";
   loopIndex: number | null;
   stepId: string | null;
   groupId: string | null;
@@ -482,6 +492,11 @@ export interface RunOptions {
   timezone: string | null;
   slateScope: string | null;
   dryRun: boolean;
+}
+
+export interface ShownField {
+  name: string;
+  text: string;
 }
 
 export interface SlateEdit {
@@ -554,7 +569,7 @@ export interface StepPaused {
 
 export interface StepStart extends AboutStep {
   name: string;
-  stepType: "normal" | "sequential" | "group" | "code" | "tool";
+  stepType: "normal" | "sequential" | "group" | "code" | "tool" | "ask";
   timeline: "circle" | "init" | null;
   heading: string | null;
   nodeHeading: string | null;

@@ -12,6 +12,7 @@ from studio.runs.driving import claims
 from studio.runs.driving.heartbeats import DriverProcess
 from studio.runs.driving.held_run import HeldRun
 from studio.runs.driving.host import ProcessHost
+from studio.runs.driving.jobs import JOBS
 from studio.runs.driving.resources import ProcessResources
 from studio.runs.driving.writer import Writer
 from studio.runs.live.feed import feed
@@ -55,6 +56,7 @@ class Driver:
         self._process.start()
         feed().on_change.append(self._wake.set)
         self._background_tasks = [spawn(self._writer.run()), spawn(self._poll_forever())]
+        self._background_tasks += [spawn(job.repeat()) for job in JOBS]
         if self._claiming:
             self._background_tasks.append(spawn(in_database(driver_started.send_robust, Driver)))
         return self

@@ -12,7 +12,6 @@ from django.db.models import Sum
 
 from runtime.engine.calls.billing import rounded
 from runtime.engine.state import RunState
-from runtime.ladder import LadderId
 from runtime.providers.catalog import Catalog
 from studio.accounts.models import User
 from studio.providers.catalog import why_unavailable
@@ -90,9 +89,8 @@ class RunHost:
 
     def toolbox(self, state: RunState) -> UserToolbox:
         def is_own_ladder() -> bool:
-            """Another author's ladder could also hand off to the owner's. An imported log may claim any id."""
-            authors = {LadderId.parse(each.program.id).author for each in state.stack if each.program.id[0] == "@"}
-            return authors <= {self._user.username} and not self._run.imported_from
+            # All of them, since another author's ladder could hand off to the owner's.
+            return all(self._run.is_owners_ladder(instance.program.id) for instance in state.stack)
 
         return UserToolbox(lambda: self._user, lambda: self._settings.current.servers, is_own_ladder)
 

@@ -8,11 +8,11 @@ from typing import Any
 from runtime import events as ev
 from runtime.engine.state import Node, RunState
 from runtime.events.packing import pack
-from studio.runs.models import Bill, Event, InputRequest, Run, Status
+from studio.runs.models import Bill, Event, Run, Status
 from studio.runs.search.folding import keywords
 from studio.runs.storage import chunks, statements
 from studio.runs.storage.reading import Entry, Row, entry_of
-from studio.runs.storage.requests import new_requests
+from studio.runs.storage.requests import NewRequests
 from studio.runs.storage.slates import stored_writes
 
 _EVENT_COLUMNS = ("run", *Row._fields)
@@ -46,7 +46,7 @@ class Batch:
         self._rows: list[Row] = []
         self._texts: dict[str, str] = {}
         self._bills: list[dict[str, Any]] = []
-        self._requests = new_requests(run, state, events)
+        self._requests = NewRequests(run, state, events)
         self.slate_writes = stored_writes(run, state, events)
         """For the writer to apply, in the transaction that stores the batch."""
         for event in events:
@@ -66,8 +66,8 @@ class Batch:
         statements.insert(Event, _EVENT_COLUMNS, ((each.run_id, *row) for each in batches for row in each._rows))
         if bills := [bill for each in batches for bill in each._bills]:
             statements.insert(Bill, list(bills[0]), (statements.prepared(Bill, bill) for bill in bills))
-        if requests := [request for each in batches for request in each._requests]:
-            InputRequest.objects.bulk_create(requests)
+        for each in batches:
+            each._requests.store()
         self._store_chunks([each for each in batches if each._texts])
 
     @staticmethod

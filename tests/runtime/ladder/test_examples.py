@@ -9,7 +9,9 @@ from ruamel.yaml import YAML
 from runtime.ladder import JumpAction, Ladder, LadderId, ladder_schema, load_ladder, read_ladder
 from tests.runtime.ladder.builders import EXAMPLES, ROOT
 
-MANUAL = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("language.md", "data.md", "tools.md"))
+MANUAL = "".join(
+    (ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("language.md", "data.md", "tools.md", "asking.md")
+)
 BLOCKS = re.findall(r"```yaml\n(name: (.+?)\n.*?)```", MANUAL, re.DOTALL)
 SOURCES = {path.name: path.read_text(encoding="utf-8") for path in EXAMPLES} | {name: text for text, name in BLOCKS}
 
