@@ -1,5 +1,6 @@
 """Reads the variables that configure the studio. An empty one counts as unset, and a bad one is named."""
 
+from base64 import b64decode
 from importlib.util import find_spec
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -29,6 +30,24 @@ def public_address() -> AnyHttpUrl | None:
     if address and (address.path != "/" or address.query or address.fragment or address.username):
         raise ImproperlyConfigured("STUDIO_URL must be a scheme and a host with no path, like https://studio.example.")
     return address
+
+
+def webhook() -> tuple[str, bytes]:
+    """The address and the signing key, both empty if there is no webhook."""
+    url = read("STUDIO_WEBHOOK_URL", AnyHttpUrl, None)
+    if url is None:
+        return "", b""
+    secret = read("STUDIO_WEBHOOK_SECRET", str, "").removeprefix("whsec_")
+    try:
+        key = b64decode(secret + "=" * (-len(secret) % 4), validate=True)
+    except ValueError:
+        key = b""
+    if not key:
+        raise ImproperlyConfigured(
+            "STUDIO_WEBHOOK_URL is set, so STUDIO_WEBHOOK_SECRET must be whsec_ followed by a key in base64. "
+            'To make one, run: echo "whsec_$(openssl rand -base64 32)"'
+        )
+    return str(url), key
 
 
 def database(default: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from runtime.providers.presets import PRESETS
 from studio import home
-from studio.environment import database, public_address, read, redis_address, runner
+from studio.environment import database, public_address, read, redis_address, runner, webhook
 
 _Amount = Annotated[Decimal, Field(gt=0)]
 
@@ -48,6 +48,10 @@ _mcp_config = read("STUDIO_MCP_CONFIG", Path, None)
 STUDIO_MCP_CONFIG: Path | None = _mcp_config.expanduser().absolute() if _mcp_config else None
 STUDIO_SHELL: str = read("STUDIO_SHELL", Literal["bubblewrap"], "")
 
+# The outbox
+
+STUDIO_WEBHOOK_URL, STUDIO_WEBHOOK_SECRET = webhook()
+
 # Storage
 
 HOME_DATABASE = {
@@ -83,6 +87,7 @@ SECRET_KEY = read("STUDIO_SECRET_KEY", Annotated[str, Field(min_length=50)], Non
 
 _public = public_address()
 STUDIO_URL: str = str(_public).rstrip("/") if _public else ""
+LINK_BASE: str = STUDIO_URL or "http://127.0.0.1:8000"  # For links made outside a request. `serve` puts its own here.
 ALLOWED_HOSTS: list[str] = ["localhost", "127.0.0.1", "[::1]", *([str(_public.host)] if _public else [])]
 CSRF_TRUSTED_ORIGINS = [STUDIO_URL] if STUDIO_URL else []
 CSRF_FAILURE_VIEW = "studio.web.errors.csrf_failure"
@@ -116,6 +121,7 @@ INSTALLED_APPS = [
     "studio.slates",
     "studio.runs",
     "studio.inbox",
+    "studio.outbox",
     "studio.costs",
     "studio.traces",
     "django.contrib.auth",

@@ -5,6 +5,7 @@ import signal
 
 import httpx
 
+from tests.support.receiver import Receiver
 from tests.support.servers import Redis
 from tests.support.studio import Caller, Studio, until
 
@@ -38,7 +39,9 @@ class Cluster:
     def __init__(self, stack, postgres, provider, new_home):
         self.postgres, self.redis = postgres, stack.enter_context(Redis())
         self.database = postgres.new_database()
+        self.receiver = stack.enter_context(Receiver())
         self.environment = {
+            **self.receiver.environment,
             "DATABASE_URL": postgres.url(self.database),
             "REDIS_URL": self.redis.url,
             "STUDIO_RUNNER": "workers",

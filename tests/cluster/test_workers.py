@@ -197,3 +197,13 @@ def test_runs_wait_for_postgresql_to_come_back_and_repeat_nothing(cluster, provi
             pass
     assert cluster.there.finish(run.ladder)["status"] == "completed"
     assert [worker.process.poll() for worker in cluster.workers] == [None, None]
+
+
+def test_workers_send_each_webhook_once_and_time_questions_out(cluster):
+    ladder = cluster.here.save("{ name: Ask, exit: a, steps: [{ id: a, type: ask, question: Why?, timeout: 0.5s }] }")
+    runs = [cluster.here.start(ladder) for _ in range(6)]
+    until(lambda: all(cluster.there.read(run)["status"] == "aborted" for run in runs), "the timeouts")
+    until(lambda: not cluster.query("SELECT 1 FROM outbox_message"), "an empty outbox")
+    for run in runs:
+        assert [post.body["type"] for post in cluster.receiver.about(run)] == ["request.opened"]
+        assert [event["data"]["reason"] for event in cluster.here.events(run, "request_answered")] == ["Timed out"]

@@ -39,7 +39,7 @@ class Command(StudioCommand):
         listener = _listen(host, port)
         name = "127.0.0.1" if host in WILDCARD_HOSTS else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(name)
-        address = settings.STUDIO_URL or f"http://{name}:{listener.getsockname()[1]}"
+        address = settings.LINK_BASE = settings.STUDIO_URL or f"http://{name}:{listener.getsockname()[1]}"
 
         user = disk.with_reserve(_prepare_owner)
         self.stdout.write(f"Ladder Studio is at {address}, with its data in {settings.HOME}. Ctrl-C stops it.")

@@ -12,7 +12,7 @@ from studio.runs.driving import claims
 from studio.runs.driving.heartbeats import DriverProcess
 from studio.runs.driving.held_run import HeldRun
 from studio.runs.driving.host import ProcessHost
-from studio.runs.driving.jobs import JOBS
+from studio.runs.driving.jobs import JOBS, Job
 from studio.runs.driving.resources import ProcessResources
 from studio.runs.driving.writer import Writer
 from studio.runs.live.feed import feed
@@ -27,6 +27,7 @@ POLL_SECONDS = 0.4
 POLLS_PER_SEARCH = 3
 """Unless a notice wakes it, a driver looks for new work less often than it checks the runs that it holds."""
 DRAIN_SECONDS = 8
+LAST_JOBS_SECONDS = 2
 logger = logging.getLogger(__name__)
 
 Claim = tuple[str, int]
@@ -51,12 +52,15 @@ class Driver:
         self._poll_lock = asyncio.Lock()
         self._idle_polls = 0
         self._background_tasks: list[asyncio.Task[Any]] = []
+        self._jobs: dict[Job, asyncio.Task[None]] = {}
+        self._stopping = asyncio.Event()
 
     async def __aenter__(self) -> Self:
         self._process.start()
         feed().on_change.append(self._wake.set)
         self._background_tasks = [spawn(self._writer.run()), spawn(self._poll_forever())]
-        self._background_tasks += [spawn(job.repeat()) for job in JOBS]
+        self._jobs = {job: spawn(job.repeat(self._stopping)) for job in JOBS}
+        self._background_tasks += self._jobs.values()
         if self._claiming:
             self._background_tasks.append(spawn(in_database(driver_started.send_robust, Driver)))
         return self
@@ -72,6 +76,9 @@ class Driver:
                 logger.warning("Letting the steps in progress end, for up to %s s.", DRAIN_SECONDS)
             await asyncio.wait(tasks, timeout=DRAIN_SECONDS)
         feed().on_change.remove(self._wake.set)
+        self._stopping.set()
+        if last_calls := [task for job, task in self._jobs.items() if job.at_exit]:
+            await asyncio.wait(last_calls, timeout=LAST_JOBS_SECONDS)
         for task in (*tasks, *self._background_tasks):
             task.cancel()
         await asyncio.gather(*tasks, *self._background_tasks, return_exceptions=True)

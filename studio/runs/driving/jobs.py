@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.utils.module_loading import import_string
@@ -20,16 +21,24 @@ class Job:
     """The dotted path of an async function of no arguments, which is imported only where it runs."""
     seconds: float
     """Between the end of one call and the next."""
+    at_exit: bool = False
+    """It gets a last call, and a moment to finish, when the process stops. A command may leave no other to do it."""
 
-    async def repeat(self) -> None:
+    async def repeat(self, stopping: asyncio.Event) -> None:
         work: Callable[[], Awaitable[object]] = import_string(self.function)
-        while True:
-            try:
-                with outages.suppressed():  # The driver reports a lost database.
-                    await work()
-            except Exception:
-                logger.exception("The background job %s failed; it will try again.", self.function)
-            await asyncio.sleep(self.seconds)
+        while not stopping.is_set():
+            await self._call(work)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stopping.wait(), self.seconds)
+        if self.at_exit:
+            await self._call(work)
+
+    async def _call(self, work: Callable[[], Awaitable[object]]) -> None:
+        try:
+            with outages.suppressed():  # The driver reports a lost database.
+                await work()
+        except Exception:
+            logger.exception("The background job %s failed; it will try again.", self.function)
 
 
 JOBS: list[Job] = []

@@ -9,15 +9,18 @@ from studio.accounts.models import User
 from studio.runs.models import Assignee, InputRequest, Run
 
 
-class NewRequests:
+def newly_answerable(state: RunState, events: Sequence[ev.Event]) -> list[ev.RequestOpened]:
     """A request can be answered only once its run has paused, so that is when it gets a row."""
+    has_paused = events and isinstance(last := events[-1].data, ev.StepPaused) and last.reason == "input"
+    return state.requests if has_paused else []
 
+
+class NewRequests:
     def __init__(self, run: Run, state: RunState, events: Sequence[ev.Event]) -> None:
         self.rows: list[InputRequest] = []
         self._assignees: list[tuple[InputRequest, str]] = []
-        if events and isinstance(last := events[-1].data, ev.StepPaused) and last.reason == "input":
-            for request in state.requests:
-                self._add(run, state, request, events[-1].time)
+        for request in newly_answerable(state, events):
+            self._add(run, state, request, events[-1].time)
 
     def store(self) -> None:
         if self.rows:

@@ -1,9 +1,12 @@
 """Writing a log: events, and all that must change in the same transaction."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
+from itertools import groupby
 from typing import Any
+
+from django.db.models import Model
 
 from runtime import events as ev
 from runtime.engine.state import Node, RunState
@@ -18,6 +21,12 @@ from studio.runs.storage.slates import stored_writes
 _EVENT_COLUMNS = ("run", *Row._fields)
 _MOST_USD = Decimal(10**10 - 1)
 """What a column holds. Only an imported file can claim more."""
+
+DERIVED_ROWS: list[Callable[[Run, RunState, Sequence[ev.Event]], Iterable[Model]]] = []
+"""An app adds a function in `ready`, and the unsaved rows that it gives are stored with the events, or not at all.
+
+It may be called on the event loop, so it makes no query. It never sees imported events, or those that a fork inherits.
+"""
 
 
 def row_of(event: ev.Event) -> Row:
@@ -47,6 +56,7 @@ class Batch:
         self._texts: dict[str, str] = {}
         self._bills: list[dict[str, Any]] = []
         self._requests = NewRequests(run, state, events)
+        self._derived = [row for derive in DERIVED_ROWS for row in derive(run, state, events)]
         self.slate_writes = stored_writes(run, state, events)
         """For the writer to apply, in the transaction that stores the batch."""
         for event in events:
@@ -68,6 +78,8 @@ class Batch:
             statements.insert(Bill, list(bills[0]), (statements.prepared(Bill, bill) for bill in bills))
         for each in batches:
             each._requests.store()
+        for model, rows in groupby((row for each in batches for row in each._derived), lambda row: type(row)):
+            model._default_manager.bulk_create(rows)
         self._store_chunks([each for each in batches if each._texts])
 
     @staticmethod

@@ -1,0 +1,17 @@
+from django.apps import AppConfig
+from django.conf import settings
+
+from studio.runs.driving.jobs import JOBS, Job
+
+
+class OutboxConfig(AppConfig):
+    name = "studio.outbox"
+
+    def ready(self) -> None:
+        """Each kind of message has a job of its own, so that a dead receiver holds up no other kind."""
+        if settings.STUDIO_WEBHOOK_URL:
+            from studio.outbox import webhook
+            from studio.runs.storage.writing import DERIVED_ROWS
+
+            DERIVED_ROWS.append(webhook.messages_for)
+            JOBS.append(Job("studio.outbox.webhook.deliver", seconds=1, at_exit=True))

@@ -1,0 +1,89 @@
+"""The webhook: a signed POST for each new request and each failed run."""
+
+import asyncio
+import hmac
+import json
+import time
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import httpx
+from django.conf import settings
+from django.urls import reverse
+from django.utils.text import Truncator
+
+from runtime import events as ev
+from runtime.engine.state import RunState
+from studio.outbox.delivery import DeliveryError, deliver_due
+from studio.outbox.models import Message
+from studio.runs.models import Run
+from studio.runs.storage.requests import newly_answerable
+
+KIND = "webhook"
+REQUEST_OPENED, RUN_FAILED = "request.opened", "run.failed"
+NAME_CHARACTERS = 100
+_NO_MARKUP = str.maketrans("<>[]@", "‹›()＠")
+"""Chat services read these as links and mentions."""
+
+_ssl_context = cache(httpx.create_ssl_context)
+
+
+def is_announced(run: Run) -> bool:
+    """Whether the webhook hears of this run at all."""
+    return not run.imported_from and run.trigger != "experiment"
+
+
+def messages_for(run: Run, state: RunState, events: Sequence[ev.Event]) -> list[Message]:
+    news = _news(run, state, events) if events and is_announced(run) else ()
+    return [Message(kind=KIND, run_id=run.id, payload={"type": type, "text": text}) for type, text in news]
+
+
+def _news(run: Run, state: RunState, events: Sequence[ev.Event]) -> Iterator[tuple[str, str]]:
+    """An error's message is left out, since it may quote a prompt, a field or a reply."""
+    for request in newly_answerable(state, events):
+        wanted = f"a decision on a call of {_quoted(request.tool)}" if request.tool else "an answer"
+        yield REQUEST_OPENED, f"A run of {_quoted(run.title)} is waiting for {wanted}."
+    last = events[-1]
+    if isinstance(last.data, ev.PipelineComplete) and last.instance_id == run.id and last.data.status == "failed":
+        yield RUN_FAILED, f"A run of {_quoted(run.title)} has failed."
+
+
+def _quoted(name: str) -> str:
+    line = " ".join(Truncator(name).chars(NAME_CHARACTERS).split())
+    return f"“{line.translate(_NO_MARKUP)}”"
+
+
+async def deliver() -> None:
+    await deliver_due(KIND, _send)
+
+
+async def _send(message: Message) -> None:
+    # The first of each loads modules or certificates, which would stall the runs on this event loop.
+    body, client = await asyncio.to_thread(lambda: (_body(message), _client()))
+    headers = {"content-type": "application/json", **_signed(f"msg_{message.id.hex}", body)}
+    try:
+        # As a stream, so that the response's body is never read.
+        async with client, client.stream("POST", settings.STUDIO_WEBHOOK_URL, content=body, headers=headers) as answer:
+            if not answer.is_success:
+                raise DeliveryError(f"STUDIO_WEBHOOK_URL answered with status {answer.status_code}.")
+    except httpx.HTTPError as error:
+        raise DeliveryError(f"STUDIO_WEBHOOK_URL could not be reached: {error!r}.") from error
+
+
+def _client() -> httpx.AsyncClient:
+    return httpx.AsyncClient(verify=_ssl_context(), timeout=None)  # The outbox limits the whole attempt.
+
+
+def _body(message: Message) -> bytes:
+    type, run_id = message.payload["type"], message.run_id
+    url = settings.LINK_BASE + reverse("runs:run", args=[run_id])
+    # A chat service shows only the text, so the link is there too.
+    return json.dumps({"type": type, "runId": run_id, "url": url, "text": f"{message.payload['text']} {url}"}).encode()
+
+
+def _signed(id: str, body: bytes) -> dict[str, str]:
+    """The headers of the Standard Webhooks scheme."""
+    timestamp = str(int(time.time()))
+    digest = hmac.digest(settings.STUDIO_WEBHOOK_SECRET, f"{id}.{timestamp}.".encode() + body, "sha256")
+    return {"webhook-id": id, "webhook-timestamp": timestamp, "webhook-signature": f"v1,{b64encode(digest).decode()}"}
