@@ -17,6 +17,7 @@ urlpatterns = [
     path("", include("studio.costs.urls")),
     path("", include("studio.traces.urls")),
     path("", include("studio.runs.urls")),
+    path("", include("studio.inbox.urls")),
     path("", include("studio.manual.urls")),
 ]
 

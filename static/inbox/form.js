@@ -3,8 +3,10 @@
 /** @import { Payloads } from "../runs/log/events.js" */
 /** @import { Child } from "../studio/dom.js" */
 
-import { ApiError, api, pageUser } from "../studio/api.js";
+import { ApiError, api } from "../studio/api.js";
 import { h } from "../studio/dom.js";
+import { dropDraft, keyOf, loadDraft, saveDraft } from "./drafts.js";
+import { question } from "./question.js";
 import { toolRequest } from "./tool-request.js";
 
 /** @typedef {Payloads["request_opened"] & {runId: string}} InboxRequest As `GET /api/inbox` gives it. */
@@ -17,61 +19,116 @@ import { toolRequest } from "./tool-request.js";
  * @property {string} [help]
  * @property {string} [submit]
  * @property {boolean} [isDangerous]
+ * @property {string} [done] What the person is told afterwards.
  */
-/** @typedef {{heading: Child, body: Child, choices: Choice[]}} Content */
+/**
+ * @typedef {object} Content
+ * @property {Child} heading
+ * @property {Child} body
+ * @property {Choice[]} choices
+ * @property {Choice} [usual] It is open unless another is.
+ * @property {Child} [deadline]
+ */
 /**
  * @typedef {object} Listener
  * @property {() => void} redraw Asks the page to call `draw` again.
  * @property {(run: any) => void} onAnswered With the run, or only its id and status for someone who may not read it.
- * @property {(message: string) => void} [onClosed] Someone else answered first, or the run has ended.
+ * @property {(message: string) => void} [onClosed] Someone else answered first, it timed out, or the run has ended.
+ * @property {() => void} [onDismissed] The person has read that, and given up what they typed.
  */
 
 /** @type {Record<InboxRequest["kind"], (request: InboxRequest) => Content>} */
-const KINDS = { tool: toolRequest };
+const KINDS = { question, tool: toolRequest };
 
 export class RequestForm {
   #request;
   #listener;
   #content;
   #id;
-  #storageKey;
-  /** The open choice and what was typed for each, by label. @type {{open: string, texts: Record<string, string>}} */
   #draft;
   #error = "";
   #isBusy = false;
   /** Why it can no longer be answered. */
   #closed = "";
+  #isAnsweredHere = false;
 
   /** @param {InboxRequest} request @param {Listener} listener */
   constructor(request, listener) {
     this.#request = request;
     this.#listener = listener;
     this.#content = KINDS[request.kind](request);
-    this.#id = `${request.runId}-${request.requestId}`;
-    this.#storageKey = `answer ${pageUser()} ${this.#id}`;
-    this.#draft = JSON.parse(sessionStorage.getItem(this.#storageKey) ?? '{"open": "", "texts": {}}');
+    this.#id = keyOf(request);
+    this.#draft = loadDraft(this.#id);
+  }
+
+  get isClosed() {
+    return Boolean(this.#closed);
+  }
+
+  get hasTypedText() {
+    return Object.values(this.#draft.texts).some(Boolean);
+  }
+
+  /** Tells it that its request has closed. An answer that is on its way learns that by itself. @param {string} why */
+  close(why) {
+    if (this.#closed || this.#isBusy) return;
+    this.#closed = why;
+    this.#listener.onClosed?.(why);
   }
 
   /** @param {{place?: Child, readOnly?: Child}} [options] Where it comes from, and why this user cannot answer. */
   draw({ place, readOnly } = {}) {
-    const { heading, body, choices } = this.#content;
-    const open = choices.find(({ label }) => label === this.#draft.open);
-    const note = this.#closed || readOnly;
+    const { heading, body } = this.#content;
+    const id = this.#id;
+    const state = this.#closed ? "card request closed" : "card request";
     return h(
       "section",
-      { key: this.#id, class: "card request", "aria-labelledby": `${this.#id}-heading` },
-      h("div", { class: "row" }, h("h2", { id: `${this.#id}-heading` }, heading), place),
-      body,
-      note
-        ? h("p", { class: "notice", role: "status" }, note)
-        : [
-            h(
-              "div",
-              { class: "row choices" },
-              choices.map((choice) => this.#button(choice, open)),
-            ),
-            open ? this.#panel(open) : this.#errorMessage(),
-          ],
+      { key: id, id, class: state, "aria-labelledby": `${id}-heading` },
+      h("div", { class: "row" }, h("h2", { id: `${id}-heading` }, heading), place),
+      !this.#isAnsweredHere && body,
+      this.#closed ? this.#outcome() : readOnly ? h("p", { class: "notice" }, readOnly) : this.#controls(),
+    );
+  }
+
+  #controls() {
+    const { choices, usual, deadline } = this.#content;
+    const open = choices.find(({ label, isImmediate }) => label === this.#draft.open && !isImmediate) ?? usual;
+    return [
+      deadline && h("p", { class: "muted small" }, deadline),
+      h(
+        "div",
+        { class: "row choices" },
+        choices.map((choice) => this.#button(choice, open)),
+      ),
+      open ? this.#panel(open) : this.#errorMessage(),
+    ];
+  }
+
+  #outcome() {
+    if (this.#isAnsweredHere) return h("p", { class: "notice success", role: "status" }, this.#closed);
+    const typed = Object.values(this.#draft.texts).filter(Boolean);
+    const dismiss = () => {
+      this.#dropDraft();
+      this.#listener.onDismissed?.();
+      this.#listener.redraw();
+    };
+    return h(
+      "div",
+      { class: "stack" },
+      h("p", { class: "notice warning", role: "alert" }, this.#closed),
+      typed.map((value) =>
+        h(
+          "label",
+          { class: "field" },
+          h("span", {}, "What you typed, which was not sent"),
+          h("textarea", { readonly: true, dir: "auto", value }),
+        ),
+      ),
+      h(
+        "div",
+        { class: "row choices" },
+        h("button", { type: "button", class: "button", onclick: singleClick(dismiss) }, "Dismiss"),
+      ),
     );
   }
 
@@ -80,8 +137,9 @@ export class RequestForm {
     const { label, isImmediate } = choice;
     const props = {
       type: "button",
-      class: isImmediate && !open ? "button primary" : "button",
-      // While changes are being typed, one click must not run the call without them.
+      class: isImmediate && !open && !this.#content.choices[1].isImmediate ? "button primary" : "button",
+      dir: "auto",
+      // While changes are being typed, one click must not approve without them.
       disabled: Boolean(isImmediate && open),
       "aria-disabled": this.#isBusy,
       "aria-expanded": isImmediate ? undefined : choice === open,
@@ -116,7 +174,7 @@ export class RequestForm {
           "aria-describedby": `${id}-error ${id}-help`,
           oninput: ({ currentTarget }) => {
             this.#draft.texts[label] = currentTarget.value;
-            this.#keep();
+            saveDraft(this.#id, this.#draft);
           },
           onkeydown: ({ key, ctrlKey, metaKey }) => {
             if (key === "Enter" && (ctrlKey || metaKey)) this.#send(choice);
@@ -129,7 +187,8 @@ export class RequestForm {
         "div",
         { class: "row choices" },
         h("button", send, submit),
-        h("button", { type: "button", class: "button quiet", onclick: () => this.#open("") }, "Cancel"),
+        choice !== this.#content.usual &&
+          h("button", { type: "button", class: "button quiet", onclick: () => this.#open("") }, "Cancel"),
       ),
     );
   }
@@ -147,18 +206,14 @@ export class RequestForm {
   #open(label) {
     this.#draft.open = label;
     this.#error = "";
-    this.#keep();
+    saveDraft(this.#id, this.#draft);
     this.#listener.redraw();
     requestAnimationFrame(() => document.getElementById(`${this.#id}-text`)?.focus());
   }
 
-  #keep() {
-    try {
-      sessionStorage.setItem(this.#storageKey, JSON.stringify(this.#draft));
-    } catch {
-      // Megabytes do not fit, and an older draft must not come back in their place.
-      sessionStorage.removeItem(this.#storageKey);
-    }
+  #dropDraft() {
+    dropDraft(this.#id);
+    this.#draft = loadDraft(this.#id);
   }
 
   /** @param {Choice} choice */
@@ -170,8 +225,9 @@ export class RequestForm {
     this.#listener.redraw();
     try {
       const run = await api("POST", `/api/runs/${runId}/answer`, { requestId, ...choice.answer(this.#text(choice)) });
-      sessionStorage.removeItem(this.#storageKey);
-      this.#closed = "You have answered this request.";
+      this.#dropDraft();
+      this.#closed = choice.done ?? "You have answered this request.";
+      this.#isAnsweredHere = true;
       this.#listener.onAnswered(run);
     } catch (error) {
       if (error instanceof ApiError && error.status === 409) {

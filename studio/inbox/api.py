@@ -3,7 +3,7 @@ from ninja import Query, Router
 from runtime.events import Answer
 from studio.accounts.authentication import SignedInRequest
 from studio.inbox.access import find_request, open_requests
-from studio.inbox.schemas import InboxOut, InboxQuery, Receipt, RequestOut
+from studio.inbox.schemas import InboxOut, InboxQuery, Receipt, RequestOut, within_budget
 from studio.runs import controls
 from studio.runs.access import can_control
 from studio.runs.api import router as runs_router
@@ -11,19 +11,13 @@ from studio.runs.schemas import RunOut
 
 router = Router(tags=["Inbox"], by_alias=True)
 
-PAGE_CHARACTERS = 8_000_000
-
 
 @router.get("/inbox", response=InboxOut)
 def list_requests(request: SignedInRequest, query: Query[InboxQuery]) -> InboxOut:
     """The open requests that you may answer, oldest first. A page of large ones is shorter than `limit`."""
     found = open_requests(request.user).filter(**{"run": query.run_id} if query.run_id else {})
-    page, room = [], PAGE_CHARACTERS
-    for each in found.select_related("run__user")[query.offset : query.offset + query.limit].iterator(20):
-        page.append(RequestOut.of(each))
-        if (room := room - len(each.data)) < 0:
-            break
-    return InboxOut(requests=page, count=found.count())
+    page = within_budget(found[query.offset : query.offset + query.limit])
+    return InboxOut(requests=[RequestOut.of(each) for each in page], count=found.count())
 
 
 # Django gives a path one view, and the runs' router already has this one for GET.

@@ -1,14 +1,27 @@
 """What the inbox API gives. Whoever may answer a request sees this much, even of a run that they cannot read."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Self
 
+from django.db.models import QuerySet
 from pydantic import BaseModel, Field
 
 from runtime.events import RequestOpened
 from runtime.events.requests import ShownField
 from runtime.wire import Wire
 from studio.runs.models import InputRequest, Status
+
+PAGE_CHARACTERS = 8_000_000
+
+
+def within_budget(requests: QuerySet[InputRequest]) -> Iterator[InputRequest]:
+    """The first of them, up to the size that one response may have."""
+    room = PAGE_CHARACTERS
+    for each in requests.select_related("run__user").iterator(20):
+        yield each
+        if (room := room - len(each.data)) < 0:
+            return
 
 
 class RequestOut(RequestOpened):

@@ -28,7 +28,7 @@ function nodeSummary(node, seq) {
   return [
     node.number,
     status,
-    status === "done" ? [node.outputAt(seq), node.ending.at(seq)] : null,
+    status === "done" ? [node.outputAt(seq), node.ending.at(seq), node.isRejectedAt(seq)] : null,
     node.survivesAt(seq),
     status === "done" ? null : toolSummary(node, seq),
   ];
@@ -93,7 +93,7 @@ function summary(log, seq) {
     ),
     instructions: Object.fromEntries(setup.ladder.steps.map((step) => [step.id, instruction(step)])),
     ceilings: log.ceilings.at(seq),
-    pause: pause && [pause.stepId, pause.reason, Boolean(pause.within)],
+    pause: pause && [pause.stepId, pause.reason, Boolean(pause.within && !ifHappened(pause.within.end, seq))],
     status: ifHappened(log.top.end, seq)?.data.status ?? null,
     warnings: countUpTo(log.warnings, seq),
     failedCalls: countUpTo(log.failedCalls, seq),

@@ -17,6 +17,7 @@ from runtime.engine.state.fold import apply
 from runtime.events.envelope import timestamp
 from runtime.traces.calls import CallGatherer
 from studio.runs.working_time import WorkClock
+from tests.folds.ask_logs import ask_logs
 from tests.folds.logs import NESTED, data_logs, logs_of, troubled_logs
 from tests.folds.tool_logs import tool_logs
 from tests.support.ladders import programs
@@ -38,7 +39,7 @@ def node_summary(node, visit):
     never_ran = node.status == "skipped" or (node.status in ("waiting", "asking") and visit.complete)
     status = "not run" if never_ran else node.status
     if status == "done":
-        return [node.number, status, [node.output, node.ending], node.survives, None]
+        return [node.number, status, [node.output, node.ending, node.rejected], node.survives, None]
     return [node.number, status, None, node.survives, tool_summary(node)]
 
 
@@ -121,11 +122,13 @@ def test_the_folds_agree(tmp_path):
     logs.extend(asyncio.run(data_logs()))
     for seed in range(6):
         logs.extend(asyncio.run(tool_logs(Random(seed))))
+    for seed in range(3):
+        logs.extend(asyncio.run(ask_logs(Random(seed))))
     seen = {event.type for log in logs for event in log}
     assert {"turn_complete", "edit_applied", "cursor_moved", "run_changed", "attempt_ended", *ev.LIFECYCLE} <= seen
     assert {"tool_result", "tool_results_inherited", "request_answered", "approvals_withdrawn"} <= seen
     reasons = {event.data.reason for log in logs for event in log if event.type == "request_opened"}
-    assert reasons == {"confirm", "breakpoint", "new_in_fork", "outcome_unknown"}
+    assert reasons == {"confirm", "breakpoint", "new_in_fork", "outcome_unknown", None}
 
     cases = tmp_path / "cases.jsonl"
     cases.write_text("\n".join(json.dumps(case(log)) for log in logs))

@@ -7,16 +7,18 @@ import pytest
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
+from django.utils import timezone
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from runtime.engine.starting import new_run_id
+from runtime.events import RequestOpened
 from studio.accounts.keys import create_key
 from studio.api import api
 from studio.asgi import http, websocket
 from studio.ladders.library import save_ladder
 from studio.providers.models import StoredProvider
-from studio.runs.models import Trigger
+from studio.runs.models import Run, Status, Trigger
 from studio.runs.schemas import RunRequest
 from studio.runs.starting import start_run
 from studio.tools.models import StoredServer
@@ -95,6 +97,7 @@ PAGES = {
     "slates/file/reset": {"POST": owner_only(422)},
     "slates/file/restore": {"POST": owner_only(422)},
     "cost": {"GET": users(200)},
+    **{f"inbox{part}": {"GET": users(200)} for part in ("", "/count", "/changes")},
     "runs": {"GET": users(200)},
     "runs/import": {"GET": users(200)},
     "runs/<id>": {"GET": owner_or_operator(200)},
@@ -260,6 +263,35 @@ def test_sharing_a_run_opens_reading_forking_and_replaying_and_nothing_else(worl
         expected = API_ANSWERS[method, route][0 if OPEN_ON_A_SHARED_RUN.fullmatch(name) else 1]
         assert ask(client, method, route, world, body) == expected, name
     assert client.get("/api/runs").json()["runs"] == []
+
+
+def test_an_assignee_gets_the_request_and_nothing_else(world, pages_as, owner, other_user, operator, django_user_model):
+    place = {"loop_index": 0, "step_id": "a", "visit": 1, "node_number": 1}
+    opened = RequestOpened(**place, request_id="request_1", kind="question", question="Send it?")
+    Run.objects.update(status=Status.PAUSED, title="Asking")
+    request = world["run"].requests.create(
+        request_id="request_1", data=opened.model_dump_json(), opened_at=timezone.now()
+    )
+    request.assignees.create(username="carol")
+    assignee = pages_as(django_user_model.objects.create_user("carol"))
+
+    answer = ("POST", "api/runs/<id>/answer", {"requestId": "request_1"})
+    for call in [*((*call, None) for call in PAGE_CALLS if call[1] != "signout"), *API_CALLS]:
+        if call != answer:
+            assert ask(assignee, *call[:2], world, call[2]) == (PAGE_CALLS | API_ANSWERS)[call[:2]][1], call
+            assert SECRET not in assignee.shown, call
+
+    clients = [*map(pages_as, (owner, other_user, operator)), Client(), assignee]
+    # The log has no such request, so 422 means that its caller was let in.
+    assert walk([answer], clients, world) == {answer[:2]: (*owner_or_operator(422), 422)}
+    del clients[3]
+    for address in ("/api/inbox", "/inbox/count", "/inbox/changes"):
+        assert [client.get(address).json()["count"] for client in clients] == [1, 0, 1, 1]
+    links = [[each["runUrl"] for each in client.get("/inbox/changes").json()["added"]] for client in clients]
+    assert links == [[f"/runs/{world['id']}"], [], [f"/runs/{world['id']}"], [None]]
+    request.run.requests.update(closed_at=timezone.now(), answered_by="olga")
+    drafted = [client.get("/inbox/changes", {"drafted": f"{world['id']}:request_1"}) for client in clients]
+    assert [b"olga" in each.content for each in drafted] == [True, False, True, True]
 
 
 def test_a_missing_run_and_someone_elses_look_alike(world, api_as, other_user):

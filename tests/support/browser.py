@@ -107,7 +107,8 @@ def _watch(context, studio):
     errors = _errors[context] = []
 
     def note_error(message):
-        if message.type == "error":
+        # Every page polls the count, also while a test has the server stopped or the user signed out.
+        if message.type == "error" and not message.location["url"].endswith("/inbox/count"):
             errors.append(f"{message.text} ({message.location['url']})")
 
     def note_outside_request(request):

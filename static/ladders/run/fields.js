@@ -45,7 +45,7 @@ export function inputFields(ladder) {
 export function modelSteps(ladder) {
   return ladder.steps
     .flatMap((top) => [top, ...top.steps].map((step) => ({ ...step, model: step.model ?? top.model })))
-    .filter((step) => !["group", "code", "tool"].includes(step.type));
+    .filter((step) => !["group", "code", "tool", "ask"].includes(step.type));
 }
 
 /** @param {Ladder} ladder */

@@ -69,20 +69,23 @@ export const nodeTitle = ({ visit, label }) =>
 export const followedStepId = ({ nodes }) =>
   nodes && typeof nodes === "object" && "stepId" in nodes ? nodes.stepId : undefined;
 
-const ITEM_START_LENGTH = 80;
+const LINE_LENGTH = 80;
+
+/** The start of a text, on one line. @param {string} text */
+export function lineStart(text) {
+  const line = [
+    ...text
+      .trimStart()
+      .slice(0, 4 * LINE_LENGTH)
+      .replace(/\s+/g, " "),
+  ];
+  return bidiIsolate(line.slice(0, LINE_LENGTH).join("").trimEnd() + (line[LINE_LENGTH] ? "…" : ""));
+}
 
 /** One line from the node's item, or from that of the node it follows. Empty if there is none.
  * @param {RunNode} node @returns {string} */
 export function itemStart({ visit, number, item }) {
-  if (typeof item === "string") {
-    const line = [
-      ...item
-        .trimStart()
-        .slice(0, 4 * ITEM_START_LENGTH)
-        .replace(/\s+/g, " "),
-    ];
-    return bidiIsolate(line.slice(0, ITEM_START_LENGTH).join("").trimEnd() + (line[ITEM_START_LENGTH] ? "…" : ""));
-  }
+  if (typeof item === "string") return lineStart(item);
   const stepId = followedStepId(visit.step);
   const source = stepId ? visit.instance.resultAt(stepId, visit.seq) : undefined;
   const followed = source?.byNumber.get(number);
@@ -94,12 +97,26 @@ export const activitySummary = ({ activity }) =>
   activity &&
   joinWithDots(activity.kind, activity.attempts > 1 && pluralize(activity.attempts, "attempt"), activity.worker);
 
-/** "Approved by ann". @param {Payloads["request_answered"]} answer */
-export const answerLabel = (answer) => `${verb(answer)} by ${answer.by ?? "a person"}`;
+/** "Approved by ann". Without its request, an answer is taken to be about a tool call.
+ * @param {Payloads["request_answered"]} answer @param {Payloads["request_opened"]} [request] */
+export const answerLabel = (answer, request) =>
+  answer.timedOut ? "Timed out" : `${verb(answer, request)} by ${answer.by ?? "a person"}`;
 
-/** @param {Payloads["request_answered"]} answer */
-function verb(answer) {
+/** Who answered an ask step's node, and how. Empty until then. @param {RunNode} node @param {number} seq */
+export function whoAnswered(node, seq) {
+  const question = node.questionAt(seq);
+  const answer = question?.answerAt(seq);
+  return answer ? answerLabel(answer, question?.data) : "";
+}
+
+/** @param {Payloads["request_answered"]} answer @param {Payloads["request_opened"]} [request] */
+function verb(answer, request) {
   if (answer.reject) return "Rejected";
+  if (request?.kind === "question") {
+    if (!request.approve) return "Answered";
+    const shown = request.fields?.find(({ name }) => name === request.approve)?.text;
+    return (answer.text ?? shown) === shown ? "Approved" : "Edited and approved";
+  }
   if (typeof answer.text === "string") return "Result given";
   if (answer.runAgain) return "Run again";
   return answer.arguments ? "Changed and approved" : "Approved";
@@ -118,6 +135,7 @@ export function statusLabel(node, seq) {
     node.retriedBy(seq) && "retried",
     node.editedBy(seq) && "edited",
     toolSummary([node], seq),
+    whoAnswered(node, seq),
   ];
   return [STATES[node.stateAt(seq)], ...marks].filter(Boolean).join(", ");
 }

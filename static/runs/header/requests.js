@@ -1,8 +1,11 @@
 /** What the paused run asks of a person. Like the notices, it is about the run now. */
 
-/** @import { InputRequest } from "../log/tools.js" */
+/** @import { Payloads } from "../log/events.js" */
+/** @import { InputRequest } from "../log/requests.js" */
 /** @import { RunView } from "../page/view.js" */
 
+import { refreshCount } from "../../inbox/count.js";
+import { draftedKeys, keyOf } from "../../inbox/drafts.js";
 import { RequestForm } from "../../inbox/form.js";
 import { api } from "../../studio/api.js";
 import { toast } from "../../studio/dialogs.js";
@@ -15,9 +18,39 @@ const MAX_FORMS = 5;
 
 /** @type {WeakMap<InputRequest, RequestForm>} */
 const forms = new WeakMap();
+let countedAt = 0;
 
 /** @param {RunView} view */
 export function drawRequests(view) {
+  const { log, pause } = view;
+  const waitingSince = pause?.reason === "input" ? log.lastSeq : 0;
+  if (waitingSince !== countedAt) refreshCount();
+  countedAt = waitingSince;
+  return [drawClosed(view), drawOpen(view)];
+}
+
+/** A request that has closed stays for as long as it has text that was typed and not sent. @param {RunView} view */
+function drawClosed(view) {
+  const { run, log } = view;
+  if (!log.requests.size) return null;
+  const drafted = new Set(draftedKeys());
+  return [...log.requests.values()].map((request) => {
+    if (request.isOpenAt(log.lastSeq)) return null;
+    if (!forms.has(request) && !drafted.has(keyOf({ runId: run.id, requestId: request.data.requestId }))) return null;
+    const form = formOf(view, request);
+    form.close(whyClosed(request.answerAt(log.lastSeq)));
+    return form.hasTypedText && form.draw();
+  });
+}
+
+/** As the server words it. @param {Payloads["request_answered"]} [answer] */
+function whyClosed(answer) {
+  if (!answer) return "This request is no longer open.";
+  return answer.timedOut ? "This request has timed out." : `${answer.by} has already answered this request.`;
+}
+
+/** @param {RunView} view */
+function drawOpen(view) {
   const { run, log, pause, inbox } = view;
   if (pause?.reason !== "input") return null;
   const open = log.openRequestsAt(log.lastSeq);
@@ -33,7 +66,7 @@ export function drawRequests(view) {
   const more = open.length - shown.length;
   return [
     shown.map((request) => {
-      const { node } = request.use;
+      const { node } = request;
       const name = joinWithDots(nodeTitle(node), visitLabel(node.visit));
       const place = link(name, () => view.select(node), { class: "link small push" });
       return formOf(view, request).draw({ place, readOnly: !isMine(request) && whoCanAnswer(view, request) });
@@ -51,9 +84,9 @@ function formOf(view, request) {
       {
         redraw: view.redraw,
         onAnswered: (run) => view.updateRun(run),
-        // The form goes as soon as the log catches up, and its message with it.
+        // Unless it has typed text, the form goes as soon as the log catches up, and its message with it.
         onClosed: (message) => {
-          toast(message, "warning");
+          if (!forms.get(request)?.hasTypedText) toast(message, "warning");
           refresh(view);
         },
       },
@@ -64,6 +97,7 @@ function formOf(view, request) {
 
 /** @param {RunView} view @param {InputRequest} request */
 function whoCanAnswer(view, { data }) {
+  if (data.kind === "question") return `Only ${view.run.user}, an operator or an assignee can answer this.`;
   if (view.can("abort")) return `Only the approvers of the MCP server “${data.tool?.split(".")[0]}” can answer this.`;
   return `Only ${view.run.user} or an operator can answer this, or the approvers of the tool's server if it has any.`;
 }

@@ -9,6 +9,7 @@
 /** @import { NodeState, RunNode } from "./nodes.js" */
 
 import { Attempt, endingOf } from "./nodes.js";
+import { InputRequest } from "./requests.js";
 import { changedWorkspace, ToolUse } from "./tools.js";
 
 /** @typedef {{[Kind in keyof Payloads]?: (log: RunLog, instance: Instance, event: RunEvent<Kind>) => void}} Folds */
@@ -31,6 +32,8 @@ const ERRORS = {
   items_failed: "items failed",
   prompt_truncated: "prompt cut",
   rounds: "out of rounds",
+  rejected: "aborted",
+  answer_reused: "answer reused",
 };
 
 /** @type {Folds} */
@@ -199,24 +202,25 @@ const FOLDS = {
     use.endAttempt(event);
     if (event.data.files) workspace.set(event.seq, changedWorkspace(workspace.last, event.data.files));
   }),
-  request_opened: onToolUse((use, event, log) => {
-    const request = { ...event, use, closed: null };
-    use.requests.push(request);
-    use.endAttempt(event);
+  request_opened: onNode((node, event, log) => {
+    const use = log.toolUses.get(event.data.callId ?? "");
+    const request = new InputRequest(node, event, use);
+    (use?.requests ?? node.questions).push(request);
+    use?.endAttempt(event);
     log.requests.set(event.data.requestId, request);
-    mark(use.node, event.seq, "asking");
+    mark(node, event.seq, "asking");
   }),
   request_answered: onNode((node, event, log) => {
     const request = log.requests.get(event.data.requestId);
     if (request) request.closed = event;
-    if (event.data.arguments) request?.use.arguments.set(event.seq, event.data.arguments);
+    if (event.data.arguments) request?.use?.arguments.set(event.seq, event.data.arguments);
     if (!node.toolUses.some((use) => use.openRequestAt(event.seq))) mark(node, event.seq, "waiting");
   }),
   approvals_withdrawn(log, _, event) {
     if (log.pause.last?.reason === "input") log.pause.set(event.seq, null);
     for (const request of log.openRequestsAt(event.seq)) {
       request.closed = event;
-      mark(request.use.node, event.seq, "waiting");
+      mark(request.node, event.seq, "waiting");
     }
   },
 

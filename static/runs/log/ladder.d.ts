@@ -34,7 +34,7 @@ export interface ModelSettings {
 export interface Step extends ModelSettings {
   id: string;
   name: string;
-  type: "normal" | "sequential" | "group" | "code" | "tool";
+  type: "normal" | "sequential" | "group" | "code" | "tool" | "ask";
   steps: Step[];
   timeline: "circle" | "init" | null;
   checkpoint: { heading?: string | null; nodeHeading?: string | null };
@@ -55,6 +55,7 @@ export interface Step extends ModelSettings {
   files?: object;
   if?: (Selector & { then: Action; else: Action }) | null;
   then?: Action | null;
+  onReject?: Action;
   recursion?: unknown;
   dynamic?: boolean;
 }

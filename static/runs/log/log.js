@@ -2,7 +2,8 @@
 /** @import { Note, Visit } from "./instances.js" */
 /** @import { Ladder } from "./ladder.js" */
 /** @import { Attempt, RunNode } from "./nodes.js" */
-/** @import { InputRequest, ToolAttempt, ToolUse } from "./tools.js" */
+/** @import { InputRequest } from "./requests.js" */
+/** @import { ToolAttempt, ToolUse } from "./tools.js" */
 
 import { fold } from "./fold.js";
 import { Instance } from "./instances.js";
@@ -108,7 +109,7 @@ export class RunLog {
 
   /** @param {number} seq */
   openRequestsAt(seq) {
-    return [...this.requests.values()].filter((request) => request.use.openRequestAt(seq) === request);
+    return [...this.requests.values()].filter((request) => request.isOpenAt(seq));
   }
 
   /** The visit that began at `seq`. @param {number} seq */

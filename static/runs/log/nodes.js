@@ -1,5 +1,6 @@
 /** @import { ModelReply, Payloads, RunEvent } from "./events.js" */
 /** @import { Instance, Visit } from "./instances.js" */
+/** @import { InputRequest } from "./requests.js" */
 /** @import { ToolUse, Workspace } from "./tools.js" */
 
 import { allUpTo, GrowingText, ifHappened, latestUpTo, Series } from "./series.js";
@@ -67,6 +68,8 @@ export class RunNode {
   attempts = [];
   /** @type {ToolUse[]} */
   toolUses = [];
+  /** An ask step's. It asks again after an import. @type {InputRequest[]} */
+  questions = [];
   /** @type {Series<Workspace>} */
   workspace = new Series(new Map());
   /** @type {Series<{state: NodeState, reason?: string}>} */
@@ -103,6 +106,21 @@ export class RunNode {
 
   get isToolStep() {
     return this.visit.step.type === "tool";
+  }
+
+  get isAsk() {
+    return this.visit.step.type === "ask";
+  }
+
+  /** @param {number} seq */
+  questionAt(seq) {
+    return latestUpTo(this.questions, seq);
+  }
+
+  /** Whether its output is the reason for a rejection. @param {number} seq */
+  isRejectedAt(seq) {
+    const end = ifHappened(this.attempts.at(-1)?.end, seq);
+    return end?.type === "node_complete" && Boolean(end.data.rejected) && !this.replacement.at(seq);
   }
 
   /** Its item as text, in a step with `forEach`. */

@@ -1,15 +1,12 @@
 /** @import { RequestedCall, RunEvent, WorkspaceFile } from "./events.js" */
 /** @import { Step } from "./ladder.js" */
 /** @import { RunNode } from "./nodes.js" */
+/** @import { InputRequest } from "./requests.js" */
 
 import { allUpTo, ifHappened, latestUpTo, Series } from "./series.js";
 
 /** @typedef {Map<string, WorkspaceFile>} Workspace By path. */
 /** @typedef {{seq: number, use: ToolUse, end: {seq: number} | null}} ToolAttempt It ends in a result or a request. */
-/**
- * @typedef {RunEvent<"request_opened"> & {use: ToolUse,
- *   closed: RunEvent<"request_answered" | "approvals_withdrawn"> | null}} InputRequest
- */
 
 /** The JSON of a ladder or a log leaves this ceiling out when it has this value. */
 export const DEFAULT_MAX_TOOL_CALLS = 1000;
@@ -53,14 +50,12 @@ export class ToolUse {
   /** @param {number} seq */
   openRequestAt(seq) {
     const request = latestUpTo(this.requests, seq);
-    return ifHappened(request?.closed, seq) || ifHappened(this.node.visit.end, seq) ? undefined : request;
+    return request?.isOpenAt(seq) ? request : undefined;
   }
 
   /** @param {number} seq */
   answersAt(seq) {
-    return this.requests.flatMap(({ closed }) =>
-      closed?.type === "request_answered" && closed.seq <= seq ? [closed.data] : [],
-    );
+    return this.requests.flatMap((request) => request.answerAt(seq) ?? []);
   }
 }
 

@@ -73,7 +73,7 @@ export interface Run extends PauseSettings {
 
 export interface Preview {
   seq: number;
-  next: (Prompt & { stepId: string; nodeNumber: number; kind: "model" | "code" | "tool"; model: string; worstCaseUsd: number | null })[];
+  next: (Prompt & { stepId: string; nodeNumber: number; kind: "model" | "code" | "tool" | "ask"; model: string; worstCaseUsd: number | null })[];
   planned: { stepId: string; nodeNumbers: number[] }[];
   worstCaseUsd: number | null;
   problem: string | null;

@@ -51,8 +51,13 @@ export function drawNextPrompt(view) {
   const name = (/** @type {string} */ stepId) => instance.row.step(stepId)?.name ?? stepId;
   const editedBy = editTarget(view, subject)?.by;
   const isCode = call?.kind === "code";
-  const isTool = call?.kind === "tool";
   const step = instance.row.step(subject.stepId);
+  const work = {
+    model: "",
+    code: "Runs Python",
+    tool: `Calls ${step?.tool} with these fields`,
+    ask: "Asks a person about these fields",
+  }[call?.kind ?? "model"];
   return [
     previewResource.error
       ? [notice("error", previewResource.error), button("Try again", () => previewResource.retry())]
@@ -82,8 +87,8 @@ export function drawNextPrompt(view) {
           h(
             "p",
             { class: "muted small" },
-            isCode || isTool
-              ? `${isCode ? "Runs Python" : `Calls ${step?.tool} with these fields`}, and calls no model`
+            work
+              ? `${work}, and calls no model`
               : joinWithDots(
                   `Exactly what ${call.model} will get`,
                   formatWorstCase(call.worstCaseUsd),
@@ -107,8 +112,7 @@ export function drawNextPrompt(view) {
     ],
     editors,
     call &&
-      !isCode &&
-      !isTool &&
+      !work &&
       view.canEdit &&
       !editors[0] &&
       h(

@@ -29,6 +29,7 @@ import { drawCode } from "./code.js";
 import { drawConversation, drawWorkspace } from "./conversation.js";
 import { beginEditing, editor } from "./editor.js";
 import { drawPrompt } from "./prompt.js";
+import { drawQuestion, drawWhoAnswered } from "./question.js";
 
 const SMALL = { class: "small" };
 const MAX_NOTES = 10;
@@ -56,10 +57,13 @@ export function drawNode(view, node) {
   const block = (name, content) => codeBlock(clipped(view, `${key} ${name}`, content));
   const hasTools = attempt && (node.toolUses.length > 0 || toolsOf(visit.step).length > 0);
   const outputIsResult = node.isToolStep && node.toolUses.length > 0 && !replacement && !editing;
+  const heading = node.isRejectedAt(seq) ? "Reason, which later steps read as the output" : "Output";
+  const question = drawQuestion(view, node);
+  const replyHeading = node.isCode ? "What the code gave" : `What the ${node.isAsk ? "person" : "model"} said`;
   const output =
     (attempt || replacement || editing) &&
     part(
-      replacement ? `Output, ${replacement.by ? `edited by ${replacement.by}` : "from the recursion"}` : "Output",
+      replacement ? `Output, ${replacement.by ? `edited by ${replacement.by}` : "from the recursion"}` : heading,
       editing || (text ? block("output", text) : outputPlaceholder(view, node)),
     );
   return [
@@ -70,6 +74,7 @@ export function drawNode(view, node) {
       h("p", { class: "muted small" }, statistics(view, attempts) || STATES[node.stateAt(seq)]),
       attempt?.callsModel && !node.activity && h("p", { class: "muted small" }, parameters(attempt.request)),
     ),
+    drawWhoAnswered(node, seq),
     verdict(view, node),
     stepNotes(view, visit, node),
     node.activity?.notes && notice("info", userText(node.activity.notes)),
@@ -92,10 +97,7 @@ export function drawNode(view, node) {
         end?.data.printed && part("Printed", block("printed", end.data.printed)),
         rawReply
           ? aside("What the model said", block("reply", rawReply), !replacement)
-          : replacement &&
-              reply &&
-              !node.isToolStep &&
-              aside(node.isCode ? "What the code gave" : "What the model said", block("reply", reply)),
+          : replacement && reply && !node.isToolStep && aside(replyHeading, block("reply", reply)),
         visit.step.output && !hasTools && rejectedReplies(view, attempts),
         failedAttempts.length > 0 &&
           (attempts.length > 1 || failedAttempts[0].ending) &&
@@ -108,11 +110,16 @@ export function drawNode(view, node) {
             ),
           ),
       ),
+      question,
       attempt &&
         !hasTools &&
+        !question &&
         (node.isCode
           ? drawCode(view, attempt.request, context)
-          : part(node.activity ? "Input" : "Prompt", drawPrompt(view, attempt.request, context))),
+          : part(
+              node.activity ? "Input" : node.isAsk ? "Fields" : "Prompt",
+              drawPrompt(view, attempt.request, context),
+            )),
     ),
     hasTools &&
       aside(
@@ -248,6 +255,7 @@ function statistics({ log, seq }, attempts) {
   }
   const done = attempt.replyAt(seq);
   if (attempt.node.isToolStep) return "One tool call, and no model";
+  if (attempt.node.isAsk) return "A question for a person, and no model";
   if (attempt.isCode) return joinWithDots("Python", done && duration(done.durationMs));
   const earlierTurns = attempts.slice(0, -1).flatMap((earlier) => earlier.replyAt(seq) ?? []);
   const replies = done ? [...earlierTurns, done] : earlierTurns;

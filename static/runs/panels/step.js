@@ -10,6 +10,7 @@ import { allUpTo, ifHappened, latestUpTo } from "../log/series.js";
 import { nodeClass } from "../timeline/node.js";
 import { outputPlaceholder, shownOutput, stepNotes, verdict, verdictButton } from "./node.js";
 import { drawSelector } from "./prompt.js";
+import { drawWhoAnswered } from "./question.js";
 
 /** Twenty panes may be streaming at once. */
 const MAX_PANE_LENGTH = 2400;
@@ -137,6 +138,7 @@ function pane(view, node) {
       thinking && h("span", { class: "push muted small" }, "thinking"),
     ),
     node.item && h("p", { class: "muted truncate" }, "Item: ", userText(node.item.slice(0, MAX_ITEM_LENGTH))),
+    drawWhoAnswered(node, seq),
     verdict(view, node),
     text
       ? h(

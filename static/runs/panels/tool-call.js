@@ -93,7 +93,7 @@ function stateOf({ seq, log }, use) {
 
 /** @param {ToolUse} use @param {number} seq */
 function people(use, seq) {
-  const answers = use.answersAt(seq).map(answerLabel);
+  const answers = use.answersAt(seq).map((answer) => answerLabel(answer));
   // A reused result was answered in another run.
   const { by, isError } = use.resultAt(seq) ?? {};
   return joinWithDots(...answers, by && !answers.length && `${isError ? "Rejected" : "Result given"} by ${by}`);

@@ -1,5 +1,6 @@
 /** @import { Row, Visit } from "../log/instances.js" */
 /** @import { Action } from "../log/ladder.js" */
+/** @import { RunNode } from "../log/nodes.js" */
 /** @import { Cell, Lane } from "./layout.js" */
 /** @import { Scene } from "./timeline.js" */
 
@@ -12,9 +13,12 @@ import {
   formatSpend,
   formatWorstCase,
   joinWithDots,
+  lineStart,
   pluralize,
+  STATES,
   toolSummary,
   waitOf,
+  whoAnswered,
 } from "../draw/labels.js";
 import { allUpTo, ifHappened } from "../log/series.js";
 import { Spend } from "../log/spend.js";
@@ -53,6 +57,7 @@ function stepName({ hasBreakpoint, onToggle }, { loopIndex }, cell, { step, titl
     (onToggle || isSet) && h("span", { class: isSet ? "breakpoint set" : "breakpoint" }),
     step.if && h("span", { class: "gate" }),
     step.type === "code" && h("span", { class: "code-mark", "aria-hidden": true }, "{}"),
+    step.type === "ask" && h("span", { class: "ask-mark" }),
     toolsOf(step).length > 0 && h("span", { class: "tool-mark" }),
     h("span", { class: "truncate", dir: "auto" }, title),
   ];
@@ -111,11 +116,12 @@ function caption(scene, row, cell, lane) {
   const isCode = step.type === "code";
   if (visit)
     first = joinWithDots(isCode && "code", step.type === "tool" && "tool", statistics(scene, visit, lane.itemized));
-  else if (cell.paused && cell.lanes.length === 1 && (isCode || step.type === "tool")) first = `next · ${step.type}`;
+  else if (cell.paused && cell.lanes.length === 1 && ["code", "tool", "ask"].includes(step.type))
+    first = `next · ${step.type}`;
   else if (cell.paused)
     first = joinWithDots("next", preview && cell.lanes[0] === lane && formatWorstCase(preview.worstCaseUsd));
   const second = visit
-    ? outcome(visit, seq) || step.tool || toolSummary(visit.nodes, seq)
+    ? joinWithDots(outcome(visit, seq), saidIn(visit, seq)) || step.tool || toolSummary(visit.nodes, seq)
     : !cell.passed && (routes(row, lane) || toolsOf(step).join(", "));
   const title = [first, second, ...notes.map(({ message }) => message)].filter(Boolean).join("\n");
   return h(
@@ -138,6 +144,7 @@ function stepTraits(row, { step, hidden }, seq) {
   return joinWithDots(
     step.id === row.instance.setup.at(seq).ladder?.exit && "exit",
     step.type === "code" && "code",
+    step.type === "ask" && "asks a person",
     step.type === "tool" ? "tool" : toolsOf(step).length > 0 && "tools",
     step.type === "sequential" && "sequential",
     step.dynamic && "dynamic",
@@ -154,7 +161,11 @@ function routes(row, { step }) {
     const { ladderId, stepId } = action.jump;
     return prefix + (ladderId ? `⇥ ${ladderId}` : towards(row, step.id, stepId ?? ""));
   };
-  return joinWithDots(route(step.if?.then ?? step.then, ""), route(step.if?.else, "else "));
+  return joinWithDots(
+    route(step.if?.then ?? step.then, ""),
+    route(step.if?.else, "else "),
+    route(step.onReject, "if rejected "),
+  );
 }
 
 /** @param {Row} row @param {string} from @param {string} to */
@@ -168,6 +179,7 @@ function statistics({ log, seq }, visit, itemized) {
   if (ifHappened(visit.planned, seq)?.data.error) return "could not read its items";
   const hasNoModel = visit.step.type === "code" || visit.step.type === "tool";
   const nodes = allUpTo(visit.nodes, seq);
+  if (nodes[0]?.isAsk) return questionState(nodes[0], seq);
   const attempts = allUpTo(
     nodes.flatMap((node) => node.attempts).sort((a, b) => a.seq - b.seq),
     seq,
@@ -191,6 +203,20 @@ function statistics({ log, seq }, visit, itemized) {
   const failed = states.filter((state) => state === "failed").length;
   if (failed && nodes.length > 1) return joinWithDots(`${formatNumber(failed)} of ${total} failed`, cost);
   return joinWithDots(duration(log.elapsedAt(Math.min(endSeq, seq)) - log.elapsedAt(visit.seq)), cost);
+}
+
+/** @param {RunNode} node @param {number} seq */
+function questionState(node, seq) {
+  const state = node.stateAt(seq);
+  return whoAnswered(node, seq) || (state === "done" ? "nobody was asked" : STATES[state]);
+}
+
+/** The start of a person's reason, choice or answer. @param {Visit} visit @param {number} seq */
+function saidIn(visit, seq) {
+  const question = visit.nodes[0]?.questionAt(seq);
+  const answer = question?.answerAt(seq);
+  const said = answer?.reject ? !answer.timedOut && answer.reason : !question?.data.approve && answer?.text;
+  return said ? `“${lineStart(said)}”` : "";
 }
 
 /** @param {Visit} visit @param {number} seq */

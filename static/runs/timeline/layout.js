@@ -138,7 +138,7 @@ export class Layout {
         const visit = ifHappened(row.visits.get(step.id), seq);
         const planned = paused ? preview?.planned.find((plan) => plan.stepId === step.id)?.nodeNumbers : undefined;
         const numbers = numbersRun(visit, seq) ?? planned ?? (passed ? null : expected(step, row, earlier, seq));
-        const hidden = marksAny && !isMarked(step) && !step.forEach && !top.timeline;
+        const hidden = marksAny && !isMarked(step) && !step.forEach && step.type !== "ask" && !top.timeline;
         const itemized = Boolean(step.forEach || earlier.get(followedStepId(step) ?? "")?.itemized);
         const begun = countUpTo(visit?.nodes ?? [], seq);
         const listed = begun > MAX_CIRCLES || (itemized && begun > 0 && begun <= NODES_IN_LINE);

@@ -12,7 +12,13 @@ const SIGNS = { failed: "!", asking: "?" };
 export function nodeClass(node, seq) {
   const square = node.visit.step.timeline === "init" && "square";
   const ending = { cut: "truncated", empty: "blank" }[node.ending.at(seq)];
-  const marks = [square, ending, node.retriedBy(seq) && "retried", node.editedBy(seq) && "edited"];
+  const marks = [
+    square,
+    ending,
+    node.isRejectedAt(seq) && "rejected",
+    node.retriedBy(seq) && "retried",
+    node.editedBy(seq) && "edited",
+  ];
   return ["node", node.stateAt(seq), node.number > 99 && "long-number", ...marks].filter(Boolean).join(" ");
 }
 
@@ -38,7 +44,8 @@ export function nodeButton({ seq, selected, onSelect }, node, isTabStop) {
     calls > 0 &&
     !node.isToolStep &&
     h("span", { class: errors ? "tool-count errors" : "tool-count", "data-count": calls });
-  return h("button", props, SIGNS[node.stateAt(seq)] ?? `${node.number}`, count);
+  const answered = node.isAsk && node.stateAt(seq) === "done" && (node.isRejectedAt(seq) ? "✕" : "✓");
+  return h("button", props, answered || (SIGNS[node.stateAt(seq)] ?? `${node.number}`), count);
 }
 
 /** For a screen reader. @param {RunNode} node @param {number} seq */

@@ -133,8 +133,9 @@ function row(view, { seq, type, data, instanceId }, key) {
   if (type === "tool_result") values.set("output", `${data.tool}${data.isError ? " failed" : ""}: ${data.output}`);
   if (type === "turn_complete" && data.toolCalls)
     values.set("output", `asks for ${data.toolCalls.map(({ tool }) => tool).join(", ")}`);
-  if (type === "request_opened") values.set("message", joinWithDots(data.tool, data.reason));
-  if (type === "request_answered") values.set("message", answerLabel(data));
+  if (type === "request_opened") values.set("message", joinWithDots(data.question, data.tool, data.reason));
+  if (type === "request_answered")
+    values.set("message", joinWithDots(answerLabel(data, view.log.requests.get(data.requestId)?.data), data.reason));
   if (type === "tools_loaded") values.set("text", data.tools.map(({ name }) => name).join(", "));
   if (type === "tool_results_inherited") values.set("text", pluralize(Object.keys(data.results).length, "result"));
   const text = (/** @type {string} */ name) => `${values.get(name) ?? ""}`.slice(0, 200);

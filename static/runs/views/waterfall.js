@@ -43,8 +43,8 @@ export class Waterfall {
       h("span", { class: "ticks" }, ticks),
       h("span", {}, "Time and cost"),
     ]);
-    // A tool step's own turns only frame its call.
-    const turns = allUpTo(log.attempts, seq).filter(({ request }) => request.kind !== "tool");
+    // A tool step's own turns only frame its call, and the wait for a person is a pause.
+    const turns = allUpTo(log.attempts, seq).filter(({ request }) => request.kind !== "tool" && request.kind !== "ask");
     const attempts = [...turns, ...allUpTo(log.toolAttempts, seq)].sort((a, b) => a.seq - b.seq);
     const { selected } = view;
     const position =
