@@ -29,7 +29,7 @@ let isAsking = false;
 
 async function update() {
   if (isAsking || (document.hidden && latest)) return;
-  const query = new URLSearchParams({ page: new URLSearchParams(location.search).get("page") ?? "1" });
+  const query = new URLSearchParams(location.search);
   for (const [key, { form }] of cards) if (!form.isClosed) query.append("shown", key);
   // A request may have closed while the page was away, and what was typed into it is still owed to its author.
   if (!latest) for (const key of draftedKeys().slice(0, MAX_DRAFTS)) query.append("drafted", key);
@@ -75,7 +75,7 @@ function add(entry) {
 
 function paint() {
   document.title = `${latest?.count ? `(${latest.count}) ` : ""}Inbox · Ladder Studio`;
-  draw(byId("summary"), latest?.count ? `${latest.count.toLocaleString("en-US")} waiting, oldest first` : "");
+  draw(byId("summary"), latest?.count ? `${latest.count.toLocaleString("en-US")} waiting` : "");
   draw(byId("connection"), failure && drawFailure(failure));
   draw(byId("requests"), [
     [...cards.values()].map(({ entry, form }) => form.draw({ place: drawOrigin(entry) })),
@@ -114,10 +114,17 @@ function drawPages({ page, pages }) {
   return h(
     "nav",
     { class: "row", "aria-label": "Pages of requests" },
-    page > 1 && h("a", { class: "button", href: `?page=${page - 1}` }, "Older"),
+    page > 1 && h("a", { class: "button", href: addressOf(page - 1) }, "Older"),
     h("span", { class: "muted" }, `Page ${page} of ${pages}`),
-    page < pages && h("a", { class: "button", href: `?page=${page + 1}` }, "Newer"),
+    page < pages && h("a", { class: "button", href: addressOf(page + 1) }, "Newer"),
   );
+}
+
+/** @param {number} page */
+function addressOf(page) {
+  const query = new URLSearchParams(location.search);
+  query.set("page", String(page));
+  return `?${query}`;
 }
 
 update();

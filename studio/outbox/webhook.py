@@ -77,7 +77,10 @@ def _client() -> httpx.AsyncClient:
 
 def _body(message: Message) -> bytes:
     type, run_id = message.payload["type"], message.run_id
-    url = settings.LINK_BASE + reverse("runs:run", args=[run_id])
+    # An assignee cannot open the run's page.
+    is_request = type == REQUEST_OPENED
+    path = reverse("inbox:inbox", query={"runId": run_id}) if is_request else reverse("runs:run", args=[run_id])
+    url = settings.LINK_BASE + path
     # A chat service shows only the text, so the link is there too.
     return json.dumps({"type": type, "runId": run_id, "url": url, "text": f"{message.payload['text']} {url}"}).encode()
 

@@ -38,3 +38,7 @@ def test_a_page_of_a_thousand_is_sent_once_and_refilled(owner, pages_as, django_
     run.requests.filter(request_id="3").update(closed_at=timezone.now(), answered_by="bob")
     assert changes(shown=shown) == (999, [20], {shown[3]: "bob has already answered this request."})
     assert client.get("/inbox/changes", {"shown": shown * 6}).status_code == 422
+    newest = Run.objects.create(id="newest", user=owner, status="paused")
+    data = RequestOpened(**asked, request_id="1000").model_dump_json()
+    InputRequest.objects.create(run=newest, request_id="1000", data=data, opened_at=timezone.now())
+    assert changes(runId="newest")[1][:2] == [1000, 0]

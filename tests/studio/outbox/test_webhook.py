@@ -66,13 +66,13 @@ def test_a_request_and_a_failure_are_each_sent_once_without_the_runs_text(studio
         exported = owner.get(f"/api/runs/{run}/export").content
         body_of(studio.user("bob").post("/api/runs/import", content=exported))
         until_all_is_sent(studio)
-    url, name = f"{studio.url}/runs/{run}", "“Review ‹!channel›”"
+    inbox, url, name = f"{studio.url}/inbox?runId={run}", f"{studio.url}/runs/{run}", "“Review ‹!channel›”"
     assert [post.body for post in receiver.posts] == [
         {
             "type": "request.opened",
             "runId": run,
-            "url": url,
-            "text": f"A run of {name} is waiting for an answer. {url}",
+            "url": inbox,
+            "text": f"A run of {name} is waiting for an answer. {inbox}",
         },
         {"type": "run.failed", "runId": run, "url": url, "text": f"A run of {name} has failed. {url}"},
     ]
