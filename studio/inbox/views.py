@@ -40,20 +40,20 @@ def changes(request: SignedInRequest) -> HttpResponse:
     closed = dict.fromkeys(set(shown) - known.keys(), GONE)
     closed |= {key: each.why_closed for key, each in known.items() if each.closed_at}
     staying = {known[key].pk for key in shown if key not in closed}
-    page = Paginator(_in_order(user, request.GET.get("runId")), PAGE_SIZE).get_page(request.GET.get("page"))
+    linked = request.GET.get("runId")
+    waiting = _run_first(open_requests(user), linked).values_list("pk", flat=True)
+    page = Paginator(waiting, PAGE_SIZE).get_page(request.GET.get("page"))
     new = [pk for pk in page if pk not in staying][: max(0, PAGE_SIZE - len(staying))]
     owed = [known[key].pk for key in drafted if key in known and key in closed]
-    added = [_entry(user, each) for each in within_budget(InputRequest.objects.filter(pk__in=[*owed, *new]))]
+    adding = _run_first(InputRequest.objects.filter(pk__in=[*owed, *new]), linked)
+    added = [_entry(user, each) for each in within_budget(adding)]
     paging = {"count": page.paginator.count, "page": page.number, "pages": page.paginator.num_pages}
     return JsonResponse({**paging, "added": added, "closed": closed})
 
 
-def _in_order(user: User, first_run: str | None) -> QuerySet[InputRequest, int]:
-    """Oldest first, but after those of the run that a link names."""
-    requests = open_requests(user)
-    if first_run:
-        requests = requests.order_by(Case(When(run=first_run, then=0), default=1), "opened_at", "id")
-    return requests.values_list("pk", flat=True)
+def _run_first(requests: QuerySet[InputRequest], run_id: str | None) -> QuerySet[InputRequest]:
+    """The webhook's link names a run."""
+    return requests.order_by(Case(When(run=run_id, then=0), default=1), "opened_at", "id") if run_id else requests
 
 
 def _by_key(user: User, keys: list[str]) -> dict[str, InputRequest]:
