@@ -83,6 +83,12 @@ class Ladder(Part):
     def ask_steps(self) -> list[Step]:
         return [step for step in self.steps_by_id.values() if step.type == "ask"]
 
+    @cached_property
+    def handoff_targets(self) -> list[str]:
+        """As its jumps name them."""
+        actions = (action for step in self.steps_by_id.values() for action in step.actions)
+        return sorted({each.jump.ladder_id for each in actions if isinstance(each, JumpAction) and each.jump.ladder_id})
+
     def group_of(self, step_id: str) -> Step | None:
         top = self.steps[self.positions[step_id]] if step_id in self.positions else None
         return top if top and top.id != step_id else None
@@ -90,11 +96,8 @@ class Ladder(Part):
     @property
     def reads_context(self) -> bool:
         """Whether the caller's message can reach a prompt."""
-        return any(
-            step.dynamic
-            or step.history
-            or any(key in ("context", "conversation") for _, _, key in step.inputs_read)
-            or any(isinstance(action, JumpAction) and action.jump.ladder_id for action in step.actions)
+        return bool(self.handoff_targets) or any(
+            step.dynamic or step.history or any(key in ("context", "conversation") for _, _, key in step.inputs_read)
             for step in self.steps_by_id.values()
         )
 

@@ -15,6 +15,8 @@ from studio.gateway.errors import OpenAIError, invalid_key_error
 from studio.gateway.exchange import Exchange
 from studio.gateway.responses import Chunks, completion_body
 from studio.gateway.schemas import ChatRequest, read_request
+from studio.ladders.handoffs import reachable_versions
+from studio.ladders.library import find_version
 from studio.refusals import Conflict, NotFound
 from studio.runs import controls
 from studio.runs.idempotency import start_once
@@ -74,11 +76,20 @@ def _start(user: User, body: bytes, ladder: str | None, key: str | None) -> tupl
     except ValueError as error:
         raise NotFound(f"{error} GET /v1/models lists the ladders.") from None
     asked = {name: value for name, value in given.items() if name not in _DELIVERY_KEYS}
+    if not chat.stream and not request.dry_run:
+        _refuse_if_it_asks(user, request.ladder)
     run = start_once(user, key, [ladder, asked], partial(prepare_run, user, request, Trigger.API))
     if run.status not in ENDED and not run.driver and run.needs_newer_version:
         raise OpenAIError(409, run.needs_newer_version, code="newer_log")
     # The run has the messages now, and a stream may stay open for days.
     return chat.model_copy(update={"messages": []}), run
+
+
+def _refuse_if_it_asks(user: User, ladder: str) -> None:
+    for version in reachable_versions(user, find_version(user, ladder)):
+        for step in version.program.ladder.ask_steps:
+            message = f'Step "{step.id}" asks a person, which can outlast any timeout. Send "stream": true.'
+            raise OpenAIError(400, message, param="stream")
 
 
 async def _stream_completion(run: Run, exchange: Exchange, chunks: Chunks) -> Ending:

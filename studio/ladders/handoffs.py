@@ -1,33 +1,43 @@
-"""What stops other people from running a shared ladder to its end."""
+"""The ladders that a ladder can hand off to."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
-from runtime.ladder.gates import JumpAction
+from runtime.events import Program
+from runtime.ladder import LadderId
+from studio.accounts.models import User
 from studio.ladders.library import find_version
 from studio.ladders.models import LadderVersion
 from studio.refusals import NotFound
 
 
+def find_target(user: User, target_id: str, within: Program) -> LadderVersion:
+    """`local/` means the author of the ladder that hands off, or for a ladder from a file, `user`."""
+    author = LadderId.parse(within.id).author if within.id.startswith("@") else None
+    return find_version(user, target_id, local=author)
+
+
+def targets_of(user: User, program: Program) -> Iterator[tuple[str, LadderVersion]]:
+    """Each that the user can read, after the id that names it."""
+    for target_id in program.ladder.handoff_targets:
+        with suppress(NotFound):
+            yield target_id, find_target(user, target_id, program)
+
+
+def reachable_versions(user: User, first: LadderVersion, *, only_through_shared: bool = False) -> list[LadderVersion]:
+    """`first`, and those that it hands off to, directly or not."""
+    reached = [first]
+    for each in reached:  # It grows as handoffs are found.
+        if each.ladder.shared or not only_through_shared:
+            reached += {target for _, target in targets_of(user, each.program)} - set(reached)
+    return reached
+
+
 def sharing_warnings(version: LadderVersion) -> list[str]:
     """One for each private ladder that a shared one hands off to, directly or through other shared ones."""
-    owner = version.ladder.owner
-    reached = [version] if version.ladder.shared else []
-    private = set()
-    for each in reached:  # It grows as handoffs are found.
-        for target_id in _targets(each):
-            with suppress(NotFound):
-                target = find_version(owner, target_id, local=each.ladder.owner.username)
-                if not target.ladder.shared:
-                    private.add(target.ladder.ladder_id)
-                elif target not in reached:
-                    reached.append(target)
+    _, *targets = reachable_versions(version.ladder.owner, version, only_through_shared=True)
     return [
         f"{version.ladder} hands off to {target}, which is private. "
         "Other people's runs will fail there until you share it too."
-        for target in sorted(private)
+        for target in sorted({each.ladder.ladder_id for each in targets if not each.ladder.shared})
     ]
-
-
-def _targets(version: LadderVersion) -> set[str]:
-    actions = (action for step in version.program.ladder.steps_by_id.values() for action in step.actions)
-    return {action.jump.ladder_id for action in actions if isinstance(action, JumpAction) and action.jump.ladder_id}

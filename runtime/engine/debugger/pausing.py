@@ -19,7 +19,7 @@ from runtime.events import (
     StepPaused,
     ToolOutcome,
 )
-from runtime.ladder import JumpAction, Ladder, suggest
+from runtime.ladder import Ladder, suggest
 from runtime.ladder.limits import MAX_LOG_CHARACTERS
 from runtime.providers.catalog import Catalog
 
@@ -154,9 +154,8 @@ def recover(log: Log, catalog: Catalog, *, going_on: bool = True) -> None:
 def check_breakpoints(ladder: Ladder, breakpoints: Iterable[Breakpoint]) -> None:
     """Refuse one that can never be reached. Once a ladder can hand off, any step's name may be meant."""
     steps = ladder.steps_by_id
-    for step in steps.values():
-        if any(isinstance(action, JumpAction) and action.jump.ladder_id for action in step.actions):
-            return
+    if ladder.handoff_targets:
+        return
     for step_id in (each.step_id for each in breakpoints if each.step_id not in steps):
         raise RefusedError(f'A breakpoint names "{step_id}", which is not a step.{suggest(step_id, list(steps))}')
 

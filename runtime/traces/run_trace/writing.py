@@ -19,7 +19,7 @@ from runtime.wire import as_text
 
 SUMMARY_LENGTH = 300
 GAVE_THE_ANSWER = "Gave the answer."
-_KINDS = {"model": "llm", "code": "code", "tool": "mcp_tool"}
+_KINDS = {"model": "llm", "code": "code", "tool": "mcp_tool", "ask": "code"}
 _NOT_CHOICES = {"knobs", "dry_run", "model", "model_given", "providers"}
 _CLOCK_INPUTS = ("systemTime", "localTime", "timezone")
 

@@ -7,8 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from runtime.engine.ports import Controls, MissingLadderError
 from runtime.engine.state import RunState
 from runtime.events import Event, Program, SlateFile, SlateWritten
-from runtime.ladder import LadderId
-from studio.ladders.library import find_version
+from studio.ladders.handoffs import find_target
 from studio.refusals import Refusal
 from studio.runs.driving.writer import Commit, ControlsRow, Writer
 from studio.runs.models import Run
@@ -74,9 +73,8 @@ class DatabaseLibrary:
         self._run, self._state = run, state
 
     async def find(self, ladder_id: str, within: Program) -> Program:
-        author = LadderId.parse(within.id).author if within.id.startswith("@") else None
         try:
-            return await in_database.with_retries(lambda: find_version(self._run.user, ladder_id, local=author).program)
+            return await in_database.with_retries(lambda: find_target(self._run.user, ladder_id, within).program)
         except Refusal as refusal:
             raise MissingLadderError(refusal.detail) from None
 

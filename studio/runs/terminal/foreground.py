@@ -2,13 +2,14 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
 from rich.console import Console
 from rich.live import Live
 
-from runtime.events import Event, NewerLogError, PipelineComplete
+from runtime.events import Event, NewerLogError, PipelineComplete, RequestOpened
 from studio.refusals import Conflict, NotFound
 from studio.runs import controls
 from studio.runs.driving.driver import Driver
@@ -62,17 +63,39 @@ async def _abort_when(interrupted: asyncio.Event, run: Run) -> None:
 
 async def _show(run: Run) -> None:
     console = Console(stderr=True)
-    progress = Progress(console)
+    progress, can_ask = Progress(console), console.is_terminal and sys.stdin.isatty()
     live = Live(progress, console=console, auto_refresh=False, transient=True, redirect_stdout=False)
     with live, feed().follow(run.id) as tail:
-        animation = asyncio.create_task(_animate(live))
+        foreground = asyncio.create_task(_animate(live))
         async for entries in tail:
+            is_asking = can_ask and bool(progress.requests)
+            if entries and is_asking:  # It has been answered, here or elsewhere.
+                await _cancel(foreground)
             for entry in entries:
                 progress.take(Event.from_json(entry.json))
-        animation.cancel()
+            if entries and can_ask and (is_asking or progress.requests):
+                await _cancel(foreground)
+                foreground = asyncio.create_task(_ask(run, live, progress.requests))
+        await _cancel(foreground)
+
+
+async def _ask(run: Run, live: Live, requests: list[RequestOpened]) -> None:
+    from studio.runs.terminal.asking import Asker  # Its library is slow to import.
+
+    live.stop()
+    for request in requests:
+        await Asker(run, live.console).ask(request)
+    live.start()
+    await _animate(live)
 
 
 async def _animate(live: Live) -> None:
     while live.console.is_terminal:
         live.refresh()
         await asyncio.sleep(FRAME_SECONDS)
+
+
+async def _cancel(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    with suppress(asyncio.CancelledError):
+        await task

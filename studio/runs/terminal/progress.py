@@ -22,7 +22,6 @@ from studio.terminal_text import one_line
 
 LATEST_CHARACTERS = 300
 TOOL_CHARACTERS = 100
-DEFAULT_URL = "http://127.0.0.1:8000"
 _MARKS = {
     "waiting": ("·", "dim"),
     "asking": ("?", "yellow"),
@@ -41,6 +40,11 @@ class Progress:
         self._waits: dict[tuple[str, int], str] = {}
         self._step_starts: dict[tuple[str, str], ev.Event] = {}
         self._spinner = Spinner("dots", style="cyan")
+
+    @property
+    def requests(self) -> list[ev.RequestOpened]:
+        """Those that the run has paused for."""
+        return self._state.requests if self._state.pause else []
 
     def take(self, event: ev.Event) -> None:
         # A step's end closes its visit, so lines are made before the event is applied.
@@ -111,8 +115,10 @@ class Progress:
             case ev.StepPaused(reason="input"):
                 for request in self._state.requests:
                     yield _note("?", "yellow", f"{request.step_id}, node {request.node_number}: {_need(request)}")
-                link = (settings.STUDIO_URL or DEFAULT_URL) + reverse("runs:run", args=[event.run_id])
+                link = settings.LINK_BASE + reverse("runs:run", args=[event.run_id])
                 yield _note("‖", "yellow", f"The run is waiting for a person. Answer at {link} or abort with Ctrl-C.")
+            case ev.RequestAnswered(timed_out=True):
+                yield _note("!", "yellow", f"{data.step_id}: nobody answered in time")
             case ev.NodeFailed():
                 yield _note("✗", "red", f"{data.step_id}, node {data.node_number}: {data.message}")
             case ev.RunError() if data.non_fatal or data.output_step_id:
@@ -143,7 +149,9 @@ class Progress:
         count, survivors = len(visit.nodes), len(visit.survivors)
         seconds = (event.time - self._step_starts[event.instance_id, end.step_id].time).total_seconds()
         facts = [counted(count, "node")]
-        if survivors < count:
+        if visit.is_rejected:
+            facts.append("rejected")
+        elif survivors < count:
             facts.append("cut short" if end.cut_short else f"{survivors} kept")
         facts.append(f"{seconds:.1f} s")
         if end.action == "jump":
@@ -180,6 +188,8 @@ def _fate(result: ev.ToolResult) -> str:
 
 
 def _need(request: ev.RequestOpened) -> str:
+    if request.question:
+        return request.question
     need = "may or may not have had its effect" if request.reason == "outcome_unknown" else "needs approval"
     return f"{_tool_call(request)} {need}"
 

@@ -134,7 +134,7 @@ def test_cost_and_comparison_show_tool_calls(api_as, pages_as, owner):
 
 
 def test_the_terminal_shows_tool_calls_and_where_to_answer(settings):
-    settings.STUDIO_URL, events = "https://studio.example", paid()
+    settings.LINK_BASE, events = "https://studio.example", paid()
     console = Console(file=io.StringIO())
     progress = Progress(console)
     for event in events:
