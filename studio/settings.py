@@ -120,6 +120,7 @@ INSTALLED_APPS = [
     "studio.ladders",
     "studio.slates",
     "studio.runs",
+    "studio.datasets",
     "studio.inbox",
     "studio.outbox",
     "studio.costs",
