@@ -20,6 +20,7 @@ EUR_PER_USD: Decimal = read("STUDIO_EUR_PER_USD", _Amount, Decimal("0.86"))
 RUNNER: str = runner()
 RUNS_AT_ONCE: int = read("STUDIO_RUNS_AT_ONCE", PositiveInt, 200)
 RUNS_AT_ONCE_PER_USER: int = read("STUDIO_RUNS_AT_ONCE_PER_USER", PositiveInt, 50)
+TRIALS_AT_ONCE: int = read("STUDIO_TRIALS_AT_ONCE", PositiveInt, 24)
 RUN_MEMORY_MB: int = read("STUDIO_RUN_MEMORY_MB", PositiveInt, 384)
 STORAGE_LIMIT_MB: int | None = read("STUDIO_STORAGE_LIMIT_MB", PositiveInt, None)
 RETENTION_DAYS: int | None = read("STUDIO_RETENTION_DAYS", Annotated[int, Field(gt=0, le=36_500)], None)
@@ -123,6 +124,7 @@ INSTALLED_APPS = [
     "studio.datasets",
     "studio.inbox",
     "studio.outbox",
+    "studio.experiments",
     "studio.costs",
     "studio.traces",
     "django.contrib.auth",

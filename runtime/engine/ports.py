@@ -107,6 +107,10 @@ class Debugger(Protocol):
     def can_ask(self) -> bool:
         """Whether the run can wait for a person."""
 
+    @property
+    def simulates_tools(self) -> bool:
+        """Whether a call that has effects, or needs confirming, is passed over."""
+
     def stops_at_tools(self, state: RunState, visit: Visit) -> bool: ...
 
     def recorded_result(self, state: RunState, key: str) -> ToolOutcome | None:

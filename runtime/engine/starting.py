@@ -34,7 +34,11 @@ def new_run_id() -> str:
 
 
 def gather_inputs(
-    ladder: Ladder, context: str, extra: Mapping[str, object] | None = None, timezone: str | None = None
+    ladder: Ladder,
+    context: str,
+    extra: Mapping[str, object] | None = None,
+    timezone: str | None = None,
+    now: datetime | None = None,
 ) -> dict[str, str]:
     """What `input.KEY` reads. The clock is taken here, once."""
     inputs = {key: as_text(value) for key, value in (extra or {}).items()} | {"context": context}
@@ -47,7 +51,7 @@ def gather_inputs(
         raise InputTooLargeError("A run's input may be at most 2 MB. Send less text.")
     if errors := input_errors(ladder, {**(extra or {}), "context": context}):
         raise RefusedError(" ".join(errors[:10]))
-    now = datetime.now(UTC)
+    now = now or datetime.now(UTC)
     inputs["systemTime"] = timestamp(now)
     if timezone:
         try:

@@ -1,5 +1,8 @@
 """Choosing a runner's ports: for a live run, a dry run or a replay."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from runtime.engine.calls.attempts import ProviderReplies
 from runtime.engine.calls.host import Host
 from runtime.engine.calls.replies import DryRunReplies, KeptReplies, ReplySource
@@ -15,6 +18,14 @@ from runtime.providers.catalog import Catalog
 from runtime.tools.port import NoTools, Toolbox
 
 
+class Ports(NamedTuple):
+    """Those that an experiment changes for its trials."""
+
+    library: Library
+    replies: ReplySource
+    debugger: Debugger
+
+
 def runner_for(
     state: RunState,
     journal: Journal,
@@ -24,6 +35,7 @@ def runner_for(
     resources: Resources | None = None,
     host: Host | None = None,
     toolbox: Toolbox | None = None,
+    adjust: Callable[[Ports], Ports] | None = None,
 ) -> Runner:
     """With a `recording` the run is a replay, which never pauses. A `host` may change the `catalog` meanwhile."""
     host, toolbox = host or FixedHost(catalog), toolbox or NoTools()
@@ -33,6 +45,8 @@ def runner_for(
         replies = recorded = RecordedReplies(recording, replies if recording.live else None)
         library, debugger = RecordedLibrary(recording, state, library), ReplayDebugger(recording, recorded, catalog)
         toolbox = RecordedToolbox(recording, toolbox)
+    if adjust:
+        library, replies, debugger = adjust(Ports(library, replies, debugger))
     when_blocked = fail_blocked if recording else pause_blocked
     resources = resources or UnlimitedResources()
     return Runner(state, journal, library, host, replies, debugger, resources, toolbox, when_blocked)

@@ -11,7 +11,7 @@ from runtime.events.tools import RequestedCall
 from runtime.events.values import FieldSpan, NodeOrigin
 from runtime.providers.endings import ReplyEnding, ending_of
 from runtime.providers.port import Call, Channel, JsonObject, Message, Usage, labelled
-from runtime.wire import Usd, omitted_when
+from runtime.wire import Usd, Wire, omitted_when
 
 Kind = Literal["model", "code", "tool", "ask"]
 """A node that calls no model has the same events as any other. Its messages show its fields."""
@@ -120,6 +120,15 @@ class Bill(AboutNode):
         return self.attempts == 1 and self.kind == "model"
 
 
+class Original(Wire):
+    """The call that paid for a reply which trials share."""
+
+    run_id: str
+    experiment_id: str
+    cost_usd: Usd | None
+    duration_ms: int
+
+
 class ModelReply(Bill):
     """The attempt that gave its turn a reply."""
 
@@ -129,6 +138,9 @@ class ModelReply(Bill):
     first_token_ms: int | None
     reused: bool = False
     """The reply came from a recording, and cost nothing."""
+    share_key: str | None = omitted_when(None)
+    """In a trial, a digest of the call's place and its whole request."""
+    original: Original | None = omitted_when(None)
     thinking: str = omitted_when("")
     """Reasoning that was streamed as output before its closing tag showed what it was."""
 

@@ -56,6 +56,11 @@ class RunOptions(Wire):
     slate_scope: Annotated[str, Field(max_length=200)] | None = None
     dry_run: bool = False
 
+    @property
+    def options(self) -> "RunOptions":
+        """Without what a subclass adds."""
+        return RunOptions(**{name: getattr(self, name) for name in RunOptions.model_fields})
+
 
 class NamedOptions(RunOptions):
     """A run's options in its log. Their models are named in full, so a later change of default does not reach them."""

@@ -75,7 +75,8 @@ class OpenAICompatible:
         self._preset = preset
         self._idle_timeout = idle_timeout
         self._deadline = deadline
-        self._throttle = Throttle(name, calls_at_once or preset.calls_at_once)
+        self.calls_at_once = calls_at_once or preset.calls_at_once
+        self._throttle = Throttle(name, self.calls_at_once)
         self._refused: dict[str, Refused] = {}
 
         url, key = parse_base_url(base_url), parse_api_key(api_key or "")

@@ -55,7 +55,7 @@ PYTHON_HELP = (
 # The value becomes text inside the sandbox, whose limits then cover a value that is huge once written out.
 _AS_TEXT = f"""
 import json as __json
-if not isinstance(__value, str):
+if __always_json or not isinstance(__value, str):
     __value = __json.dumps(__value, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
 __value[:{MAX_OUTPUT_CHARACTERS + 1}]
 """
@@ -83,8 +83,10 @@ class PythonSandbox:
     async def __aexit__(self, *exception: object) -> None:
         await self._stack.aclose()
 
-    async def run(self, code: str, variables: Mapping[str, object], *, clock: datetime, seed: int) -> CodeResult:
-        """The output is the last expression's value: a string as it is, anything else as compact JSON."""
+    async def run(
+        self, code: str, variables: Mapping[str, object], *, clock: datetime, seed: int, always_json: bool = False
+    ) -> CodeResult:
+        """The output is the last expression's value: compact JSON, or unless `always_json` a string as it is."""
         import pydantic_monty as monty
 
         source = await _keeping_last_value(code)
@@ -95,7 +97,7 @@ class PythonSandbox:
             async with session as sandbox, asyncio.timeout(SECONDS):
                 await sandbox.feed_run(source, inputs=dict(variables), print_callback=printed)
                 try:
-                    output = await sandbox.feed_run(_AS_TEXT)
+                    output = await sandbox.feed_run(_AS_TEXT, inputs={"__always_json": always_json})
                 except monty.MontyRuntimeError as failure:
                     error = f"The code's result cannot be written as JSON. {failure}"
         except TimeoutError:

@@ -41,6 +41,10 @@ class User(AbstractUser):
         password_hash = super().get_session_auth_hash()
         return f"{password_hash}:{self.session_version}" if self.session_version else password_hash
 
+    def is_author_of(self, ladder_id: str) -> bool:
+        """A ladder from a file counts as the user's own."""
+        return not ladder_id.startswith("@") or ladder_id.startswith(f"@{self.username}/")
+
     @property
     def is_operator(self) -> bool:
         return self.is_staff

@@ -13,7 +13,7 @@ from studio.runs.storage.threads import in_database
 AT_ONCE = 200
 
 
-async def time_out_requests() -> None:
+async def time_out_requests(_driver: object) -> None:
     for request in await in_database(_expired):
         with suppress(Refusal):  # An answer, an abort or another process came first.
             await in_database(controls.time_out, request)

@@ -31,7 +31,7 @@ _ssl_context = cache(httpx.create_ssl_context)
 
 def is_announced(run: Run) -> bool:
     """Whether the webhook hears of this run at all."""
-    return not run.imported_from and run.trigger != "experiment"
+    return not run.imported_from and not run.experiment_id
 
 
 def messages_for(run: Run, state: RunState, events: Sequence[ev.Event]) -> list[Message]:
@@ -54,7 +54,7 @@ def _quoted(name: str) -> str:
     return f"“{line.translate(_NO_MARKUP)}”"
 
 
-async def deliver() -> None:
+async def deliver(_driver: object) -> None:
     await deliver_due(KIND, _send)
 
 

@@ -47,6 +47,14 @@ def _not_a_replay(run: Run) -> str | None:
     return "A replay never pauses. Fork it to stop at one of its steps." if run.trigger == Trigger.REPLAY else None
 
 
+def _not_a_trial(run: Run) -> str | None:
+    return (
+        "This run is part of an experiment, which alone controls it. Fork it to step through it."
+        if run.experiment_id
+        else None
+    )
+
+
 def _paused(run: Run) -> str | None:
     return None if run.status == Status.PAUSED else f"This run is {run.status}, not paused."
 
@@ -60,6 +68,8 @@ def _owner_is_active(run: Run) -> str | None:
 
 
 def _not_active(run: Run) -> str | None:
+    if run.experiment_id and run.status == Status.PAUSED:
+        return "This run's experiment is stopped, and needs it to continue. Delete the experiment instead."
     # A run that waits for a newer version cannot be aborted here.
     if run.status in ACTIVE and (run.driver or not run.needs_newer_version):
         return f"This run is {run.status}. Abort it first."
@@ -87,12 +97,12 @@ def _is_a_replay(run: Run) -> str | None:
 
 
 _OWNER_RULES: dict[Action, list[Rule]] = {
-    Action.PAUSE: [_not_ended, _not_a_replay],
-    Action.RESUME: [_not_ended, _paused, _not_waiting_for_an_answer, _owner_is_active],
-    Action.STEP: [_not_ended, _paused, _not_waiting_for_an_answer, _owner_is_active],
+    Action.PAUSE: [_not_ended, _not_a_trial, _not_a_replay],
+    Action.RESUME: [_not_ended, _not_a_trial, _paused, _not_waiting_for_an_answer, _owner_is_active],
+    Action.STEP: [_not_ended, _not_a_trial, _paused, _not_waiting_for_an_answer, _owner_is_active],
     Action.ABORT: [_not_ended],
-    Action.BREAKPOINTS: [_not_ended, _not_a_replay],
-    Action.EDIT: [_not_ended, _paused, _not_waiting_for_an_answer],
+    Action.BREAKPOINTS: [_not_ended, _not_a_trial, _not_a_replay],
+    Action.EDIT: [_not_ended, _not_a_trial, _paused, _not_waiting_for_an_answer],
     Action.MARK: [],
     Action.DELETE: [_not_active],
 }

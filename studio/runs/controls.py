@@ -20,7 +20,7 @@ from studio.refusals import Conflict, Invalid, NotFound
 from studio.runs.access import runtime_refusals
 from studio.runs.actions import Action, check
 from studio.runs.live.notices import announce_on_commit
-from studio.runs.models import Control, InputRequest, Run, Status
+from studio.runs.models import ACTIVE, Control, InputRequest, Run, Status
 from studio.runs.quota import check_can_resume
 from studio.runs.schemas import BreakpointsRequest
 from studio.runs.signals import run_ended
@@ -39,14 +39,25 @@ def pause(run: Run, user: User) -> Run:
     """Once this has returned, no further step starts."""
     with _locked(run) as run:
         check(run, Action.PAUSE)
-        if run.status != Status.PAUSED:
+        return request_pause(run, user)
+
+
+def request_pause(run: Run, user: User) -> Run:
+    """Also for an experiment's runs, which people cannot pause one by one."""
+    with _locked(run) as run:
+        if run.status in ACTIVE:
             _control(run, user, Control.Action.PAUSE, pause_request="requested")
     return run
 
 
-@runtime_refusals()
 def resume(run: Run, user: User, *, at: str | None = None, stepping: bool = False) -> Run:
     check(run, Action.STEP if stepping else Action.RESUME)
+    return go_on(run, user, at=at, stepping=stepping)
+
+
+@runtime_refusals()
+def go_on(run: Run, user: User, *, at: str | None = None, stepping: bool = False) -> Run:
+    """Also for an experiment's runs."""
     log = Log(load_outline(run))
     check_can_resume(run, log.state, finishing_step=at is None)
     pausing.resume(log, at, user.username)
@@ -69,7 +80,8 @@ def abort(run: Run, user: User) -> Run:
             close_attempts(log, catalog(), "aborted")
             endings.abort(log)
             _append(run, log)
-            transaction.on_commit(lambda: run_ended.send_robust(Run, run_id=run.id))
+            if not run.experiment_id:
+                transaction.on_commit(lambda: run_ended.send_robust(Run, run_id=run.id))
     return run
 
 

@@ -37,6 +37,7 @@ class Trigger(models.TextChoices):
     API = "api"
     FORK = "fork"
     REPLAY = "replay"
+    EXPERIMENT = "experiment"
 
 
 class ImportedFrom(models.TextChoices):
@@ -56,6 +57,9 @@ class RunQuerySet(models.QuerySet["Run"]):
     def without_imported_traces(self) -> Self:
         return self.exclude(imported_from=ImportedFrom.TRACE)
 
+    def outside_experiments(self) -> Self:
+        return self.filter(experiment_id="")
+
     def in_known_format(self) -> Self:
         return self.filter(log_format__lte=FORMAT)
 
@@ -71,7 +75,7 @@ def newer_format_message(log_format: int) -> str:
 def _newest_first(*within: str) -> list[str]:
     """An index for lists. It ends with the other filters' columns, so that a run is ruled out without being read."""
     filters = ("user", "ladder_id", "version_number", "status", "starred")
-    return [*within, "-created_at", "-id", *(column for column in filters if column not in within)]
+    return [*within, "experiment_id", "-created_at", "-id", *(column for column in filters if column not in within)]
 
 
 class Run(models.Model):
@@ -81,6 +85,13 @@ class Run(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="runs", db_index=False)
     trigger = models.CharField(max_length=40, choices=Trigger)
     parent = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="children")
+    experiment_id = models.CharField(
+        max_length=40,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="Of the experiment that it is a trial or judge in.",
+    )
     live = models.BooleanField(default=False, help_text="A replay that may call the provider.")
     dry_run = models.BooleanField(default=False)
     shared = models.BooleanField(default=False)
@@ -235,13 +246,12 @@ class Run(models.Model):
         return self.dry_run or (self.trigger == Trigger.REPLAY and not self.live)
 
     def is_owners_ladder(self, ladder_id: str) -> bool:
-        """Whether its owner wrote a ladder in its log. One from a file has no author; an import may claim any."""
-        is_saved = ladder_id.startswith("@")
-        return not self.imported_from and (not is_saved or ladder_id.startswith(f"@{self.user.username}/"))
+        """Whether its owner wrote a ladder in its log. An import may claim any."""
+        return not self.imported_from and self.user.is_author_of(ladder_id)
 
     @property
     def writes_stored_slates(self) -> bool:
-        return not self.dry_run and self.trigger not in (Trigger.FORK, Trigger.REPLAY)
+        return not self.dry_run and self.trigger not in (Trigger.FORK, Trigger.REPLAY, Trigger.EXPERIMENT)
 
 
 class RunInput(models.Model):

@@ -63,10 +63,6 @@ class RunRequest(StrictWire, RunOptions):
         return self.inputs
 
     @property
-    def options(self) -> RunOptions:
-        return RunOptions(**{name: getattr(self, name) for name in RunOptions.model_fields})
-
-    @property
     def controls(self) -> Controls:
         return Controls(**{name: value for name, value in self if name in Controls.model_fields})
 
@@ -132,6 +128,7 @@ class RunOut(Wire):
     user: str
     trigger: str
     parent: str | None
+    experiment: str | None = Field(description="The id of the experiment that it is a trial or a judge in.")
     status: Status
     waiting: bool = Field(description="No runner has a slot for it yet.")
     on_hold: str | None = Field(
@@ -194,6 +191,7 @@ class RunOut(Wire):
             "name": run.title,
             "user": run.user.username,
             "parent": run.parent_id,
+            "experiment": run.experiment_id or None,
             "waiting": active and not run.driver,
             "on_hold": _on_hold(run),
             "input": run.input_start,

@@ -64,7 +64,8 @@ def on_driver_started(**_: object) -> None:
     global _this_worker
     # With workers, no other process has a driver that takes runs.
     _this_worker = f"{socket.gethostname()}:{os.getpid()}" if settings.RUNNER == "workers" else None
-    missing = Run.objects.filter(status__in=ENDED, trace_file=None).without_imported_traces().in_known_format()
+    runs = Run.objects.outside_experiments().without_imported_traces().in_known_format()
+    missing = runs.filter(status__in=ENDED, trace_file=None)
     for run_id in list(missing.values_list("id", flat=True)):
         try:
             write_trace(run_id)

@@ -15,7 +15,17 @@ from runtime.engine.state.log import T
 from runtime.engine.steps.effort import off_the_loop
 from runtime.engine.steps.prompts import Prompt
 from runtime.engine.tools import asking
-from runtime.events import Message, NodeComplete, NodeFailed, NodeOrigin, NodeStart, RunError, Token, TurnComplete
+from runtime.events import (
+    Message,
+    ModelReply,
+    NodeComplete,
+    NodeFailed,
+    NodeOrigin,
+    NodeStart,
+    RunError,
+    Token,
+    TurnComplete,
+)
 from runtime.ladder.matching import json_effort
 from runtime.providers.endings import ending_of
 from runtime.providers.port import FunctionCall, JsonObject, Usage
@@ -34,6 +44,8 @@ class NodeCall:
         self.worst_case = route.worst_case(self.request)
         self.objection: str | None = None
         """Set by a source that leaves the call unanswered because the host objects to it."""
+        self.share_key: str | None = None
+        """Set by a source that wants the reply to be found again."""
         self.prompt, self._resources = prompt, resources
         self._place = visit.place | {"node_number": node.number, "turn": node.turn}
 
@@ -78,7 +90,7 @@ class NodeCall:
     ) -> None:
         """End the turn with the fields of a `ModelReply`. Tool calls, or JSON that needs repair, lead to another."""
         reply |= self._place | {"provider": self.route.provider_name, "model": self.route.model}
-        reply |= {"attempts": self.node.attempts, "kind": self.visit.kind}
+        reply |= {"attempts": self.node.attempts, "kind": self.visit.kind, "share_key": self.share_key}
         # A call that was cut off may look whole, and must not run.
         is_cut = ending_of(reply["finish_reason"], output) == "cut"
         if not is_cut and (calls := await self._tool_calls_in(output, function_calls)):
@@ -109,6 +121,14 @@ class NodeCall:
         """A whole attempt with no provider."""
         self.start()
         await self.complete_for_free(output, **reply)
+
+    async def repeat(self, reply: ModelReply, **details: Any) -> None:
+        """A whole attempt that gives what the model said in another run."""
+        if isinstance(reply, TurnComplete) and reply.tool_calls:
+            functions = [asked.function for asked in reply.tool_calls if asked.function]
+            details |= {"function_calls": functions, "reasoning": reply.reasoning}
+        said = reply.reply if isinstance(reply, NodeComplete) and reply.reply else reply.output
+        await self.answer_for_free(said, finish_reason=reply.finish_reason, reused=True, **details)
 
     async def complete_for_free(self, output: str, duration_ms: int = 0, **reply: Any) -> None:
         if output:

@@ -30,6 +30,7 @@ class LiveDebugger:
     """Pauses a run where its controls ask."""
 
     can_ask = True
+    simulates_tools = False
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal

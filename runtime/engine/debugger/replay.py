@@ -72,13 +72,8 @@ class RecordedReplies:
     async def _repeat(self, call: NodeCall, recorded: RecordedCall) -> None:
         self._used.add(recorded)
         match outcome := recorded.outcome:
-            case ev.TurnComplete() if outcome.tool_calls:
-                functions = [asked.function for asked in outcome.tool_calls if asked.function]
-                again = {"function_calls": functions, "reasoning": outcome.reasoning}
-                await call.answer_for_free(outcome.output, **again, finish_reason=outcome.finish_reason, reused=True)
             case ev.ModelReply():
-                reply = outcome.reply if isinstance(outcome, ev.NodeComplete) and outcome.reply else outcome.output
-                await call.answer_for_free(reply, finish_reason=outcome.finish_reason, reused=True)
+                await call.repeat(outcome)
             case ev.NodeFailed():
                 call.start()
                 call.fail(outcome.message)
@@ -116,7 +111,7 @@ class ReplayDebugger:
     def __init__(self, recording: Recording, replies: RecordedReplies, catalog: Catalog) -> None:
         self._recording, self._replies, self._catalog = recording, replies, catalog
         self._refused_through = 0
-        self.can_ask = False
+        self.can_ask = self.simulates_tools = False
 
     def before(self, log: Log, action: Action) -> bool:
         if self._halt(log):

@@ -22,6 +22,7 @@ from runtime.tools.python import PythonSandbox
 _LOCAL_RULES = ToolRules(read_only=True)
 """What stays inside a node can always be done again."""
 _INTERRUPTED = "The studio stopped while this call was running."
+_SIMULATED = "This is an experiment, so the call was not run and had no effect."
 
 
 class ToolEvents:
@@ -102,7 +103,10 @@ class ToolCalls:
         except ToolUnavailableError as unavailable:
             return None if must_wait else self._not_sent(events, spec, unavailable, again=use.may_have_had_effect)
         doubt = self._doubt_about(use, events.key)
-        if reason := self._why_ask(use, rules, doubt) or ("breakpoint" if stops else None):
+        reason = self._why_ask(use, rules, doubt) or ("breakpoint" if stops else None)
+        if self._debugger.simulates_tools and (reason or not rules.read_only):
+            return events.finish(ev.ToolOutcome(arguments=use.arguments, output=_SIMULATED, not_run=True))
+        if reason:
             if self._debugger.can_ask:
                 return events.ask(reason, spec, doubt)
             return events.refuse("This call needs a person's approval, which a replay cannot wait for. It was not run.")

@@ -27,7 +27,7 @@ class Builtin:
     def __init__(self, directory: Path, *, output_limit: int = 256, calls_at_once: int = 5) -> None:
         self.output_limit = output_limit
         self._directory = directory
-        self._calls_at_once = calls_at_once
+        self.calls_at_once = calls_at_once
         self._threads = ThreadPoolExecutor(calls_at_once, "builtin")
         self._loadings: dict[BuiltinModel, _Loading] = {}
 
@@ -81,7 +81,7 @@ class Builtin:
             )
         loading = self._loadings.get(model)
         if loading is None or loading.failed:
-            loading = self._loadings[model] = _Loading(model, self._directory / model.name, self._calls_at_once)
+            loading = self._loadings[model] = _Loading(model, self._directory / model.name, self.calls_at_once)
         return await loading.wait(listener)
 
 

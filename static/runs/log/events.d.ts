@@ -252,6 +252,8 @@ export interface ModelReply extends Bill {
   durationMs: number;
   firstTokenMs: number | null;
   reused: boolean;
+  shareKey?: string | null;
+  original?: Original | null;
   thinking?: string;
 }
 
@@ -341,6 +343,13 @@ export interface Operation {
   value: unknown;
   key: string | null;
   metatag: string | null;
+}
+
+export interface Original {
+  runId: string;
+  experimentId: string;
+  costUsd: number | null;
+  durationMs: number;
 }
 
 export interface OutputEdit {

@@ -1,11 +1,11 @@
 """Which process holds which run. Every claim raises the run's epoch, which shuts out whoever held it before."""
 
-from collections import Counter, deque
-from collections.abc import Callable
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Count, F, QuerySet, Window
+from django.db.models import Count, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.utils import timezone
 
@@ -16,6 +16,10 @@ from studio.runs.driving.locks import AdvisoryLock, driver_transaction, terminat
 from studio.runs.models import ACTIVE, Heartbeat, Run, RunQuerySet, Status
 
 PAUSE_IF_INTERRUPTED_FOR = timedelta(minutes=10)
+SHARE_FOR_TRIALS = 0.75
+
+Queues = dict[int, deque[tuple[datetime, str]]]
+"""By user, when each waiting run was made, and its id."""
 
 
 def held_by(driver: str) -> QuerySet[Run]:
@@ -141,22 +145,29 @@ def _to_abort(process: DriverProcess) -> QuerySet[Run]:
 
 
 def _next_in_queue(process: DriverProcess) -> list[str]:
-    """Each free slot goes to the user with the fewest runs in progress, and to their oldest run."""
+    """Each free slot goes to the user with the fewest runs in progress, and to their oldest run.
+
+    An experiment's runs come after all others, and leave a quarter of the slots free for those.
+    """
     held = Run.objects.filter(status=Status.RUNNING).exclude(driver="").order_by()
     running = Counter(dict(held.values_list("user").annotate(Count("id"))))
-    queues: dict[int, deque[tuple[datetime, str]]] = {}
     full = [user for user, count in running.items() if count >= settings.RUNS_AT_ONCE_PER_USER]
     admitted = crashes.admitted(_waiting(process).exclude(user__in=full), beside=held_by(process.id))
-    ranked = admitted.annotate(place=Window(RowNumber(), partition_by="user", order_by="created_at"))
+    queued = admitted.annotate(is_trial=~Q(experiment_id=""))
+    ranked = queued.annotate(place=Window(RowNumber(), partition_by=["user", "is_trial"], order_by="created_at"))
     front = ranked.filter(place__lte=settings.RUNS_AT_ONCE_PER_USER).order_by("created_at")
-    for user, created_at, run_id in front.values_list("user", "created_at", "id"):
-        queues.setdefault(user, deque()).append((created_at, run_id))
-    chosen = []
-    for _ in range(settings.RUNS_AT_ONCE - running.total()):
-        eligible = [user for user, queue in queues.items() if queue and running[user] < settings.RUNS_AT_ONCE_PER_USER]
-        if not eligible:
-            break
+    others: Queues = defaultdict(deque)
+    trials: Queues = defaultdict(deque)
+    for user, is_trial, created_at, run_id in front.values_list("user", "is_trial", "created_at", "id"):
+        (trials if is_trial else others)[user].append((created_at, run_id))
+    return [*_take_turns(others, running, 1), *_take_turns(trials, running, SHARE_FOR_TRIALS)]
+
+
+def _take_turns(queues: Queues, running: Counter[int], share: float) -> Iterator[str]:
+    in_all, per_user = (max(1, int(share * limit)) for limit in (settings.RUNS_AT_ONCE, settings.RUNS_AT_ONCE_PER_USER))
+    while running.total() < in_all and (
+        eligible := [user for user, queue in queues.items() if queue and running[user] < per_user]
+    ):
         user = min(eligible, key=lambda user: (running[user], queues[user][0]))
         running[user] += 1
-        chosen.append(queues[user].popleft()[1])
-    return chosen
+        yield queues[user].popleft()[1]

@@ -44,7 +44,7 @@ class Driver:
         self._process = DriverProcess(is_command=is_command)
         self._is_command = is_command
         self._writer = Writer(self._process.id)
-        self._resources = ProcessResources()
+        self.resources = ProcessResources()
         self._host = ProcessHost(self._process.id)
         self._claiming = not is_command
         self._held: dict[HeldRun, asyncio.Task[None]] = {}
@@ -55,11 +55,16 @@ class Driver:
         self._jobs: dict[Job, asyncio.Task[None]] = {}
         self._stopping = asyncio.Event()
 
+    @property
+    def id(self) -> str:
+        return self._process.id
+
     async def __aenter__(self) -> Self:
         self._process.start()
         feed().on_change.append(self._wake.set)
         self._background_tasks = [spawn(self._writer.run()), spawn(self._poll_forever())]
-        self._jobs = {job: spawn(job.repeat(self._stopping)) for job in JOBS}
+        jobs = (job for job in JOBS if job.in_commands or not self._is_command)
+        self._jobs = {job: spawn(job.repeat(self, self._stopping)) for job in jobs}
         self._background_tasks += self._jobs.values()
         if self._claiming:
             self._background_tasks.append(spawn(in_database(driver_started.send_robust, Driver)))
@@ -89,17 +94,21 @@ class Driver:
         with outages.suppressed():  # Then this process is found dead, as after a crash.
             await in_writer(claims.leave, self._process)
 
+    async def beat(self) -> None:
+        """What is reserved for a driver with no heartbeat yet would be taken by another."""
+        await in_writer(self._process.beat)
+
     async def drive(self, make_run: Callable[[str], Run]) -> Run:
         """Start driving the run that `make_run` stores under this driver's id."""
         async with self._poll_lock:
-            await in_writer(self._process.beat)
+            await self.beat()
             run = await in_database(make_run, self._process.id)
             await in_writer.with_retries(claims.reserve, self._process, run)
             self._start(run)
         return run
 
     def _start(self, run: Run) -> None:
-        held_run = HeldRun(run, self._writer, self._resources, self._host)
+        held_run = HeldRun(run, self._writer, self.resources, self._host)
         self._held[held_run] = task = spawn(self._drive(held_run))
         task.add_done_callback(lambda _: self._held.pop(held_run))
 

@@ -3,19 +3,25 @@
 import logging
 from collections.abc import Awaitable
 from contextlib import closing
+from functools import partial
+from typing import Protocol
+
+from django.utils.module_loading import import_string
 
 from runtime.engine.calls.billing import close_attempts
 from runtime.engine.debugger import pausing
 from runtime.engine.debugger.recording import Recording
 from runtime.engine.flow import endings
+from runtime.engine.ports import Journal
 from runtime.engine.runner import Runner
 from runtime.engine.state import RunState
-from runtime.engine.wiring import runner_for
+from runtime.engine.wiring import Ports, runner_for
 from runtime.events import Event, PipelineComplete, RunError
 from runtime.events.envelope import timestamp
 from studio.runs.driving.claims import held_by
 from studio.runs.driving.crashes import CRASHES_BEFORE_FAILURE
 from studio.runs.driving.host import ProcessHost, RunHost
+from studio.runs.driving.limits import SpendLimit
 from studio.runs.driving.ports import DatabaseJournal, DatabaseLibrary
 from studio.runs.driving.resources import ProcessResources, RunResources
 from studio.runs.driving.writer import RunLostError, Writer
@@ -27,6 +33,13 @@ from studio.runs.storage.threads import in_database, in_large_writer, in_writer
 INTERNAL_ERROR = "Internal error. The server's log has the details. Fork the run to continue."
 UNREADABLE = "The studio cannot read this run's log; the server's log may have the details. Start a new run."
 logger = logging.getLogger(__name__)
+
+
+class TrialPorts(Protocol):
+    @property
+    def cap(self) -> SpendLimit: ...
+
+    def adjust(self, journal: Journal, ports: Ports) -> Ports: ...
 
 
 class HeldRun:
@@ -64,13 +77,15 @@ class HeldRun:
 
     async def _drive(self, failure: str | None = None) -> None:
         run = self.run
-        host = RunHost(self._host, run)
+        trial = await in_database.with_retries(_load_trial, run) if run.experiment_id and not failure else None
+        host = RunHost(self._host, run, trial.cap if trial else None)
         await host.load()
         state, recording = await in_database.with_retries(_load, run, with_recording=failure is None)
         providers = host.catalog
         library, resources = DatabaseLibrary(run, state), RunResources(self._shared, run.user_id)
+        adjust = partial(trial.adjust, self.journal) if trial else None
         runner = self._runner = runner_for(
-            state, self.journal, library, providers, recording, resources, host, host.toolbox(state)
+            state, self.journal, library, providers, recording, resources, host, host.toolbox(state), adjust
         )
         held = self.journal.controls.pause_request == "recovered"
         if run.trigger == Trigger.REPLAY and (held or recording is None):
@@ -87,7 +102,7 @@ class HeldRun:
             runner.drain()
         with closing(resources):
             await runner.drive()
-        if state.ending:
+        if state.ending and not run.experiment_id:
             await in_database(run_ended.send_robust, Run, run_id=run.id)
 
     async def _fail(self) -> None:
@@ -111,6 +126,12 @@ class HeldRun:
         if run := await in_writer.with_retries(still_held.first):
             return run
         raise RunLostError
+
+
+def _load_trial(run: Run) -> TrialPorts:
+    """By its path, since experiments are built on runs."""
+    ports: TrialPorts = import_string("studio.experiments.ports.load_ports")(run)
+    return ports
 
 
 def _load(run: Run, *, with_recording: bool) -> tuple[RunState, Recording | None]:

@@ -1,25 +1,23 @@
-"""The engine's `Host` port: the operator's settings, and the daily quota that a user's runs share.
+"""The engine's `Host` port: the operator's settings, and the limits on spend that runs share.
 
 A run's reservations are the sum in its row's `reserved_usd`. That counts only while a process holds the run, so it
 ends with the process.
 """
 
 import asyncio
-from collections import defaultdict
 from decimal import Decimal
+from weakref import WeakValueDictionary
 
-from django.db.models import Sum
-
-from runtime.engine.calls.billing import rounded
 from runtime.engine.state import RunState
 from runtime.providers.catalog import Catalog
 from studio.accounts.models import User
 from studio.providers.catalog import why_unavailable
 from studio.runs.driving.claims import held_by
+from studio.runs.driving.limits import DailyQuota, SpendLimit
 from studio.runs.driving.locks import driver_transaction
 from studio.runs.driving.settings_cache import SettingsCache
 from studio.runs.driving.writer import RunLostError
-from studio.runs.models import Run, Status
+from studio.runs.models import Run
 from studio.runs.quota import spent_today, why_suspended
 from studio.runs.storage.threads import in_writer
 from studio.runs.waiting import set_within
@@ -42,7 +40,8 @@ class ProcessHost:
 
     def __init__(self, driver: str) -> None:
         self.settings = SettingsCache(driver)
-        self.queues: dict[int, QuotaQueue] = defaultdict(QuotaQueue)
+        self.queues: WeakValueDictionary[tuple[int, str], QuotaQueue] = WeakValueDictionary()
+        """By user and experiment, so that no other run waits behind a trial."""
 
     @property
     def is_reserving(self) -> bool:
@@ -50,16 +49,22 @@ class ProcessHost:
 
 
 class RunHost:
-    def __init__(self, shared: ProcessHost, run: Run) -> None:
-        self._settings, self._queue, self._run = shared.settings, shared.queues[run.user_id], run
-        self._spent = Decimal(0)
+    """A run with a `cap` belongs to an experiment. It pauses at a limit, where another would end at a ceiling."""
+
+    def __init__(self, shared: ProcessHost, run: Run, cap: SpendLimit | None = None) -> None:
+        self._settings, self._run = shared.settings, run
+        self._queue = shared.queues.setdefault((run.user_id, run.experiment_id), QuotaQueue())
+        self._quota = DailyQuota(run, lambda: self._user)
+        self._limits: list[SpendLimit] = [self._quota, cap] if cap else [self._quota]
+        self._pauses_at_limit = cap is not None
+        self._at_limit: str | None = None
         self._reserved: dict[int, Decimal] = {}
         """By the holder's id. Only the writer's thread uses it, which keeps the row's changes in order."""
 
     async def load(self) -> None:
         await self._settings.refresh(max_age=0)
-        if self.quota_left is not None and not self._run.is_free:
-            self._spent = await in_writer.with_retries(spent_today, self._user)
+        if self._quota.left is not None and not self._run.is_free:
+            self._quota.spent = await in_writer.with_retries(spent_today, self._user)
 
     async def refresh(self) -> None:
         await self._settings.refresh()
@@ -70,12 +75,12 @@ class RunHost:
 
     def objection(self, model: str | None = None) -> str | None:
         policy = self._settings.current.policy
-        return why_suspended(self._user) or (why_unavailable(model, self.catalog, policy) if model else None)
+        unavailable = why_unavailable(model, self.catalog, policy) if model else None
+        return why_suspended(self._user) or unavailable or self._at_limit
 
     @property
     def quota_left(self) -> Decimal | None:
-        limit = self._user.daily_spend_limit
-        return None if limit is None else max(limit - self._spent, Decimal(0))
+        return min((left for limit in self._limits if (left := limit.left) is not None), default=None)
 
     async def reserve(self, holder: object, amount: Decimal) -> bool:
         async with self._queue.first:
@@ -100,19 +105,14 @@ class RunHost:
 
     def _try_to_reserve(self, key: int, amount: Decimal) -> bool | None:
         """None while other reservations are in the way."""
-        run = self._run
-        with driver_transaction(run.driver):
-            # The lock on the user's row makes processes take turns.
-            user = User.objects.select_for_update(no_key=True).get(id=run.user_id)
-            others = user.runs.filter(status=Status.RUNNING).exclude(driver="").exclude(id=run.id)
-            # Before the bills, so that one which replaces its reservation meanwhile is not missed.
-            reserved = rounded(others.aggregate(sum=Sum("reserved_usd", default=0))["sum"])
-            self._spent, own = spent_today(user), self._reserved | {key: amount}
-            if (limit := user.daily_spend_limit) is not None:
-                if self._spent + amount > limit:
-                    return False
-                if self._spent + reserved + sum(own.values()) > limit:
-                    return None
+        own = self._reserved | {key: amount}
+        with driver_transaction(self._run.driver):
+            rooms = [(limit, room) for limit in self._limits if (room := limit.measure())]
+            for limit in (limit for limit, room in rooms if amount > room.left):
+                self._at_limit = limit.explain(amount) if self._pauses_at_limit else None
+                return False
+            if any(room.reserved + sum(own.values()) > room.left for _, room in rooms):
+                return None
             self._store(own)
         return True
 

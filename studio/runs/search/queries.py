@@ -13,7 +13,7 @@ from studio.accounts.models import User
 from studio.ladders.models import Ladder
 from studio.refusals import Invalid
 from studio.runs.access import run_id_of
-from studio.runs.models import COMPLETED_WITH_WARNINGS, DIVERGED, STOPPED, Run, RunQuerySet
+from studio.runs.models import COMPLETED_WITH_WARNINGS, DIVERGED, STOPPED, Run, RunQuerySet, Trigger
 from studio.runs.search.text_index import containing
 
 
@@ -41,6 +41,8 @@ class RunFilter(BaseModel):
     status: StatusFilter | None = Field(
         None, description="`stopped` finds runs that completed at a ceiling, and `diverged` replays that diverged."
     )
+    trigger: Trigger | None = Field(None, description="An experiment's runs are listed only for `experiment`.")
+    experiment: str | None = Field(None, description="The id of an experiment, for its trials and judges.")
     starred: bool | None = None
     warnings: bool | None = Field(None, description="Whether it completed with warnings or failed calls.")
     since: Moment | None = Field(None, description="The earliest start: a time or a date, in UTC unless it has a zone.")
@@ -63,6 +65,8 @@ class RunQuery(RunFilter):
 def matching_runs(user: User, wanted: RunFilter) -> RunQuerySet:
     columns = {
         "version_number": wanted.version,
+        "trigger": wanted.trigger,
+        "experiment_id": wanted.experiment,
         "starred": wanted.starred,
         "created_at__gte": wanted.since,
         "created_at__lte": wanted.until,
@@ -77,9 +81,10 @@ def matching_runs(user: User, wanted: RunFilter) -> RunQuerySet:
     if wanted.ladder:
         runs = runs.filter(_of_ladder(user, wanted.ladder))
     if text := (wanted.q or "").strip():
-        named = Q(id=run_id_of(text))
-        runs = runs.filter(named if Run.objects.managed_by(user).filter(named).exists() else containing(text))
-    return runs
+        if Run.objects.managed_by(user).filter(named := Q(id=run_id_of(text))).exists():
+            return runs.filter(named)
+        runs = runs.filter(containing(text))
+    return runs if wanted.experiment or wanted.trigger == Trigger.EXPERIMENT else runs.outside_experiments()
 
 
 def find_runs(user: User, query: RunQuery) -> tuple[list[Run], str | None]:

@@ -29,7 +29,7 @@ def run_list(request: SignedInRequest) -> HttpResponse:
         "error": error,
         "filters": urlencode(filters),
         "narrowed": filters.keys() - {"q", "status", "starred", "warnings"},
-        "paused": Run.objects.managed_by(user).filter(status=Status.PAUSED).count(),
+        "paused": Run.objects.managed_by(user).outside_experiments().filter(status=Status.PAUSED).count(),
         "statuses": get_args(StatusFilter),
         "ladders": Ladder.objects.filter(owner=user).order_by("name").values_list("name", flat=True)[:MAX_SUGGESTIONS],
         "users": User.objects.order_by("username").values_list("username", flat=True)[:MAX_SUGGESTIONS],

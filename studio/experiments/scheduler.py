@@ -1,0 +1,90 @@
+"""Moving experiments on. One process at a time schedules each, and works out all that is due from rows."""
+
+import asyncio
+import logging
+from contextlib import closing, suppress
+
+from django.db.models import Q
+
+from runtime.experiments.scorers import Scoring
+from runtime.tools.python import PythonSandbox
+from studio import outages
+from studio.experiments import controls
+from studio.experiments.feeding import Feeder
+from studio.experiments.models import Experiment
+from studio.experiments.rounds import Round
+from studio.refusals import Refusal
+from studio.runs.driving.driver import Driver
+from studio.runs.driving.resources import RunResources
+from studio.runs.live.feed import feed
+from studio.runs.models import Heartbeat
+from studio.runs.storage.threads import in_database
+from studio.runs.waiting import set_within
+
+SEARCH_SECONDS = 0.3
+POLL_SECONDS = 0.5
+GATHER_SECONDS = 0.02
+"""Runs that end within this of each other are settled in one transaction."""
+INTERNAL_ERROR = "Internal error. The server's log has the details."
+logger = logging.getLogger(__name__)
+
+
+async def schedule_all(driver: Driver) -> None:
+    """The job of each server and worker."""
+    tasks: dict[str, asyncio.Task[None]] = {}
+    async with asyncio.TaskGroup() as group:
+        while True:
+            tasks = {id: task for id, task in tasks.items() if not task.done()}
+            for id in await in_database.with_retries(_claim, driver.id, set(tasks)):
+                tasks[id] = group.create_task(schedule(driver, id))
+            await asyncio.sleep(SEARCH_SECONDS)
+
+
+def _claim(driver: str, scheduled: set[str]) -> list[str]:
+    free = Q(reserved_by=driver) | ~Q(reserved_by__in=Heartbeat.objects.values("driver"))
+    due = Experiment.objects.filter(free, needs_scheduler=True).order_by()
+    wanted = set(due.values_list("id", flat=True)) - scheduled
+    return [id for id in wanted if due.filter(id=id).update(reserved_by=driver)]
+
+
+async def schedule(driver: Driver, experiment_id: str, *, keep_runs: bool = False) -> None:
+    """Until there is nothing to do, or another process takes over. With `keep_runs`, no other drives its runs."""
+    changed = asyncio.Event()
+    feed().on_change.append(changed.set)
+    try:
+        await _schedule(driver, experiment_id, changed, driver.id if keep_runs else "")
+    except Exception:
+        logger.exception("Internal error in experiment %s.", experiment_id)
+        await in_database.with_retries(_give_up, experiment_id)
+    finally:
+        feed().on_change.remove(changed.set)
+
+
+async def _schedule(driver: Driver, experiment_id: str, changed: asyncio.Event, runs_reserved_by: str) -> None:
+    if (feeder := await in_database.with_retries(_feeder, experiment_id, runs_reserved_by)) is None:
+        return
+    with closing(RunResources(driver.resources, feeder.experiment.user_id)) as resources:
+        async with PythonSandbox() as sandbox:
+            scoring = Scoring(sandbox, resources, feeder.experiment.created_at)
+            while True:
+                with outages.suppressed():  # The round is made again from the rows.
+                    round = await in_database(Round, feeder, driver.id)
+                    await round.score(scoring)
+                    if not await in_database(round.store):
+                        return
+                    if round.has_more:
+                        continue
+                await set_within(changed, POLL_SECONDS)
+                await asyncio.sleep(GATHER_SECONDS)
+
+
+def _feeder(experiment_id: str, runs_reserved_by: str) -> Feeder | None:
+    experiment = Experiment.objects.select_related("user", "dataset").filter(id=experiment_id).first()
+    return Feeder.of(experiment, runs_reserved_by) if experiment else None
+
+
+def _give_up(experiment_id: str) -> None:
+    for experiment in Experiment.objects.filter(id=experiment_id):
+        with suppress(Refusal):
+            controls.stop(experiment, experiment.user, INTERNAL_ERROR)
+        Experiment.objects.filter(id=experiment_id, status=Experiment.Status.STOPPED).update(needs_scheduler=False)
