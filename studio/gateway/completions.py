@@ -1,7 +1,7 @@
 """POST .../chat/completions: start a run, and follow its log for as long as the caller waits."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Coroutine, Iterator
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
 from contextlib import aclosing, suppress
 from functools import partial
 from typing import Any
@@ -24,6 +24,7 @@ from studio.runs.live.feed import feed
 from studio.runs.live.guard import wait_until_access_is_lost
 from studio.runs.live.tail import RunDeletedError
 from studio.runs.models import ACTIVE, ENDED, Run, Status, Trigger
+from studio.runs.schemas import RunRequest
 from studio.runs.starting import prepare_run
 from studio.runs.storage.threads import in_database
 from studio.web.concurrency import stream_slots
@@ -76,13 +77,18 @@ def _start(user: User, body: bytes, ladder: str | None, key: str | None) -> tupl
     except ValueError as error:
         raise NotFound(f"{error} GET /v1/models lists the ladders.") from None
     asked = {name: value for name, value in given.items() if name not in _DELIVERY_KEYS}
-    if not chat.stream and not request.dry_run:
-        _refuse_if_it_asks(user, request.ladder)
-    run = start_once(user, key, [ladder, asked], partial(prepare_run, user, request, Trigger.API))
+    run = start_once(user, key, [ladder, asked], partial(_prepare, user, request, streamed=chat.stream))
     if run.status not in ENDED and not run.driver and run.needs_newer_version:
         raise OpenAIError(409, run.needs_newer_version, code="newer_log")
     # The run has the messages now, and a stream may stay open for days.
     return chat.model_copy(update={"messages": []}), run
+
+
+def _prepare(user: User, request: RunRequest, *, streamed: bool) -> Callable[[], Run]:
+    """Only for a new run: a retry gets its run whatever has become of the ladder."""
+    if not streamed and not request.dry_run:
+        _refuse_if_it_asks(user, request.ladder)
+    return prepare_run(user, request, Trigger.API)
 
 
 def _refuse_if_it_asks(user: User, ladder: str) -> None:

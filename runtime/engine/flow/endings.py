@@ -122,8 +122,11 @@ def _stopping_place(instance: Instance) -> dict[str, Any]:
 
 
 def _best_output(state: RunState) -> tuple[str, Node] | tuple[None, None]:
-    if (answer := state.top.answer) is not None:
-        return state.top.ladder.exit, answer
+    instance = state.top
+    if state.asks_people:  # What was handed off may have been rejected in the ladder that took it.
+        instance = next((each for each in state.stack if not each.handing_off), state.instance)
+    if (answer := instance.answer) is not None:
+        return instance.ladder.exit, answer
     for visit in () if state.asks_people else reversed(state.history.values()):
         if visit.survivors and not (visit.step.gate and visit.step.gate.expects_score):
             return visit.step.id, visit.survivors[0]

@@ -180,7 +180,7 @@ def _gives_the_answer(instance: Instance, visit: Visit) -> bool:
     return (
         visit.loop == instance.max_loops - 1
         and last.id in (step.id, visit.group_id)
-        and not any(sibling.dynamic for sibling in siblings)
+        and not any(sibling.dynamic or sibling.type == "ask" for sibling in siblings)
         and not any(isinstance(action, JumpAction) for member in (step, *siblings) for action in member.actions)
     )
 

@@ -1,3 +1,5 @@
+import uuid
+
 import openai
 import pytest
 
@@ -62,3 +64,21 @@ def test_a_rejected_text_never_reaches_the_caller(alice, ask, provider, exit, ac
         with pytest.raises(openai.APIError) as raised:
             chunks.extend(stream)
     assert "rude" not in repr([chunks, raised.value.body])
+
+
+def test_a_timeout_gives_the_caller_no_text(ask, provider):
+    provider.on("DRAFT", "rude")
+    chunks, source = [], reviewed("draft") + "    timeout: 0.1s"
+    with ask(source, stream=True) as stream, pytest.raises(openai.APIError, match="no answer in time"):
+        chunks.extend(stream)
+    assert "rude" not in repr(chunks)
+
+
+def test_a_retry_gets_its_answer_whole_even_if_the_ladder_is_gone(alice, client, provider):
+    ladder, key = alice.save(reviewed()), {"Idempotency-Key": str(uuid.uuid4())}
+    request = {"model": ladder, "messages": [{"role": "user", "content": "hello"}], "extra_headers": key}
+    with client.chat.completions.create(**request, stream=True) as stream:
+        run = stream.response.headers["x-run-id"]
+    answer(alice, run, 1, text="kind")
+    alice.delete(f"/api/ladders/{ladder.rpartition('/')[2]}").raise_for_status()
+    assert client.chat.completions.create(**request).choices[0].message.content == "kind"
