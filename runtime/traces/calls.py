@@ -63,6 +63,10 @@ class CallRecord:
     """A fork's parent made it."""
     pruned: bool = False
     pruned_reason: str | None = None
+    answer: ev.RequestAnswered | None = field(default=None, repr=False)
+    """To an ask step's question."""
+    rejected: bool = False
+    """A person turned its output down or, for an ask step, its output is the reason for that."""
     superseded: bool = False
     """The step recursed, and its child's answer took the place of this output."""
     edited: tuple[Edited, ...] = ()
@@ -98,7 +102,7 @@ class CallRecord:
 
     @property
     def survives(self) -> bool:
-        return self.output is not None and not self.pruned
+        return self.output is not None and not (self.pruned or self.rejected)
 
     @property
     def duration_ms(self) -> int | None:
@@ -124,6 +128,8 @@ class CallGatherer:
         self._keeps_prompts = prompts
         self._pieces: dict[str, str] = {}
         self._instances: dict[str, ev.PipelineStart] = {}
+        self._latest_at_depth: dict[int, str] = {}
+        self._answers: dict[tuple[str, str], ev.RequestAnswered] = {}
         self._steps: dict[tuple[str, str], ev.StepStart] = {}
         self._visits: dict[tuple[str, int, str, int | None], dict[int, CallRecord]] = {}
         self._tool_calls: dict[str, ToolCallRecord] = {}
@@ -133,6 +139,7 @@ class CallGatherer:
         match data := event.data:
             case ev.PipelineStart():
                 self._instances[event.instance_id] = data.model_copy(update={"inputs": {}, "program": None})
+                self._latest_at_depth[data.depth] = event.instance_id
             case ev.RunChanged(program=ev.Program() as program):
                 self._change_ladder(event.run_id, program)
             case ev.StepStart():
@@ -145,6 +152,10 @@ class CallGatherer:
                 self._tool_calls[data.call_id].start(data, event.time)
             case ev.ToolResult():
                 self._tool_calls[data.call_id].finish(data, event.time)
+            case ev.RequestAnswered():
+                self._answers[event.instance_id, data.step_id] = data
+            case ev.NodeComplete(rejected=True):
+                self._reject(self._nodes(event, data)[data.node_number], data, event.time)
             case ev.Bill():
                 _bill(self._nodes(event, data)[data.node_number], data, event.time)
             case ev.NodeFailed():
@@ -197,6 +208,7 @@ class CallGatherer:
             provider=data.provider,
             model=data.model,
             started_at=event.time,
+            answer=self._answers.pop((event.instance_id, data.step_id), None) if data.kind == "ask" else None,
             edited=("prompt",) if (instance.ladder_id, data.step_id) in self._edited_prompts else (),
             message_pieces=self._split(data) if self._keeps_prompts else (),
             tools=data.tools if self._keeps_prompts else (),
@@ -209,6 +221,14 @@ class CallGatherer:
             record = ToolCallRecord(call_id=asked.call_id, turn=reply.turn, tool=asked.tool, arguments=asked.arguments)
             self._tool_calls[asked.call_id] = record
             call.tool_calls.append(record)
+
+    def _reject(self, question: CallRecord, reply: ev.NodeComplete, at: datetime) -> None:
+        _bill(question, reply, at)
+        question.rejected = True
+        for origin in reply.withheld:
+            place = self._latest_at_depth[origin.depth], origin.loop_index, origin.step_id, origin.visit
+            if call := self._visits.get(place, {}).get(origin.node_number):
+                call.rejected = True
 
     def _split(self, data: ev.NodeStart) -> tuple[tuple[Role, tuple[str, ...]], ...]:
         """In pieces, so that an input that a thousand prompts repeat is held once."""
@@ -232,7 +252,7 @@ class CallGatherer:
         if not (call := nodes.get(edit.node_number)):
             return  # A skipped node can be given an output too, but it made no call.
         if isinstance(edit, ev.OutputEdit):
-            call.output = edit.output
+            call.output, call.rejected = edit.output, False
         else:
             call.pruned, call.pruned_reason = (
                 not edit.survives,

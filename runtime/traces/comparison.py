@@ -127,7 +127,7 @@ class CallPair:
             "results": any((a.status, a.output) != (b.status, b.output) for a, b in same_tool),
             "status": run.status != other.status,
             "output": run.output != other.output,
-            "verdict": run.pruned != other.pruned,
+            "verdict": (run.pruned, run.rejected) != (other.pruned, other.rejected),
         }
         return [name for name, differs in differs.items() if differs]
 
@@ -272,6 +272,8 @@ def _read(events: Iterable[ev.Event]) -> Side:
 def _setup_of(state: RunState, step_id: str) -> StepSetup:
     """The model and the message format are left out, since the calls show them."""
     step = state.instance.visit_of(step_id).step
+    if step.type == "ask":
+        return StepSetup(step.model_dump(mode="json", include={"question", "approve", "choices", "timeout"}), None)
     if not step.calls_model:
         return StepSetup({}, step.code)
     settings = settings_of(state, step).model_dump(mode="json", exclude={"model", "message_format"})

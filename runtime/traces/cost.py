@@ -102,7 +102,8 @@ def run_cost(events: Iterable[ev.Event], by: Breakdown) -> RunCost:
         }[by]
 
     own = [call for call in gatherer.calls if not call.inherited]
-    return RunCost(rows_of((key(call), cost_of(call)) for call in own), _tool_rows(own))
+    listed = (call for call in own if call.kind != "ask" or by not in ("model", "provider"))  # A person is neither.
+    return RunCost(rows_of((key(call), cost_of(call)) for call in listed), _tool_rows(own))
 
 
 def _tool_rows(calls: Iterable[CallRecord]) -> list[ToolRow]:

@@ -38,7 +38,7 @@ def run_examples(events: Iterable[ev.Event]) -> Iterator[Example]:
 
 
 def call_examples(events: Iterable[ev.Event], run_id: str) -> Iterator[Example]:
-    """The conversation and the output of each model's node that has an output and was not pruned."""
+    """The conversation and the output of each model's node that has an output and was neither pruned nor rejected."""
     for call in calls_of(events):
         if call.kind == "model" and call.survives and call.output:
             about = {

@@ -23,7 +23,14 @@ NUMBER_COLUMNS = ("Node", "Attempts", "Time", "Working time", "Cost")
 FREE_TEXT = ("Ladder", "Step", "Kind", "Worker", "Input", "Output")
 """The columns that may be cut short. An id must stay whole, to be copied."""
 WIDE_TERMINAL, OPTIONAL_COLUMNS = 110, ("Started (UTC)", "Input")
-STATUS_STYLES = {"completed": "green", "failed": "red", "aborted": "red", "paused": "yellow", "pruned": "yellow"}
+STATUS_STYLES = {
+    "completed": "green",
+    "failed": "red",
+    "aborted": "red",
+    "paused": "yellow",
+    "pruned": "yellow",
+    "rejected": "yellow",
+}
 
 
 def print_runs(stdout: OutputWrapper, runs: Iterable[Run]) -> None:
@@ -80,7 +87,7 @@ def _call_row(call: CallRecord) -> Sequence[str]:
     return (
         ", ".join(str(part) for part in (call.step_id, *places) if part),
         str(call.node_number),
-        "pruned" if call.pruned else call.status,
+        "pruned" if call.pruned else "rejected" if call.rejected else call.status,
         str(call.attempts),
         duration(call.duration_ms),
         "inherited" if call.inherited else "reused" if call.reused else cost,

@@ -182,6 +182,7 @@ def _notes(call: CallRecord, *, gave_answer: bool) -> str | None:
     notes = (
         gave_answer and GAVE_THE_ANSWER,
         call.pruned and f"Was pruned: {(call.pruned_reason or '').rstrip('.')}.",
+        _verdict(call),
         call.edited and f"Was edited by hand: {', '.join(call.edited)}.",
         call.estimated and "Its usage is estimated.",
         call.reused and "Reused a recorded reply.",
@@ -189,6 +190,15 @@ def _notes(call: CallRecord, *, gave_answer: bool) -> str | None:
         call.finish_reason == "length" and "Stopped at the output limit.",
     )
     return " ".join(note for note in notes if isinstance(note, str)) or None
+
+
+def _verdict(call: CallRecord) -> str | None:
+    if (answer := call.answer) is None:
+        return "Was rejected by a person." if call.rejected else None
+    if answer.timed_out:
+        return "Got no answer in time."
+    said = f"{'rejected' if answer.reject else 'answered'} by {answer.by or 'a person'}"
+    return f"Repeats a question that was {said}." if answer.reused else f"Was {said}."
 
 
 def _cost(calls: list[CallRecord], eur_per_usd: Decimal) -> dict[str, Any]:

@@ -59,6 +59,7 @@ class ComparedCall(FromAttributes):
     error: str | None
     pruned: bool
     pruned_reason: str | None
+    rejected: bool = Field(description="A person turned its output down or, for an ask step, the question.")
     edited: list[str]
     inherited: bool
     reused: bool
@@ -100,7 +101,7 @@ class ComparedStep(FromAttributes):
     state: StepState
     run: ComparedTotal | None
     other: ComparedTotal | None
-    settings: list[ComparedSetting] = Field(description="The step's model settings that differ.")
+    settings: list[ComparedSetting] = Field(description="The step's model settings, or an ask step's, that differ.")
     nodes: list[ComparedNode]
 
     @classmethod

@@ -88,6 +88,21 @@ def test_an_unfinished_run_asks_again_after_import(api_as, owner, last, reason):
     assert asyncio.run(resume(FakeShop("never"))) == ([reason], [])
 
 
+def test_a_question_is_asked_again_after_import_and_its_answer_is_kept(owner):
+    async def answer(events):
+        (run := LibraryRun(events, FakeProvider().catalog)).resume()
+        (await finished(run)).answer(run.state.requests[0].request_id, by="bob", text=LONG)
+        return (await finished(run)).log
+
+    waiting = asyncio.run(FakeProvider().play("exit: a\nsteps: [{ id: a, type: ask, question: Why? }]"))
+    run = import_file(owner, as_file(taken_out(stored(owner, waiting.log)))).run
+    assert (run.pause_reason, run.requests.count()) == ("recovered", 0)
+    events = asyncio.run(answer(list(read_events(run.id))))
+    run.delete()
+    run = import_file(owner, as_file(taken_out(stored(owner, events)))).run
+    assert (run.output, run.calls) == (LONG, 0)
+
+
 def test_a_run_that_has_yet_to_hand_off_will_ask_too(owner):
     source = "exit: a\nsteps: [{ id: a, systemPrompt: A, then: { jump: { ladderId: local/payer, stepId: a } } }]"
     paused = asyncio.run(FakeProvider().play(source, breakpoints=[{"stepId": "a"}]))
