@@ -1,8 +1,12 @@
 """Answering a run's requests on a terminal."""
 
+import sys
+import termios
 from contextlib import suppress
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.input import create_input
+from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.output import create_output
 from rich.console import Console
 from rich.text import Text
@@ -29,6 +33,7 @@ class Asker:
         """Until it has an answer. Ctrl-C aborts the run, and Ctrl-D leaves the request to be answered elsewhere."""
         with suppress(EOFError, Conflict, NotFound):  # The log tells what came first.
             row = await in_database(self._answerable, request)
+            _discard_typed_keys()
             self._show(request)
             try:
                 while not await self._accepted(row, await self._answer_to(request)):
@@ -95,6 +100,12 @@ class Asker:
         output = create_output(self._console.file)  # type: ignore[arg-type]
         session: PromptSession[str] = PromptSession(output=output, interrupt_exception=_InterruptedError)
         return await session.prompt_async(prompt, default=text, multiline=multiline, handle_sigint=False)
+
+
+def _discard_typed_keys() -> None:
+    """What was typed before a request was shown must not answer it."""
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    clear_typeahead(create_input())
 
 
 def _options_for(request: RequestOpened) -> dict[str, str]:
