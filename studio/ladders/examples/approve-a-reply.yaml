@@ -2,6 +2,7 @@
 name: Approve a reply
 description: Drafts a reply, waits for a person to approve or edit it, and drafts again with their reason if they reject it.
 exit: review
+trace: { mode: "off" } # so that OpenAI callers never see a draft that was rejected
 
 steps:
   - id: draft
