@@ -45,6 +45,7 @@ api = NinjaAPI(
 api.add_router("", "studio.accounts.api.router")
 api.add_router("", "studio.ladders.api.router")
 api.add_router("", "studio.slates.api.router")
+api.add_router("", "studio.datasets.api.router")
 api.add_router("", "studio.costs.api.router")
 api.add_router("", "studio.traces.api.router")
 api.add_router("", "studio.experiments.api.router")

@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("studio.tools.urls")),
     path("", include("studio.ladders.urls")),
     path("", include("studio.slates.urls")),
+    path("", include("studio.datasets.urls")),
     path("", include("studio.costs.urls")),
     path("", include("studio.traces.urls")),
     path("", include("studio.runs.urls")),

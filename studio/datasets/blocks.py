@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from django.db.models import Sum
+
 from runtime.experiments.tables import Case
 from runtime.wire import as_json
+from studio.accounts.models import User
 from studio.datasets.models import Block, DatasetVersion, Placement
 
 BLOCK_CASES = 200
@@ -42,6 +45,10 @@ def splice(version: DatasetVersion, base: DatasetVersion, start: int, stop: int,
 
 def delete_unplaced(owner_id: int) -> None:
     Block.objects.filter(owner_id=owner_id, placements=None).only("pk").delete()
+
+
+def stored_bytes(user: User) -> int:
+    return user.dataset_blocks.aggregate(total=Sum("size"))["total"] or 0
 
 
 def _store(owner_id: int, lines: list[str]) -> list[Piece]:

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from django.db import transaction
-from django.db.models import RestrictedError
+from django.db.models import OuterRef, QuerySet, RestrictedError, Subquery
 
 from runtime.experiments.tables import Table
 from runtime.ladder.ids import NAME_PATTERN
@@ -12,10 +12,16 @@ from runtime.ladder.wording import quote, suggest
 from studio.accounts.models import User
 from studio.datasets import blocks
 from studio.datasets.models import Dataset, DatasetVersion
-from studio.refusals import Invalid, NotFound
+from studio.refusals import Conflict, Invalid, NotFound
 from studio.runs.storage.usage import check_storage
 
 _REFERENCE = re.compile(rf"(?P<name>{NAME_PATTERN})(?:@v(?P<number>[1-9][0-9]{{0,8}}))?")
+
+
+def latest_versions(user: User) -> QuerySet[DatasetVersion]:
+    """One for each of the user's datasets, the last changed first."""
+    latest = Subquery(DatasetVersion.objects.filter(dataset=OuterRef("pk")).values("pk")[:1])
+    return DatasetVersion.objects.filter(pk__in=user.datasets.values(latest=latest)).order_by("-created_at", "-pk")
 
 
 def find_dataset(user: User, reference: str) -> DatasetVersion:
@@ -31,8 +37,11 @@ def find_dataset(user: User, reference: str) -> DatasetVersion:
     raise NotFound(f"The dataset {quote(latest.name)} has no version {match['number']}. The latest is {latest}.")
 
 
-def save_dataset(user: User, name: str, table: Table, note: str = "") -> DatasetVersion:
-    """Make the table the dataset's next version, unless the latest already holds exactly that."""
+def save_dataset(user: User, name: str, table: Table, note: str = "", base: int | None = None) -> DatasetVersion:
+    """Make the table the dataset's next version, unless the latest already holds exactly that.
+
+    `base` is the version that it replaces, or 0 for a new dataset.
+    """
     check_name(name)
     lines = blocks.as_lines(table.columns, table.cases)
     with transaction.atomic():
@@ -40,6 +49,7 @@ def save_dataset(user: User, name: str, table: Table, note: str = "") -> Dataset
         latest = dataset.versions.first()
         if latest and (latest.columns, latest.size) == (table.columns, len(lines)) and list(latest.lines()) == lines:
             return latest
+        check_base(name, latest.number if latest else 0, base)
         check_storage(user)
         number = latest.number + 1 if latest else 1
         version = dataset.versions.create(
@@ -82,6 +92,21 @@ def lock_dataset(user: User, name: str) -> Dataset:
     if dataset := user.datasets.select_for_update().filter(name=name).first():
         return dataset
     raise _no_such_dataset(user, name)
+
+
+def check_base(name: str, latest: int, base: int | None) -> None:
+    if base is None or base == latest:
+        return
+    if base == 0:
+        raise Conflict(
+            f"You already have a dataset named {quote(name)}. Choose another name, or change that one from its page.",
+            version=latest,
+        )
+    state = f"is now at version {latest}" if latest else "has been deleted"
+    raise Conflict(
+        f"This change was made to version {base} of {quote(name)}, which {state}. Load it again before you change it.",
+        version=latest,
+    )
 
 
 def check_name(name: str) -> None:

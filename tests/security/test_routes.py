@@ -13,9 +13,11 @@ from websockets.sync.client import connect
 
 from runtime.engine.starting import new_run_id
 from runtime.events import RequestOpened
+from runtime.experiments.tables import Table
 from studio.accounts.keys import create_key
 from studio.api import api
 from studio.asgi import http, websocket
+from studio.datasets.library import save_dataset
 from studio.ladders.library import save_ladder
 from studio.providers.models import StoredProvider
 from studio.runs.models import Run, Status, Trigger
@@ -96,6 +98,17 @@ PAGES = {
     "slates/reset": {"POST": owner_only(302)},
     "slates/file/reset": {"POST": owner_only(422)},
     "slates/file/restore": {"POST": owner_only(422)},
+    "datasets": {"GET": users(200)},
+    "datasets/-/preview": {"POST": users(422)},
+    "datasets/-/upload": {"GET": users(200), "POST": users(422)},
+    "datasets/-/add": {"GET": users(422), "POST": users(422)},
+    **{f"datasets/<name>{page}": {"GET": owner_only(200)} for page in ("", "/versions")},
+    **{
+        f"datasets/<name>/{page}": {"GET": owner_only(200), "POST": owner_only(422)}
+        for page in ("upload", "cases/new", "cases/<number>")
+    },
+    "datasets/<name>/cases/<number>/remove": {"POST": owner_only(422)},
+    "datasets/<name>/delete": {"POST": owner_only(302)},
     "cost": {"GET": users(200)},
     **{f"inbox{part}": {"GET": users(200)} for part in ("", "/count", "/changes")},
     "runs": {"GET": users(200)},
@@ -135,6 +148,14 @@ API = {
     "GET slates/file/revisions": [owner_only(200), FILE],
     "POST slates/file/restore": [owner_only(404), FILE | {"baseRevision": 0, "revision": 1}],
     "POST slates/file/reset": [owner_only(200), FILE | {"baseRevision": 0}],
+    "GET datasets": [users(200)],
+    "POST dataset-preview": [users(422)],
+    "PUT datasets/<name>": [users(422)],
+    "DELETE datasets/<name>": [owner_only(204)],
+    **{f"GET datasets/<name>{part}": [owner_only(200)] for part in ("", "/versions", "/download", "/cases")},
+    "POST datasets/<name>/cases": [owner_only(200), {"cases": [{"text": "new"}]}],
+    "PATCH datasets/<name>/cases/<number>": [owner_only(200), {"values": {"text": "new"}, "baseVersion": 1}],
+    "DELETE datasets/<name>/cases/<number>": [users(422)],
     "GET cost": [users(200)],
     "GET cost/csv": [users(200)],
     "GET training": [users(200)],
@@ -192,10 +213,12 @@ def test_the_tables_know_every_route():
 def world(owner, provider):
     """What goes into addresses. The user, the ladder, the provider and the MCP server are all named alice."""
     save_ladder(owner, "alice", REVIEW.replace("Review", SECRET))
+    save_dataset(owner, "alice", Table(["text"], [{"text": SECRET}]))
     StoredProvider.objects.create(name="alice", preset="custom", base_url=provider.url, calls_at_once=1)
     StoredServer.objects.create(name="alice", url=f"{provider.url}/mcp", users="alice", timeout=1)
     run = start_run(owner, RunRequest(**STORE, input=SECRET, dry_run=True), Trigger.API)
     ids = {"id": run.id, "other_id": run.id, "key_id": create_key(owner, SECRET)[0].pk, "price_id": 1, "link_id": 1}
+    ids |= {"number": 1}
     ids |= {"page": "language", "image": "paused-run"}
     return ids | {"name": "alice", "ladder_id": STORE["ladder"], "preset": "custom", "token": "none", "run": run}
 

@@ -44,6 +44,7 @@ export function drawControls(view) {
       view.can("resume") && item("Resume at…", () => openResumeAt(view)),
       view.can("editLadder") && h("a", { href: `/ladders/${run.currentLadder}/edit` }, "Edit ladder"),
       !ending && runnable && item("Run again", () => runAgain(view), explained(view, "runAgain")),
+      runnable && h("a", { href: `/datasets/-/add?run=${encodeURIComponent(run.id)}` }, "Add to dataset"),
       view.can("mark") && [
         item(run.starred ? "Remove star" : "Star", () => patchRun(view, { starred: !run.starred })),
         item(run.shared ? "Stop sharing" : "Share", () => patchRun(view, { shared: !run.shared })),

@@ -1,5 +1,6 @@
 """How much a user stores, and their limit. It is measured when someone asks, so that commits pay nothing for it."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +14,9 @@ from studio.disk import MB
 from studio.refusals import OverLimit
 from studio.runs.models import ChunkStore, Event, Run, RunSize, SharedText
 from studio.slates.models import Revision, StoredFile
+
+OTHER_USAGE: list[Callable[[User], int]] = []
+"""The bytes that apps above this one store for a user. They add to it in their `ready`."""
 
 
 class OctetLength(Func):
@@ -31,17 +35,18 @@ def check_storage(user: User) -> None:
     if (limit := storage_limit_mb(user)) is not None and (used := stored_bytes(user)) >= limit * MB:
         raise OverLimit(
             f"{user} stores {used / MB:,.1f} MB and has reached the storage limit of {limit:,} MB. Delete some runs, "
-            "or ladders with large slates. An operator can raise the limit under Settings, Users."
+            "datasets, or ladders with large slates. An operator can raise the limit under Settings, Users."
         )
 
 
 def stored_bytes(user: User) -> int:
-    """The user's logs, inputs and slates with their history, without indexes or trace files."""
+    """The user's logs, inputs, datasets and slates with their history, without indexes or trace files."""
     return (
         _runs_bytes(user)
         + _sum(ChunkStore.objects.filter(user=user), F("size"))
         + _sum(StoredFile.objects.filter(user=user), OctetLength("content") + OctetLength("metatags"))
         + _sum(Revision.objects.filter(file__user=user), OctetLength("undo") + OctetLength("metatags"))
+        + sum(usage(user) for usage in OTHER_USAGE)
     )
 
 

@@ -1,0 +1,62 @@
+"""Rows of text under a header, as a CSV file and a sheet both have them."""
+
+from collections.abc import Iterable
+from itertools import zip_longest
+from typing import NamedTuple
+
+from runtime.experiments.cases import Case, Table, TableError, check_columns, check_size, check_values
+from runtime.ladder.wording import quote
+
+REMOVE_TITLE = "Remove any title or notes above the header, so that the first row names the columns."
+_QUOTE_IT = "Put double quotes round a cell that holds the separator."
+
+
+class Row(NamedTuple):
+    number: int
+    """As a spreadsheet counts, from 1 and with empty rows."""
+    cells: list[str]
+
+    @property
+    def is_empty(self) -> bool:
+        return not "".join(self.cells).strip()
+
+
+def table_of(rows: Iterable[Row], *, may_be_short: bool) -> Table:
+    """Empty rows, and columns with neither a name nor a value, are left out."""
+    filled = (row for row in rows if not row.is_empty)
+    if not (header := next(filled, None)):
+        raise TableError("The file is empty.")
+    names = [cell.strip() for cell in header.cells]
+    columns = [name for name in names if name]
+    where = f"The header in row {header.number:,}"
+    check_columns(columns, where)
+    check_values(columns, where)
+    width = names.index(columns[-1]) + 1
+    del names[width:]
+    cases: list[Case] = []
+    size = 0
+    for number, cells in filled:
+        if len(cells) < width and not may_be_short:
+            raise TableError(
+                f"Row {number:,} has only {len(cells)} of the header's {width} cells. Add the missing separators, or "
+                "put double quotes round a cell that has a line break."
+            )
+        case: Case = {}
+        for position, (name, cell) in enumerate(zip_longest(names, cells, fillvalue=""), 1):
+            if name:
+                case[name] = cell
+            elif cell.strip():
+                fix = (
+                    _QUOTE_IT if position > len(header.cells) and not may_be_short else "Name that column or remove it."
+                )
+                raise TableError(
+                    f"Row {number:,} has {quote(cell)} in column {position}, which has no name in the header (row "
+                    f"{header.number:,}). {fix} {REMOVE_TITLE}"
+                )
+        if "\0" in (text := "".join(cells)):
+            check_values(cells, f"Row {number:,}")
+        cases.append(case)
+        check_size(len(cases), len(columns), size := size + len(text))
+    if not cases:
+        raise TableError("The file has a header and no cases. Add a row for each case.")
+    return Table(columns, cases)
