@@ -43,7 +43,7 @@ def _separator(text: str, candidates: str) -> str:
 def _has_spaces_after(separator: str, text: str) -> bool:
     """Whether the file starts with two rows typed as `a, b`, so that the space belongs to the separator."""
     rows = _sample(text, separator)[:2]
-    return all(cell[:1] in ("", " ") for row in rows for cell in row.cells[1:2]) and separator != _ONE_COLUMN
+    return all(any(cell.startswith(" ") for cell in row.cells[1:]) for row in rows)
 
 
 def _fit(rows: list[Row]) -> int:

@@ -3,6 +3,7 @@ import pytest
 from runtime.experiments.tables import Table
 from studio.datasets.library import delete_dataset, delete_if_unused, find_dataset, save_dataset, save_unnamed
 from studio.datasets.models import Block
+from studio.experiments.models import Experiment
 from studio.refusals import NotFound
 
 pytestmark = pytest.mark.django_db
@@ -39,4 +40,16 @@ def test_deleting_frees_the_cases(owner):
     delete_if_unused(unnamed)
     assert (Block.objects.count(), len(named.cases())) == (1, 3)
     delete_dataset(owner, "sums")
+    assert not Block.objects.exists()
+
+
+def test_a_version_that_an_experiment_ran_on_outlives_its_dataset(owner):
+    _, used, _ = (save_dataset(owner, "sums", numbers(count)) for count in (1, 2, 3))
+    counts = {"case_count": 2, "repeats": 1, "trial_count": 2, "max_spend": 1}
+    experiment = Experiment.objects.create(id="e", user=owner, dataset=used, live_tools=False, share=True, **counts)
+    delete_dataset(owner, "sums")
+    delete_if_unused(used)
+    assert (list(owner.dataset_versions.all()), used.cases()) == ([used], numbers(2).cases)
+    experiment.delete()
+    delete_if_unused(used)
     assert not Block.objects.exists()
