@@ -52,7 +52,7 @@ def test_variants_pay_only_for_what_differs_and_the_funnel_finds_the_loss(alice,
 
     run = lost["runId"]
     assert alice.settle(alice.act(run, "replay")["id"])["output"] == lost["output"]
-    assert run not in str(body_of(alice.get("/api/runs")))
+    assert run not in [each["id"] for each in body_of(alice.get("/api/runs"))["runs"]]
     assert len(body_of(alice.get("/api/runs", params={"experiment": found["id"]}))["runs"]) == 16
     assert alice.delete(address).status_code == 204
     assert alice.get(f"/api/runs/{run}").status_code == 404
@@ -113,7 +113,11 @@ def test_a_stop_keeps_the_calls_in_flight_and_versions_and_slates_stay_fixed(ali
             fields: [{QUESTION}, {{ name: Note, type: slateRead, from: {{ slate: S, folder: f, file: n }} }}]
             systemPrompt: NOTE
             then: {{ write: {{ to: {{ slate: S, folder: f, file: n }}, from: output }} }}
-          - {{ id: b, type: code, code: "1", then: {{ jump: {{ ladderId: "{target}" }} }} }}
+          - id: b
+            type: code
+            fields: [{QUESTION}]
+            code: fields["Q"]
+            then: {{ jump: {{ ladderId: "{target}" }} }}
     """
     provider.on("NOTE", [hold := provider.hold(), "noted"])
     provider.on("SOLVE", solve)

@@ -18,10 +18,10 @@ def test_tools_with_effects_run_only_when_live_and_unconfirmed(tmp_path, provide
         address = start(owner, AGENT, cases=1, variants=[{"name": "a"}, {"name": "b"}])
         assert result(owner, address)["sharedCalls"] == 2
         assert [trial["output"] for trial in trials(owner, address)] == ["told"] * 2
-        assert "refund" not in str(shop.calls)
+        assert "refund" not in str(shop.calls())
 
         with pytest.raises(AssertionError, match=r"422.*need confirming"):
             start(owner, AGENT, tools="live")
         shop.write_config(confirm="never")
         result(owner, address := start(owner, AGENT, cases=1, tools="live"))
-        assert (trials(owner, address)[0]["output"], str(shop.calls).count("refund")) == ("refunded", 1)
+        assert (trials(owner, address)[0]["output"], str(shop.calls()).count("refund")) == ("refunded", 1)
