@@ -3,19 +3,29 @@
 from pathlib import Path
 
 from runtime.events import Program
-from runtime.ladder import MAX_SOURCE_BYTES, read_ladder
+from runtime.ladder import MAX_SOURCE_BYTES, LadderId, read_ladder
 from studio.ladders.library import maxima
 from studio.refusals import Invalid
 from studio.terminal_text import printable
 
 FILE_LADDER = "file:"
 """Such a ladder's id is this prefix followed by the file's absolute path."""
+FILE_ENDINGS = (".yaml", ".yml", ".ladr", ".json")
 
 
-def read_source(name: str) -> bytes:
+def names_a_file(name: str, folder: Path = Path()) -> bool:
+    """Otherwise it is a saved ladder's id. A file wins over an id of the same spelling."""
+    try:
+        LadderId.parse(name)
+    except ValueError:
+        return True
+    return name.endswith(FILE_ENDINGS) or (folder / name).is_file()
+
+
+def read_source(name: str, limit: int = MAX_SOURCE_BYTES) -> bytes:
     try:
         with Path(name).open("rb") as file:
-            return file.read(MAX_SOURCE_BYTES + 1)  # One byte too many is enough to be refused, however large it is.
+            return file.read(limit + 1)  # One byte too many is enough to be refused, however large it is.
     except OSError as error:
         raise Invalid(printable(f"{name}: error: Cannot read this file. {error.strerror}.")) from None
 

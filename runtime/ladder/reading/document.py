@@ -31,6 +31,10 @@ _SHOW_SEPARATORS = {hidden: shown for shown, hidden in _HIDE_SEPARATORS.items()}
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
+class EmptyDocumentError(FatalParseError):
+    """The file has nothing but comments and blank lines."""
+
+
 def parse_document(source: str | bytes, report: Report) -> Element:
     text = _decode(source)
     try:
@@ -105,12 +109,10 @@ class _Composer:
             if element.is_absent:
                 continue
             if documents:
-                raise FatalParseError(
-                    element.location, "A second YAML document starts here. Keep one ladder in a file."
-                )
+                raise FatalParseError(element.location, "A second YAML document starts here. Keep only one in a file.")
             documents.append(element)
         if not documents:
-            raise FatalParseError(Location(), 'The file is empty. A ladder needs "name", "exit" and "steps".')
+            raise EmptyDocumentError(Location(), 'The file is empty. A ladder needs "name", "exit" and "steps".')
         # Aliases share their anchor's elements until the whole is known to be within the size limit.
         self.steps = 0
         return self._copy(documents[0], ()) if self.anchors or self.has_merges else documents[0]
@@ -243,7 +245,7 @@ def from_json(value: object, location: Location, report: Report) -> Element:
 def _check_nesting(location: Location) -> None:
     if len(location.path) >= MAX_NESTING:
         raise FatalParseError(
-            location, f"The ladder is nested deeper than the limit of {MAX_NESTING} levels. Flatten this part."
+            location, f"The YAML is nested deeper than the limit of {MAX_NESTING} levels. Flatten this part."
         )
 
 

@@ -30,7 +30,7 @@ def explain(error: MarkedYAMLError, text: str, count_errors: Callable[[str], int
     elif ":\xa0" in text or "\xa0" in line:
         message = "Replace the no-break spaces here and above with ordinary ones."
     elif line.startswith("```"):
-        message = "Remove the Markdown fence around the ladder."
+        message = "Remove the Markdown fence around the YAML."
     elif re.search(r"^ *//", text, re.MULTILINE):
         message = "Start comments with #, not //."
     elif "escape" in problem:
