@@ -1,12 +1,15 @@
+from django.http import StreamingHttpResponse
+from django.utils.text import slugify
 from ninja import Query, Router, Status
 
 from runtime.experiments.plan import Plan
 from studio.accounts.authentication import SignedInRequest
-from studio.experiments import controls, listing, results, schemas, starting
+from studio.experiments import controls, export, listing, results, schemas, starting
 from studio.experiments.controls import find_experiment
 from studio.experiments.models import Experiment
 from studio.experiments.schemas import ExperimentOut
 from studio.web.concurrency import limited_per_user
+from studio.web.downloads import download
 
 router = Router(tags=["Experiments"], by_alias=True)
 
@@ -63,6 +66,14 @@ def list_trials(request: SignedInRequest, id: str, query: Query[schemas.TrialsQu
 def list_case_results(request: SignedInRequest, id: str, query: Query[schemas.CasesQuery]) -> schemas.CasesOut:
     """The grid of cases by variants. A page of cases with many trials is shorter than `limit`."""
     return listing.cases_page(find_experiment(request.user, id), query)
+
+
+@router.get("/experiments/{id}/csv")
+def download_results(request: SignedInRequest, id: str) -> StreamingHttpResponse:
+    """A row for each trial, with its case's columns. A cell that could run as a formula gets an apostrophe in front."""
+    experiment = find_experiment(request.user, id)
+    filename = f"{slugify(experiment.name, allow_unicode=True)[:60] or 'experiment'}-results.csv"
+    return download(export.as_csv(experiment), filename, "text/csv; charset=utf-8")
 
 
 @router.post("/experiments/{id}/stop", response=ExperimentOut)

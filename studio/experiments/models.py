@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Self
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 from pydantic import TypeAdapter
 
@@ -75,7 +76,7 @@ class Experiment(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"/experiments/{self.id}"
+        return reverse("experiments:experiment", args=[self.id])
 
     def spend(self) -> Decimal:
         """What has been paid, by trials and judges."""

@@ -22,9 +22,9 @@ def time_tag(when: datetime) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def nav_link(context: RequestContext, path: str, label: str) -> str:
-    """A link that is marked as current on its own page and on those under it."""
-    if f"{context.request.path}/".startswith(f"{path}/"):
+def nav_link(context: RequestContext, path: str, label: str, *also: str) -> str:
+    """A link that is marked as current on its own page, on those in `also`, and on those under them."""
+    if any(f"{context.request.path}/".startswith(f"{each}/") for each in (path, *also)):
         return format_html('<a href="{}" aria-current="page">{}</a>', path, label)
     return format_html('<a href="{}">{}</a>', path, label)
 

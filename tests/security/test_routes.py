@@ -13,11 +13,13 @@ from websockets.sync.client import connect
 
 from runtime.engine.starting import new_run_id
 from runtime.events import RequestOpened
+from runtime.experiments.plan import Plan
 from runtime.experiments.tables import Table
 from studio.accounts.keys import create_key
 from studio.api import api
 from studio.asgi import http, websocket
 from studio.datasets.library import save_dataset
+from studio.experiments.starting import draft
 from studio.ladders.library import save_ladder
 from studio.providers.models import StoredProvider
 from studio.runs.models import Run, Status, Trigger
@@ -109,6 +111,8 @@ PAGES = {
     },
     "datasets/<name>/cases/<number>/remove": {"POST": owner_only(422)},
     "datasets/<name>/delete": {"POST": owner_only(302)},
+    "experiments": {"GET": users(200)},
+    "experiments/<id>": {"GET": owner_or_operator(200)},
     "cost": {"GET": users(200)},
     **{f"inbox{part}": {"GET": users(200)} for part in ("", "/count", "/changes")},
     "runs": {"GET": users(200)},
@@ -123,6 +127,7 @@ PAGES = {
 
 STORE = {"ladder": "@alice/alice"}
 FILE = STORE | {"slate": "Notes", "folder": "house", "file": "rules.md"}
+PLAN = STORE | {"name": SECRET, "dataset": "alice", "input": "text", "dryRun": True}
 RUN_PARTS = ("", "/events", "/state", "/answer", "/cost", "/export", "/compare/<other_id>")
 
 # The answers, then any body. The run is still queued, so 409 means that its caller was let in.
@@ -156,6 +161,15 @@ API = {
     "POST datasets/<name>/cases": [owner_only(200), {"cases": [{"text": "new"}]}],
     "PATCH datasets/<name>/cases/<number>": [owner_only(200), {"values": {"text": "new"}, "baseVersion": 1}],
     "DELETE datasets/<name>/cases/<number>": [users(422)],
+    "GET experiments": [users(200)],
+    "POST experiments": [owner_only(201), PLAN],
+    "POST experiments/preview": [owner_only(200), PLAN],
+    **{f"GET experiments/<id>{part}": [owner_or_operator(200)] for part in ("", "/trials", "/cases", "/csv")},
+    "DELETE experiments/<id>": [owner_or_operator(409)],
+    "POST experiments/<id>/stop": [owner_or_operator(200)],
+    "POST experiments/<id>/continue": [owner_or_operator(200)],
+    "POST experiments/<id>/retry": [owner_or_operator(409)],
+    "POST experiments/<id>/scorers": [owner_or_operator(409), {"scorers": [{"name": "kind", "contains": "please"}]}],
     "GET cost": [users(200)],
     "GET cost/csv": [users(200)],
     "GET training": [users(200)],
@@ -217,15 +231,17 @@ def world(owner, provider):
     StoredProvider.objects.create(name="alice", preset="custom", base_url=provider.url, calls_at_once=1)
     StoredServer.objects.create(name="alice", url=f"{provider.url}/mcp", users="alice", timeout=1)
     run = start_run(owner, RunRequest(**STORE, input=SECRET, dry_run=True), Trigger.API)
+    experiment = draft(owner, Plan.model_validate(PLAN)).start()
     ids = {"id": run.id, "other_id": run.id, "key_id": create_key(owner, SECRET)[0].pk, "price_id": 1, "link_id": 1}
-    ids |= {"number": 1}
+    ids |= {"number": 1, "experiment_id": experiment.id}
     ids |= {"page": "language", "image": "paused-run"}
     return ids | {"name": "alice", "ladder_id": STORE["ladder"], "preset": "custom", "token": "none", "run": run}
 
 
 def ask(client, method, route, world, body=None):
     """The status of one request, whose effects are then undone."""
-    address = "/" + re.sub(r"<(\w+)>", lambda name: str(world[name[1]]), route)
+    named = route.replace("experiments/<id>", "experiments/<experiment_id>")
+    address = "/" + re.sub(r"<(\w+)>", lambda name: str(world[name[1]]), named)
     cookies = {name: cookie.value for name, cookie in client.cookies.items()}
     with transaction.atomic():
         if not route.startswith("api/"):
