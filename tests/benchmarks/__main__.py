@@ -15,6 +15,7 @@ from tests.benchmarks.table import Row, machine, table
 from tests.benchmarks.workloads import (
     browser,
     cpu,
+    experiment,
     isolation,
     items,
     latency,
@@ -36,6 +37,7 @@ DEFAULT_WORKLOADS = {
     "long": scale.long,
     "items": items.measure,
     "tools": tools.measure,
+    "experiment": experiment.measure,
     "isolation": isolation.waits,
     "memory": isolation.memory,
     "paused": paused.measure,
