@@ -4,7 +4,7 @@ description: Works a problem through several times, picks out each final number,
 exit: vote
 
 knobs:
-  tries: { name: Tries, type: nodes, input: numerical, default: 5, min: 3, max: 15 }
+  tries: { name: Tries, type: nodes, input: numerical, default: 5, min: 1, max: 15 }
 
 steps:
   - id: solve

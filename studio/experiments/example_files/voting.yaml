@@ -1,0 +1,13 @@
+# The studio starts this with one click. `ladder-studio eval` takes it as it is.
+name: Does voting help?
+dataset: word-problems.csv
+ladder: ../../ladders/examples/self-consistency.yaml
+input: question
+maxTokens: 160
+variants:
+  - { name: 1 try, knobs: { tries: 1 } }
+  - { name: 3 tries, knobs: { tries: 3 } }
+  - { name: 5 tries, knobs: { tries: 5 } }
+scorers:
+  - { name: correct, sameNumber: { column: answer } }
+maxSpend: 1
