@@ -9,5 +9,6 @@ variants:
   - { name: 3 tries, knobs: { tries: 3 } }
   - { name: 5 tries, knobs: { tries: 5 } }
 scorers:
-  - { name: correct, sameNumber: { column: answer } }
+  # The last number, so that the funnel can score each try as well as the vote.
+  - { name: correct, extract: '-?\d[\d,]*(?:\.\d+)?', sameNumber: { column: answer } }
 maxSpend: 1
