@@ -20,6 +20,7 @@
 /** @typedef {{node: Text, text: string} | {node: HTMLElement, markup: Markup, children: Map<string, Drawn>}} Drawn */
 
 const PROPERTIES = new Set(["value", "checked", "innerHTML"]);
+const SVG_TAGS = new Set(["svg", "g", "title", "text", "line", "polyline", "path", "circle"]);
 
 /** @type {WeakMap<Element, Map<string, Drawn>>} */
 const drawnIn = new WeakMap();
@@ -76,7 +77,7 @@ function text(old, content) {
 function element(old, markup) {
   const was = old && "markup" in old ? old : undefined;
   if (was?.markup === markup) return was;
-  const node = was?.node ?? document.createElement(markup.tag);
+  const node = was?.node ?? newNode(markup.tag);
   // Children first: a select takes its value only once it has its options.
   const children = drawChildren(node, was?.children ?? new Map(), markup.children);
   const { props } = markup;
@@ -85,6 +86,12 @@ function element(old, markup) {
   for (const name in props) if (props[name] !== before[name] && name !== "key") setProp(node, name, props, before);
   return { node, markup, children };
 }
+
+/** An SVG element has all that this module uses of an HTML one. @param {string} tag */
+const newNode = (tag) =>
+  /** @type {HTMLElement} */ (
+    SVG_TAGS.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag)
+  );
 
 /** @param {HTMLElement} node @param {string} name @param {Props} props @param {Props} before */
 function setProp(node, name, props, before) {

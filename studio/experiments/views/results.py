@@ -24,5 +24,11 @@ def show_experiments(request: SignedInRequest) -> HttpResponse:
 @require_safe
 @limited_per_user
 def show_experiment(request: SignedInRequest, id: str) -> HttpResponse:
-    summary = results.summary(find_experiment(request.user, id))
-    return render(request, "experiments/results.html", {"experiment": summary.model_dump(mode="json", by_alias=True)})
+    experiment = find_experiment(request.user, id)
+    summary, version = results.summary(experiment), experiment.dataset
+    context = {
+        "experiment": summary,
+        "data": summary.model_dump(mode="json", by_alias=True),
+        "dataset_reference": str(version) if version.dataset_id and version.owner_id == request.user.pk else None,
+    }
+    return render(request, "experiments/results.html", context)
