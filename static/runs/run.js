@@ -15,7 +15,7 @@ import { drawInput, drawMetadata, drawMeters, drawTitle } from "./header/summary
 import { ignoreStrayClicks } from "./page/double-click.js";
 import { listenForKeys } from "./page/shortcuts.js";
 import { refresh, tail } from "./page/socket.js";
-import { readUrl, writeUrl } from "./page/url.js";
+import { openLinkedStep, readUrl, writeUrl } from "./page/url.js";
 import { RunView } from "./page/view.js";
 import { unsavedLinks } from "./panels/editor.js";
 import { drawPanels } from "./panels/panels.js";
@@ -30,6 +30,7 @@ function paint() {
   const { run, loaded } = view;
   byId("loading").hidden = loaded;
   byId("overview").hidden = byId("panels").hidden = !loaded;
+  if (loaded) openLinkedStep(view);
   // First, because it measures the page, which is cheap until the rest has changed.
   if (loaded) overview.draw();
   const { className, text } = status(view);

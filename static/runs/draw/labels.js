@@ -158,3 +158,15 @@ export function waitOf(node, seq) {
     return { level: "warning", label: "rate limited", heading: `Rate limited, trying again${when}`, detail };
   return { level: "warning", label: "retrying", heading: `Trying again${when}`, detail };
 }
+
+/**
+ * For replies that another trial paid for, what they cost there. Null for any others.
+ * @param {{original?: import("../log/events.js").Original | null}[]} replies
+ */
+export function sharedLabel(replies) {
+  const originals = replies.flatMap(({ original }) => original ?? []);
+  if (!originals.length) return null;
+  const time = duration(originals.reduce((sum, { durationMs }) => sum + durationMs, 0));
+  if (originals.some(({ costUsd }) => costUsd === null)) return `shared, first took ${time}`;
+  return `shared, first cost ${usd(originals.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0))} in ${time}`;
+}

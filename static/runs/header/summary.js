@@ -38,6 +38,10 @@ export function drawMetadata(view) {
       (view.can("openParent")
         ? h("a", { href: `/runs/${run.parent}` }, origin)
         : h("span", { class: "muted", title: view.whyNot("openParent") }, origin)),
+    run.experiment &&
+      (view.can("mark")
+        ? h("a", { href: `/experiments/${run.experiment}` }, "Part of an experiment")
+        : h("span", { class: "muted" }, "Part of an experiment")),
     log.imported && h("span", { class: "badge" }, "Imported trace"),
     log.imported &&
       h("bdi", { class: "muted" }, joinWithDots(run.trigger, log.imported.requestedBy, log.imported.source)),

@@ -47,6 +47,7 @@ export interface Run extends PauseSettings {
   user: string;
   trigger: string;
   parent: string | null;
+  experiment: string | null;
   status: "queued" | "running" | "paused" | "completed" | "aborted" | "failed";
   input: string;
   model: string | null;

@@ -18,6 +18,7 @@ const PARAMETERS = /** @type {const} */ ({
 
 let timer = 0;
 let wanted = location.href;
+let linkedStep = new URLSearchParams(location.search).get("step");
 
 /** @param {RunView} view */
 export function readUrl(view) {
@@ -27,9 +28,24 @@ export function readUrl(view) {
   view.set({ at: at > 0 ? at : null });
 }
 
+/**
+ * A link that knows only a step's id has `?step=draft`. That shows the nodes of its last visit, a pruned one selected.
+ * @param {RunView} view whose log has loaded
+ */
+export function openLinkedStep(view) {
+  const { log } = view;
+  const visit = linkedStep && log.visits.findLast((each) => each.instance === log.top && each.step.id === linkedStep);
+  linkedStep = null;
+  const node = visit && (visit.nodes.find((each) => each.stateAt(log.lastSeq) === "pruned") ?? visit.nodes[0]);
+  if (!node) return;
+  view.inspectorTab = node.visit.nodes.length > 1 ? "step" : "node";
+  view.select(node);
+}
+
 /** @param {RunView} view */
 export function writeUrl(view) {
   const url = new URL(location.href);
+  url.searchParams.delete("step");
   const values = Object.entries(PARAMETERS).map(([name, property]) => [name, view[property]]);
   for (const [name, value] of [...values, ["at", `${view.at ?? ""}`]]) {
     if (value) url.searchParams.set(name, value);

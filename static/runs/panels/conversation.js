@@ -8,7 +8,7 @@
 import { h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
 import { aside, clipped, codeBlock, folded, link, part, userText } from "../draw/components.js";
-import { formatNumber, formatSpend, joinWithDots, pluralize } from "../draw/labels.js";
+import { formatNumber, formatSpend, joinWithDots, pluralize, sharedLabel } from "../draw/labels.js";
 import { allUpTo, ifHappened } from "../log/series.js";
 import { Spend } from "../log/spend.js";
 import { drawPrompt } from "./prompt.js";
@@ -67,7 +67,7 @@ function drawTurn(view, attempt, context, output) {
             title: `${formatNumber(reply.usage.prompt_tokens)} tokens in · ${formatNumber(reply.usage.completion_tokens)} out`,
           },
           reply.reused
-            ? "reused"
+            ? (sharedLabel([reply]) ?? "reused")
             : joinWithDots(formatSpend(new Spend(log, attempts, seq)), duration(reply.durationMs)),
         ),
       link("Request", toggleRequest, { "aria-expanded": showsRequest, "aria-label": `Request of turn ${turn}` }),

@@ -15,6 +15,7 @@ import {
   nodeTitle,
   pluralize,
   STATES,
+  sharedLabel,
   toolSummary,
   visitLabel,
   waitOf,
@@ -266,7 +267,8 @@ function statistics({ log, seq }, attempts) {
   const parts = [
     `${attempt.request.provider}:${attempt.request.model}`,
     bills.length > 0 && `${tokens("prompt_tokens")} in · ${tokens("completion_tokens")} out`,
-    bills.length > 0 && (reused ? "reused, no cost" : formatSpend(new Spend(log, attempts, seq))),
+    bills.length > 0 &&
+      (reused ? (sharedLabel(replies) ?? "reused, no cost") : formatSpend(new Spend(log, attempts, seq))),
     bills.some((bill) => bill.estimated) && "estimated",
     done && duration(replies.reduce((sum, reply) => sum + reply.durationMs, 0)),
     done && done.firstTokenMs !== null && `first token ${duration(done.firstTokenMs)}`,

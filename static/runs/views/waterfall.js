@@ -70,7 +70,7 @@ function modelBar({ log, seq }, attempt) {
   const { node, request, firstTokenSeq } = attempt;
   const end = ifHappened(attempt.end, seq);
   let cost = end && `${end.data.estimated ? "≈" : ""}${usd(end.data.costUsd)}`;
-  if (attempt.replyAt(seq)?.reused) cost = "reused";
+  if (attempt.replyAt(seq)?.reused) cost = attempt.replyAt(seq)?.original ? "shared" : "reused";
   if (log.inherits(attempt.seq)) cost = "inherited";
   if (attempt.isCode) cost = "code";
   if (node.activity) cost = node.activity.costEur === null ? "" : eur(node.activity.costEur);

@@ -28,7 +28,7 @@ def run_list(request: SignedInRequest) -> HttpResponse:
         "query": query,
         "error": error,
         "filters": urlencode(filters),
-        "narrowed": filters.keys() - {"q", "status", "starred", "warnings"},
+        "narrowed": filters.keys() - {"q", "status", "starred", "warnings", "trigger", "experiment"},
         "paused": Run.objects.managed_by(user).outside_experiments().filter(status=Status.PAUSED).count(),
         "statuses": get_args(StatusFilter),
         "ladders": Ladder.objects.filter(owner=user).order_by("name").values_list("name", flat=True)[:MAX_SUGGESTIONS],
