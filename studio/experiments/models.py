@@ -125,9 +125,7 @@ class Scorer(models.Model):
 
     @cached_property
     def definition(self) -> "scorers.Scorer":
-        from runtime.experiments import scorers
-
-        return TypeAdapter(scorers.Scorer).validate_json(self.plan)
+        return _read_scorer(self.plan)
 
     @property
     def is_judge(self) -> bool:
@@ -209,3 +207,10 @@ def _read_fixed(text: str) -> "FixedLadder":
     from runtime.experiments.trials import FixedLadder  # Not at the top, where every command would pay for it.
 
     return FixedLadder.model_validate_json(text)
+
+
+@lru_cache(maxsize=64)
+def _read_scorer(text: str) -> "scorers.Scorer":
+    from runtime.experiments import scorers
+
+    return TypeAdapter(scorers.Scorer).validate_json(text)

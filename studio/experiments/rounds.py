@@ -35,6 +35,7 @@ class Round:
         self._in_hand = self._take([*Trial.objects.filter(id__in=[each.trial_id for each in self._ended]), *unscored])
         self.has_more = bool(unscored)
         """The next round need not wait for a run."""
+        self.open_runs = len(self._going)
 
     def _take(self, trials: list[Trial]) -> list[TrialInHand]:
         if not trials:
@@ -73,6 +74,7 @@ class Round:
                 opened += self._start_trials(current, room)
             OpenRun.objects.bulk_create(opened)
             self.has_more &= may_start
+            self.open_runs += len(opened)
             if not opened:
                 self._end_if_idle(current, obstacle)
             changed = [name for name, value in vars(current).items() if before.get(name) != value]

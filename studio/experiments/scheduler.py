@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from contextlib import closing, suppress
 
 from django.db.models import Q
@@ -22,11 +23,26 @@ from studio.runs.storage.threads import in_database
 from studio.runs.waiting import set_within
 
 SEARCH_SECONDS = 0.3
-POLL_SECONDS = 0.5
-GATHER_SECONDS = 0.02
-"""Runs that end within this of each other are settled in one transaction."""
+POLL_SECONDS = 0.4
 INTERNAL_ERROR = "Internal error. The server's log has the details."
 logger = logging.getLogger(__name__)
+
+
+class _Endings:
+    """A round for many runs costs little more than a round for one, so it waits a moment for most of them to end."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._grown = asyncio.Event()
+
+    def note(self, has_ended: bool) -> None:
+        self.count += has_ended
+        self._grown.set()
+
+    async def wait_for(self, count: int) -> None:
+        deadline = time.monotonic() + POLL_SECONDS
+        while self.count < count and await set_within(self._grown, deadline - time.monotonic()):
+            pass
 
 
 async def schedule_all(driver: Driver) -> None:
@@ -49,33 +65,32 @@ def _claim(driver: str, scheduled: set[str]) -> list[str]:
 
 async def schedule(driver: Driver, experiment_id: str, *, keep_runs: bool = False) -> None:
     """Until there is nothing to do, or another process takes over. With `keep_runs`, no other drives its runs."""
-    changed = asyncio.Event()
-    feed().on_change.append(changed.set)
+    endings = _Endings()
+    feed().on_change.append(endings.note)
     try:
-        await _schedule(driver, experiment_id, changed, driver.id if keep_runs else "")
+        await _schedule(driver, experiment_id, endings, driver.id if keep_runs else "")
     except Exception:
         logger.exception("Internal error in experiment %s.", experiment_id)
         await in_database.with_retries(_give_up, experiment_id)
     finally:
-        feed().on_change.remove(changed.set)
+        feed().on_change.remove(endings.note)
 
 
-async def _schedule(driver: Driver, experiment_id: str, changed: asyncio.Event, runs_reserved_by: str) -> None:
+async def _schedule(driver: Driver, experiment_id: str, endings: _Endings, runs_reserved_by: str) -> None:
     if (feeder := await in_database.with_retries(_feeder, experiment_id, runs_reserved_by)) is None:
         return
     with closing(RunResources(driver.resources, feeder.experiment.user_id)) as resources:
         async with PythonSandbox() as sandbox:
             scoring = Scoring(sandbox, resources, feeder.experiment.created_at)
             while True:
+                endings.count, expected = 0, feeder.runs_at_once
                 with outages.suppressed():  # The round is made again from the rows.
                     round = await in_database(Round, feeder, driver.id)
                     await round.score(scoring)
                     if not await in_database(round.store):
                         return
-                    if round.has_more:
-                        continue
-                await set_within(changed, POLL_SECONDS)
-                await asyncio.sleep(GATHER_SECONDS)
+                    expected = 0 if round.has_more else round.open_runs // 2 + 1
+                await endings.wait_for(expected)
 
 
 def _feeder(experiment_id: str, runs_reserved_by: str) -> Feeder | None:

@@ -64,11 +64,16 @@ def recover_crashed_runs(process: DriverProcess) -> None:
 
 def claim_next(process: DriverProcess, choose: Callable[[list[str]], list[str]]) -> list[Run]:
     """Claim those that `choose` picks of the runs that are due. They come with `interrupted_at` as it was."""
-    _excuse_waiting_suspects(process)
+    claimable = _waiting(process) | _to_abort(process)
+    process.saw_waiting_runs = _waiting(process).exists()
+    if process.saw_waiting_runs:
+        _excuse_waiting_suspects(process)
     if not _due(process):
         return []
     with driver_transaction(process.id, AdvisoryLock.CLAIMS):
-        return _claim(process, (_waiting(process) | _to_abort(process)).filter(id__in=choose(_due(process))))
+        claimed = _claim(process, claimable.filter(id__in=choose(_due(process))))
+        process.saw_waiting_runs = _waiting(process).exists()
+        return claimed
 
 
 def reserve(process: DriverProcess, run: Run) -> None:
@@ -118,7 +123,7 @@ def _due(process: DriverProcess) -> list[str]:
     """The waiting runs that the limits have room for, and any that is to be aborted."""
     return [
         *_to_abort(process).values_list("id", flat=True),
-        *(_next_in_queue(process) if _waiting(process).exists() else ()),
+        *(_next_in_queue(process) if process.saw_waiting_runs else ()),
     ]
 
 

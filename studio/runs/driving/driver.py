@@ -61,7 +61,7 @@ class Driver:
 
     async def __aenter__(self) -> Self:
         self._process.start()
-        feed().on_change.append(self._wake.set)
+        feed().on_change.append(self._on_change)
         self._background_tasks = [spawn(self._writer.run()), spawn(self._poll_forever())]
         jobs = (job for job in JOBS if job.in_commands or not self._is_command)
         self._jobs = {job: spawn(job.repeat(self, self._stopping)) for job in jobs}
@@ -80,7 +80,7 @@ class Driver:
             if serving:
                 logger.warning("Letting the steps in progress end, for up to %s s.", DRAIN_SECONDS)
             await asyncio.wait(tasks, timeout=DRAIN_SECONDS)
-        feed().on_change.remove(self._wake.set)
+        feed().on_change.remove(self._on_change)
         self._stopping.set()
         if last_calls := [task for job, task in self._jobs.items() if job.at_exit]:
             await asyncio.wait(last_calls, timeout=LAST_JOBS_SECONDS)
@@ -106,6 +106,11 @@ class Driver:
             await in_writer.with_retries(claims.reserve, self._process, run)
             self._start(run)
         return run
+
+    def _on_change(self, has_ended: bool) -> None:
+        """The slot that a run frees matters only if another is waiting for one."""
+        if self._process.saw_waiting_runs or not has_ended:
+            self._wake.set()
 
     def _start(self, run: Run) -> None:
         held_run = HeldRun(run, self._writer, self.resources, self._host)

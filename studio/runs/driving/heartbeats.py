@@ -36,6 +36,8 @@ class DriverProcess:
         self.id, self._is_command = uuid.uuid4().hex, is_command
         self.unreadable_runs: set[str] = set()
         """Runs whose logs turned out to be too new for this process, which does not claim them again."""
+        self.saw_waiting_runs = False
+        """Whether its last search left any in the queue."""
         self.polled_at = time.monotonic()
         self._last_beat_at = self._beating_since = float("-inf")
         self._closing = threading.Event()

@@ -107,7 +107,7 @@ class RunHost:
         """None while other reservations are in the way."""
         own = self._reserved | {key: amount}
         with driver_transaction(self._run.driver):
-            rooms = [(limit, room) for limit in self._limits if (room := limit.measure())]
+            rooms = [(limit, room) for limit in self._limits if limit.left is not None and (room := limit.measure())]
             for limit in (limit for limit, room in rooms if amount > room.left):
                 self._at_limit = limit.explain(amount) if self._pauses_at_limit else None
                 return False

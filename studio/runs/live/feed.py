@@ -30,8 +30,8 @@ class Feed:
         self._notified: set[str] = set()
         self._to_refresh: set[str] = set()
         self._refresh_requested = asyncio.Event()
-        self.on_change: list[Callable[[], None]] = []
-        """Called when any run's status or controls may have changed."""
+        self.on_change: list[Callable[[bool], None]] = []
+        """Called when any run's status or controls may have changed, with whether it has ended."""
         self._tasks = [spawn(self._listen()), spawn(self._poll())]
 
     @contextmanager
@@ -79,7 +79,7 @@ class Feed:
                 self._request_refresh(run_id)
         if row_changed:
             for callback in self.on_change:
-                callback()
+                callback(bool(entries) and Entry._make(entries[-1]).is_last)
 
     async def _poll(self) -> None:
         """Reads the rows of the runs that a notice pointed at, and of those that have been quiet."""

@@ -2,14 +2,11 @@ import json
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import defaultdict
-from pathlib import Path
 from typing import Any
 
-from runtime.events import Program
-from runtime.ladder import LadderId
 from studio.accounts.users import owner
 from studio.command import StudioCommand
-from studio.ladders.files import read_program
+from studio.ladders.files import names_a_file, read_program
 from studio.ladders.library import find_version
 from studio.refusals import TooLarge
 from studio.runs.models import Trigger
@@ -20,7 +17,6 @@ from studio.runs.terminal.inputs import MOST_BYTES, TOO_LARGE, decoded, input_va
 from studio.terminal_text import write_result
 from studio.web.inputs import validated
 
-FILE_ENDINGS = (".yaml", ".yml", ".ladr", ".json")
 _OPTIONS = ("model", "temperature", "max_tokens", "max_loops", "slate_scope", "timezone", "dry_run")
 _CEILINGS = {"max_hops": "hops", "max_llm_calls": "calls", "max_recursion": "recursion", "max_tool_calls": "tool calls"}
 
@@ -69,7 +65,7 @@ class Command(StudioCommand):
         parser.add_argument("--json", action="store_true", help="print the run object in place of the answer")
 
     def handle(self, *, ladder: str, input: str | None, knob: list[tuple[str, float]], **options: Any) -> None:
-        program = _program(ladder)
+        program = read_program(ladder) if names_a_file(ladder) else None
         definition = (program or find_version(owner(), ladder).program).ladder
         inputs = {key: input_value(definition, key, typed) for key, typed in options["set"]}
         if input is None and (definition.reads_context or (definition.inputs is None and not inputs)):
@@ -104,15 +100,6 @@ class Command(StudioCommand):
             raise TooLarge(TOO_LARGE)
         # So that `echo hi | run` is `run --input hi`, whichever system wrote the text.
         return typed.replace(b"\r\n", b"\n").removesuffix(b"\n")
-
-
-def _program(ladder: str) -> Program | None:
-    """None for a saved ladder. A file wins over an id of the same spelling."""
-    try:
-        LadderId.parse(ladder)
-    except ValueError:
-        return read_program(ladder)
-    return read_program(ladder) if ladder.endswith(FILE_ENDINGS) or Path(ladder).is_file() else None
 
 
 def _pair(setting: str) -> tuple[str, str]:
