@@ -8,7 +8,6 @@ from django.db import models
 from django.db.models import Q
 
 from runtime.experiments.tables import Case
-from studio.slates.fields import JsonTextField
 
 BLOCKS_PER_QUERY = 50
 
@@ -33,7 +32,7 @@ class DatasetVersion(models.Model):
     dataset = models.ForeignKey(Dataset, models.SET_NULL, null=True, related_name="versions")
     name = models.TextField()
     number = models.PositiveIntegerField()
-    columns = JsonTextField()
+    columns = models.JSONField()
     size = models.PositiveIntegerField(help_text="The number of cases.")
     note = models.TextField(blank=True, help_text="What made this version.")
     created_at = models.DateTimeField(auto_now_add=True)

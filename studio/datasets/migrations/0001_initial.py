@@ -4,8 +4,6 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-import studio.slates.fields
-
 
 class Migration(migrations.Migration):
     initial = True
@@ -52,7 +50,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.TextField()),
                 ("number", models.PositiveIntegerField()),
-                ("columns", studio.slates.fields.JsonTextField()),
+                ("columns", models.JSONField()),
                 ("size", models.PositiveIntegerField(help_text="The number of cases.")),
                 ("note", models.TextField(blank=True, help_text="What made this version.")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
