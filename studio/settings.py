@@ -125,6 +125,7 @@ INSTALLED_APPS = [
     "studio.inbox",
     "studio.outbox",
     "studio.experiments",
+    "studio.playground",
     "studio.costs",
     "studio.traces",
     "django.contrib.auth",

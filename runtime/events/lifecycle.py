@@ -44,6 +44,8 @@ class PipelineStart(Payload):
     """The caller's user and assistant turns before the last user message."""
     entry_step_id: str | None = None
     passed: dict[str, Value] = {}
+    given_fields: list[tuple[str, Value | list[Value]]] = omitted_when([])
+    """For a playground's ladder of one step: its fields, as another run read them."""
     format: Format = 1
     """The version of the log, which says by which rules a replay reads it."""
     log_limit: int | None = omitted_when(None)
@@ -56,7 +58,8 @@ class PipelineStart(Payload):
         return super().size + (len(self.program.source) if self.program else 0)
 
     def shared_texts(self) -> Iterable[str]:
-        return (*self.inputs.values(), *(message.content for message in self.history))
+        given = (value for _, each in self.given_fields for value in (each if isinstance(each, list) else [each]))
+        return (*self.inputs.values(), *(message.content for message in self.history), *(v.text for v in given))
 
 
 class LoopStart(Payload):

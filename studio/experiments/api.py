@@ -26,7 +26,7 @@ def start_experiment(request: SignedInRequest, body: Plan) -> Status[ExperimentO
 @router.get("/experiments", response=schemas.ExperimentsOut)
 def list_experiments(request: SignedInRequest, query: Query[schemas.ExperimentsQuery]) -> schemas.ExperimentsOut:
     """Newest first. An operator sees every user's."""
-    found = Experiment.objects.managed_by(request.user).select_related("user").prefetch_related("dataset")
+    found = Experiment.objects.managed_by(request.user).listed().select_related("user").prefetch_related("dataset")
     page = list(found[query.offset : query.offset + query.limit + 1])
     return schemas.ExperimentsOut(
         experiments=list(map(results.brief, page[: query.limit])), more=len(page) > query.limit

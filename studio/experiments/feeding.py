@@ -14,6 +14,7 @@ from runtime.engine.calls.settings import models_of
 from runtime.engine.ports import Controls
 from runtime.experiments.inputs import cell_text, inputs_for
 from runtime.experiments.operands import Case
+from runtime.experiments.steps import StepInput
 from runtime.experiments.trials import FixedLadder
 from runtime.wire import as_json
 from studio.experiments.models import Experiment, OpenRun, Scorer, Trial, Variant
@@ -56,7 +57,9 @@ class Feeder:
         experiment, fixed = self.experiment, subject.fixed
         # The variants of a case share a clock, and so the seed of their code steps. Repeats and other cases do not.
         now = experiment.created_at + timedelta(milliseconds=(trial.case - 1) * experiment.repeats + trial.repeat)
-        log = starting.begin(fixed.program, inputs_for(fixed, case, context, now), fixed.options, maxima())
+        given = StepInput.in_case(case) if experiment.playground_id else None
+        more = {"given_fields": given.fields, "history": given.history} if given else {}
+        log = starting.begin(fixed.program, inputs_for(fixed, case, context, now), fixed.options, maxima(), **more)
         columns = {"experiment_id": experiment.id, "version": subject.version, "reserved_by": self.runs_reserved_by}
         run = create_run(experiment.user, log, Controls(), trigger=Trigger.EXPERIMENT, **columns)
         return OpenRun(

@@ -23,6 +23,9 @@ class ExperimentQuerySet(models.QuerySet["Experiment"]):
     def managed_by(self, user: User) -> Self:
         return self if user.is_operator else self.filter(user=user)
 
+    def listed(self) -> Self:
+        return self.filter(playground_id="")
+
     def locked(self) -> Self:
         """Whoever changes an experiment's status, spend or open runs holds this lock."""
         return self.select_for_update(no_key=True, of=["self"]).defer("plan")
@@ -39,6 +42,10 @@ class Experiment(models.Model):
     name = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True, blank=True)
+
+    playground_id = models.CharField(
+        max_length=40, blank=True, default="", help_text="Of the playground that it draws a column's samples for."
+    )
 
     dataset = models.ForeignKey(DatasetVersion, models.RESTRICT, related_name="experiments")
     input_column = models.TextField(null=True, blank=True)  # noqa: DJ001

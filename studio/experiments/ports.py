@@ -12,6 +12,7 @@ from runtime.engine.wiring import Ports
 from runtime.events import ModelReply
 from runtime.experiments.operands import Case
 from runtime.experiments.sharing import REPLY_EVENTS, SharedReplies, shareable
+from runtime.experiments.steps import StepInput
 from runtime.experiments.trials import FixedLadder, TrialDebugger
 from studio.experiments.models import Experiment, OpenRun, Score, Trial
 from studio.runs.driving.limits import Room
@@ -62,11 +63,14 @@ def load_ports(run: Run) -> TrialPorts:
     opened = OpenRun.objects.select_related("experiment__dataset", "trial__variant", "judge").get(run=run)
     experiment, trial = opened.experiment, opened.trial
     fixed = (opened.judge or trial.variant).fixed
-    # Only a ladder that asks needs its case, beyond the inputs that the log has.
-    asks = any(ladder.ask_steps for ladder in fixed.ladders)
+    # Few ladders need more of their case than the inputs that the log has.
+    needs_case = experiment.playground_id or any(ladder.ask_steps for ladder in fixed.ladders)
+    case = experiment.dataset.cases_numbered([trial.case])[trial.case] if needs_case else {}
+    if experiment.playground_id:
+        fixed = fixed.model_copy(update={"slates": {fixed.program.id: StepInput.in_case(case).slates}})
     return TrialPorts(
         fixed,
-        experiment.dataset.cases_numbered([trial.case])[trial.case] if asks else {},
+        case,
         not experiment.live_tools,
         _shared_replies(opened) if experiment.share and not run.dry_run else None,
         SpendCap(run, experiment.max_spend, max(experiment.max_spend - experiment.settled_usd, Decimal(0))),

@@ -12,6 +12,7 @@ from runtime import events as ev
 from runtime.engine import starting
 from runtime.engine.calls.settings import main_model
 from runtime.engine.debugger import forks, pausing
+from runtime.engine.debugger.edits import edit_before_gate
 from runtime.engine.debugger.preview import preview
 from runtime.engine.debugger.recording import Handoffs, Recording
 from runtime.engine.debugger.remaining import remaining_steps
@@ -25,6 +26,7 @@ from studio.accounts.models import User
 from studio.ladders.library import find_version, maxima
 from studio.ladders.models import LadderVersion
 from studio.providers.catalog import catalog
+from studio.refusals import Conflict
 from studio.runs.access import runtime_refusals
 from studio.runs.actions import Action, check
 from studio.runs.live.notices import announce_on_commit
@@ -79,8 +81,23 @@ def check_tools(user: User, ladder: Ladder) -> None:
 
 @runtime_refusals()
 def fork_run(user: User, parent: Run, request: ForkRequest) -> Run:
+    return _store_fork(user, parent, *_fork(user, parent, request, _step_start(parent, request.at)))
+
+
+@runtime_refusals()
+def fork_with_output(user: User, parent: Run, at: int, edit: ev.OutputEdit) -> Run:
+    """A fork in which a node of the step that started at `at` gave that output. It is paused before the gate."""
+    later = reading.read_events(parent.id, Q(seq__gte=at) & ~Q(type=ev.Token.type))
+    point = forks.point_after_node(later, edit.node_number)
+    inherited, log, version = _fork(user, parent, ForkRequest(at=at), point)
+    if log.state.requests:
+        raise Conflict("That step was still waiting for a person when the run ended. Fork the run at its start.")
+    edit_before_gate(log, edit, user.username)
+    return _store_fork(user, parent, inherited, log, version)
+
+
+def _store_fork(user: User, parent: Run, inherited: list[reading.Row], log: Log, version: LadderVersion | None) -> Run:
     check_storage(user)
-    inherited, log, version = _fork(user, parent, request)
     check_tools(user, log.state.top.ladder)
     texts = chunks.load(parent.id, chunks.named_in(row.data for row in inherited))
     model = main_model(log.state.top.ladder, log.state.options, [step.model for step in remaining_steps(log.state)])
@@ -92,7 +109,7 @@ def fork_run(user: User, parent: Run, request: ForkRequest) -> Run:
 
 @runtime_refusals()
 def preview_fork(user: User, parent: Run, request: ForkRequest) -> ForkPreview:
-    state = _fork(user, parent, request)[1].state
+    state = _fork(user, parent, request, _step_start(parent, request.at))[1].state
     described = ForkPreview(
         step_id=state.instance.cursor or "",
         inherited_calls=state.calls,
@@ -163,11 +180,16 @@ def _stored(user: User, ladder: str) -> tuple[LadderVersion, ev.Program]:
     return version, version.program
 
 
-def _fork(user: User, parent: Run, request: ForkRequest) -> tuple[list[reading.Row], Log, LadderVersion | None]:
-    """The inherited rows, and the fork's own first events."""
+def _step_start(parent: Run, at: int) -> int:
     check(parent, Action.FORK)
-    near = Q(type=ev.StepStart.type, seq__range=(request.at - MAX_STEPS, request.at))
-    at = forks.fork_point(reading.read_events(parent.id, near), request.at)
+    near = Q(type=ev.StepStart.type, seq__range=(at - MAX_STEPS, at))
+    return forks.fork_point(reading.read_events(parent.id, near), at)
+
+
+def _fork(
+    user: User, parent: Run, request: ForkRequest, at: int
+) -> tuple[list[reading.Row], Log, LadderVersion | None]:
+    """The rows before the seq `at`, and the fork's own first events."""
     run_id = starting.new_run_id()
     rows = [_moved(row, parent.id, run_id) for row in reading.packed_rows(parent.events.filter(seq__lt=at))]
     outcomes = reading.unpacked(parent.id, (row for row in rows if row.type != ev.Token.type))

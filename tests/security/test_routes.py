@@ -21,14 +21,19 @@ from studio.asgi import http, websocket
 from studio.datasets.library import save_dataset
 from studio.experiments.starting import draft
 from studio.ladders.library import save_ladder
+from studio.playground.columns import draw
+from studio.playground.inputs import open_playground
+from studio.playground.schemas import DrawRequest
 from studio.providers.models import StoredProvider
 from studio.runs.models import Run, Status, Trigger
 from studio.runs.schemas import RunRequest
 from studio.runs.starting import start_run
 from studio.tools.models import StoredServer
 from tests.studio.runs.ladders import REVIEW, SINGLE
+from tests.studio.runs.stored import play, store
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+COLUMN = {"settings": {"model": "alice:m"}}
 SIGN_IN = "sent to sign in"
 SECRET = "known-to-alice-alone"
 
@@ -166,6 +171,13 @@ API = {
     "POST datasets/<name>/cases": [owner_only(200), {"cases": [{"text": "new"}]}],
     "PATCH datasets/<name>/cases/<number>": [owner_only(200), {"values": {"text": "new"}, "baseVersion": 1}],
     "DELETE datasets/<name>/cases/<number>": [users(422)],
+    "POST playgrounds": [users(404), {"runId": "none", "at": 1}],
+    **{f"GET playgrounds/<id>{part}": [owner_only(200)] for part in ("", "/columns", "/candidates")},
+    "PUT playgrounds/<id>/inputs": [owner_only(200), {"runs": []}],
+    "PUT playgrounds/<id>/columns/<number>": [owner_only(200), COLUMN],
+    "DELETE playgrounds/<id>/columns/<number>": [owner_only(204)],
+    "POST playgrounds/<id>/columns/<number>/stop": [owner_only(200)],
+    "POST playgrounds/<id>/continue": [users(404), {"sample": "none"}],
     "GET experiments": [users(200)],
     "POST experiments": [owner_only(201), PLAN],
     "POST experiments/preview": [owner_only(200), PLAN],
@@ -228,6 +240,13 @@ def test_the_tables_know_every_route():
     assert [str(route.pattern) for route in websocket.routes] == ["ws/runs/<str:id>", ""]
 
 
+def playground_of(owner):
+    run = store(owner, play(SECRET, SINGLE))
+    playground = open_playground(owner, run, run.events.get(type="step_start").seq, 1)
+    draw(playground, 1, DrawRequest(**COLUMN))
+    return playground
+
+
 @pytest.fixture
 def world(owner, provider):
     """What goes into addresses. The user, the ladder, the provider and the MCP server are all named alice."""
@@ -238,14 +257,14 @@ def world(owner, provider):
     run = start_run(owner, RunRequest(**STORE, input=SECRET, dry_run=True), Trigger.API)
     experiment = draft(owner, Plan.model_validate(PLAN)).start()
     ids = {"id": run.id, "other_id": run.id, "key_id": create_key(owner, SECRET)[0].pk, "price_id": 1, "link_id": 1}
-    ids |= {"number": 1, "experiment_id": experiment.id}
+    ids |= {"number": 1, "experiment_id": experiment.id, "playground_id": playground_of(owner).id}
     ids |= {"page": "language", "image": "paused-run"}
     return ids | {"name": "alice", "ladder_id": STORE["ladder"], "preset": "custom", "token": "none", "run": run}
 
 
 def ask(client, method, route, world, body=None):
     """The status of one request, whose effects are then undone."""
-    named = route.replace("experiments/<id>", "experiments/<experiment_id>")
+    named = re.sub(r"(experiment|playground)s/<id>", r"\1s/<\1_id>", route)
     address = "/" + re.sub(r"<(\w+)>", lambda name: str(world[name[1]]), named)
     cookies = {name: cookie.value for name, cookie in client.cookies.items()}
     with transaction.atomic():

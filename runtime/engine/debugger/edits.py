@@ -6,7 +6,7 @@ from runtime.engine.slates import files as slate_files
 from runtime.engine.starting import RefusedError
 from runtime.engine.state import Node, RunState, Visit
 from runtime.engine.state.log import Log
-from runtime.events import Edit, EditApplied, OutputEdit, PromptEdit, SlateEdit, VerdictEdit
+from runtime.events import CallsEnded, Edit, EditApplied, OutputEdit, PromptEdit, SlateEdit, VerdictEdit
 from runtime.ladder import Step, suggest
 
 MAX_TEXT_BYTES = 4 * 1024 * 1024
@@ -48,6 +48,20 @@ def apply_edit(log: Log, edit: Edit, by: str | None = None, recorded_seq: int | 
             recorded_seq=recorded_seq,
         )
     )
+
+
+def is_before_gate(state: RunState, edit: Edit) -> bool:
+    """Whether it gives an output to a node of the open step, which is still to be judged and completed."""
+    visit = state.instance.open
+    if visit is None or visit.troubled or not isinstance(edit, OutputEdit):
+        return False
+    return any(member.step.id == edit.step_id and member.calls_ended for member in visit.members)
+
+
+def edit_before_gate(log: Log, edit: OutputEdit, by: str | None = None, recorded_seq: int | None = None) -> None:
+    """The gate, the slate writes and a sequential step's later nodes then go by the new output."""
+    log.emit(CallsEnded(**log.state.instance.visit_of(edit.step_id).place))
+    apply_edit(log, edit, by, recorded_seq)
 
 
 def _check_slate_edit(state: RunState, edit: SlateEdit) -> JsonValue:

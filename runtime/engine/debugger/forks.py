@@ -20,13 +20,18 @@ from runtime.engine.state.log import Log
 from runtime.engine.tools.records import inheritance
 from runtime.events import (
     Budget,
+    CallsEnded,
     Event,
     Forked,
     NamedOptions,
+    NodeComplete,
+    NodeFailed,
     OptionChanges,
     Override,
     Program,
     RunChanged,
+    RunError,
+    StepComplete,
     StepStart,
 )
 from runtime.ladder import MAXIMA, Ceilings, Ladder
@@ -44,6 +49,24 @@ def fork_point(events: Iterable[Event], at: int) -> int:
     if at not in starts:
         raise RefusedError(f"A fork starts at a step: `at` must be the seq of a step_start event, and {at} is not.")
     return max(seq for seq, start in starts.items() if start.group_id is None)
+
+
+def point_after_node(events: Iterable[Event], number: int) -> int:
+    """Where a fork starts that gives a node another output. `events` begin with its step's start.
+
+    That is after the calls of its step or group. A sequential step's later nodes read it, and so run again.
+    """
+    events = iter(events)
+    start = next(events).data
+    assert isinstance(start, StepStart)
+    in_turn = start.step_type == "sequential" and not start.group_id
+    for event in events:
+        match event.data:
+            case NodeComplete() | NodeFailed() as end if in_turn and end.node_number == number:
+                return event.seq + 1
+            case CallsEnded() | StepComplete() | RunError(non_fatal=False):
+                return event.seq
+    raise RefusedError("That step has not finished its calls. Wait for it, or fork the run at its start.")
 
 
 def _changed_options(options: NamedOptions, changes: OptionChanges) -> NamedOptions:

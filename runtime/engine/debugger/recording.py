@@ -10,6 +10,7 @@ from pydantic_core import to_json
 
 from runtime import events as ev
 from runtime.engine.calls.settings import settings_of
+from runtime.engine.debugger.edits import is_before_gate
 from runtime.engine.ports import GivenAnswer
 from runtime.engine.starting import begin, with_providers
 from runtime.engine.state import RunState, Visit
@@ -83,6 +84,8 @@ class Recording:
         self.tools: list[ev.ToolsLoaded] = []
         self.tool_results: dict[str, ev.ToolOutcome] = {}
         self.answers: dict[StepKey, GivenAnswer] = {}
+        self.edits_before_gate: dict[Position, list[int]] = {}
+        """The seqs of the outputs that were put in a node's place before its step had been judged."""
         self.troubles: set[StepKey] = set()
         self.halt: tuple[int, ev.RunError] | None = None
         """An ending that came from outside the ladder, and the count of milestones before it."""
@@ -131,7 +134,9 @@ class Recording:
         log_limit = MAX_LOG_CHARACTERS + (self._size if start.format == 1 else 0)
         rules = {"format": start.format, "log_limit": log_limit, "latest_handoffs": latest_handoffs}
         options = with_providers(start.options, catalog) if catalog else start.options
-        return begin(program, start.inputs, options, maxima, history=start.history, **rules)
+        return begin(
+            program, start.inputs, options, maxima, history=start.history, given_fields=start.given_fields, **rules
+        )
 
     def _index(self, state: RunState, event: ev.Event) -> None:
         match data := event.data:
@@ -165,6 +170,8 @@ class Recording:
                 self.troubles.add(step_key(state, state.instance.open))
             case ev.Intervention():
                 self.interventions[position_of(state)].append((event.seq, data))
+                if isinstance(data, ev.EditApplied) and is_before_gate(state, data.edit):
+                    self.edits_before_gate.setdefault(position_of(state), []).append(event.seq)
                 if isinstance(data, ev.EditApplied) and isinstance(data.edit, ev.PromptEdit):
                     self.edited_instructions[event.seq] = state.instance.ladder.instruction(data.edit.step_id)
             case ev.RunError() if data.code in ("aborted", "handoff", "log_limit") or data.ceiling == "maxSpend":

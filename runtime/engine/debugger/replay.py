@@ -9,7 +9,7 @@ from runtime.engine.calls.billing import close_attempts
 from runtime.engine.calls.node_call import NodeCall
 from runtime.engine.calls.replies import ReplySource
 from runtime.engine.debugger import forks, pausing
-from runtime.engine.debugger.edits import apply_edit
+from runtime.engine.debugger.edits import apply_edit, edit_before_gate
 from runtime.engine.debugger.recording import RecordedCall, Recording, content_of, position_of, settings_key, step_key
 from runtime.engine.flow import answers, endings
 from runtime.engine.flow.knobs import count_loops, set_knobs
@@ -125,7 +125,8 @@ class ReplayDebugger:
         unanswered, self._replies.unanswered = self._replies.unanswered, []
         close_attempts(log, self._catalog, "aborted")  # Those that the recorded run never finished.
         # A call may be unanswered because a person edited its prompt in the middle of the step.
-        if unanswered and self._intervene(log):
+        owes_edit = any(seq > self._done_through(log) for seq in self._edits_before_gate(log))
+        if (unanswered or owes_edit) and self._intervene(log):
             return True
         differing = [call for call in unanswered if call.recorded is not None]
         if not differing and self._halt(log):
@@ -187,11 +188,16 @@ class ReplayDebugger:
         message = _NOT_ANSWERED.format(divergence.step_id) if is_question else _explain(divergence)
         endings.end_early(log, ev.RunError(**place, message=message, code="divergence"), divergence)
 
+    def _edits_before_gate(self, log: Log) -> list[int]:
+        return self._recording.edits_before_gate.get(position_of(log.state), [])
+
+    def _done_through(self, log: Log) -> int:
+        return max(log.state.repeated_through, self._refused_through)
+
     def _intervene(self, log: Log) -> bool:
         """Repeat the next thing that was done at this very place, if there is one."""
-        done = max(log.state.repeated_through, self._refused_through)
         for seq, recorded in self._recording.interventions.get(position_of(log.state), ()):
-            if seq > done:
+            if seq > self._done_through(log):
                 try:
                     self._repeat(log, seq, recorded)
                 except RefusedError as refusal:
@@ -203,6 +209,8 @@ class ReplayDebugger:
 
     def _repeat(self, log: Log, seq: int, recorded: ev.Intervention) -> None:
         match recorded:
+            case ev.EditApplied(edit=ev.OutputEdit() as edit) if seq in self._edits_before_gate(log):
+                edit_before_gate(log, edit, recorded.by, seq)
             case ev.EditApplied():
                 self._check_instruction_is_unchanged(log.state, seq, recorded.edit)
                 apply_edit(log, recorded.edit, recorded.by, seq)

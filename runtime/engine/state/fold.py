@@ -50,7 +50,7 @@ def _start_instance(state: RunState, data: ev.PipelineStart) -> None:
     if data.options:
         state.options, state.ceilings, state.format = data.options, data.ceilings, data.format
         state.latest_handoffs, state.log_limit = data.latest_handoffs, data.log_limit
-        state.earlier_turns = data.history
+        state.earlier_turns, state.given_fields = data.history, data.given_fields
     parent = state.instance if state.stack else None
     inherited = parent.inputs if parent else {"conversation": f"User: {data.inputs['context']}"}
     instance = Instance(
@@ -345,14 +345,25 @@ def _edit(state: RunState, data: ev.EditApplied) -> None:
                 files[path], state.clock, content=edit.content, metatag=edit.metatag, value=edit.value
             )
         case ev.OutputEdit():
-            node = state.instance.results[data.loop_index, edit.step_id].nodes[edit.node_number]
+            visit = state.instance.results[data.loop_index, edit.step_id]
+            node = visit.nodes[edit.node_number]
             node.status, node.output, node.ending, node.edited_since_gate = "done", edit.output, "whole", True
             node.rejected = node.withheld = False
+            if visit.first_failed == node.number and (open := state.instance.open) and not open.troubled:
+                _undo_failure(visit)
         case ev.VerdictEdit():
             node = state.instance.results[data.loop_index, edit.step_id].nodes[edit.node_number]
             node.pruned, node.edited_since_gate = not edit.survives, False
         case ev.PromptEdit():
             state.instructions[data.ladder_id, edit.step_id] = edit.system_prompt
+
+
+def _undo_failure(visit: Visit) -> None:
+    """The nodes that a sequential step skipped after a failure get their turn, if the step is still open."""
+    if visit.step.type == "sequential" and not visit.complete:
+        visit.first_failed = None
+        for node in visit.having("skipped"):
+            node.status = "waiting"
 
 
 @_on(ev.CursorMoved)

@@ -299,6 +299,7 @@ class RunState:
     """In a replay, the seq of the last recorded intervention that has been repeated."""
     earlier_turns: tuple[Message, ...] = ()
     """Of the caller's conversation."""
+    given_fields: list[tuple[str, Value | list[Value]]] = field(default_factory=list)
     latest_handoffs: bool = False
     warnings: int = 0
     failed_calls: int = 0

@@ -96,7 +96,9 @@ class Prompts:
         if self._visit.step.type == "sequential" and (failed := self._visit.first_failed):
             return Skip(f"Node {failed} of this sequential step failed.")
         try:
-            return self._render(list(self._read_fields(Reader(self._state, self._visit, number))))
+            return self._render(
+                [*self._state.given_fields, *self._read_fields(Reader(self._state, self._visit, number))]
+            )
         except PartnerLostError as lost:
             return Skip(str(lost))
 

@@ -399,6 +399,7 @@ export interface PipelineStart {
   history?: Message[];
   entryStepId: string | null;
   passed: Record<string, Value>;
+  givenFields?: ([string, Value | Value[]])[];
   format?: number;
   logLimit?: number | null;
   latestHandoffs?: boolean;

@@ -38,7 +38,9 @@ def new(request: SignedInRequest) -> HttpResponse:
     form, notes = copy_of(user, original) if original else (PlanForm(), [])
     page_data = _choices(user) | {
         "datasets": [{"name": each.name, "version": each.number} for each in datasets.latest_versions(user)],
-        "experiments": list(user.experiments.values("id", "name", "created_at")[:EXPERIMENTS_TO_REUSE]),
+        "experiments": list(
+            user.experiments.filter(playground_id="").values("id", "name", "created_at")[:EXPERIMENTS_TO_REUSE]
+        ),
         "form": form.model_copy(update=_named_in_query(request)).model_dump(),
         "maxVariants": MAX_VARIANTS,
         "maxScorers": MAX_SCORERS,

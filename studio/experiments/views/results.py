@@ -16,7 +16,13 @@ PER_PAGE = 25
 
 @require_safe
 def show_experiments(request: SignedInRequest) -> HttpResponse:
-    found = Experiment.objects.managed_by(request.user).select_related("user").prefetch_related("dataset").defer("plan")
+    found = (
+        Experiment.objects.managed_by(request.user)
+        .listed()
+        .select_related("user")
+        .prefetch_related("dataset")
+        .defer("plan")
+    )
     page = Paginator(found, PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "experiments/list.html", {"page": page, "experiments": list(map(results.brief, page))})
 
