@@ -26,8 +26,8 @@ from runtime.ladder.wording import quote
 _TOO_LARGE = "The ladder is larger than the limit of 1 MB{}. Pass long texts as inputs, or split it with a handoff."
 _CORE_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map)")
 # The parser takes these three for line ends, as YAML did before 1.2, so they pass through it as noncharacters.
-_HIDE_SEPARATORS = str.maketrans("\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2")
-_SHOW_SEPARATORS = {hidden: shown for shown, hidden in _HIDE_SEPARATORS.items()}
+HIDE_SEPARATORS = str.maketrans("\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2")
+_SHOW_SEPARATORS = {hidden: shown for shown, hidden in HIDE_SEPARATORS.items()}
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
@@ -67,8 +67,14 @@ def _location_after(text: str) -> Location:
 
 
 def _compose(text: str, report: Report, size: int) -> Element:
-    stream = YAML(typ="safe", pure=True).parse(text.translate(_HIDE_SEPARATORS))
+    stream = YAML(typ="safe", pure=True).parse(text.translate(HIDE_SEPARATORS))
     return _Composer(stream, report, size).document()
+
+
+def scalar_text(event: Any) -> str:
+    # JSON spells a character past U+FFFF as two escapes, which the parser leaves apart.
+    text: str = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    return text.translate(_SHOW_SEPARATORS)
 
 
 def _count_errors(excerpt: str) -> int | Location:
@@ -137,9 +143,7 @@ class _Composer:
         return element
 
     def _scalar(self, event: Any, location: Location) -> Scalar:
-        # JSON spells a character past U+FFFF as two escapes, which the parser leaves apart.
-        text = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-        text = text.translate(_SHOW_SEPARATORS)
+        text = scalar_text(event)
         self.size += len(text.encode(errors="replace")) + 1
         is_text = event.tag in ("!", "tag:yaml.org,2002:str") or (event.style and not event.tag)
         return Scalar(
