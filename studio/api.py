@@ -53,6 +53,7 @@ api.add_router("", "studio.playground.api.router")
 api.add_router("", "studio.inbox.api.router")
 api.add_router("", "studio.runs.api.router")
 api.add_router("", "studio.runs.comparison.api.router")
+api.add_router("", "studio.runs.save_step.api.router")
 
 
 @api.exception_handler(Refusal)

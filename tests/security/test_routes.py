@@ -207,9 +207,11 @@ API = {
     "POST runs/<id>/edits": [owner_or_operator(409), {"ifSeq": 1, "edits": []}],
     "POST runs/<id>/fork": [owner_or_operator(422), {"at": 1}],
     "POST runs/<id>/fork/preview": [owner_or_operator(422), {"at": 1}],
+    "POST runs/<id>/save-step": [owner_or_operator(422), {"at": 0, "stepId": "answer", "changes": {}, "base": 1}],
+    "POST runs/<id>/save-step/preview": [owner_or_operator(422), {"at": 0, "stepId": "answer", "changes": {}}],
     "POST runs/<id>/replay": [owner_or_operator(409)],
 }
-OPEN_ON_A_SHARED_RUN = re.compile(r"GET runs/<id>.*|POST runs/<id>/(fork|fork/preview|replay)")
+OPEN_ON_A_SHARED_RUN = re.compile(r"GET runs/<id>.*|POST runs/<id>/(fork|fork/preview|replay|save-step.*)")
 
 # By pattern: a method, an address, and the answers. Other methods get 405.
 PLAIN_ASGI = {

@@ -27,10 +27,11 @@ export function beginEditing(view, subject) {
 
 /**
  * A box for one subject. With no draft it is shown only if `always`; unsaved text is shown even when it cannot be saved.
- * @param {RunView} view @param {Subject} subject @param {{name: string, always?: boolean, canKeep?: boolean}} options
+ * @param {RunView} view @param {Subject} subject
+ * @param {{name: string, always?: boolean, canKeep?: boolean, actions?: Child}} options
  * @returns {Child}
  */
-export function editor(view, subject, { name, always, canKeep }) {
+export function editor(view, subject, { name, always, canKeep, actions }) {
   const target = editTarget(view, subject);
   if (!target) return null;
   /** Read each time, because keystrokes can come faster than frames. */
@@ -88,6 +89,7 @@ export function editor(view, subject, { name, always, canKeep }) {
         "aria-disabled": view.busy,
       }),
       button(changed || always ? "Discard" : "Cancel", discard, { disabled: always && !changed }),
+      actions,
       canKeep && checkbox("Keep for later runs", Boolean(draft.keep), (keep) => updateDraft({ keep })),
     ),
   );

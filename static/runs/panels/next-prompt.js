@@ -9,6 +9,7 @@ import { editTarget } from "../page/edits.js";
 import { drawCode } from "./code.js";
 import { beginEditing, editor } from "./editor.js";
 import { drawPrompt } from "./prompt.js";
+import { saveToLadder } from "./save-instruction.js";
 
 /** The first that the page saw of each pause, against which edits show. @type {WeakMap<Pause, Preview>} */
 const firstPreviews = new WeakMap();
@@ -28,7 +29,7 @@ export function drawNextPrompt(view) {
     ...drafts.map((draft) => draft.subject).filter((other) => JSON.stringify(other) !== JSON.stringify(subject)),
   ];
   const editors = subjects.map((each) => {
-    const box = each && editor(view, each, { name: "Instruction" });
+    const box = each && editor(view, each, { name: "Instruction", actions: saveToLadder(view, each) });
     return box && part(`Editing ${editTarget(view, each)?.label}`, box);
   });
   if (!pause || !subject) {
@@ -119,6 +120,7 @@ export function drawNextPrompt(view) {
         "div",
         { class: "row" },
         button("Edit instruction", () => beginEditing(view, subject)),
+        editedBy && saveToLadder(view, subject),
       ),
   ];
 }
