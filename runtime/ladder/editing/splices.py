@@ -54,8 +54,9 @@ class Source:
             yield self._remove_from_flow(key, value, mapping.children[index - 2] if index > 1 else None)
             return
         end, line_start = line_end(self.text, value.end), key.start - key.column
-        if comment := self._comment(key, value).lstrip():
-            yield Splice(key.start, end, comment)
+        comments = [*_COMMENT.findall(self.text, key.end, value.start), self._comment(value)]
+        if kept := [comment.strip() for comment in comments if comment.strip()]:
+            yield Splice(key.start, end, (self.newline + " " * key.column).join(kept))
         elif self.text[line_start : key.start].strip():  # The next key moves up to the list's dash.
             yield Splice(key.start, len(self.text) - len(self.text[end:].lstrip()))
         elif line_break := _LINE_BREAK.match(self.text, end):
@@ -76,15 +77,15 @@ class Source:
         was_indented = old.style in BLOCK_STYLES and _FIRST_LINE_INDENT.search(self.text, old.start, old.end)
         if was_indented and not re.search(r"[|>]\d", spelling.head):
             indent = len(was_indented[1])
-        text = lead + spelling.head + self._comment(old, old) + self._lines(spelling, indent)
+        text = lead + spelling.head + self._comment(old) + self._lines(spelling, indent)
         return Splice(old.start, line_end(self.text, old.end), text)
 
-    def _comment(self, first: Node, value: Node) -> str:
-        """What follows the value on its line. For a block, what follows its header on the line of `first`."""
+    def _comment(self, value: Node) -> str:
+        """What follows the value on its line. For a block, what follows its header."""
         if value.style not in BLOCK_STYLES and (value.is_flow or not value.children):
             return self.text[value.end : line_end(self.text, value.end)]
-        header_end = min([line_end(self.text, first.start), *(child.start for child in value.children[:1])])
-        if found := _COMMENT.search(self.text, first.start, header_end):
+        header_end = min([line_end(self.text, value.start), *(child.start for child in value.children[:1])])
+        if found := _COMMENT.search(self.text, value.start, header_end):
             return found[0]
         return self.text[value.end : line_end(self.text, value.end)]
 
@@ -110,8 +111,9 @@ class Source:
         before = self.text[last_key.start - last_key.column : last_key.start]
         separator = "," + (space if before.strip() else self.newline + before)
         entry = f"{key}:{space}{spelling.head}"
-        if "#" in self.text[last.end : min(line_end(self.text, last.end), mapping.end)]:
-            return Splice(last_key.start, last_key.start, entry + separator)  # The comment stays by its key.
+        # A comment stays by its key, and a comma straight after a colon would be read as part of the key.
+        if last.start == last.end or "#" in self.text[last.end : min(line_end(self.text, last.end), mapping.end)]:
+            return Splice(last_key.start, last_key.start, entry + separator)
         return Splice(last.end, last.end, separator + entry)
 
     def _remove_from_flow(self, key: Node, value: Node, previous: Node | None) -> Splice:

@@ -46,7 +46,7 @@ def editable_values(step: Step | StepChanges) -> Changes:
     values = {key: getattr(step, name) for key, name in _ATTRIBUTES.items()}
     temperature = values["temperature"]
     return values | {
-        "params": values["params"] or None,
+        "params": {key: value for key, value in (step.params or {}).items() if value is not None} or None,
         "temperature": int(temperature) if temperature is not None and temperature % 1 == 0 else temperature,
     }
 

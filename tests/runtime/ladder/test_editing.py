@@ -61,6 +61,11 @@ CASES = {
         {"model": None, "temperature": None, "maxTokens": None},
         "- id: a\n  # why\n",
     ),
+    "removed from the next line": (
+        "- id: a\n  params: # why\n    seed: 1\n  systemPrompt: # how\n    Old\n",
+        {"params": {"seed": None}, "systemPrompt": None},
+        "- id: a\n  # why\n  # how\n",
+    ),
     "params": (
         "- id: a\n  params:\n    top_p: 0.50 # why\n    stop:\n    - x\n    seed: 1\n",
         {"params": {"top_p": 0.5, "stop": ["z"], "top_k": 2}},
