@@ -16,6 +16,7 @@ urlpatterns = [
     path("", include("studio.slates.urls")),
     path("", include("studio.datasets.urls")),
     path("", include("studio.experiments.urls")),
+    path("", include("studio.playground.urls")),
     path("", include("studio.costs.urls")),
     path("", include("studio.traces.urls")),
     path("", include("studio.runs.urls")),

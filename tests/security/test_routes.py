@@ -128,6 +128,8 @@ PAGES = {
     "runs": {"GET": users(200)},
     "runs/import": {"GET": users(200)},
     "runs/<id>": {"GET": owner_or_operator(200)},
+    "runs/<id>/playground": {"GET": owner_or_operator(200)},
+    "playgrounds/<id>": {"GET": owner_only(302)},
     "runs/<id>/compare/<other_id>": {"GET": owner_or_operator(200)},
     **{f"manual{page}": {"GET": users(200)} for page in ("", "/<page>", "/images/<image>.png")},
     "api/": {"GET": anyone(404)},

@@ -5,6 +5,7 @@ import { openDialog } from "../dialogs/dialog.js";
 import { openFork } from "../dialogs/fork.js";
 import { continueRun, pause, toggleBreakpoint } from "./commands.js";
 import { moveByStep, moveSelection, togglePlay } from "./playback.js";
+import { tryVariants } from "./variants.js";
 
 /** @typedef {{keys: string[], description: string, repeats?: boolean, run: (view: RunView, index: number) => void}} Shortcut */
 
@@ -17,6 +18,7 @@ const SHORTCUTS = [
   { keys: ["S"], description: "Run one step", run: (view) => continueRun(view, "step") },
   { keys: ["P"], description: "Pause", run: pause },
   { keys: ["F"], description: "Fork at the current step", run: (view) => openFork(view) },
+  { keys: ["V"], description: "Try variants of the current node", run: tryVariants },
   {
     keys: ["B"],
     description: "Set or remove a breakpoint on the current step",

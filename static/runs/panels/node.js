@@ -26,6 +26,7 @@ import { Spend } from "../log/spend.js";
 import { toolsOf } from "../log/tools.js";
 import { setVerdict } from "../page/commands.js";
 import { canEditNode } from "../page/edits.js";
+import { playgroundAddress } from "../page/variants.js";
 import { drawCode } from "./code.js";
 import { drawConversation, drawWorkspace } from "./conversation.js";
 import { beginEditing, editor } from "./editor.js";
@@ -71,7 +72,12 @@ export function drawNode(view, node) {
     h(
       "div",
       { class: "part" },
-      h("h2", {}, nodeTitle(node), h("span", { class: "muted" }, joinWithDots(" ", visitLabel(visit)))),
+      h(
+        "div",
+        { class: "row" },
+        h("h2", {}, nodeTitle(node), h("span", { class: "muted" }, joinWithDots(" ", visitLabel(visit)))),
+        variantsLink(view, node),
+      ),
       h("p", { class: "muted small" }, statistics(view, attempts) || STATES[node.stateAt(seq)]),
       attempt?.callsModel && !node.activity && h("p", { class: "muted small" }, parameters(attempt.request)),
     ),
@@ -131,6 +137,13 @@ export function drawNode(view, node) {
     visit.step.output && aside("Output schema", block("schema", JSON.stringify(visit.step.output.schema, null, 2))),
     config !== undefined && aside("Step written at run time", codeBlock(JSON.stringify(config, null, 2))),
   ];
+}
+
+/** @param {RunView} view @param {RunNode} node */
+function variantsLink(view, node) {
+  const href = playgroundAddress(view, node);
+  const key = h("kbd", { "aria-hidden": true }, "V");
+  return href && h("a", { class: "button primary small push", href }, "Try variants", key);
 }
 
 /** As they were sent, which is not always as they were set. @param {NodeStart} request */
