@@ -2,7 +2,7 @@
 
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from studio.accounts.authentication import SignedInRequest
@@ -31,6 +31,8 @@ def show_experiments(request: SignedInRequest) -> HttpResponse:
 @limited_per_user
 def show_experiment(request: SignedInRequest, id: str) -> HttpResponse:
     experiment = find_experiment(request.user, id)
+    if experiment.playground_id and experiment.user_id == request.user.pk:
+        return redirect("playground:playground", experiment.playground_id)
     summary, version = results.summary(experiment), experiment.dataset
     context = {
         "experiment": summary,
