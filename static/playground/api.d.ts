@@ -1,6 +1,6 @@
 /** What the page reads of studio/playground/schemas.py. */
 
-export interface Settings {
+export type Settings = {
   systemPrompt?: string | null;
   model?: string | null;
   temperature?: number | null;
@@ -8,7 +8,7 @@ export interface Settings {
   reasoningEffort?: string | null;
   params?: Record<string, unknown> | null;
   messageFormat?: string | null;
-}
+};
 
 export interface Input {
   runId: string;
