@@ -133,7 +133,7 @@ function settings(view, number) {
       ? [
           setting("reasoningEffort", { list: "efforts" }),
           setting("messageFormat", {}, ["", "single", "chat"]),
-          setting("params", { placeholder: 'JSON, such as {"seed": 1}' }),
+          setting("params", number === ORIGINAL ? {} : { placeholder: 'JSON, such as {"seed": 1}' }),
         ]
       : RARE_SETTINGS.filter((key) => changed.includes(key)).map((key) =>
           h("p", { key, class: "was truncate" }, `${LABELS[key]}: ${view.typed(number)[key] || "not set"}`),

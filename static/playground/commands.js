@@ -17,6 +17,11 @@ export const columnName = (number) => (number === ORIGINAL ? "Original" : `Varia
 /** Once the next frame has drawn it. @param {string} id */
 export const focusSoon = (id) => requestAnimationFrame(() => byId(id)?.focus());
 
+/** To the next instruction, past the samples between. @param {PlaygroundView} view @param {number} from @param {1 | -1} step */
+export function moveByColumn({ numbers }, from, step) {
+  byId(`systemPrompt-${numbers[numbers.indexOf(from) + step] ?? numbers.at(step > 0 ? 0 : -1)}`).focus();
+}
+
 /** @param {PlaygroundView} view */
 export function addColumn(view) {
   const { numbers } = view;

@@ -8,7 +8,7 @@ import { pluralize } from "../runs/draw/labels.js";
 import { h } from "../studio/dom.js";
 import { columnName } from "./commands.js";
 import { openPicker } from "./picker.js";
-import { badge, verdictBadge } from "./results.js";
+import { badge, drawReason, verdictBadge } from "./results.js";
 import { ORIGINAL } from "./view.js";
 
 /** @param {Input} input */
@@ -39,7 +39,7 @@ export function drawInput(view) {
       h("div", { class: "row" }, h("h2", { class: "eyebrow" }, "What the node gave"), verdictBadge(input.passed)),
       input.output ? codeBlock(input.output) : !input.error && h("p", { class: "muted" }, "No output."),
       input.error && h("p", { class: "notice error small" }, userText(input.error)),
-      input.reason && h("p", { class: "muted small" }, userText(input.reason)),
+      input.reason && drawReason(input.reason),
     ),
   );
 }

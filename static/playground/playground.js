@@ -5,7 +5,7 @@ import { ignoreStrayClicks } from "../runs/page/double-click.js";
 import { ApiError, api } from "../studio/api.js";
 import { byId, draw, h } from "../studio/dom.js";
 import { drawBoard } from "./column.js";
-import { addColumn, canSave, drawColumns, focusSoon, saveColumn, stopColumns } from "./commands.js";
+import { addColumn, canSave, drawColumns, focusSoon, moveByColumn, saveColumn, stopColumns } from "./commands.js";
 import { drawInput, drawMatrix, nodeAddress } from "./inputs.js";
 import { MAX_COLUMNS, MAX_SAMPLES, PlaygroundView } from "./view.js";
 
@@ -98,6 +98,8 @@ function listenForKeys(view) {
       if (!event.repeat) command();
     };
     if (key === "Enter" && altKey) run(() => addColumn(view));
+    else if (key === "PageDown" && altKey) run(() => moveByColumn(view, column, 1));
+    else if (key === "PageUp" && altKey) run(() => moveByColumn(view, column, -1));
     else if (key === "Enter" && control && !shiftKey) run(() => drawColumns(view, view.numbers));
     else if (key === "Enter" && control && column) run(() => drawColumns(view, [column]));
     else if (key === "s" && control && column && canSave(view, column)) run(() => saveColumn(view, column));

@@ -19,6 +19,14 @@ export const badge = (kind, label) => h("span", { class: `badge ${kind}` }, labe
 export const verdictBadge = (passed) =>
   passed !== null && (passed ? badge("completed", "Passed") : badge("warned", "Pruned"));
 
+/** One line until it is opened, since most reasons go on to quote the output. @param {string} reason */
+export const drawReason = (reason) =>
+  h(
+    "details",
+    { class: "reason muted small" },
+    h("summary", { title: reason }, userText(reason[0].toUpperCase() + reason.slice(1))),
+  );
+
 /** Over all of its inputs. @param {PlaygroundView} view @param {number} number */
 export function drawFigures(view, number) {
   const results = view.results(number);
@@ -68,6 +76,9 @@ function rateFigure(name, { passed, of }) {
   return figure(name, of ? share : "–", h("span", { class: "bar", style: { "--share": share } }));
 }
 
+/** A short output is no stop for the Tab key. @param {string} text */
+const mayScroll = (text) => text.length > 120 || text.split("\n").length > 4;
+
 /** Those on the input on show. @param {PlaygroundView} view @param {number} number */
 export function drawSamples(view, number) {
   const samples = view.resultsOn(number)?.samples;
@@ -95,11 +106,10 @@ function drawSample(view, number, sample) {
         !error &&
         h("span", { class: "push" }, joinWithDots(costUsd !== null && usd(costUsd), duration(durationMs))),
     ),
-    text && h("pre", { class: "output", dir: "auto", tabindex: 0 }, text),
+    text && h("pre", { class: "output", dir: "auto", tabindex: mayScroll(text) ? 0 : null }, text),
     error && h("p", { class: "notice error small" }, userText(error)),
-    [...new Set([note, reason, score !== 1 && scoreReason])].map(
-      (words) => words && h("p", { class: "muted small" }, userText(words)),
-    ),
+    note && note !== error && h("p", { class: "muted small" }, userText(note)),
+    [...new Set([reason, score !== 1 && scoreReason])].map((words) => words && drawReason(words)),
     status === "done" && output !== null && button("Continue from here", () => continueFrom(view, sample), props),
   );
 }

@@ -18,6 +18,12 @@ const PAUSE_PER_ANSWER_TIME = 3;
 const isActive = ({ status, inputs }) =>
   status === "running" || inputs.some(({ samples }) => samples.some((each) => each.status === "running"));
 
+/** @param {{inputs: {runId: string}[]}} holder */
+const inputIds = ({ inputs }) => `${inputs.map((each) => each.runId).sort()}`;
+
+/** @param {Playground} playground */
+const drawnInputs = ({ columns }) => `${columns.map(inputIds).sort()}`;
+
 export class PlaygroundView {
   /** By column number. @type {Map<number, Typed>} */
   drafts;
@@ -101,13 +107,13 @@ export class PlaygroundView {
     const results = this.results(number);
     if (!results) return null;
     if (changedKeys(this.typed(number), results.settings).length) return "column";
-    const [then, now] = [results, this.playground].map(({ inputs }) => `${inputs.map((each) => each.runId).sort()}`);
-    return then === now ? null : "inputs";
+    return inputIds(results) === inputIds(this.playground) ? null : "inputs";
   }
 
   /** @param {number} number @param {Key} key @param {string} text */
   type(number, key, text) {
     this.drafts.set(number, { ...this.typed(number), [key]: text });
+    this.errors.delete(number);
     this.keep();
   }
 
@@ -139,8 +145,11 @@ export class PlaygroundView {
     try {
       const news = await api("GET", withInputs ? this.path : `${this.path}/columns`);
       if (round !== this.#round) return;
+      const before = drawnInputs(this.playground);
       this.failure = null;
       this.update(news, PAUSE_PER_ANSWER_TIME * (performance.now() - started));
+      // Another window has drawn on other inputs.
+      if (!withInputs && drawnInputs(this.playground) !== before) await this.refresh(true);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (round !== this.#round) return;

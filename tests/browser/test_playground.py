@@ -20,18 +20,14 @@ steps:
 """
 
 
-def tab_to(page, control):
+def press(page, control, key="Enter", by="Tab"):
+    """Tab to the control, and press a key there."""
     expect(control).to_be_visible()
     for _ in range(150):
         if control.evaluate("(element) => element === document.activeElement"):
-            return
-        page.keyboard.press("Tab")
+            return page.keyboard.press(key)
+        page.keyboard.press(by)
     raise AssertionError(f"Tab never reaches {control}.")
-
-
-def press(page, control, key="Enter"):
-    tab_to(page, control)
-    page.keyboard.press(key)
 
 
 def rewrite(page, column, text):
@@ -65,11 +61,12 @@ def test_from_a_bad_node_to_a_saved_fix_with_the_keyboard_alone(open_page, studi
     page.keyboard.press("Alt+Enter")
     rewrite(page, third, "Answer kindly.")
     expect(third.locator(".marked ins")).to_have_text("kindly")
-    press(page, page.get_by_label("Samples"), "Control+a")
+    press(page, page.get_by_label("Samples"), "Control+a", by="Shift+Tab")
     page.keyboard.type("2")
     page.keyboard.press("Control+Enter")
 
     expect(first.get_by_text("<b>Have</b> a", exact=True)).to_have_count(2)
+    page.keyboard.press("Alt+PageUp")
     press(page, third.get_by_label("Temperature"), "1")
     hold.release()
     expect(first).to_contain_text("2 of 2 passed")
@@ -93,11 +90,14 @@ def test_from_a_bad_node_to_a_saved_fix_with_the_keyboard_alone(open_page, studi
     expect(page.get_by_role("button", name="Stop all")).to_be_hidden()
     assert_accessible(page)
     assert_fits_a_phone(page)
-    press(page, page.get_by_role("radio", name="It is broken."), "ArrowDown")
+    press(page, page.get_by_role("radio", name="It is broken."), "ArrowDown", by="Shift+Tab")
     expect(first.get_by_text("Sorry.", exact=True)).to_have_count(2)
     page.keyboard.press("ArrowUp")
 
-    press(page, first.get_by_label("Instruction"), "Control+s")
+    page.keyboard.press("Alt+PageDown")
+    page.keyboard.press("Alt+PageDown")
+    expect(first.get_by_label("Instruction")).to_be_focused()
+    page.keyboard.press("Control+s")
     press(page, page.get_by_role("button", name="Save as v2"))
     expect(first.get_by_text("Saved")).to_be_visible()
     page.keyboard.press("Escape")
