@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from runtime.engine.starting import RefusedError, gather_inputs
 from runtime.experiments.operands import Case
-from runtime.experiments.trials import FixedLadder, answer_in
+from runtime.experiments.trials import PinnedLadder, answer_in
 from runtime.ladder import JumpAction, Step, TextField
 from runtime.ladder.inputs import BUILT_IN_INPUTS, default_inputs, takes_text
 from runtime.ladder.wording import quote, quoted_list, suggest
@@ -26,20 +26,20 @@ def context_column(named: str | None, columns: Collection[str]) -> str | None:
     return named or ("input" if "input" in columns else None)
 
 
-def check_columns(fixed: FixedLadder, columns: Collection[str], *, has_context: bool) -> None:
-    for key in _needed_inputs(fixed):
+def check_columns(pinned: PinnedLadder, columns: Collection[str], *, has_context: bool) -> None:
+    for key in _needed_inputs(pinned):
         if key in ("context", "conversation") and not has_context:
             raise RefusedError(f'The ladder reads input.{key}. Name its column as "input": {quoted_list(columns)}.')
-        if key not in (*columns, *fixed.inputs, *BUILT_IN_INPUTS):
+        if key not in (*columns, *pinned.inputs, *BUILT_IN_INPUTS):
             raise RefusedError(f"The ladder needs input.{key}, and no column has that name.{suggest(key, columns)}")
-    for step in (step for step in _questions(fixed) if step.id not in columns):
+    for step in (step for step in _questions(pinned) if step.id not in columns):
         hint = suggest(step.id, columns)
         raise RefusedError(f'Step "{step.id}" asks a person, so a column of that name must hold the answers.{hint}')
 
 
-def check_case(fixed: FixedLadder, case: Case, context: str) -> None:
-    inputs_for(fixed, case, context)
-    for step in _questions(fixed):
+def check_case(pinned: PinnedLadder, case: Case, context: str) -> None:
+    inputs_for(pinned, case, context)
+    for step in _questions(pinned):
         if not (answer := answer_in(case, step)) or (step.choices and answer not in step.choices):
             wanted = quoted_list(step.choices) or "an answer"
             raise RefusedError(f"The column {quote(step.id)} must hold {wanted}, but it holds {quote(answer)}.")
@@ -49,9 +49,9 @@ def cell_text(case: Case, column: str | None) -> str:
     return "" if column is None or (cell := case.get(column)) is None else as_text(cell)
 
 
-def inputs_for(fixed: FixedLadder, case: Case, context: str, now: datetime | None = None) -> dict[str, str]:
-    ladder, given = fixed.program.ladder, dict[str, JsonValue]()
-    for key in fixed.input_keys.difference(BUILT_IN_INPUTS, fixed.inputs):
+def inputs_for(pinned: PinnedLadder, case: Case, context: str, now: datetime | None = None) -> dict[str, str]:
+    ladder, given = pinned.program.ladder, dict[str, JsonValue]()
+    for key in pinned.input_keys.difference(BUILT_IN_INPUTS, pinned.inputs):
         cell, schema = case.get(key), (ladder.inputs or {}).get(key)
         is_json = isinstance(cell, str) and not takes_text(schema)
         if cell is None or (is_json and not cell_text(case, key).strip()):
@@ -59,12 +59,12 @@ def inputs_for(fixed: FixedLadder, case: Case, context: str, now: datetime | Non
         if is_json and (parsed := read_json(as_text(cell))) is None:
             raise RefusedError(f"The input {quote(key)} must be JSON, but its column holds {quote(as_text(cell))}.")
         given[key] = parsed.value if is_json and parsed else cell
-    return gather_inputs(ladder, context, dict(sorted(given.items())) | fixed.inputs, fixed.options.timezone, now)
+    return gather_inputs(ladder, context, dict(sorted(given.items())) | pinned.inputs, pinned.options.timezone, now)
 
 
-def _needed_inputs(fixed: FixedLadder) -> Iterator[str]:
+def _needed_inputs(pinned: PinnedLadder) -> Iterator[str]:
     """Those that have no default, and that a field reads with no fallback and no jump to fill it."""
-    ladder = fixed.program.ladder
+    ladder = pinned.program.ladder
     steps, defaults = ladder.steps_by_id.values(), default_inputs(ladder)
     jumps = (action.jump for step in steps for action in step.actions if isinstance(action, JumpAction))
     passed = {field.to for jump in jumps for field in jump.pass_fields}
@@ -75,5 +75,5 @@ def _needed_inputs(fixed: FixedLadder) -> Iterator[str]:
             yield key
 
 
-def _questions(fixed: FixedLadder) -> Iterable[Step]:
-    return (step for ladder in fixed.ladders for step in ladder.ask_steps if not step.approve)
+def _questions(pinned: PinnedLadder) -> Iterable[Step]:
+    return (step for ladder in pinned.ladders for step in ladder.ask_steps if not step.approve)

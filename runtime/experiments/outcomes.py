@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from runtime import events as ev
-from runtime.engine.state import RunState, Visit
+from runtime.engine.state import Node, RunState, Visit
 from runtime.engine.state.fold import apply
+from runtime.experiments.funnel import funnel_key
 
 _LADDERS_OWN = ("ceiling", "gate", "log_limit", "rejected")
 """The errors that end a run by the ladder's own doing. So does a failure that names a step."""
@@ -26,8 +27,8 @@ class Outcome:
     """Of its calls along the longest path, so neither sharing nor a queue of trials changes it."""
     shared_calls: Counter[str] = field(default_factory=Counter)
     """By the experiment that paid for them."""
-    visits: list[Visit] = field(default_factory=list)
-    """Those of the run's own ladder."""
+    steps: list[tuple[str, list[Node]]] = field(default_factory=list)
+    """For each visit, its step's key in the funnel and its nodes, which a recursion later replaces."""
 
 
 def outcome_of(events: Iterable[ev.Event]) -> Outcome:
@@ -45,8 +46,9 @@ def outcome_of(events: Iterable[ev.Event]) -> Outcome:
                     outcome.shared_calls[original.experiment_id] += 1
             case ev.AttemptEnded() if _is_outside_failure(data):
                 outside_failure = outside_failure or data.message
-            case ev.CallsEnded() if state.instance.program.id == state.top.program.id:
-                outcome.visits.append(state.instance.visit_of(data.step_id))
+            case ev.CallsEnded():
+                key = funnel_key(data.step_id, state.instance.program, state.top.program)
+                outcome.steps.append((key, state.instance.visit_of(data.step_id).having("done")))
             case ev.StepComplete(group_id=None):
                 members = state.instance.visit_of(data.step_id).members
                 outcome.duration_ms += max(_duration(member, durations.pop(member, Counter())) for member in members)

@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field, JsonValue, ValidationError, model_valida
 
 from runtime.events import RunOptions
 from runtime.experiments.scorers import Label, Scorer
+from runtime.ladder.inputs import BUILT_IN_INPUTS
 from runtime.ladder.wording import quote
 from runtime.wire import StrictWire, Usd, as_text
 
@@ -39,7 +40,7 @@ class Plan(Choices):
     dataset: str = Field(description="A dataset's name, or `name@v3`.")
     input: str | None = Field(None, description="The column for `input.context`.")
     variants: list[Variant] = Field([], max_length=MAX_VARIANTS, description="The first is the baseline.")
-    grid: dict[str, Annotated[list[JsonValue], Field(min_length=1)]] = Field(
+    grid: dict[Label, Annotated[list[JsonValue], Field(min_length=1)]] = Field(
         {}, max_length=10, description="In place of `variants`: the values of keys such as `knobs.width` or `model`."
     )
     scorers: list[Scorer] = Field([], max_length=MAX_SCORERS)
@@ -61,6 +62,8 @@ class Plan(Choices):
         variants = self.all_variants()
         for variant in (each for each in variants if not each.ladder):
             raise ValueError(f'"ladder" is required, for the plan or for the variant {quote(variant.name)}')
+        for key in (key for each in variants for key in each.inputs if key in BUILT_IN_INPUTS):
+            raise ValueError(f'"inputs" cannot set the built-in input {quote(key)}')
         for kind, named in (("variants", variants), ("scorers", self.scorers)):
             for name in (name for name, count in Counter(each.name for each in named).items() if count > 1):
                 raise ValueError(f"two {kind} are named {quote(name)}")

@@ -38,7 +38,10 @@ class SharedReplies:
 
     async def answer(self, call: NodeCall) -> CeilingHit | None:
         call.share_key = share_key(call)
-        if (reply := self._replies.get(call.share_key)) is None:
+        state = call.log.state
+        # Sharing must not take a variant past the ceiling that it would meet alone.
+        fits = state.spend.toward_ceiling + (call.worst_case or 0) <= state.ceilings.max_spend
+        if not fits or (reply := self._replies.get(call.share_key)) is None:
             return await self._fallback.answer(call)
         await call.repeat(reply, original=reply.original)
         return None

@@ -1,4 +1,4 @@
-"""How a trial differs from any other run: its ladders and slates are fixed, and it asks nobody."""
+"""How a trial differs from any other run: its ladders and slates are pinned, and it asks nobody."""
 
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from runtime.ladder import Ladder, Step
 from runtime.wire import Wire, as_text
 
 
-class FixedLadder(Wire):
+class PinnedLadder(Wire):
     """A variant or a judge, with all that it can reach as it was when the experiment began. It is a `Library`."""
 
     program: Program

@@ -21,12 +21,13 @@ def describe_comparison(variant: str, baseline: str, comparison: Comparison) -> 
     return f"It is unclear whether {name} is better or worse than {other}: {record}. More cases may tell."
 
 
-def describe_funnel(steps: list[FunnelStep], exit: str) -> str | None:
+def describe_funnel(steps: list[FunnelStep]) -> str | None:
+    """Where a right answer first appears, each gate that loses some, and the exits."""
     if not (right := [step for step in steps if step.produced]):
         return "No step produced a right answer in any trial." if steps else None
-    first, last = right[0], next(step for step in steps if step.step_id == exit)
-    shown = [first, *(step for step in right[1:] if step.survived < step.produced and step is not last)]
-    return " ".join(map(_describe_step, shown if last is first else [*shown, last]))
+    exits = [step for step in right if step.is_exit] or [step for step in steps if step.is_exit][:1]
+    told = (step for step in steps if step is right[0] or step.survived < step.produced or step in exits)
+    return " ".join(map(_describe_step, told))
 
 
 def _describe_step(step: FunnelStep) -> str:

@@ -34,7 +34,7 @@ class ArchivedRun(Wire):
 
     id: RunId
     user: Annotated[str, Field(max_length=150)]
-    trigger: Literal["cli", "studio", "api", "fork", "replay"]
+    trigger: Literal["cli", "studio", "api", "fork", "replay", "experiment", "playground"]
     parent: RunId | None = None
     live: bool = False
     created_at: Timestamp

@@ -17,6 +17,7 @@ from studio.runs.models import ACTIVE, Run, Status
 from studio.traces.pruning import prune
 
 RUNNING, STOPPED, COMPLETED = Experiment.Status
+_MARKED = "marked"
 
 
 def find_experiment(user: User, id: str) -> Experiment:
@@ -59,8 +60,10 @@ def retry_errors(experiment: Experiment) -> None:
     with reopened(experiment):
         done = experiment.trials.filter(status=Trial.Status.DONE)
         errors = Score.objects.filter(trial__experiment=experiment, value=None)
-        count = done.filter(id__in=errors.values("trial")).update(status=Trial.Status.SCORING)
-        errors.filter(trial__status=Trial.Status.SCORING).delete()
+        # Marked first, since a round may be holding the scores of a trial that was already being scored.
+        count = done.filter(id__in=errors.values("trial")).update(status=_MARKED)
+        errors.filter(trial__status=_MARKED).delete()
+        experiment.trials.filter(status=_MARKED).update(status=Trial.Status.SCORING)
         afresh = {"run": None, "error": "", "note": "", "cost_usd": 0, "duration_ms": None}
         count += done.exclude(error="").update(status=Trial.Status.PENDING, earlier_run=F("run"), **afresh)
         if not count:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from django.db.models import Max, Min, QuerySet
 
+from runtime.experiments.funnel import IN_TARGET
 from runtime.experiments.statistics import TIE
 from runtime.experiments.wording import describe_loss
 from runtime.ladder.wording import quote, shorten, suggest
@@ -73,7 +74,7 @@ def filtered_cases(experiment: Experiment, scorer: Scorer | None) -> dict[schema
 
 
 def _scorer(experiment: Experiment, name: str | None) -> Scorer | None:
-    scorers = {scorer.name: scorer for scorer in experiment.scorers.defer("fixed_ladder")}
+    scorers = {scorer.name: scorer for scorer in experiment.scorers.defer("pinned_ladder")}
     if name and name not in scorers:
         raise Invalid(f"This experiment has no scorer {quote(name)}.{suggest(name, scorers)}")
     return scorers[name] if name else next(iter(scorers.values()), None)
@@ -97,6 +98,6 @@ def _trial(trial: Trial, variant: str, scorers: dict[int, str]) -> schemas.Trial
         error=trial.error or next(errors, None),
         note=trial.note or None,
         loss=None if path is None else describe_loss(path),
-        loss_step_id=next(reversed(path), None) if path else None,
+        loss_step_id=list(path)[-1].rpartition(IN_TARGET)[2] if path else None,
         cost_usd=None if trial.duration_ms is None else trial.cost_usd,
     )

@@ -16,7 +16,7 @@ from studio.runs.models import Run
 
 if TYPE_CHECKING:
     from runtime.experiments import scorers
-    from runtime.experiments.trials import FixedLadder
+    from runtime.experiments.trials import PinnedLadder
 
 
 class ExperimentQuerySet(models.QuerySet["Experiment"]):
@@ -98,7 +98,7 @@ class Variant(models.Model):
     experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="variants")
     name = models.TextField()
     version = models.ForeignKey(LadderVersion, models.SET_NULL, null=True, blank=True, related_name="variants")
-    fixed_ladder = models.TextField(help_text="A `FixedLadder`, in JSON.")
+    pinned_ladder = models.TextField(help_text="A `PinnedLadder`, in JSON.")
 
     class Meta:
         ordering = ["id"]
@@ -107,8 +107,8 @@ class Variant(models.Model):
         return self.name
 
     @cached_property
-    def fixed(self) -> "FixedLadder":
-        return _read_fixed(self.fixed_ladder)
+    def pinned(self) -> "PinnedLadder":
+        return _read_pinned(self.pinned_ladder)
 
 
 class Scorer(models.Model):
@@ -118,7 +118,7 @@ class Scorer(models.Model):
     name = models.TextField()
     plan = models.TextField(help_text="As it was asked for, in JSON.")
     version = models.ForeignKey(LadderVersion, models.SET_NULL, null=True, blank=True, related_name="+")
-    fixed_ladder = models.TextField(blank=True, help_text="A judge's `FixedLadder`, in JSON.")
+    pinned_ladder = models.TextField(blank=True, help_text="A judge's `PinnedLadder`, in JSON.")
 
     class Meta:
         ordering = ["id"]
@@ -127,8 +127,8 @@ class Scorer(models.Model):
         return self.name
 
     @cached_property
-    def fixed(self) -> "FixedLadder":
-        return _read_fixed(self.fixed_ladder)
+    def pinned(self) -> "PinnedLadder":
+        return _read_pinned(self.pinned_ladder)
 
     @cached_property
     def definition(self) -> "scorers.Scorer":
@@ -136,7 +136,7 @@ class Scorer(models.Model):
 
     @property
     def is_judge(self) -> bool:
-        return bool(self.fixed_ladder)
+        return bool(self.pinned_ladder)
 
 
 class Trial(models.Model):
@@ -210,10 +210,10 @@ class OpenRun(models.Model):
 
 
 @lru_cache(maxsize=64)
-def _read_fixed(text: str) -> "FixedLadder":
-    from runtime.experiments.trials import FixedLadder  # Not at the top, where every command would pay for it.
+def _read_pinned(text: str) -> "PinnedLadder":
+    from runtime.experiments.trials import PinnedLadder  # Not at the top, where every command would pay for it.
 
-    return FixedLadder.model_validate_json(text)
+    return PinnedLadder.model_validate_json(text)
 
 
 @lru_cache(maxsize=64)

@@ -13,7 +13,7 @@ from runtime.events import ModelReply
 from runtime.experiments.operands import Case
 from runtime.experiments.sharing import REPLY_EVENTS, SharedReplies, shareable
 from runtime.experiments.steps import StepInput
-from runtime.experiments.trials import FixedLadder, TrialDebugger
+from runtime.experiments.trials import PinnedLadder, TrialDebugger
 from studio.experiments.models import Experiment, OpenRun, Score, Trial
 from studio.runs.driving.limits import Room
 from studio.runs.models import Run, Status
@@ -48,7 +48,7 @@ class SpendCap:
 
 @dataclass(frozen=True, slots=True)
 class TrialPorts:
-    fixed: FixedLadder
+    pinned: PinnedLadder
     case: Case
     simulates_tools: bool
     shared: dict[str, ModelReply] | None
@@ -56,20 +56,20 @@ class TrialPorts:
 
     def adjust(self, journal: Journal, ports: Ports) -> Ports:
         replies = ports.replies if self.shared is None else SharedReplies(self.shared, ports.replies)
-        return Ports(self.fixed, replies, TrialDebugger(journal, self.case, simulates_tools=self.simulates_tools))
+        return Ports(self.pinned, replies, TrialDebugger(journal, self.case, simulates_tools=self.simulates_tools))
 
 
 def load_ports(run: Run) -> TrialPorts:
     opened = OpenRun.objects.select_related("experiment__dataset", "trial__variant", "judge").get(run=run)
     experiment, trial = opened.experiment, opened.trial
-    fixed = (opened.judge or trial.variant).fixed
+    pinned = (opened.judge or trial.variant).pinned
     # Few ladders need more of their case than the inputs that the log has.
-    needs_case = experiment.playground_id or any(ladder.ask_steps for ladder in fixed.ladders)
+    needs_case = experiment.playground_id or any(ladder.ask_steps for ladder in pinned.ladders)
     case = experiment.dataset.cases_numbered([trial.case])[trial.case] if needs_case else {}
     if experiment.playground_id:
-        fixed = fixed.model_copy(update={"slates": {fixed.program.id: StepInput.in_case(case).slates}})
+        pinned = pinned.model_copy(update={"slates": {pinned.program.id: StepInput.in_case(case).slates}})
     return TrialPorts(
-        fixed,
+        pinned,
         case,
         not experiment.live_tools,
         _shared_replies(opened) if experiment.share and not run.dry_run else None,

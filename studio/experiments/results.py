@@ -117,7 +117,9 @@ def _summarize(scorer: Scorer, variants: list[Variant], totals: dict[int, Totals
     points = {
         variant.pk: (float(cost), each.mean)
         for variant, each in zip(variants, estimates, strict=True)
-        if each.mean is not None and (cost := _amount(totals[variant.pk], "mean_cost")) is not None
+        if each.mean is not None
+        and not variant.pinned.options.dry_run
+        and (cost := _amount(totals[variant.pk], "mean_cost")) is not None
     }
     on_frontier = dict(zip(points, statistics.frontier(list(points.values())), strict=True))
     return [
@@ -133,20 +135,20 @@ def _summarize(scorer: Scorer, variants: list[Variant], totals: dict[int, Totals
 
 
 def _variant(variant: Variant, totals: Totals, paths: list[tuple[Path, int]], **more: Any) -> schemas.VariantOut:
-    program = variant.fixed.program
-    funnel = funnel_of(program.ladder, paths)
+    program = variant.pinned.program
+    funnel = funnel_of(variant.pinned.programs, paths)
     return schemas.VariantOut(
         name=variant.name,
         ladder=program.id,
         version=program.version,
-        model=main_model(program.ladder, variant.fixed.options),
+        model=main_model(program.ladder, variant.pinned.options),
         done=totals["done"],
         errors=totals["errors"],
         cost_usd=_amount(totals, "cost"),
         cost_per_trial_usd=None if totals["duration"] is None else _amount(totals, "mean_cost"),
         duration_ms=None if totals["duration"] is None else round(totals["duration"]),
         funnel=funnel,
-        funnel_summary=wording.describe_funnel(funnel, program.ladder.exit),
+        funnel_summary=wording.describe_funnel(funnel),
         **more,
     )
 

@@ -6,9 +6,9 @@ from decimal import Decimal
 from runtime.engine.starting import RefusedError
 from runtime.experiments.scorers import Scoring
 from studio.experiments import controls
-from studio.experiments.feeding import Feeder, save_trials
+from studio.experiments.launching import TrialLauncher, save_trials
 from studio.experiments.models import Experiment, OpenRun, Score, Trial
-from studio.experiments.scoring import TrialInHand
+from studio.experiments.scoring import TrialScoring
 from studio.refusals import Refusal
 from studio.runs import controls as run_controls
 from studio.runs.driving.crashes import CRASHES_BEFORE_PAUSE
@@ -24,59 +24,60 @@ _RUN = ("run__status", "run__priced_usd", "run__cost_usd")
 class Round:
     """Only the process that has reserved the experiment makes one, so nobody else changes what it has read."""
 
-    def __init__(self, feeder: Feeder, driver: str) -> None:
-        self._feeder, self._driver, experiment = feeder, driver, feeder.experiment
-        self._scorers = list(experiment.scorers.select_related("version__ladder__owner"))
+    def __init__(self, launcher: TrialLauncher, driver: str) -> None:
+        self._launcher, self._driver, experiment = launcher, driver, launcher.experiment
+        self._scorers = list(experiment.scorers.all())
         opened = list(experiment.open_runs.select_related("run").only("experiment", "trial", "judge", *_RUN))
         self._ended = [each for each in opened if each.run is None or each.run.status in ENDED]
         self._going = [each for each in opened if each not in self._ended]
-        room = max(0, feeder.runs_at_once - len(opened))
+        room = max(0, launcher.runs_at_once - len(opened))
         unscored = list(experiment.trials.filter(status=Trial.Status.SCORING).order_by("id")[:room])
-        self._in_hand = self._take([*Trial.objects.filter(id__in=[each.trial_id for each in self._ended]), *unscored])
+        self._scoring = self._take([*Trial.objects.filter(id__in=[each.trial_id for each in self._ended]), *unscored])
         self.has_more = bool(unscored)
         """The next round need not wait for a run."""
         self.open_runs = len(self._going)
 
-    def _take(self, trials: list[Trial]) -> list[TrialInHand]:
+    def _take(self, trials: list[Trial]) -> list[TrialScoring]:
         if not trials:
             return []
-        cases = self._feeder.experiment.dataset.cases_numbered({trial.case for trial in trials})
+        cases = self._launcher.experiment.dataset.cases_numbered({trial.case for trial in trials})
         scored: dict[int, set[int]] = defaultdict(set)
         judging = [(each.trial_id, each.judge_id) for each in self._going if each.judge_id]
         for trial_id, scorer_id in (*Score.objects.filter(trial__in=trials).values_list("trial", "scorer"), *judging):
             scored[trial_id].add(scorer_id)
-        in_hand = {trial.pk: TrialInHand(trial, cases[trial.case], scored[trial.pk]) for trial in trials}
+        by_id = {trial.pk: TrialScoring(trial, cases[trial.case], scored[trial.pk]) for trial in trials}
         for ended in self._ended:
-            in_hand[ended.trial_id].take(ended)
-        for each in in_hand.values() if self._scorers else ():
+            by_id[ended.trial_id].take(ended)
+        for each in by_id.values() if self._scorers else ():
             each.load_for_funnel(self._scorers[0])
-        return list(in_hand.values())
+        return list(by_id.values())
 
     async def score(self, scoring: Scoring) -> None:
-        for each in self._in_hand:
+        for each in self._scoring:
             await each.score(self._scorers, scoring)
 
     def store(self) -> bool:
         """Returns whether another round is due."""
         with driver_transaction(self._driver):
-            mine = Experiment.objects.locked().filter(id=self._feeder.experiment.id, reserved_by=self._driver)
+            mine = Experiment.objects.locked().filter(id=self._launcher.experiment.id, reserved_by=self._driver)
             if (current := mine.select_related("user").first()) is None:
                 return False
             before = vars(current).copy()
             self._settle(current)
             is_running = current.status == Experiment.Status.RUNNING
-            obstacle = self._obstacle(current) if is_running else None
-            may_start = is_running and not obstacle
-            opened = [run for each in self._in_hand for run in self._move_on(each, may_start=may_start)]
-            save_trials([each.trial for each in self._in_hand], *_RESULT)
-            Score.objects.bulk_create(score for each in self._in_hand for score in each.new_scores)
-            if may_start and (room := self._feeder.runs_at_once - len(self._going) - len(opened)) > 0:
+            reason = self._reason_to_stop(current) if is_running else None
+            may_start = is_running and not reason
+            self._launcher.read_versions(self._scorers)
+            opened = [run for each in self._scoring for run in self._move_on(each, may_start=may_start)]
+            save_trials([each.trial for each in self._scoring], *_RESULT)
+            Score.objects.bulk_create(score for each in self._scoring for score in each.new_scores)
+            if may_start and (room := self._launcher.runs_at_once - len(self._going) - len(opened)) > 0:
                 opened += self._start_trials(current, room)
             OpenRun.objects.bulk_create(opened)
             self.has_more &= may_start
             self.open_runs += len(opened)
             if not opened:
-                self._end_if_idle(current, obstacle)
+                self._end_if_idle(current, reason)
             changed = [name for name, value in vars(current).items() if before.get(name) != value]
             current.save(update_fields=changed)
             return current.needs_scheduler
@@ -87,7 +88,7 @@ class Round:
         current.has_unpriced_calls |= any(run.cost_usd is None for run in runs)
         OpenRun.objects.filter(id__in=[each.pk for each in self._ended]).delete()
 
-    def _obstacle(self, current: Experiment) -> str | None:
+    def _reason_to_stop(self, current: Experiment) -> str | None:
         """Why no run may start. With none, the runs that a stop or an outage paused go on."""
         paused = list(controls.open_runs(current).filter(status=Status.PAUSED)) if self._going else []
         if why := why_suspended(current.user) or next((r.error for r in paused if r.pause_reason == "blocked"), None):
@@ -101,12 +102,12 @@ class Round:
             return refusal.detail
         return None
 
-    def _move_on(self, each: TrialInHand, *, may_start: bool) -> list[OpenRun]:
+    def _move_on(self, each: TrialScoring, *, may_start: bool) -> list[OpenRun]:
         """Start the judges that the trial lacks, and give it its status."""
         trial, opened = each.trial, []
         for judge in each.missing(self._scorers) if may_start else ():
             try:
-                opened.append(self._feeder.start(trial, judge, each.case, trial.output or ""))
+                opened.append(self._launcher.start(trial, judge, each.case, trial.output or ""))
             except RefusedError as refusal:
                 each.fail_judge(judge, str(refusal))
         if opened or any(going.trial_id == trial.pk for going in self._going):
@@ -120,15 +121,16 @@ class Round:
         if current.trials.filter(status=Trial.Status.SCORING).exists():
             self.has_more = True
             return []
-        return self._feeder.start_trials(current, room)
+        return self._launcher.start_trials(current, room)
 
-    def _end_if_idle(self, current: Experiment, obstacle: str | None) -> None:
+    def _end_if_idle(self, current: Experiment, reason: str | None) -> None:
         if controls.open_runs(current).filter(status__in=[*ACTIVE, *ENDED]).exists():
             return
         unfinished = [Trial.Status.PENDING, Trial.Status.RUNNING, Trial.Status.SCORING]
         has_begun_all = current.begun == current.case_count * current.repeats
-        if has_begun_all and not current.trials.filter(status__in=unfinished).exists():
+        was_aborted = current.playground_id and current.status == Experiment.Status.STOPPED
+        if has_begun_all and not was_aborted and not current.trials.filter(status__in=unfinished).exists():
             controls.end(current, Experiment.Status.COMPLETED)
-        elif obstacle:
-            controls.end(current, Experiment.Status.STOPPED, obstacle)
+        elif reason:
+            controls.end(current, Experiment.Status.STOPPED, reason)
         current.needs_scheduler = current.status == Experiment.Status.RUNNING

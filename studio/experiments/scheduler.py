@@ -11,14 +11,14 @@ from runtime.experiments.scorers import Scoring
 from runtime.tools.python import PythonSandbox
 from studio import outages
 from studio.experiments import controls
-from studio.experiments.feeding import Feeder
-from studio.experiments.models import Experiment
+from studio.experiments.launching import TrialLauncher
+from studio.experiments.models import Experiment, OpenRun
 from studio.experiments.rounds import Round
 from studio.refusals import Refusal
 from studio.runs.driving.driver import Driver
 from studio.runs.driving.resources import RunResources
 from studio.runs.live.feed import feed
-from studio.runs.models import Heartbeat
+from studio.runs.models import ENDED, Heartbeat
 from studio.runs.storage.threads import in_database
 from studio.runs.waiting import set_within
 
@@ -58,9 +58,15 @@ async def schedule_all(driver: Driver) -> None:
 
 def _claim(driver: str, scheduled: set[str]) -> list[str]:
     free = Q(reserved_by=driver) | ~Q(reserved_by__in=Heartbeat.objects.values("driver"))
-    due = Experiment.objects.filter(free, needs_scheduler=True).order_by()
-    wanted = set(due.values_list("id", flat=True)) - scheduled
-    return [id for id in wanted if due.filter(id=id).update(reserved_by=driver)]
+    experiments = Experiment.objects.filter(free).order_by()
+    # A person can end a stopped experiment's run, by an abort or an answer.
+    ended = OpenRun.objects.filter(run__status__in=ENDED).values("experiment")
+    due = (
+        experiments.filter(needs_scheduler=True)
+        .values_list("id")
+        .union(experiments.filter(id__in=ended).values_list("id"))
+    )
+    return [id for (id,) in due if id not in scheduled and experiments.filter(id=id).update(reserved_by=driver)]
 
 
 async def schedule(driver: Driver, experiment_id: str, *, keep_runs: bool = False) -> None:
@@ -77,15 +83,15 @@ async def schedule(driver: Driver, experiment_id: str, *, keep_runs: bool = Fals
 
 
 async def _schedule(driver: Driver, experiment_id: str, endings: _Endings, runs_reserved_by: str) -> None:
-    if (feeder := await in_database.with_retries(_feeder, experiment_id, runs_reserved_by)) is None:
+    if (launcher := await in_database.with_retries(_launcher, experiment_id, runs_reserved_by)) is None:
         return
-    with closing(RunResources(driver.resources, feeder.experiment.user_id)) as resources:
+    with closing(RunResources(driver.resources, launcher.experiment.user_id)) as resources:
         async with PythonSandbox() as sandbox:
-            scoring = Scoring(sandbox, resources, feeder.experiment.created_at)
+            scoring = Scoring(sandbox, resources, launcher.experiment.created_at)
             while True:
-                endings.count, expected = 0, feeder.runs_at_once
+                endings.count, expected = 0, launcher.runs_at_once
                 with outages.suppressed():  # The round is made again from the rows.
-                    round = await in_database(Round, feeder, driver.id)
+                    round = await in_database(Round, launcher, driver.id)
                     await round.score(scoring)
                     if not await in_database(round.store):
                         return
@@ -93,9 +99,9 @@ async def _schedule(driver: Driver, experiment_id: str, endings: _Endings, runs_
                 await endings.wait_for(expected)
 
 
-def _feeder(experiment_id: str, runs_reserved_by: str) -> Feeder | None:
+def _launcher(experiment_id: str, runs_reserved_by: str) -> TrialLauncher | None:
     experiment = Experiment.objects.select_related("user", "dataset").filter(id=experiment_id).first()
-    return Feeder.of(experiment, runs_reserved_by) if experiment else None
+    return TrialLauncher.of(experiment, runs_reserved_by) if experiment else None
 
 
 def _give_up(experiment_id: str) -> None:

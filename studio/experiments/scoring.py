@@ -14,7 +14,7 @@ from studio.runs.storage.reading import read_outcomes
 
 
 @dataclass(slots=True)
-class TrialInHand:
+class TrialScoring:
     """A trial that a round is working on. Nothing here is stored until the round is."""
 
     trial: Trial
@@ -66,7 +66,7 @@ class TrialInHand:
             return known[output]
 
         if self.outcome and not self.outcome.error:
-            self.trial.path = as_json(await path_of(self.outcome.visits, passes))
+            self.trial.path = as_json(await path_of(self.outcome.steps, passes))
 
     def _add(
         self, scorer_id: int, score: scorers.Score, run_id: str | None = None, cost_usd: Decimal | None = Decimal(0)

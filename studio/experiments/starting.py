@@ -14,15 +14,15 @@ from runtime.events import Program
 from runtime.experiments import inputs, scorers
 from runtime.experiments.operands import Case
 from runtime.experiments.plan import MAX_SCORERS, MAX_TRIALS, Plan
-from runtime.experiments.trials import FixedLadder
+from runtime.experiments.trials import PinnedLadder
 from runtime.ladder.wording import quote, suggest
 from runtime.providers.port import Usage
 from studio.accounts.models import User
 from studio.datasets.library import find_dataset
 from studio.datasets.models import DatasetVersion
 from studio.experiments.controls import reopened
-from studio.experiments.fixing import Fixer
 from studio.experiments.models import Experiment, Scorer, Trial, Variant
+from studio.experiments.pinning import LadderPinner
 from studio.experiments.schemas import PlanPreview
 from studio.ladders.library import maxima
 from studio.providers.catalog import catalog
@@ -62,16 +62,16 @@ class Draft:
     def preview(self) -> PlanPreview:
         experiment, providers = self.experiment, catalog()
         each_variant = experiment.case_count * experiment.repeats
-        runs = [(variant.fixed, each_variant) for variant in self.variants]
-        runs += [(scorer.fixed, experiment.trial_count) for scorer in self.scorers if scorer.is_judge]
+        runs = [(variant.pinned, each_variant) for variant in self.variants]
+        runs += [(scorer.pinned, experiment.trial_count) for scorer in self.scorers if scorer.is_judge]
         by_ceilings, unpriced = Decimal(0), set()
-        for fixed, count in (each for each in runs if not each[0].options.dry_run):
-            models = {model for ladder in fixed.ladders for model in models_of(ladder, fixed.options)}
+        for pinned, count in (each for each in runs if not each[0].options.dry_run):
+            models = {model for ladder in pinned.ladders for model in models_of(ladder, pinned.options)}
             targets = {model: providers.resolve(model) for model in models}
             prices = {model: each.provider.price(each.model, Usage.of(1, 1)) for model, each in targets.items()}
             unpriced |= {model for model, price in prices.items() if price is None}
             if any(prices.values()):
-                by_ceilings += count * lowest_ceilings(fixed.program.ladder, fixed.options.budget, maxima()).max_spend
+                by_ceilings += count * lowest_ceilings(pinned.program.ladder, pinned.options.budget, maxima()).max_spend
         limits = (by_ceilings, experiment.max_spend, remaining_quota(experiment.user))
         return PlanPreview(
             cases=experiment.case_count,
@@ -82,8 +82,8 @@ class Draft:
         )
 
     @property
-    def _ladders(self) -> list[FixedLadder]:
-        return [*(each.fixed for each in self.variants), *(each.fixed for each in self.scorers if each.is_judge)]
+    def _ladders(self) -> list[PinnedLadder]:
+        return [*(each.pinned for each in self.variants), *(each.pinned for each in self.scorers if each.is_judge)]
 
 
 @runtime_refusals()
@@ -112,15 +112,15 @@ def draft(
         reuse=_earlier(user, plan.reuse) if plan.reuse else None,
         max_spend=plan.max_spend,
     )
-    fixer, variants = Fixer(user, files, live_tools=experiment.live_tools), []
+    pinner, variants = LadderPinner(user, files, live_tools=experiment.live_tools), []
     for each in planned:
         with _about(f"Variant {quote(each.name)}" if len(planned) > 1 else ""):
-            fixed, version = fixer.fix(each.ladder or "", each.options, each.inputs)
-            inputs.check_columns(fixed, dataset.columns, has_context=experiment.input_column is not None)
+            pinned, version = pinner.pin(each.ladder or "", each.options, each.inputs)
+            inputs.check_columns(pinned, dataset.columns, has_context=experiment.input_column is not None)
         variants.append(
-            Variant(experiment=experiment, name=each.name, version=version, fixed_ladder=fixed.model_dump_json())
+            Variant(experiment=experiment, name=each.name, version=version, pinned_ladder=pinned.model_dump_json())
         )
-    rows = [_scorer(experiment, scorer, fixer) for scorer in plan.scorers]
+    rows = [_scorer(experiment, scorer, pinner) for scorer in plan.scorers]
     _check_cases(experiment, variants, rows)
     return Draft(experiment, variants, rows)
 
@@ -128,8 +128,8 @@ def draft(
 @runtime_refusals()
 def add_scorers(experiment: Experiment, added: Sequence[scorers.Scorer]) -> None:
     """Score the answers that it has. No ladder but a new judge is run."""
-    fixer = Fixer(experiment.user, NO_FILES, live_tools=experiment.live_tools)
-    rows = [_scorer(experiment, scorer, fixer) for scorer in added]
+    pinner = LadderPinner(experiment.user, NO_FILES, live_tools=experiment.live_tools)
+    rows = [_scorer(experiment, scorer, pinner) for scorer in added]
     _check_cases(experiment, [], rows)
     with reopened(experiment) as before:
         if before != Experiment.Status.COMPLETED:
@@ -151,14 +151,14 @@ def _earlier(user: User, id: str) -> Experiment:
     raise NotFound(f'"reuse": you have no experiment with the id {quote(id)}.')
 
 
-def _scorer(experiment: Experiment, scorer: scorers.Scorer, fixer: Fixer) -> Scorer:
+def _scorer(experiment: Experiment, scorer: scorers.Scorer, pinner: LadderPinner) -> Scorer:
     row = Scorer(experiment=experiment, name=scorer.name, plan=scorer.model_dump_json(exclude_unset=True))
     columns = experiment.dataset.columns
     with _about(f"Scorer {quote(scorer.name)}"):
         if isinstance(scorer, scorers.JudgeScorer):
-            fixed, row.version = fixer.fix(scorer.ladder, scorer.options, {})
-            inputs.check_columns(fixed, columns, has_context=True)
-            row.fixed_ladder = fixed.model_dump_json()
+            pinned, row.version = pinner.pin(scorer.ladder, scorer.options, {})
+            inputs.check_columns(pinned, columns, has_context=True)
+            row.pinned_ladder = pinned.model_dump_json()
         for column in scorer.columns if isinstance(scorer, scorers.ConditionScorer) else ():
             if column not in columns:
                 raise Invalid(f"The dataset has no column {quote(column)}.{suggest(column, columns)}")
@@ -167,15 +167,15 @@ def _scorer(experiment: Experiment, scorer: scorers.Scorer, fixer: Fixer) -> Sco
 
 def _check_cases(experiment: Experiment, variants: list[Variant], rows: list[Scorer]) -> None:
     """Variants that differ only in their models or knobs take the same inputs, and are checked once."""
-    distinct = {(each.fixed.program.source, repr(each.fixed.inputs)): each.fixed for each in variants}.values()
+    distinct = {(each.pinned.program.source, repr(each.pinned.inputs)): each.pinned for each in variants}.values()
     judges = [each for each in rows if each.is_judge]
     for number, case in _cases(experiment):
         with _about(f"Case {number}"):
-            for fixed in distinct:
-                inputs.check_case(fixed, case, inputs.cell_text(case, experiment.input_column))
+            for pinned in distinct:
+                inputs.check_case(pinned, case, inputs.cell_text(case, experiment.input_column))
         for judge in judges:
             with _about(f"Case {number}, for the scorer {quote(judge.name)}"):
-                inputs.check_case(judge.fixed, case, "an answer")
+                inputs.check_case(judge.pinned, case, "an answer")
 
 
 def _cases(experiment: Experiment) -> Iterator[tuple[int, Case]]:

@@ -1,18 +1,16 @@
 """Drawing a column's samples, and going on from one of them."""
 
 import json
-from contextlib import suppress
 
 from django.db import transaction
 
 from runtime.events import OutputEdit
 from runtime.experiments.plan import Plan
 from runtime.ladder.inputs import BUILT_IN_INPUTS
-from studio.datasets.library import delete_if_unused
-from studio.experiments import controls as experiments
-from studio.experiments.models import Experiment, Trial
+from studio.experiments.models import Trial
 from studio.experiments.starting import draft
-from studio.playground.inputs import DATASET_NAME, shown_inputs
+from studio.playground.cleanup import abort, delete_unshown
+from studio.playground.inputs import shown_inputs
 from studio.playground.models import Column, Playground
 from studio.playground.schemas import MAX_SAMPLES_IN_A_COLUMN, ContinueRequest, DrawRequest
 from studio.refusals import Conflict, Invalid, NotFound
@@ -57,26 +55,21 @@ def draw(playground: Playground, number: int, request: DrawRequest) -> Column:
     run_ids = [each.run_id for each in shown_inputs(inputs)]
     with transaction.atomic():
         Playground.objects.select_for_update(no_key=True).filter(id=playground.id).exists()
-        _drop(playground, number)
+        playground.columns.filter(number=number).delete()
         column = playground.columns.create(
             number=number, experiment=drafted.start(), settings=settings.model_dump_json(), run_ids=run_ids
         )
-    _delete_replaced(playground)
+    delete_unshown(playground.user)
     return column
 
 
 def stop(playground: Playground, number: int) -> None:
-    """At once, since a column is drawn again and never continued."""
-    with suppress(Conflict):
-        experiments.stop(experiment := find_column(playground, number).experiment, playground.user)
-        for run in experiments.open_runs(experiment):
-            with suppress(Conflict, NotFound):
-                controls.abort(run, playground.user)
+    abort(find_column(playground, number).experiment)
 
 
 def remove(playground: Playground, number: int) -> None:
-    _drop(playground, number)
-    _delete_replaced(playground)
+    playground.columns.filter(number=number).delete()
+    delete_unshown(playground.user)
 
 
 def continue_from(playground: Playground, request: ContinueRequest) -> Run:
@@ -90,20 +83,3 @@ def continue_from(playground: Playground, request: ContinueRequest) -> Run:
     edit = OutputEdit(step_id=playground.alone.step.id, node_number=source.node, output=sample.output)
     fork = fork_with_output(user, readable_run(user, source.run_id), source.at, edit)
     return controls.resume(fork, user) if request.resume else fork
-
-
-def _drop(playground: Playground, number: int) -> None:
-    with suppress(NotFound):
-        stop(playground, number)
-    playground.columns.filter(number=number).delete()
-
-
-def _delete_replaced(playground: Playground) -> None:
-    """What no playground of the user shows any more. One whose runs are still ending goes next time."""
-    user = playground.user
-    for experiment in Experiment.objects.filter(user=user, column=None).exclude(playground_id=""):
-        with suppress(Conflict, NotFound):
-            experiments.delete(experiment)
-    unused = user.dataset_versions.filter(dataset=None, name=DATASET_NAME, experiments=None)
-    for version in unused.exclude(id__in=user.playgrounds.values("inputs")):
-        delete_if_unused(version)

@@ -17,7 +17,7 @@ from studio.accounts.models import User
 from studio.datasets.library import delete_if_unused, save_unnamed
 from studio.datasets.models import DatasetVersion
 from studio.experiments.models import Experiment, Score, Scorer, Trial
-from studio.playground.models import Playground
+from studio.playground.models import DATASET_NAME, Playground
 from studio.playground.schemas import MAX_INPUTS, Candidate, InputOut
 from studio.refusals import Invalid, NotFound, TooLarge
 from studio.runs.access import readable_run, runtime_refusals
@@ -25,7 +25,6 @@ from studio.runs.actions import Action, check
 from studio.runs.models import ENDED, Event, Run
 from studio.runs.storage.reading import read_outcomes
 
-DATASET_NAME = "playground inputs"
 SHOWN_COLUMN = "playground.shown"
 SHOWN_CHARACTERS = 20_000
 MAX_CHARACTERS = 16_000_000

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from runtime.experiments.steps import StepAlone
 
 
+DATASET_NAME = "playground inputs"
+
+
 class Playground(models.Model):
     """One user's tries at one node of a run."""
 

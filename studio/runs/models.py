@@ -38,6 +38,10 @@ class Trigger(models.TextChoices):
     FORK = "fork"
     REPLAY = "replay"
     EXPERIMENT = "experiment"
+    PLAYGROUND = "playground"
+
+
+OF_EXPERIMENTS = (Trigger.EXPERIMENT, Trigger.PLAYGROUND)
 
 
 class ImportedFrom(models.TextChoices):
@@ -251,7 +255,7 @@ class Run(models.Model):
 
     @property
     def writes_stored_slates(self) -> bool:
-        return not self.dry_run and self.trigger not in (Trigger.FORK, Trigger.REPLAY, Trigger.EXPERIMENT)
+        return not self.dry_run and self.trigger not in (Trigger.FORK, Trigger.REPLAY, *OF_EXPERIMENTS)
 
 
 class RunInput(models.Model):

@@ -106,7 +106,7 @@ def _affordable_limit(state: RunState, provider: Provider, model: str, quota_lef
     if limit <= DEFAULT_OUTPUT_LIMIT or not (price := provider.price(model, Usage.of(0, limit))):
         return limit
     nodes = state.instance.open.width if state.instance.open else 1
-    left = state.ceilings.max_spend - state.spend.priced
+    left = state.ceilings.max_spend - state.spend.toward_ceiling
     if quota_left is not None:
         left = min(left, quota_left)
     share = left / max(nodes, 1) / 2  # The other half is for the prompt.

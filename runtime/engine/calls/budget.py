@@ -25,15 +25,16 @@ class Reservations:
     async def wait_for_room(self, step_id: str, worst_case: Decimal, max_tokens: int) -> CeilingHit | None:
         """Returns the ceiling if the attempt can never fit. From then on, no other attempt does."""
         spend, cap = self._state.spend, self._state.ceilings.max_spend
-        while self._hit is None and spend.priced + self._reserved + worst_case > cap:
+        while self._hit is None and spend.toward_ceiling + self._reserved + worst_case > cap:
             if self._reserved:
                 await self._settled.wait()
                 continue
             self._hit = CeilingHit(
                 "maxSpend",
-                f'A call of step "{step_id}" could cost {dollars(worst_case)}, which with {dollars(spend.priced)} '
-                f"spent would pass maxSpend ({dollars(cap)}).",
-                f"Raise maxSpend to {dollars(spend.priced + worst_case)}, or lower maxTokens from {max_tokens}.",
+                f'A call of step "{step_id}" could cost {dollars(worst_case)}, which with '
+                f"{dollars(spend.toward_ceiling)} spent would pass maxSpend ({dollars(cap)}).",
+                f"Raise maxSpend to {dollars(spend.toward_ceiling + worst_case)}, or lower maxTokens from "
+                f"{max_tokens}.",
             )
         return self._hit
 

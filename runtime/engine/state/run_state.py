@@ -10,6 +10,7 @@ from runtime.events import (
     Bill,
     HeldEdit,
     Message,
+    ModelReply,
     NamedOptions,
     PipelineComplete,
     Program,
@@ -179,6 +180,8 @@ class Visit:
 class Spend:
     usage: Usage = field(default_factory=Usage)
     priced: Decimal = Decimal(0)
+    shared: Decimal = Decimal(0)
+    """What the calls that a trial got for free would have cost it."""
     calls: int = 0
     unpriced: bool = False
     estimated: bool = False
@@ -187,7 +190,13 @@ class Spend:
     def cost(self) -> Decimal | None:
         return None if self.unpriced else self.priced
 
+    @property
+    def toward_ceiling(self) -> Decimal:
+        return self.priced + self.shared
+
     def add(self, bill: Bill) -> None:
+        if isinstance(bill, ModelReply) and bill.original:
+            self.shared += bill.original.cost_usd or 0
         self.usage += bill.usage
         self.priced += bill.cost_usd or 0
         self.calls += bill.counts_as_call

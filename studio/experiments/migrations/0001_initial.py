@@ -108,7 +108,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.TextField()),
                 ("plan", models.TextField(help_text="As it was asked for, in JSON.")),
-                ("fixed_ladder", models.TextField(blank=True, help_text="A judge's `FixedLadder`, in JSON.")),
+                ("pinned_ladder", models.TextField(blank=True, help_text="A judge's `PinnedLadder`, in JSON.")),
                 (
                     "experiment",
                     models.ForeignKey(
@@ -294,7 +294,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.TextField()),
-                ("fixed_ladder", models.TextField(help_text="A `FixedLadder`, in JSON.")),
+                ("pinned_ladder", models.TextField(help_text="A `PinnedLadder`, in JSON.")),
                 (
                     "experiment",
                     models.ForeignKey(

@@ -31,7 +31,7 @@ def check_writable(path: Path) -> None:
 
 def write_junit(path: Path, experiment: Experiment) -> None:
     root = Element("testsuites", name=_safe(experiment.name))
-    root.extend(_suite(experiment, variant) for variant in experiment.variants.defer("fixed_ladder"))
+    root.extend(_suite(experiment, variant) for variant in experiment.variants.defer("pinned_ladder"))
     for parent in (root, *root):
         parent.attrib |= {name: str(len(parent.findall(f".//{tag}"))) for name, tag in _COUNTS.items()}
     indent(root)

@@ -13,7 +13,7 @@ from runtime.events import FORMAT
 from studio.runs.driving import crashes
 from studio.runs.driving.heartbeats import DriverProcess, remove_lock_file
 from studio.runs.driving.locks import AdvisoryLock, driver_transaction, terminate_transaction
-from studio.runs.models import ACTIVE, Heartbeat, Run, RunQuerySet, Status
+from studio.runs.models import ACTIVE, Heartbeat, Run, RunQuerySet, Status, Trigger
 
 PAUSE_IF_INTERRUPTED_FOR = timedelta(minutes=10)
 SHARE_FOR_TRIALS = 0.75
@@ -158,7 +158,7 @@ def _next_in_queue(process: DriverProcess) -> list[str]:
     running = Counter(dict(held.values_list("user").annotate(Count("id"))))
     full = [user for user, count in running.items() if count >= settings.RUNS_AT_ONCE_PER_USER]
     admitted = crashes.admitted(_waiting(process).exclude(user__in=full), beside=held_by(process.id))
-    queued = admitted.annotate(is_trial=~Q(experiment_id=""))
+    queued = admitted.annotate(is_trial=Q(trigger=Trigger.EXPERIMENT))
     ranked = queued.annotate(place=Window(RowNumber(), partition_by=["user", "is_trial"], order_by="created_at"))
     front = ranked.filter(place__lte=settings.RUNS_AT_ONCE_PER_USER).order_by("created_at")
     others: Queues = defaultdict(deque)

@@ -62,6 +62,7 @@ class Migration(migrations.Migration):
                     ("fork", "Fork"),
                     ("replay", "Replay"),
                     ("experiment", "Experiment"),
+                    ("playground", "Playground"),
                 ],
                 max_length=40,
             ),

@@ -13,7 +13,7 @@ from studio.accounts.models import User
 from studio.ladders.models import Ladder
 from studio.refusals import Invalid
 from studio.runs.access import run_id_of
-from studio.runs.models import COMPLETED_WITH_WARNINGS, DIVERGED, STOPPED, Run, RunQuerySet, Trigger
+from studio.runs.models import COMPLETED_WITH_WARNINGS, DIVERGED, OF_EXPERIMENTS, STOPPED, Run, RunQuerySet, Trigger
 from studio.runs.search.text_index import containing
 
 
@@ -41,7 +41,9 @@ class RunFilter(BaseModel):
     status: StatusFilter | None = Field(
         None, description="`stopped` finds runs that completed at a ceiling, and `diverged` replays that diverged."
     )
-    trigger: Trigger | None = Field(None, description="An experiment's runs are listed only for `experiment`.")
+    trigger: Trigger | None = Field(
+        None, description="Trials and samples are listed only for `experiment` and `playground`."
+    )
     experiment: str | None = Field(None, description="The id of an experiment, for its trials and judges.")
     starred: bool | None = None
     warnings: bool | None = Field(None, description="Whether it completed with warnings or failed calls.")
@@ -84,7 +86,7 @@ def matching_runs(user: User, wanted: RunFilter) -> RunQuerySet:
         if Run.objects.managed_by(user).filter(named := Q(id=run_id_of(text))).exists():
             return runs.filter(named)
         runs = runs.filter(containing(text))
-    return runs if wanted.experiment or wanted.trigger == Trigger.EXPERIMENT else runs.outside_experiments()
+    return runs if wanted.experiment or wanted.trigger in OF_EXPERIMENTS else runs.outside_experiments()
 
 
 def find_runs(user: User, query: RunQuery) -> tuple[list[Run], str | None]:

@@ -18,7 +18,7 @@ from tests.studio.experiments.plans import (
     trials,
     upload,
 )
-from tests.support.studio import Studio, body_of
+from tests.support.studio import Studio, body_of, until
 
 CALL = 0.00002
 
@@ -28,7 +28,7 @@ def alice(studio, provider):
     return studio.user("experimenter")
 
 
-def test_variants_pay_only_for_what_differs_and_the_funnel_finds_the_loss(alice, provider):
+def test_variants_pay_only_for_what_differs_and_the_funnel_finds_the_loss(alice, studio, provider):
     provider.on(["DRAFT", "N: 2"], lambda prompt: ("unsure " if case_of(prompt) == 1 else "") + solve(prompt))
     provider.on("DRAFT", lambda prompt: f"Answer: -{case_of(prompt)}")
     provider.on("PICK", lambda prompt: prompt.split("\n\n")[0].splitlines()[-1])
@@ -54,6 +54,10 @@ def test_variants_pay_only_for_what_differs_and_the_funnel_finds_the_loss(alice,
     assert alice.settle(alice.act(run, "replay")["id"])["output"] == lost["output"]
     assert run not in [each["id"] for each in body_of(alice.get("/api/runs"))["runs"]]
     assert len(body_of(alice.get("/api/runs", params={"experiment": found["id"]}))["runs"]) == 16
+    imported = body_of(
+        studio.user("bob").post("/api/runs/import", content=alice.get(f"/api/runs/{run}/export").content)
+    )
+    assert (imported["output"], imported["experiment"]) == (lost["output"], None)
     assert alice.delete(address).status_code == 204
     assert alice.get(f"/api/runs/{run}").status_code == 404
 
@@ -134,7 +138,9 @@ def test_a_stop_keeps_the_calls_in_flight_and_versions_and_slates_stay_fixed(ali
         409
     ] * 2
 
-    assert scores(after(alice, address, "continue")) == [(1, 30, 0)]
+    found = after(alice, address, "continue")
+    assert scores(found) == [(1, 30, 0)]
+    assert found["variants"][0]["funnelSummary"] == 'Step "Solver › a" produced a right answer in 100% of trials.'
     notes = [prompt for prompt in provider.prompts if "NOTE" in prompt]
     assert (len(notes), all("Note: start\n" in prompt for prompt in notes)) == (31, True)
 
@@ -177,3 +183,38 @@ def test_a_persons_run_starts_beside_an_experiment_that_fills_its_slots(tmp_path
         assert len(provider.prompts) == 4
         hold.release()
         assert result(owner, address)["done"] == 8
+
+
+def test_sharing_takes_no_variant_past_its_own_ceiling(alice, provider):
+    provider.on("SOLVE", solve)
+    variants = [{"name": "free"}, {"name": "capped", "budget": {"maxSpend": 0.00001}}]
+    assert scores(result(alice, start(alice, variants=variants))) == [(1, 4, 0), (0, 4, 0)]
+
+
+def test_the_funnel_does_not_credit_a_step_with_its_childs_answer(alice, provider):
+    source = f"""
+        name: Deep
+        exit: b
+        steps:
+          - {{ id: a, fields: [{QUESTION}], systemPrompt: WRONG, recursion: {{ maxDepth: 1 }} }}
+          - {{ id: b, systemPrompt: RIGHT }}
+    """
+    provider.on("RIGHT", "Answer: 1")
+    funnel = result(alice, start(alice, source, cases=1))["variants"][0]["funnel"]
+    assert [step["produced"] for step in funnel] == [0, 1]
+
+
+def test_it_outlives_its_ladder_and_keeps_the_cost_of_an_aborted_trial(alice, provider):
+    provider.on("DRAFT", [hold := provider.hold(), "sure"])
+    address = start(alice, cases=30, ladder=(ladder := alice.save(PANEL)))
+    hold.wait_until_reached(24)
+    after(alice, address, "stop")
+    hold.release()
+    alice.settle(run := trials(alice, address)[0]["runId"])
+    alice.act(run, "abort")
+    until(lambda: trials(alice, address)[0]["error"])
+    body_of(alice.delete(f"/api/runs/{run}"))
+    body_of(alice.post(f"{address}/continue"))
+    body_of(alice.delete(f"/api/ladders/{ladder.rpartition('/')[2]}"))
+    found = result(alice, address)
+    assert (found["status"], found["errors"], found["spentUsd"]) == ("completed", 1, pytest.approx(59 * CALL))

@@ -90,9 +90,9 @@ def test_a_copy_keeps_every_option_pins_versions_and_adds_the_newer_one(owner, p
     sent = {"rows": json.dumps(pages.get(f"/experiments/new?from={experiment.id}").context["page_data"]["form"])}
     copy = started(pages.post("/experiments/new", sent))
     *same, newer = copy.variants.all()
-    assert [(each.name, each.fixed) for each in same] == [(each.name, each.fixed) for each in experiment.variants.all()]
+    assert [(each.name, each.pinned) for each in same] == [(each.name, each.pinned) for each in experiment.variants.all()]
     assert (newer.name, newer.version.number) == ("width=1, temperature=0 v2", 2)
-    assert (newer.fixed.options, newer.fixed.inputs) == (same[0].fixed.options, PLAN["inputs"])
+    assert (newer.pinned.options, newer.pinned.inputs) == (same[0].pinned.options, PLAN["inputs"])
     assert [json.loads(each.plan) for each in copy.scorers.all()] == SCORERS
     assert (copy.reuse, copy.dataset, copy.max_spend) == (experiment, experiment.dataset, 0.5)
     in_file = read_back(pages.post("/experiments/new/plan.yaml", sent).content, tmp_path)
@@ -102,7 +102,7 @@ def test_a_copy_keeps_every_option_pins_versions_and_adds_the_newer_one(owner, p
 def test_the_example_says_its_calls_and_starts_whatever_became_of_its_copies(owner, pages):
     def start():
         experiment = started(pages.post("/experiments/example"))
-        assert [each.fixed.options.knobs["tries"] for each in experiment.variants.all()] == [1, 3, 5]
+        assert [each.pinned.options.knobs["tries"] for each in experiment.variants.all()] == [1, 3, 5]
         assert (experiment.trial_count, experiment.variants.first().version.source) == (60, source)
         return str(experiment.dataset), str(experiment.variants.first().version)
 

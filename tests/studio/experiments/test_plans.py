@@ -56,6 +56,8 @@ def post(owner, api_as, settings):
         ({"scorers": [{"name": "s", "extract": "(", "equals": "a"}]}, "not an RE2 pattern"),
         ({"scorers": [{"name": "s", "code": "1 +"}]}, "line 1 is not valid Python"),
         ({"scorers": [{"name": "s", "ladder": "local/judge"}]}, 'Scorer "s": The ladder needs input.answr'),
+        ({"grid": {"a." * 3000: [1]}}, "at most 200 characters"),
+        ({"inputs": {"context": "x"}}, 'built-in input "context"'),
         ({"reuse": "exp_1"}, "you have no experiment"),
     ],
 )

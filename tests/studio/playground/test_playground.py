@@ -110,6 +110,7 @@ def test_a_stop_ends_the_calls_in_flight(alice, provider):
     hold.wait_until_reached(2)
     assert body_of(alice.post(f"{address}/columns/1/stop"))["status"] == "stopped"
     until(lambda: column(alice, address, 1)["errors"] == 2)
+    assert column(alice, address, 1)["status"] == "stopped"
 
 
 @pytest.mark.parametrize(
@@ -155,3 +156,10 @@ def test_a_tool_that_needs_confirming_is_not_run(alice, provider):
     provider.on("CALL", [calling(("python", {"code": "6 * 7"}))])
     address = open_at(alice, finish(alice, "tools: [python]\n    confirm: true"))
     assert draw(alice, address, 2, systemPrompt="CALL")["inputs"][0]["samples"][0]["output"] == "told"
+
+
+def test_samples_go_with_the_playgrounds_run(alice):
+    sample = draw(alice, open_at(alice, run := finish(alice)), 1)["inputs"][0]["samples"][0]["runId"]
+    assert alice.get(f"/api/runs/{sample}/export").status_code == 200
+    body_of(alice.delete(f"/api/runs/{run}"))
+    until(lambda: alice.get(f"/api/runs/{sample}").status_code == 404)

@@ -1,4 +1,4 @@
-"""Fixing a variant or a judge at an experiment's start: its version, models, handoff targets and slates."""
+"""Pinning a variant or a judge at an experiment's start: its version, models, handoff targets and slates."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -10,7 +10,7 @@ from runtime.engine.calls.settings import models_of
 from runtime.engine.flow.knobs import set_knobs
 from runtime.engine.tools.offers import matches
 from runtime.events import Program, RunOptions, SlateFile
-from runtime.experiments.trials import FixedLadder
+from runtime.experiments.trials import PinnedLadder
 from studio.accounts.models import User
 from studio.ladders.handoffs import targets_of
 from studio.ladders.library import find_version
@@ -23,7 +23,7 @@ from studio.slates.store import SlateStore
 from studio.tools.toolbox import find_tools, tool_rules
 
 
-class Fixer:
+class LadderPinner:
     """It reads each ladder and slate once, so that all variants get the same. `files` stand in for saved ladders."""
 
     def __init__(self, user: User, files: Mapping[str, Program], *, live_tools: bool) -> None:
@@ -31,9 +31,9 @@ class Fixer:
         self._version = cache(lambda name: find_version(user, name))
         self._slates = cache(SlateStore.files)
 
-    def fix(
+    def pin(
         self, name: str, options: RunOptions, inputs: dict[str, JsonValue]
-    ) -> tuple[FixedLadder, LadderVersion | None]:
+    ) -> tuple[PinnedLadder, LadderVersion | None]:
         version = None if name in self._files else self._version(name)
         program = version.program if version else self._files[name]
         named = starting.name_models(options, program.ladder, self._catalog)
@@ -48,7 +48,7 @@ class Fixer:
         if self._live_tools:
             self._check_needs_no_person(reached)
         slates = {each.id: self._stored(each, named.slate_scope) for each in reached if each.ladder.slates}
-        return FixedLadder(program=program, options=named, inputs=inputs, handoffs=handoffs, slates=slates), version
+        return PinnedLadder(program=program, options=named, inputs=inputs, handoffs=handoffs, slates=slates), version
 
     def _reach(self, program: Program) -> tuple[list[Program], dict[str, dict[str, Program]]]:
         reached, handoffs = [program], dict[str, dict[str, Program]]()

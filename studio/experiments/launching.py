@@ -1,6 +1,6 @@
 """Choosing an experiment's next trials, and starting their runs and their judges'."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from hashlib import blake2b
 from math import ceil
@@ -15,28 +15,37 @@ from runtime.engine.ports import Controls
 from runtime.experiments.inputs import cell_text, inputs_for
 from runtime.experiments.operands import Case
 from runtime.experiments.steps import StepInput
-from runtime.experiments.trials import FixedLadder
+from runtime.experiments.trials import PinnedLadder
 from runtime.wire import as_json
 from studio.experiments.models import Experiment, OpenRun, Scorer, Trial, Variant
 from studio.ladders.library import maxima
+from studio.ladders.models import LadderVersion
 from studio.providers.catalog import catalog
 from studio.runs.models import Trigger
 from studio.runs.starting import create_run
 
 
 @dataclass(frozen=True, slots=True)
-class Feeder:
-    """It holds only what never changes in an experiment."""
+class TrialLauncher:
+    """It holds what never changes in an experiment, and the saved versions, which may be renamed or deleted."""
 
     experiment: Experiment
     variants: dict[int, Variant]
     runs_at_once: int
     runs_reserved_by: str
+    versions: dict[int | None, LadderVersion] = field(default_factory=dict)
 
     @classmethod
     def of(cls, experiment: Experiment, runs_reserved_by: str) -> Self:
-        variants = {each.pk: each for each in experiment.variants.select_related("version__ladder__owner")}
-        return cls(experiment, variants, _runs_at_once([each.fixed for each in variants.values()]), runs_reserved_by)
+        variants = {each.pk: each for each in experiment.variants.all()}
+        return cls(experiment, variants, _runs_at_once([each.pinned for each in variants.values()]), runs_reserved_by)
+
+    def read_versions(self, scorers: list[Scorer]) -> None:
+        """In the transaction that starts runs."""
+        ids = {each.version_id for each in self.variants.values()} | {each.version_id for each in scorers}
+        saved = LadderVersion.objects.select_related("ladder__owner").defer("source", "parsed")
+        self.versions.clear()
+        self.versions.update(saved.in_bulk(ids - {None}))
 
     def start_trials(self, current: Experiment, room: int) -> list[OpenRun]:
         """`current` is the experiment's row, locked. The caller saves it, and what this returns."""
@@ -54,14 +63,16 @@ class Feeder:
         return opened
 
     def start(self, trial: Trial, subject: Variant | Scorer, case: Case, context: str) -> OpenRun:
-        experiment, fixed = self.experiment, subject.fixed
+        experiment, pinned = self.experiment, subject.pinned
         # The variants of a case share a clock, and so the seed of their code steps. Repeats and other cases do not.
         now = experiment.created_at + timedelta(milliseconds=(trial.case - 1) * experiment.repeats + trial.repeat)
         given = StepInput.in_case(case) if experiment.playground_id else None
         more = {"given_fields": given.fields, "history": given.history} if given else {}
-        log = starting.begin(fixed.program, inputs_for(fixed, case, context, now), fixed.options, maxima(), **more)
-        columns = {"experiment_id": experiment.id, "version": subject.version, "reserved_by": self.runs_reserved_by}
-        run = create_run(experiment.user, log, Controls(), trigger=Trigger.EXPERIMENT, **columns)
+        log = starting.begin(pinned.program, inputs_for(pinned, case, context, now), pinned.options, maxima(), **more)
+        columns = {"experiment_id": experiment.id, "reserved_by": self.runs_reserved_by}
+        version = self.versions.get(subject.version_id)
+        trigger = Trigger.PLAYGROUND if given else Trigger.EXPERIMENT
+        run = create_run(experiment.user, log, Controls(), trigger=trigger, version=version, **columns)
         return OpenRun(
             experiment=experiment, trial=trial, judge=subject if isinstance(subject, Scorer) else None, run=run
         )
@@ -102,7 +113,7 @@ def save_trials(trials: list[Trial], *fields: str) -> None:
     Trial.objects.bulk_create(trials, update_conflicts=True, unique_fields=["id"], update_fields=fields)
 
 
-def _runs_at_once(ladders: list[FixedLadder]) -> int:
+def _runs_at_once(ladders: list[PinnedLadder]) -> int:
     """Fewer on a provider that takes few calls at once, where a person's call would queue behind theirs."""
     providers = catalog().providers
     names = {model.partition(":")[0] for each in ladders for model in models_of(each.program.ladder, each.options)}
