@@ -89,10 +89,11 @@ def delete(experiment: Experiment) -> None:
             raise Conflict("This experiment is running. Stop it first.")
         if open_runs(current).filter(status__in=ACTIVE).exists():
             raise Conflict("Some trials are still finishing a step. Try again in a moment.")
+        dataset = current.dataset
     prune(Run.objects.filter(experiment_id=experiment.id).exclude(status__in=ACTIVE), thorough=False)
     with transaction.atomic():
         Experiment.objects.filter(id=experiment.id).delete()
-        delete_if_unused(experiment.dataset)
+        delete_if_unused(dataset)
 
 
 @contextmanager

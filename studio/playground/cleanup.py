@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from django.db.models import QuerySet
+
 from studio.accounts.models import User
 from studio.datasets.library import delete_if_unused
 from studio.datasets.models import DatasetVersion
@@ -22,16 +24,24 @@ def abort(experiment: Experiment) -> None:
                 controls.abort(run, experiment.user)
 
 
-def delete_unshown(user: User | None = None) -> None:
+def abort_unshown(user: User) -> None:
+    for experiment in _unshown().filter(user=user, status=Experiment.Status.RUNNING):
+        abort(experiment)
+
+
+def delete_unshown() -> None:
     """An experiment whose runs are still ending goes next time."""
-    replaced = Experiment.objects.filter(column=None).exclude(playground_id="")
-    for experiment in replaced.filter(user=user) if user else replaced:
+    for experiment in _unshown():
         abort(experiment)
         with suppress(Conflict, NotFound):
             experiments.delete(experiment)
     unused = DatasetVersion.objects.filter(dataset=None, name=DATASET_NAME, experiments=None)
-    for version in () if user else unused.exclude(id__in=Playground.objects.values("inputs")):
+    for version in unused.exclude(id__in=Playground.objects.values("inputs")):
         delete_if_unused(version)
+
+
+def _unshown() -> QuerySet[Experiment]:
+    return Experiment.objects.filter(column=None).exclude(playground_id="")
 
 
 async def clean_up(_driver: object) -> None:

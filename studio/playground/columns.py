@@ -9,7 +9,7 @@ from runtime.experiments.plan import Plan
 from runtime.ladder.inputs import BUILT_IN_INPUTS
 from studio.experiments.models import Trial
 from studio.experiments.starting import draft
-from studio.playground.cleanup import abort, delete_unshown
+from studio.playground.cleanup import abort, abort_unshown
 from studio.playground.inputs import shown_inputs
 from studio.playground.models import Column, Playground
 from studio.playground.schemas import MAX_SAMPLES_IN_A_COLUMN, ContinueRequest, DrawRequest
@@ -59,7 +59,7 @@ def draw(playground: Playground, number: int, request: DrawRequest) -> Column:
         column = playground.columns.create(
             number=number, experiment=drafted.start(), settings=settings.model_dump_json(), run_ids=run_ids
         )
-    delete_unshown(playground.user)
+    abort_unshown(playground.user)
     return column
 
 
@@ -69,7 +69,7 @@ def stop(playground: Playground, number: int) -> None:
 
 def remove(playground: Playground, number: int) -> None:
     playground.columns.filter(number=number).delete()
-    delete_unshown(playground.user)
+    abort_unshown(playground.user)
 
 
 def continue_from(playground: Playground, request: ContinueRequest) -> Run:

@@ -71,6 +71,7 @@ def test_from_a_mistake_to_an_edited_slate_without_a_terminal(page, studio, prov
     page.get_by_label("Base URL").fill(provider.url)
     page.get_by_label("API key").fill("sk-attic")
     page.get_by_role("button", name="Save").click()
+    page.wait_for_url(re.compile(r"/settings/providers([?#].*)?$"))
 
     provider.on("Reply.", "Dear diary")
     page.get_by_role("link", name="Ladders").click()

@@ -90,7 +90,9 @@ def test_a_copy_keeps_every_option_pins_versions_and_adds_the_newer_one(owner, p
     sent = {"rows": json.dumps(pages.get(f"/experiments/new?from={experiment.id}").context["page_data"]["form"])}
     copy = started(pages.post("/experiments/new", sent))
     *same, newer = copy.variants.all()
-    assert [(each.name, each.pinned) for each in same] == [(each.name, each.pinned) for each in experiment.variants.all()]
+    assert [(each.name, each.pinned) for each in same] == [
+        (each.name, each.pinned) for each in experiment.variants.all()
+    ]
     assert (newer.name, newer.version.number) == ("width=1, temperature=0 v2", 2)
     assert (newer.pinned.options, newer.pinned.inputs) == (same[0].pinned.options, PLAN["inputs"])
     assert [json.loads(each.plan) for each in copy.scorers.all()] == SCORERS

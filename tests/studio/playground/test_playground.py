@@ -98,7 +98,7 @@ def test_columns_are_drawn_judged_billed_and_kept_apart(alice, studio, provider)
 
     replaced = better["inputs"][0]["samples"][0]["runId"]
     draw(alice, address, 2)
-    assert alice.get(f"/api/runs/{replaced}").status_code == 404
+    until(lambda: alice.get(f"/api/runs/{replaced}").status_code == 404)
     refused = alice.put(f"{address}/columns/2", json={"settings": {"params": {"n": 2}}})
     assert (refused.status_code, "nodes" in refused.json()["detail"]) == (422, True)
 
