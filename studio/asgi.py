@@ -15,6 +15,7 @@ from studio.accounts.sockets import with_credential  # noqa: E402
 from studio.gateway.routing import http_urlpatterns  # noqa: E402
 from studio.runs.routing import websocket_urlpatterns  # noqa: E402
 from studio.staticfiles import StaticFiles  # noqa: E402
+from studio.web.prefix import under_prefix  # noqa: E402
 from studio.web.request_validation import no_such_socket, validating_requests  # noqa: E402
 
 
@@ -26,4 +27,6 @@ def route(pattern: str, inner: Any) -> Any:
 http = URLRouter([route("^static/", StaticFiles()), *http_urlpatterns, route("", django_application)])
 websocket = URLRouter([*websocket_urlpatterns, route("", no_such_socket)])  # type: ignore[list-item]
 
-application = validating_requests(ProtocolTypeRouter({"http": http, "websocket": with_credential(websocket)}))
+protocols = ProtocolTypeRouter({"http": http, "websocket": with_credential(websocket)})
+
+application = validating_requests(under_prefix(protocols))

@@ -1,5 +1,6 @@
 """Reads the variables that configure the studio. An empty one counts as unset, and a bad one is named."""
 
+import re
 from base64 import b64decode
 from importlib.util import find_spec
 from typing import Annotated, Any, Literal, TypeVar
@@ -27,8 +28,14 @@ def read(name: str, kind: Any, default: Default) -> Any | Default:
 
 def public_address() -> AnyHttpUrl | None:
     address: AnyHttpUrl | None = read("STUDIO_URL", AnyHttpUrl, None)
-    if address and (address.path != "/" or address.query or address.fragment or address.username):
-        raise ImproperlyConfigured("STUDIO_URL must be a scheme and a host with no path, like https://studio.example.")
+    if address is None:
+        return None
+    if address.query is not None or address.fragment is not None or address.username or address.password:
+        raise ImproperlyConfigured(
+            "STUDIO_URL must have no user, query or fragment, like https://tools.example/studio."
+        )
+    if not re.fullmatch(r"(/[A-Za-z0-9._~-]+)*/?", address.path or ""):
+        raise ImproperlyConfigured("The path of STUDIO_URL may have only letters, digits and . _ ~ - between slashes.")
     return address
 
 

@@ -1,8 +1,10 @@
 """Settings come from the environment and nowhere else. docs/configuration.md lists the variables."""
 
+import re
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
@@ -88,15 +90,20 @@ SECRET_KEY = read("STUDIO_SECRET_KEY", Annotated[str, Field(min_length=50)], Non
 
 _public = public_address()
 STUDIO_URL: str = str(_public).rstrip("/") if _public else ""
-LINK_BASE: str = STUDIO_URL or "http://127.0.0.1:8000"  # For links made outside a request. `serve` puts its own here.
+PATH_PREFIX: str = urlsplit(STUDIO_URL).path  # Such as "/tools/studio", or empty.
+LINK_BASE: str = STUDIO_URL or "http://127.0.0.1:8000"  # For `public_url`. `serve` puts its own here.
 ALLOWED_HOSTS: list[str] = ["localhost", "127.0.0.1", "[::1]", *([str(_public.host)] if _public else [])]
-CSRF_TRUSTED_ORIGINS = [STUDIO_URL] if STUDIO_URL else []
+CSRF_TRUSTED_ORIGINS = [STUDIO_URL.removesuffix(PATH_PREFIX)] if STUDIO_URL else []
 CSRF_FAILURE_VIEW = "studio.web.errors.csrf_failure"
+
+if PATH_PREFIX:
+    FORCE_SCRIPT_NAME = SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = PATH_PREFIX
+    MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"  # Their cookie is for the whole host.
 
 if STUDIO_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_REDIRECT_EXEMPT = ["^" + re.escape(f"{PATH_PREFIX}/healthz".lstrip("/")) + "$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -108,8 +115,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{check}Validator"}
     for check in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
-LOGIN_URL = LOGOUT_REDIRECT_URL = "/signin"
-LOGIN_REDIRECT_URL = "/ladders"
+LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:signin"
+LOGIN_REDIRECT_URL = "ladders:library"
 
 # Django
 
@@ -166,7 +173,7 @@ USE_I18N = False
 _package = Path(__file__).parent
 _checkout = [] if (_package / "templates").is_dir() else [_package.parent]
 
-STATIC_URL = "/static/"
+STATIC_URL = f"{PATH_PREFIX}/static/"
 STORAGES = {"staticfiles": {"BACKEND": "studio.staticfiles.HashedUrlStorage"}}
 STATICFILES_DIRS = [root / "static" for root in _checkout]
 TEMPLATES = [

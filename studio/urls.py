@@ -6,7 +6,7 @@ from studio.server.health import health
 from studio.web import errors
 
 urlpatterns = [
-    path("", RedirectView.as_view(url="/ladders"), name="home"),
+    path("", RedirectView.as_view(pattern_name="ladders:library"), name="home"),
     path("healthz", health, name="health"),
     path("api/", api.urls),
     path("", include("studio.accounts.urls")),

@@ -9,6 +9,7 @@ import { ApiError, api } from "../studio/api.js";
 import { byId, draw, h } from "../studio/dom.js";
 import { reveal } from "../studio/errors.js";
 import { dateTime } from "../studio/format.js";
+import { studioUrl } from "../studio/urls.js";
 import { showCount } from "./count.js";
 import { draftedKeys, keyOf } from "./drafts.js";
 import { RequestForm } from "./form.js";
@@ -92,7 +93,7 @@ function paint() {
 
 /** @param {ApiError} error */
 function drawFailure({ status, detail }) {
-  const signIn = h("a", { href: "/signin?next=/inbox", target: "_blank" }, "Sign in");
+  const signIn = h("a", { href: studioUrl(`/signin?next=${studioUrl("/inbox")}`), target: "_blank" }, "Sign in");
   const message = status ? detail : "Cannot reach the studio. Trying again… What you have typed is safe.";
   return h("p", { class: "notice warning" }, message, status === 401 && [" ", signIn]);
 }

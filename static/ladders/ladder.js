@@ -1,6 +1,7 @@
 // A ladder's page: the run form, with recent inputs and the same call as code beside it.
 
 import { byId, draw, h } from "../studio/dom.js";
+import { baseUrl, studioUrl } from "../studio/urls.js";
 import { Drafts } from "./editor/drafts.js";
 import { GONE, onLatest, requireLadder } from "./latest.js";
 import { onAction, pageData } from "./page.js";
@@ -14,8 +15,8 @@ let latest = { id: pageData.id ?? "", version: pageData.latest };
 
 function showCalls() {
   const request = form.request(pageData.shownId);
-  byId("curl").textContent = asCurl(location.origin, request);
-  byId("python").textContent = asPython(location.origin, request);
+  byId("curl").textContent = asCurl(baseUrl(), request);
+  byId("python").textContent = asPython(baseUrl(), request);
 }
 
 /** @param {...import("../studio/dom.js").Child} content */
@@ -24,7 +25,7 @@ const warning = (...content) => h("p", { class: "notice warning" }, content);
 /** Whatever makes Run do something other than the user may expect. */
 function showNotices() {
   const runs = `This page runs version ${pageData.version}.`;
-  const page = `/ladders/${pageData.id}`;
+  const page = studioUrl(`/ladders/${pageData.id}`);
   draw(byId("run-notices"), [
     !latest && warning(GONE),
     latest &&

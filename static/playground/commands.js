@@ -8,6 +8,7 @@ import { ApiError, api } from "../studio/api.js";
 import { confirmed } from "../studio/dialogs.js";
 import { byId } from "../studio/dom.js";
 import { showError } from "../studio/errors.js";
+import { studioUrl } from "../studio/urls.js";
 import { asSettings, asTyped, InvalidSetting } from "./settings.js";
 import { MAX_COLUMNS, ORIGINAL } from "./view.js";
 
@@ -98,7 +99,7 @@ export async function continueFrom(view, sample) {
   view.redraw();
   try {
     const fork = await api("POST", `${view.path}/continue`, { sample: sample.runId });
-    location.assign(`/runs/${fork.id}`);
+    location.assign(studioUrl(`/runs/${fork.id}`));
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     view.isLeaving = false;

@@ -6,13 +6,14 @@
 import { button, codeBlock, userText } from "../runs/draw/components.js";
 import { pluralize } from "../runs/draw/labels.js";
 import { h } from "../studio/dom.js";
+import { studioUrl } from "../studio/urls.js";
 import { columnName } from "./commands.js";
 import { openPicker } from "./picker.js";
 import { badge, drawReason, verdictBadge } from "./results.js";
 import { ORIGINAL } from "./view.js";
 
 /** @param {Input} input */
-export const nodeAddress = ({ runId, at, node }) => `/runs/${runId}?node=${at}.${node}`;
+export const nodeAddress = ({ runId, at, node }) => studioUrl(`/runs/${runId}?node=${at}.${node}`);
 
 /** @param {PlaygroundView} view */
 export function drawInput(view) {

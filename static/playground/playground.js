@@ -4,6 +4,7 @@ import { button, userText } from "../runs/draw/components.js";
 import { ignoreStrayClicks } from "../runs/page/double-click.js";
 import { ApiError, api } from "../studio/api.js";
 import { byId, draw, h } from "../studio/dom.js";
+import { studioUrl } from "../studio/urls.js";
 import { drawBoard } from "./column.js";
 import { addColumn, canSave, drawColumns, focusSoon, moveByColumn, saveColumn, stopColumns } from "./commands.js";
 import { drawInput, drawMatrix, nodeAddress } from "./inputs.js";
@@ -116,7 +117,7 @@ async function open() {
     if (!view.playground.columns.length) focusSoon(`systemPrompt-${view.numbers.at(-1)}`);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    const back = h("a", { class: "button", href: `/runs/${runId}` }, "Back to the run");
+    const back = h("a", { class: "button", href: studioUrl(`/runs/${runId}`) }, "Back to the run");
     draw(
       root,
       h(

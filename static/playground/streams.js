@@ -1,3 +1,5 @@
+import { openSocket } from "../studio/urls.js";
+
 /** The text of the samples that are being written. Each is a run, and all else about it comes from the poll. */
 
 /** @import { RunEvent } from "../runs/log/events.js" */
@@ -38,8 +40,7 @@ export class Streams {
 
   /** @param {string} id @param {Stream} stream */
   #connect(id, stream) {
-    const scheme = location.protocol.replace("http", "ws");
-    const socket = new WebSocket(`${scheme}//${location.host}/ws/runs/${id}?after=${stream.seq}`);
+    const socket = openSocket(`/ws/runs/${id}?after=${stream.seq}`);
     stream.socket = socket;
     socket.onmessage = ({ data }) => {
       /** @type {{events: RunEvent[]}} */

@@ -2,6 +2,7 @@
 
 import { ApiError, api } from "../studio/api.js";
 import { on } from "../studio/dom.js";
+import { studioUrl } from "../studio/urls.js";
 
 const KEY = "picked-runs";
 const bar = /** @type {HTMLElement} */ (document.getElementById("picked"));
@@ -29,7 +30,7 @@ function show(ids) {
   }
   bar.hidden = !ids.length;
   link.hidden = ids.length < 2;
-  link.href = `/runs/${ids[0]}/compare/${ids[1]}`;
+  link.href = studioUrl(`/runs/${ids[0]}/compare/${ids[1]}`);
   words.textContent = link.hidden ? "Pick another run to compare." : "Two runs picked.";
 }
 

@@ -1,3 +1,5 @@
+import { studioUrl } from "./urls.js";
+
 /** An error response from the server, or no answer at all (status 0). `detail` can be shown to the user. */
 export class ApiError extends Error {
   /**
@@ -29,16 +31,17 @@ export const sessionHeaders = () => ({ "X-CSRFToken": csrfToken(), "X-Studio-Use
 
 /**
  * @param {string} method
- * @param {string} path
+ * @param {string | URL} path one of the studio's paths, or a URL made from an address that the server gave
  * @param {Record<string, string>} headers
  * @param {BodyInit} [body]
  * @returns {Promise<{response: Response, text: string, json: any}>} whatever its status
  * @throws {ApiError} if there is no answer
  */
 export async function send(method, path, headers, body) {
+  const address = path instanceof URL ? path : studioUrl(path);
   let response, text;
   try {
-    response = await fetch(path, { method, headers: { ...sessionHeaders(), ...headers }, body });
+    response = await fetch(address, { method, headers: { ...sessionHeaders(), ...headers }, body });
     text = await response.text();
   } catch {
     throw new ApiError(0, null);

@@ -2,6 +2,7 @@
 
 import { toast } from "./dialogs.js";
 import { createElement, h } from "./dom.js";
+import { studioUrl } from "./urls.js";
 
 /**
  * Show a failed request in its form. With no form, or one that is only a button, it is shown as a toast.
@@ -9,7 +10,7 @@ import { createElement, h } from "./dom.js";
  * @param {HTMLElement | null} [form]
  */
 export function showError(error, form) {
-  const address = `/signin?${new URLSearchParams({ next: location.pathname + location.search })}`;
+  const address = studioUrl(`/signin?${new URLSearchParams({ next: location.pathname + location.search })}`);
   const message = [error.detail, error.status === 401 && [" ", h("a", { href: address, target: "_blank" }, "Sign in")]];
   clearError(form);
   const fields = form?.querySelectorAll("input, textarea, select") ?? [];

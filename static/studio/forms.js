@@ -59,7 +59,7 @@ async function submit(form, button) {
   const fields = new FormData(form, button);
   fields.set("csrfmiddlewaretoken", csrfToken());
   const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(/** @type {any} */ (fields));
-  const { response, text, json } = await send("POST", address.href, { "X-Studio-Form": "1" }, body);
+  const { response, text, json } = await send("POST", address, { "X-Studio-Form": "1" }, body);
   const next = response.headers.get("Location");
   if (next) {
     dropDraft(form);

@@ -2,6 +2,7 @@
 
 import { ApiError, pageUser, send } from "../studio/api.js";
 import { byId, createElement, h, on } from "../studio/dom.js";
+import { studioUrl } from "../studio/urls.js";
 
 /** @typedef {{id: string, name: string, status: string}} Run */
 /** @typedef {keyof typeof BADGE_CLASSES} Result */
@@ -89,7 +90,10 @@ async function upload(file) {
 /** Failures go to the top, where a long list cannot hide them. @param {Outcome} outcome */
 function report({ path, result, run, error }) {
   const detail = run
-    ? [h("a", { href: `/runs/${run.id}` }, h("bdi", {}, run.name)), h("span", { class: "muted" }, ` · ${run.status}`)]
+    ? [
+        h("a", { href: studioUrl(`/runs/${run.id}`) }, h("bdi", {}, run.name)),
+        h("span", { class: "muted" }, ` · ${run.status}`),
+      ]
     : error;
   const row = h(
     "tr",

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.urls import re_path
 
 from studio.gateway.completions import complete_chat
@@ -13,7 +14,7 @@ LADDER = r"(?P<ladder>[^/]+/[^/]+)"
 async def unknown_url(exchange: Exchange) -> None:
     message = (
         "There is nothing at this address. The studio serves chat/completions and models, "
-        "under the base URL /v1 or /v1/AUTHOR/LADDER."
+        f"under the base URL {settings.PATH_PREFIX}/v1 or {settings.PATH_PREFIX}/v1/AUTHOR/LADDER."
     )
     raise OpenAIError(404, message, code="unknown_url")
 

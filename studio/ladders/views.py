@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -69,7 +70,7 @@ def show_ladder(request: SignedInRequest, ladder_id: str) -> HttpResponse:
 def show_call(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
     context = header_context(request, version)
-    base_url = request.build_absolute_uri("/v1")
+    base_url = request.build_absolute_uri(f"{reverse('home')}v1")
     form = RunForm.of(version.program.ladder)
     question = (gallery.question_for(version.title) or "Your question") if form.asks_question else "Run the ladder."
     snippets = openai_snippets(base_url, context["shown_id"], question, form.example_inputs)

@@ -10,7 +10,6 @@ from functools import cache
 
 import httpx
 from django.conf import settings
-from django.urls import reverse
 from django.utils.text import Truncator
 
 from runtime import events as ev
@@ -19,6 +18,7 @@ from studio.outbox.delivery import DeliveryError, deliver_due
 from studio.outbox.models import Message
 from studio.runs.models import Run
 from studio.runs.storage.requests import newly_answerable
+from studio.web.prefix import public_url
 
 KIND = "webhook"
 REQUEST_OPENED, RUN_FAILED = "request.opened", "run.failed"
@@ -79,8 +79,7 @@ def _body(message: Message) -> bytes:
     type, run_id = message.payload["type"], message.run_id
     # An assignee cannot open the run's page.
     is_request = type == REQUEST_OPENED
-    path = reverse("inbox:inbox", query={"runId": run_id}) if is_request else reverse("runs:run", args=[run_id])
-    url = settings.LINK_BASE + path
+    url = public_url("inbox:inbox", query={"runId": run_id}) if is_request else public_url("runs:run", args=[run_id])
     # A chat service shows only the text, so the link is there too.
     return json.dumps({"type": type, "runId": run_id, "url": url, "text": f"{message.payload['text']} {url}"}).encode()
 

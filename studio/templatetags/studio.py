@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from django import template
 from django.template import RequestContext
 from django.templatetags.static import static
+from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
 from studio.figures import duration, usd
@@ -22,9 +23,10 @@ def time_tag(when: datetime) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def nav_link(context: RequestContext, path: str, label: str, *also: str) -> str:
+def nav_link(context: RequestContext, view: str, label: str, *also: str) -> str:
     """A link that is marked as current on its own page, on those in `also`, and on those under them."""
-    if any(f"{context.request.path}/".startswith(f"{each}/") for each in (path, *also)):
+    path = reverse(view)
+    if any(f"{context.request.path}/".startswith(f"{each}/") for each in (path, *map(reverse, also))):
         return format_html('<a href="{}" aria-current="page">{}</a>', path, label)
     return format_html('<a href="{}">{}</a>', path, label)
 

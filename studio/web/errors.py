@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.urls import reverse
 
 from studio import outages
 from studio.refusals import Forbidden, NotFound, Refusal
@@ -49,7 +50,8 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if is_api(request):
-        return show_refusal(request, NotFound("There is nothing at this address. The routes are listed at /api/docs."))
+        docs = reverse("api:openapi-view")
+        return show_refusal(request, NotFound(f"There is nothing at this address. The routes are listed at {docs}."))
     return show_refusal(request, NotFound("There is nothing at this address, or it belongs to someone else."))
 
 
@@ -73,4 +75,4 @@ def is_form_script(request: HttpRequest) -> bool:
 
 
 def is_api(request: HttpRequest) -> bool:
-    return f"{request.path}/".startswith(("/api/", "/v1/"))
+    return f"{request.path_info}/".startswith(("/api/", "/v1/"))

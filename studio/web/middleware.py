@@ -5,6 +5,7 @@ from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed, HttpResponseRedirect
+from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -45,7 +46,7 @@ class SignInRequired(LoginRequiredMiddleware):
         if "HX-Request" in request.headers:
             return HttpResponseClientRefresh()
         if request.method == "POST":  # Return to the form's page, since its address may take nothing but POST.
-            return redirect_to_login(request.headers.get("Referer", settings.LOGIN_REDIRECT_URL))
+            return redirect_to_login(request.headers.get("Referer", reverse(settings.LOGIN_REDIRECT_URL)))
         return super().handle_no_permission(request, view_func)
 
 

@@ -64,7 +64,7 @@ async def _send_error(scope: Scope, send: Send, refusal: Refusal) -> None:
         await send({"type": "websocket.close"})
         return
     body: dict[str, object] = {"detail": refusal.detail}
-    if scope["path"].startswith("/v1/"):
+    if scope["path"].startswith(f"{settings.PATH_PREFIX}/v1/"):
         body = {"error": {"message": refusal.detail, "type": "invalid_request_error", "param": None, "code": None}}
     headers = [(b"content-type", b"application/json"), (b"x-should-retry", b"false")]
     await send({"type": "http.response.start", "status": refusal.status, "headers": headers})

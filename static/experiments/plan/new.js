@@ -6,6 +6,7 @@
 import { ApiError, api } from "../../studio/api.js";
 import { byId, h } from "../../studio/dom.js";
 import { dateTime } from "../../studio/format.js";
+import { studioUrl } from "../../studio/urls.js";
 import { guessInput, sampleCase } from "./cases.js";
 import { bound, field, grid, ladderChoices, pageData, runForm, section, select, textBox, tickBox } from "./fields.js";
 import { counted, download, preview } from "./preview.js";
@@ -135,7 +136,7 @@ function casesFields(plan, table) {
   if (pageData.form.dataset.includes("@")) datasets.unshift([pageData.form.dataset, pageData.form.dataset]);
   /** @type {Choice[]} */
   const columns = (table?.columns ?? []).map((column) => [column, column]);
-  const upload = h("a", { href: "/datasets/-/upload" }, "Upload a dataset");
+  const upload = h("a", { href: studioUrl("/datasets/-/upload") }, "Upload a dataset");
   return grid(
     field("Dataset", select({ value: plan.dataset, oninput, required: true }, datasets), [
       !datasets.length && "You have none yet. ",
@@ -158,7 +159,7 @@ function ladderFields(plan) {
   };
   const none = !pageData.ladders.length && [
     "You have none yet. ",
-    h("a", { href: "/ladders" }, "Start from an example"),
+    h("a", { href: studioUrl("/ladders") }, "Start from an example"),
   ];
   return grid(
     field("Ladder", select({ value: id, oninput, required: true }, ladderChoices()), none),

@@ -79,7 +79,7 @@ function describe({ cases, variants, trials, atMostUsd, unpricedModels }) {
 async function post(id, rows) {
   const answer = await send(
     "POST",
-    byId(id).dataset.address ?? "",
+    new URL(byId(id).dataset.address ?? "", location.href),
     { "X-Studio-Form": "1" },
     new URLSearchParams({ rows }),
   );

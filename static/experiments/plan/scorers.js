@@ -3,6 +3,7 @@
 /** @import { Choice, Table } from "./fields.js" */
 
 import { h } from "../../studio/dom.js";
+import { studioUrl } from "../../studio/urls.js";
 import { asText, guessAnswer } from "./cases.js";
 import {
   bound,
@@ -79,7 +80,7 @@ function fieldsOf(scorer, common, table) {
   }
   if (scorer.kind === "other") {
     const placeholder = '{"not": {"contains": {"column": "forbidden"}}}';
-    const manual = h("a", { href: "/manual/language#gates", target: "_blank" }, "gate condition");
+    const manual = h("a", { href: studioUrl("/manual/language#gates"), target: "_blank" }, "gate condition");
     const help = ["Any ", manual, ', in JSON. An operand may be {"column": "NAME"}.'];
     return [grid(common), field("Condition", codeBox(scorer, "condition", { required: true, placeholder }), help)];
   }

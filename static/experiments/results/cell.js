@@ -5,6 +5,7 @@
 
 import { h } from "../../studio/dom.js";
 import { duration, usd } from "../../studio/format.js";
+import { studioUrl } from "../../studio/urls.js";
 
 const UNFINISHED = { pending: "Waiting", running: "Running", scoring: "Scoring" };
 
@@ -69,7 +70,11 @@ function drawTrial(view, trial, onfocus) {
           : scorers.map((scorer) => badge(scorer.name, trial.scores[scorer.name])),
       ),
       runId && [
-        h("a", { class: "small", href: `/runs/${runId}${step}`, "aria-label": `Open ${name}`, onfocus }, "Open"),
+        h(
+          "a",
+          { class: "small", href: studioUrl(`/runs/${runId}${step}`), "aria-label": `Open ${name}`, onfocus },
+          "Open",
+        ),
         h("input", {
           type: "checkbox",
           checked: isChosen,
@@ -104,7 +109,7 @@ function reason({ experiment }, { scores, details, note }, scorer) {
         experiment.scorers.length > 1 ? `${scorer}: ${reason}` : reason,
         scores[scorer] === null ? "wrong" : "muted",
       ),
-    runId && h("a", { class: "small", href: `/runs/${runId}` }, `Open the judge “${scorer}”`),
+    runId && h("a", { class: "small", href: studioUrl(`/runs/${runId}`) }, `Open the judge “${scorer}”`),
   ];
 }
 

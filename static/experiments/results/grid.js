@@ -4,6 +4,7 @@
 /** @import { ResultsView } from "./view.js" */
 
 import { byId, h } from "../../studio/dom.js";
+import { studioUrl } from "../../studio/urls.js";
 import { drawCell } from "./cell.js";
 import { count, scorerChoice } from "./labels.js";
 import { FILTERS } from "./view.js";
@@ -173,7 +174,11 @@ export function drawChosen(view) {
         second ? `Chosen: ${name(first)} and ${name(second)}.` : `Chosen: ${name(first)}. Tick one more cell.`,
       ),
       second &&
-        h("a", { class: "button primary small", href: `/runs/${first.runId}/compare/${second.runId}` }, "Compare"),
+        h(
+          "a",
+          { class: "button primary small", href: studioUrl(`/runs/${first.runId}/compare/${second.runId}`) },
+          "Compare",
+        ),
       h("button", { class: "button small", onclick: clear }, "Clear"),
     )
   );

@@ -9,6 +9,7 @@ import { confirmed } from "../../studio/dialogs.js";
 import { byId, draw, h, on } from "../../studio/dom.js";
 import { clearError, showError } from "../../studio/errors.js";
 import { dateTime, usd } from "../../studio/format.js";
+import { studioUrl } from "../../studio/urls.js";
 import { count, counted } from "./labels.js";
 
 const NEARLY_FULL = 0.8;
@@ -54,7 +55,7 @@ export class Header {
     if (experiment.status === "stopped") {
       return h("button", { ...props, class: "button primary", onclick: () => this.#askForCap() }, "Continue");
     }
-    return h("a", { class: "button", href: `/experiments/${experiment.id}/scorers` }, "Add scorers");
+    return h("a", { class: "button", href: studioUrl(`/experiments/${experiment.id}/scorers`) }, "Add scorers");
   }
 
   #errors() {
@@ -102,7 +103,8 @@ export class Header {
 
   async #delete() {
     const question = `Delete “${this.view.experiment.name}”, with its runs? This cannot be undone.`;
-    if ((await confirmed(question, "Delete")) && (await this.#send("DELETE", ""))) location.replace("/experiments");
+    if ((await confirmed(question, "Delete")) && (await this.#send("DELETE", "")))
+      location.replace(studioUrl("/experiments"));
   }
 
   /**
@@ -157,7 +159,7 @@ function progress({ done, trials, spentUsd, maxSpend, hasUnpricedCalls, sharedCa
         `${counted(reuse.calls, "call")} reused from `,
         reuse.createdAt
           ? [
-              h("a", { href: `/experiments/${reuse.id}`, dir: "auto" }, reuse.name),
+              h("a", { href: studioUrl(`/experiments/${reuse.id}`), dir: "auto" }, reuse.name),
               `, started ${dateTime(new Date(reuse.createdAt))}.`,
             ]
           : "an experiment that has since been deleted.",

@@ -7,6 +7,7 @@
 import { ApiError, api } from "../../studio/api.js";
 import { byId, createElement, draw, h } from "../../studio/dom.js";
 import { dateTime } from "../../studio/format.js";
+import { studioUrl } from "../../studio/urls.js";
 import { onLatest } from "../latest.js";
 import { pageData, randomKey, showTitle } from "../page.js";
 import { Drafts } from "./drafts.js";
@@ -30,7 +31,7 @@ export class LadderDocument {
     this.#saved = editor.text;
     // A refused file belongs to this entry of the history: a reload shows it again, and a new visit does not.
     if (pageData.uploaded) {
-      const address = pageData.id ? `/ladders/${pageData.id}/edit` : "/ladders/new";
+      const address = pageData.id ? studioUrl(`/ladders/${pageData.id}/edit`) : studioUrl("/ladders/new");
       history.replaceState({ uploaded: { ...pageData.uploaded, key: randomKey() } }, "", address);
     }
     const uploaded = history.state?.uploaded;
@@ -93,7 +94,7 @@ export class LadderDocument {
     Object.assign(pageData, { id, serial, version });
     this.#drafts = new Drafts(pageData);
     this.#nameBox?.setAttribute("disabled", "");
-    history.replaceState(null, "", `/ladders/${id}/edit`);
+    history.replaceState(null, "", studioUrl(`/ladders/${id}/edit`));
     this.#base = this.#latest = version;
     this.#opened = { name: this.#name, source };
     this.#saved = source;
@@ -154,7 +155,7 @@ export class LadderDocument {
           ? warning(`${moved} Save will show you the difference.`)
           : warning(
               moved,
-              button("Open it", () => location.assign(`/ladders/${pageData.id}/edit`)),
+              button("Open it", () => location.assign(studioUrl(`/ladders/${pageData.id}/edit`))),
             )),
     ]);
   }
@@ -165,7 +166,7 @@ export class LadderDocument {
     this.#saved = this.#opened.source = "";
     this.#base = 0;
     this.#storeDraft();
-    location.assign("/ladders/new");
+    location.assign(studioUrl("/ladders/new"));
   }
 
   /** @param {Omit<Draft, "at">} draft */

@@ -7,6 +7,7 @@ import { DEFAULT_MAX_TOOL_CALLS, toolsOf } from "../../runs/log/tools.js";
 import { drawShape } from "../../runs/shape.js";
 import { ApiError, send } from "../../studio/api.js";
 import { byId, draw, h } from "../../studio/dom.js";
+import { studioUrl } from "../../studio/urls.js";
 import { pageData, randomKey } from "../page.js";
 import { everyStep, inputFields, knobFields, modelSteps, overrideFields } from "./fields.js";
 import { DeclaredInput, showRefusal } from "./inputs.js";
@@ -149,7 +150,7 @@ export class RunForm {
     this.remember();
     if (response.status === 422 && showRefusal(this.#declared, json?.detail ?? "")) return;
     if (!response.ok) throw new ApiError(response.status, json);
-    location.assign(`/runs/${json.id}`);
+    location.assign(studioUrl(`/runs/${json.id}`));
     // Still busy while the run's page loads, so that a second click starts nothing.
     await new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
   }

@@ -2,6 +2,7 @@ import { ApiError, api } from "../../studio/api.js";
 import { toast } from "../../studio/dialogs.js";
 import { draw, h } from "../../studio/dom.js";
 import { dateTime } from "../../studio/format.js";
+import { studioUrl } from "../../studio/urls.js";
 import { pageData } from "../page.js";
 
 const RUNS_READ = 40;
@@ -60,7 +61,7 @@ function row(run, reuse) {
       "div",
       { class: "row small" },
       badge(run),
-      h("a", { href: `/runs/${run.id}`, "aria-label": `The run of ${when}` }, when),
+      h("a", { href: studioUrl(`/runs/${run.id}`), "aria-label": `The run of ${when}` }, when),
     ),
   );
 }

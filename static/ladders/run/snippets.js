@@ -3,12 +3,12 @@
 const KEY = "LADDER_KEY";
 
 /**
- * @param {string} origin
+ * @param {string} base
  * @param {object} request
  */
-export function asCurl(origin, request) {
+export function asCurl(base, request) {
   return [
-    `curl --retry 3 ${shellQuoted(`${origin}/api/runs`)}`,
+    `curl --retry 3 ${shellQuoted(`${base}/api/runs`)}`,
     `-H "Authorization: Bearer $${KEY}"`,
     '-H "Idempotency-Key: $(openssl rand -hex 16)"',
     "-H 'Content-Type: application/json'",
@@ -17,16 +17,16 @@ export function asCurl(origin, request) {
 }
 
 /**
- * @param {string} origin
+ * @param {string} base
  * @param {object} request
  */
-export function asPython(origin, request) {
+export function asPython(base, request) {
   return `import os, time, uuid
 import httpx
 
 key = os.environ["${KEY}"]
 studio = httpx.Client(
-    base_url=${json(origin)},
+    base_url=${json(base)},
     headers={"Authorization": f"Bearer {key}"},
 )
 # Sent again with the same key, the request gets the same run.

@@ -2,6 +2,7 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../../studio/dom.js";
+import { studioUrl } from "../../studio/urls.js";
 import { openFork } from "../dialogs/fork.js";
 import { openReplay } from "../dialogs/replay.js";
 import { openResumeAt } from "../dialogs/resume-at.js";
@@ -25,7 +26,7 @@ export function drawControls(view) {
   const { run, log, ending, path } = view;
   const runnable = view.can("fork");
   const traceItem = view.can("trace")
-    ? h("a", { href: `${path}/trace`, download: `${run.id}.trace.json` }, "Run trace")
+    ? h("a", { href: studioUrl(`${path}/trace`), download: `${run.id}.trace.json` }, "Run trace")
     : item("Run trace", () => view.check("trace"), explained(view, "trace"));
   return [
     !ending && view.can("pause") && pauseControls(view),
@@ -36,15 +37,15 @@ export function drawControls(view) {
     runnable && button("Fork", () => openFork(view), { disabled: !log.visits.length, "aria-keyshortcuts": "F" }),
     view.can("replay") && button("Replay", () => openReplay(view)),
     view.can("openParent") &&
-      h("a", { class: "button", href: `/runs/${run.parent}/compare/${run.id}` }, "Compare with parent"),
+      h("a", { class: "button", href: studioUrl(`/runs/${run.parent}/compare/${run.id}`) }, "Compare with parent"),
     view.connection !== "gone" &&
-      menu("Export", traceItem, h("a", { href: `${path}/export`, download: true }, "Whole run, for import")),
+      menu("Export", traceItem, h("a", { href: studioUrl(`${path}/export`), download: true }, "Whole run, for import")),
     menu(
       "More",
       view.can("resume") && item("Resume at…", () => openResumeAt(view)),
-      view.can("editLadder") && h("a", { href: `/ladders/${run.currentLadder}/edit` }, "Edit ladder"),
+      view.can("editLadder") && h("a", { href: studioUrl(`/ladders/${run.currentLadder}/edit`) }, "Edit ladder"),
       !ending && runnable && item("Run again", () => runAgain(view), explained(view, "runAgain")),
-      runnable && h("a", { href: `/datasets/-/add?run=${encodeURIComponent(run.id)}` }, "Add to dataset"),
+      runnable && h("a", { href: studioUrl(`/datasets/-/add?run=${encodeURIComponent(run.id)}`) }, "Add to dataset"),
       view.can("mark") && [
         item(run.starred ? "Remove star" : "Star", () => patchRun(view, { starred: !run.starred })),
         item(run.shared ? "Stop sharing" : "Share", () => patchRun(view, { shared: !run.shared })),

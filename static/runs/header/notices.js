@@ -3,6 +3,7 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { h } from "../../studio/dom.js";
+import { studioUrl } from "../../studio/urls.js";
 import { notice, userText } from "../draw/components.js";
 import { GONE } from "../page/view.js";
 import { drawReplay } from "./replay.js";
@@ -62,7 +63,7 @@ function connection({ connection }) {
       " to continue.",
     );
   }
-  const runs = h("a", { href: "/runs" }, "Go to your runs");
+  const runs = h("a", { href: studioUrl("/runs") }, "Go to your runs");
   return connection === "gone" && notice("error", h("strong", {}, `${GONE} `), runs);
 }
 

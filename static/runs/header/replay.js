@@ -6,6 +6,7 @@
 
 import { api } from "../../studio/api.js";
 import { h } from "../../studio/dom.js";
+import { studioUrl } from "../../studio/urls.js";
 import { button, codeBlock, explained, link, notice, userText } from "../draw/components.js";
 import { wordDiff } from "../draw/diff.js";
 import { pluralize } from "../draw/labels.js";
@@ -70,7 +71,10 @@ function divergence(view, difference) {
       {},
       h("strong", {}, lead(difference)),
       node ? link(place, () => view.select(node)) : userText(place),
-      view.can("openParent") && [", compared with the ", h("a", { href: `/runs/${view.run.parent}` }, "original run")],
+      view.can("openParent") && [
+        ", compared with the ",
+        h("a", { href: studioUrl(`/runs/${view.run.parent}`) }, "original run"),
+      ],
       ".",
     ),
     diff,

@@ -2,6 +2,7 @@
 
 import { h } from "../../studio/dom.js";
 import { duration, eur, usd } from "../../studio/format.js";
+import { studioUrl } from "../../studio/urls.js";
 import { showInputs } from "../dialogs/inputs.js";
 import { formatNumber, formatSpend, joinWithDots } from "../draw/labels.js";
 import { givenInputs } from "../log/instances.js";
@@ -17,7 +18,7 @@ const WORKING_TIME = "Without pauses, and for a fork only its own";
 export function drawTitle(view) {
   const { name, currentLadder } = view.run;
   return view.can("openLadder")
-    ? h("a", { href: `/ladders/${currentLadder}` }, name)
+    ? h("a", { href: studioUrl(`/ladders/${currentLadder}`) }, name)
     : h("span", { title: view.whyNot("openLadder") }, name);
 }
 
@@ -36,11 +37,11 @@ export function drawMetadata(view) {
     ),
     run.parent &&
       (view.can("openParent")
-        ? h("a", { href: `/runs/${run.parent}` }, origin)
+        ? h("a", { href: studioUrl(`/runs/${run.parent}`) }, origin)
         : h("span", { class: "muted", title: view.whyNot("openParent") }, origin)),
     run.experiment &&
       (view.can("mark")
-        ? h("a", { href: `/experiments/${run.experiment}` }, "Part of an experiment")
+        ? h("a", { href: studioUrl(`/experiments/${run.experiment}`) }, "Part of an experiment")
         : h("span", { class: "muted" }, "Part of an experiment")),
     log.imported && h("span", { class: "badge" }, "Imported trace"),
     log.imported &&

@@ -7,6 +7,7 @@
 import { ApiError, api } from "../../studio/api.js";
 import { confirmed, toast } from "../../studio/dialogs.js";
 import { showError } from "../../studio/errors.js";
+import { studioUrl } from "../../studio/urls.js";
 import { askAboutUnsaved } from "../dialogs/unsaved.js";
 import { sendEdits } from "./edits.js";
 
@@ -56,7 +57,7 @@ export async function remove(view) {
   if (!(await confirmed("Delete this run and its log permanently?", "Delete run"))) return;
   await runCommand(view, async () => {
     await api("DELETE", view.path);
-    await leaveFor("/runs");
+    await leaveFor(studioUrl("/runs"));
   });
 }
 
@@ -86,7 +87,7 @@ function leaveFor(address) {
 }
 
 /** @param {Run} run */
-export const open = (run) => leaveFor(`/runs/${run.id}`);
+export const open = (run) => leaveFor(studioUrl(`/runs/${run.id}`));
 
 /** @param {RunView} view @param {RunNode} node @param {boolean} survives */
 export const setVerdict = (view, node, survives) =>

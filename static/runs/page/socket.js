@@ -3,6 +3,7 @@
 /** @import { RunView } from "./view.js" */
 
 import { ApiError, api } from "../../studio/api.js";
+import { openSocket } from "../../studio/urls.js";
 
 /** @typedef {"connecting" | "open" | "lost" | "finished" | "signed out" | "gone"} Connection */
 
@@ -20,8 +21,7 @@ const MAX_RETRY_MS = 4000;
  */
 export function tail(view, retryMs = FIRST_RETRY_MS) {
   const { log, run } = view;
-  const scheme = location.protocol.replace("http", "ws");
-  const socket = new WebSocket(`${scheme}//${location.host}/ws/runs/${run.id}?after=${log.lastSeq}&run=1`);
+  const socket = openSocket(`/ws/runs/${run.id}?after=${log.lastSeq}&run=1`);
   // A frame may have to wait for HTTP, and the next must not overtake it.
   let taken = Promise.resolve();
   let failed = false;

@@ -16,7 +16,7 @@ from studio.accounts.views.signin import CAME_BY_LINK
 
 @require_safe
 def index(request: SignedInRequest) -> HttpResponse:
-    return redirect("/settings/providers" if request.user.is_operator else "accounts:keys")
+    return redirect("providers:list" if request.user.is_operator else "accounts:keys")
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

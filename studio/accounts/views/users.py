@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
@@ -61,7 +62,7 @@ def set_password(request: SignedInRequest, name: str) -> HttpResponse:
 @never_cache
 def create_link(request: SignedInRequest, name: str) -> HttpResponse:
     account = ensure_active_user(_account(request, name).username)
-    return _page(request, account, link=sign_in_link(account, request.build_absolute_uri("/")))
+    return _page(request, account, link=sign_in_link(account, request.build_absolute_uri(reverse("home"))))
 
 
 @require_POST

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from django.conf import settings
-from django.urls import reverse
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console, Group, RenderableType
 from rich.spinner import Spinner
@@ -19,6 +17,7 @@ from runtime.ladder.wording import shorten
 from runtime.wire import as_text
 from studio.figures import caveat, counted, duration
 from studio.terminal_text import one_line
+from studio.web.prefix import public_url
 
 LATEST_CHARACTERS = 300
 TOOL_CHARACTERS = 100
@@ -115,7 +114,7 @@ class Progress:
             case ev.StepPaused(reason="input"):
                 for request in self._state.requests:
                     yield _note("?", "yellow", f"{request.step_id}, node {request.node_number}: {_need(request)}")
-                link = settings.LINK_BASE + reverse("runs:run", args=[event.run_id])
+                link = public_url("runs:run", args=[event.run_id])
                 yield _note("‖", "yellow", f"The run is waiting for a person. Answer at {link} or abort with Ctrl-C.")
             case ev.RequestAnswered(timed_out=True):
                 yield _note("!", "yellow", f"{data.step_id}: nobody answered in time")

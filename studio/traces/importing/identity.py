@@ -2,12 +2,13 @@
 
 import re
 
-from django.urls import resolve, reverse
+from django.urls import resolve
 
 from runtime.engine.starting import new_run_id
 from studio.accounts.models import User
 from studio.runs.models import Run
 from studio.traces.importing.rows import storable
+from studio.web.prefix import route_path
 
 # Ids go unescaped into addresses, headers and the JSON of events, and a dot would make one a child instance's.
 _USABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
@@ -28,4 +29,4 @@ def id_for(original_id: str) -> str:
 
 def _has_a_page(id: str) -> bool:
     """Words such as `import` have an address under /runs already."""
-    return resolve(reverse("runs:run", args=[id])).view_name == "runs:run"
+    return resolve(route_path("runs:run", args=[id])).view_name == "runs:run"
