@@ -215,3 +215,5 @@ class Forked(Payload):
     at: int
     inherited_calls: int
     by: str | None = None
+    traceparent: str | None = omitted_when(None)
+    """The span of the request that made the fork. The one in `pipeline_start` is its parent's."""

@@ -52,6 +52,8 @@ class PipelineStart(Payload):
     """The most characters that the log may hold. Format 1 had no limit."""
     latest_handoffs: bool = omitted_when(False)
     """This replay hands off to ladders as they are now, not as they were recorded."""
+    traceparent: str | None = omitted_when(None)
+    """The span of the request that started the run. A fork's is in its `forked` event."""
 
     @property
     def size(self) -> int:

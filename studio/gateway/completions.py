@@ -39,7 +39,8 @@ _DELIVERY_KEYS = ("stream", "stream_options")
 
 async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
     credential, key = await exchange.credential(), exchange.idempotency_key
-    chat, run = await _start_in_thread(credential.user, await exchange.body(), ladder, key)
+    traceparent = exchange.traceparent
+    chat, run = await _start_in_thread(credential.user, await exchange.body(), ladder, key, traceparent)
     exchange.headers["x-run-id"] = run.id
     model, watchers = chat.model or run.model, (exchange.watch_disconnect(), _watch_access(credential, run))
     try:
@@ -64,12 +65,16 @@ async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
         raise
 
 
-async def _start_in_thread(user: User, body: bytes, ladder: str | None, key: str | None) -> tuple[ChatRequest, Run]:
+async def _start_in_thread(
+    user: User, body: bytes, ladder: str | None, key: str | None, traceparent: str | None
+) -> tuple[ChatRequest, Run]:
     async with stream_slots.of(user.pk):
-        return await in_database(_start, user, body, ladder, key)
+        return await in_database(_start, user, body, ladder, key, traceparent)
 
 
-def _start(user: User, body: bytes, ladder: str | None, key: str | None) -> tuple[ChatRequest, Run]:
+def _start(
+    user: User, body: bytes, ladder: str | None, key: str | None, traceparent: str | None
+) -> tuple[ChatRequest, Run]:
     given = read_json_object(body)
     chat, request = read_request(given, ladder)
     try:
@@ -77,18 +82,20 @@ def _start(user: User, body: bytes, ladder: str | None, key: str | None) -> tupl
     except ValueError as error:
         raise NotFound(f"{error} GET /v1/models lists the ladders.") from None
     asked = {name: value for name, value in given.items() if name not in _DELIVERY_KEYS}
-    run = start_once(user, key, [ladder, asked], partial(_prepare, user, request, streamed=chat.stream))
+    run = start_once(
+        user, key, [ladder, asked], partial(_prepare, user, request, streamed=chat.stream, traceparent=traceparent)
+    )
     if run.status not in ENDED and not run.driver and run.needs_newer_version:
         raise OpenAIError(409, run.needs_newer_version, code="newer_log")
     # The run has the messages now, and a stream may stay open for days.
     return chat.model_copy(update={"messages": []}), run
 
 
-def _prepare(user: User, request: RunRequest, *, streamed: bool) -> Callable[[], Run]:
+def _prepare(user: User, request: RunRequest, *, streamed: bool, traceparent: str | None) -> Callable[[], Run]:
     """Only for a new run: a retry gets its run whatever has become of the ladder."""
     if not streamed and not request.dry_run:
         _refuse_if_it_asks(user, request.ladder)
-    return prepare_run(user, request, Trigger.API)
+    return prepare_run(user, request, Trigger.API, traceparent=traceparent)
 
 
 def _refuse_if_it_asks(user: User, ladder: str) -> None:

@@ -12,6 +12,7 @@ from studio.gateway.errors import OpenAIError, invalid_key_error
 from studio.refusals import Refusal
 from studio.runs.storage.threads import in_database
 from studio.web.protocol import Application, Receive, Scope, Send, header
+from studio.web.trace_context import valid_traceparent
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,10 @@ class Exchange:
     def idempotency_key(self) -> str | None:
         """An empty header is a mistake to report, so it is not the same as none."""
         return header(self.scope, "idempotency-key") if b"idempotency-key" in dict(self.scope["headers"]) else None
+
+    @property
+    def traceparent(self) -> str | None:
+        return valid_traceparent(header(self.scope, "traceparent"))
 
     async def credential(self) -> Credential:
         if credential := await in_database(from_bearer, header(self.scope, "authorization")):

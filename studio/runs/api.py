@@ -17,6 +17,7 @@ from studio.runs.search.queries import RunQuery, find_runs
 from studio.runs.storage import reading
 from studio.web.concurrency import limited_per_user
 from studio.web.inputs import read_json
+from studio.web.trace_context import valid_traceparent
 
 router = Router(tags=["Runs"], by_alias=True)
 
@@ -25,11 +26,15 @@ _NO_DESTINATION, _SAME_VERSION = schemas.ResumeRequest(), schemas.ReplayRequest(
 _IDEMPOTENCY_KEY = Header(None, alias=idempotency.HEADER, description="For 24 hours, a retry gets the same run.")  # type: ignore[type-arg]
 
 
+def _traceparent(request: SignedInRequest) -> str | None:
+    return valid_traceparent(request.headers.get("traceparent"))
+
+
 @router.post("/runs", response={201: RunOut})
 def start_run(request: SignedInRequest, body: schemas.RunRequest, key: str | None = _IDEMPOTENCY_KEY) -> Status[RunOut]:
     """Answers at once. Follow the run on the websocket, or read it again."""
     trigger = Trigger.API if "Authorization" in request.headers else Trigger.STUDIO
-    prepare = partial(starting.prepare_run, request.user, body, trigger)
+    prepare = partial(starting.prepare_run, request.user, body, trigger, traceparent=_traceparent(request))
     run = idempotency.start_once(request.user, key, read_json(request.body), prepare)
     return Status(201, RunOut.of(run, request.user))
 
@@ -138,7 +143,8 @@ def edit_run(request: SignedInRequest, id: str, body: schemas.EditsRequest) -> R
 @limited_per_user
 def fork_run(request: SignedInRequest, id: str, body: schemas.ForkRequest) -> Status[RunOut]:
     """A new run, paused at that step. The calls before it are neither made nor billed again."""
-    return Status(201, RunOut.of(starting.fork_run(request.user, readable_run(request.user, id), body), request.user))
+    fork = starting.fork_run(request.user, readable_run(request.user, id), body, _traceparent(request))
+    return Status(201, RunOut.of(fork, request.user))
 
 
 @router.post("/runs/{id}/fork/preview", response=schemas.ForkPreview)
@@ -153,4 +159,5 @@ def preview_fork(request: SignedInRequest, id: str, body: schemas.ForkRequest) -
 def replay_run(request: SignedInRequest, id: str, body: schemas.ReplayRequest = _SAME_VERSION) -> Status[RunOut]:
     """Run it again on its recorded replies. With `live`, the calls that have changed go to the provider."""
     parent = readable_run(request.user, id)
-    return Status(201, RunOut.of(starting.replay_run(request.user, parent, **dict(body)), request.user))
+    replay = starting.replay_run(request.user, parent, **dict(body), traceparent=_traceparent(request))
+    return Status(201, RunOut.of(replay, request.user))

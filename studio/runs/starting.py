@@ -55,7 +55,13 @@ def start_run(
 
 @runtime_refusals()
 def prepare_run(
-    user: User, request: RunRequest, trigger: Trigger, *, program: ev.Program | None = None, driver: str = ""
+    user: User,
+    request: RunRequest,
+    trigger: Trigger,
+    *,
+    program: ev.Program | None = None,
+    driver: str = "",
+    traceparent: str | None = None,
 ) -> Callable[[], Run]:
     """Makes the checks, which may wait for an MCP server. What it returns stores the run, and is quick."""
     check_storage(user)
@@ -68,7 +74,12 @@ def prepare_run(
         check_models(providers, program.ladder, options)
     ceilings = maxima() if options.dry_run else maxima_for(user)
     log = starting.begin(
-        program, inputs, options, ceilings, history=history_of(request.messages) if request.messages else ()
+        program,
+        inputs,
+        options,
+        ceilings,
+        history=history_of(request.messages) if request.messages else (),
+        traceparent=traceparent,
     )
     check_tools(user, program.ladder)
     return partial(create_run, user, log, request.controls, trigger=trigger, version=version, driver=driver)
@@ -80,8 +91,8 @@ def check_tools(user: User, ladder: Ladder) -> None:
 
 
 @runtime_refusals()
-def fork_run(user: User, parent: Run, request: ForkRequest) -> Run:
-    return _store_fork(user, parent, *_fork(user, parent, request, _step_start(parent, request.at)))
+def fork_run(user: User, parent: Run, request: ForkRequest, traceparent: str | None = None) -> Run:
+    return _store_fork(user, parent, *_fork(user, parent, request, _step_start(parent, request.at), traceparent))
 
 
 @runtime_refusals()
@@ -133,6 +144,7 @@ def replay_run(
     live: bool = False,
     handoffs: Handoffs | None = None,
     driver: str = "",
+    traceparent: str | None = None,
 ) -> Run:
     """With the recorded version, or else the stored `ladder` or the `program` given."""
     check_storage(user)
@@ -143,7 +155,7 @@ def replay_run(
     pays = live and not parent.dry_run
     providers = catalog()
     recording = Recording(reading.read_outcomes(parent.id), live=live)
-    log = recording.begin(program, maxima_for(user) if pays else maxima(), handoffs, providers)
+    log = recording.begin(program, maxima_for(user) if pays else maxima(), handoffs, providers, traceparent)
     if pays:
         check_models(providers, log.state.top.ladder, *recording.options)
         check_tools(user, log.state.top.ladder)
@@ -187,7 +199,7 @@ def _step_start(parent: Run, at: int) -> int:
 
 
 def _fork(
-    user: User, parent: Run, request: ForkRequest, at: int
+    user: User, parent: Run, request: ForkRequest, at: int, traceparent: str | None = None
 ) -> tuple[list[reading.Row], Log, LadderVersion | None]:
     """The rows before the seq `at`, and the fork's own first events."""
     run_id = starting.new_run_id()
@@ -208,6 +220,7 @@ def _fork(
         maxima=maxima(),
         by=user.username,
         later=later,
+        traceparent=traceparent,
     )
     if not log.state.options.dry_run:
         check_models(providers, log.state.top.ladder, log.state.options)

@@ -92,12 +92,17 @@ def fork(
     maxima: Ceilings = MAXIMA,
     by: str | None = None,
     later: Iterable[Event] = (),
+    traceparent: str | None = None,
 ) -> None:
     """Turn `log`, the fold of the moved prefix, into a paused fork. `later` has the parent's later tool events."""
     state = log.state
     if program and (program.id, program.source) == (state.top.program.id, state.top.program.source):
         program = None
-    log.emit(Forked(parent_run_id=parent_run_id, at=state.seq + 1, inherited_calls=state.calls, by=by))
+    log.emit(
+        Forked(
+            parent_run_id=parent_run_id, at=state.seq + 1, inherited_calls=state.calls, by=by, traceparent=traceparent
+        )
+    )
     if (inherited := inheritance(later)).results or inherited.unknown:
         log.emit(inherited)
     ladder = (program or state.top.program).ladder

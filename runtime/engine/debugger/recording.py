@@ -119,6 +119,7 @@ class Recording:
         maxima: Ceilings = MAXIMA,
         handoffs: Handoffs | None = None,
         catalog: Catalog | None = None,
+        traceparent: str | None = None,
     ) -> Log:
         """The replay's first events: the recorded ones, or those of another version. It keeps the log's format.
 
@@ -135,7 +136,14 @@ class Recording:
         rules = {"format": start.format, "log_limit": log_limit, "latest_handoffs": latest_handoffs}
         options = with_providers(start.options, catalog) if catalog else start.options
         return begin(
-            program, start.inputs, options, maxima, history=start.history, given_fields=start.given_fields, **rules
+            program,
+            start.inputs,
+            options,
+            maxima,
+            history=start.history,
+            given_fields=start.given_fields,
+            traceparent=traceparent,
+            **rules,
         )
 
     def _index(self, state: RunState, event: ev.Event) -> None:

@@ -187,6 +187,7 @@ export interface Forked {
   at: number;
   inheritedCalls: number;
   by: string | null;
+  traceparent?: string | null;
 }
 
 export interface FormatChanged extends Intervention {
@@ -403,6 +404,7 @@ export interface PipelineStart {
   format?: number;
   logLimit?: number | null;
   latestHandoffs?: boolean;
+  traceparent?: string | null;
 }
 
 export interface PlainOrigin {
