@@ -21,7 +21,9 @@ class PassField(Part):
 
 class Jump(Part):
     step_id: Name | None = Field(None, description="The step to go to.")
-    ladder_id: Name | None = Field(None, description="Hand off to this ladder: local/name or @author/name, and @vN.")
+    ladder_id: Name | None = Field(
+        None, description="Hand off to this ladder: local/name or @author/name, and @vN or @label."
+    )
     pass_fields: list[PassField] = Field([], description="Values for fields of the target step.")
 
 

@@ -7,9 +7,9 @@ from pydantic import Field
 from runtime.ladder import Problem, ladder_schema
 from runtime.wire import StrictWire, Wire
 from studio.accounts.authentication import SignedInRequest
-from studio.ladders import library
+from studio.ladders import labels, library, sync
 from studio.ladders.handoffs import sharing_warnings
-from studio.ladders.models import LadderVersion
+from studio.ladders.models import Label, LadderVersion
 from studio.ladders.run_form import RunForm
 from studio.web.concurrency import limited_per_user
 
@@ -85,6 +85,32 @@ class VersionList(Wire):
     versions: list[LadderSummary]
 
 
+class LabelTarget(StrictWire):
+    version: int = Field(strict=True, description="The number of the version to point at.")
+
+
+class LabelDetail(Wire):
+    id: str = Field(description="Names the labelled version, as in `@alice/helper@prod`.")
+    label: str
+    version: int
+    moved_by: str | None
+    moved_at: datetime
+
+    @classmethod
+    def of(cls, label: Label) -> Self:
+        return cls(
+            id=str(label),
+            label=label.name,
+            version=label.version.number,
+            moved_by=label.moved_by.username if label.moved_by else None,
+            moved_at=label.moved_at,
+        )
+
+
+class LabelList(Wire):
+    labels: list[LabelDetail]
+
+
 class LadderCheck(Wire):
     problems: list[Problem]
     ladder: dict[str, Any] | None = Field(description="Null if any problem is an error.")
@@ -107,7 +133,7 @@ def save_ladder(request: SignedInRequest, name: str, body: LadderToSave) -> Save
 
 @router.get("/ladders/{name}", response=LadderDetail)
 def get_own_ladder(request: SignedInRequest, name: str) -> LadderDetail:
-    """One of your own ladders: `helper`, or `helper@v3`."""
+    """One of your own ladders: `helper`, `helper@v3` or `helper@prod`."""
     return get_ladder(request, f"local/{name}")
 
 
@@ -145,6 +171,45 @@ def list_versions(request: SignedInRequest, ladder_id: str) -> VersionList:
     """Newest first."""
     versions = library.find_version(request.user, ladder_id).ladder.versions.defer("source", "parsed")
     return VersionList(versions=[LadderSummary.of(version) for version in versions])
+
+
+@router.get("/ladders/{name}/labels", response=LabelList)
+def list_labels(request: SignedInRequest, name: str) -> LabelList:
+    ladder = library.own_ladder(request.user, name)
+    return LabelList(labels=[LabelDetail.of(label) for label in labels.labels_of(ladder)])
+
+
+@router.get("/ladders/{name}/labels/{label}", response=LabelDetail)
+def get_label(request: SignedInRequest, name: str, label: str) -> LabelDetail:
+    return LabelDetail.of(labels.find_label(library.own_ladder(request.user, name), label))
+
+
+@router.put("/ladders/{name}/labels/{label}", response=LabelDetail)
+def move_label(request: SignedInRequest, name: str, label: str, body: LabelTarget) -> LabelDetail:
+    """Point the label at a version, which `local/helper@prod` then names. A new label is created."""
+    ladder = library.own_ladder(request.user, name)
+    return LabelDetail.of(labels.move_label(request.user, ladder, label, body.version))
+
+
+@router.delete("/ladders/{name}/labels/{label}", response={204: None})
+def remove_label(request: SignedInRequest, name: str, label: str) -> Status[None]:
+    """Callers and handoffs that name the label fail from then on."""
+    labels.find_label(library.own_ladder(request.user, name), label).delete()
+    return Status(204, None)
+
+
+@router.post("/ladder-sources", response=sync.Pushed)
+@limited_per_user
+def push_ladders(request: SignedInRequest, body: sync.Push) -> sync.Pushed:
+    """Save several ladders and label them, all or none. An unchanged one gets no new version."""
+    return sync.push(request.user, body)
+
+
+@router.get("/ladder-sources", response=sync.Pulled)
+@limited_per_user
+def pull_ladders(request: SignedInRequest) -> sync.Pulled:
+    """The latest source of each of your own ladders, except unedited examples."""
+    return sync.pull(request.user)
 
 
 @router.get("/latest-version", response=LatestVersion)

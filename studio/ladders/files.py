@@ -1,5 +1,6 @@
-"""A ladder in a file, for commands that check or run one without saving it."""
+"""A ladder in a file, for the commands that check, run, push or pull one."""
 
+import os
 from pathlib import Path
 
 from runtime.events import Program
@@ -37,3 +38,23 @@ def read_program(name: str) -> Program:
     if reading.ladder is None:
         raise Invalid(printable("\n".join(f"{name}:{problem}" for problem in reading.errors)))
     return Program(id=f"{FILE_LADDER}{Path(name).absolute()}", source=source.decode("utf-8-sig"), ladder=reading.ladder)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The ladder files in a folder and its subfolders, hidden ones aside."""
+
+    def refuse(error: OSError) -> None:
+        raise Invalid(printable(f"{error.filename}: error: Cannot read this folder. {error.strerror}."))
+
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if name.endswith(FILE_ENDINGS) and not name.startswith(".")]
+    return sorted(found)
+
+
+def is_text(content: bytes) -> bool:
+    try:
+        return "\0" not in content.decode()
+    except UnicodeDecodeError:
+        return False

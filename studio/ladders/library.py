@@ -14,6 +14,7 @@ from runtime.ladder.wording import quote
 from studio import compute
 from studio.accounts.models import User
 from studio.ladders.gallery import Example, examples
+from studio.ladders.labels import missing_label
 from studio.ladders.models import FormerName, Ladder, LadderVersion
 from studio.ladders.signals import ladder_renamed
 from studio.refusals import Conflict, Invalid, NotFound, TooLarge
@@ -42,6 +43,11 @@ def save_ladder(
     user: User, name: str, source: str, *, shared: bool | None = None, base: int | None = None
 ) -> LadderVersion:
     """Make `source` the latest version. With `base`, only if that is still the latest (0: if there is none)."""
+    return store_version(user, name, prepare_version(user, name, source), shared=shared, base=base)
+
+
+def prepare_version(user: User, name: str, source: str) -> LadderVersion:
+    """Check the name and the source, and return an unsaved version. It can be slow, so hold no lock meanwhile."""
     _check_name(name)
     reading = check_source(user, source)
     problems = [problem.model_dump() for problem in reading.problems]
@@ -49,7 +55,20 @@ def save_ladder(
         first, *others = reading.errors
         more = f" (and {len(others)} more)" if others else ""
         raise Invalid(f"The ladder is not valid. Line {first.line}: {first.message}{more}", problems=problems)
+    return LadderVersion(
+        source=source,
+        parsed=reading.ladder.model_dump_json(),
+        title=reading.ladder.name,
+        description=reading.ladder.description or "",
+        has_slates=bool(reading.ladder.slates),
+        warnings=problems,
+    )
 
+
+def store_version(
+    user: User, name: str, version: LadderVersion, *, shared: bool | None = None, base: int | None = None
+) -> LadderVersion:
+    """Save a prepared version and return it, or return the latest if that has the same text."""
     with transaction.atomic():
         _lock_names(user)
         if base == 0:
@@ -60,21 +79,15 @@ def save_ladder(
         latest = ladder.versions.first()
         if shared is not None:
             share_ladder(ladder, shared)
-        if latest and _normalized(latest.source) == _normalized(source):
+        if latest and normalized(latest.source) == normalized(version.source):
             return latest
         number = latest.number if latest else 0
         if latest and base not in (None, number):
             raise Conflict(_conflict_message(ladder, number, base), version=number)
         user.ladders.filter(pk=ladder.pk).update(from_example=False)
-        return ladder.versions.create(
-            number=number + 1,
-            source=source,
-            parsed=reading.ladder.model_dump_json(),
-            title=reading.ladder.name,
-            description=reading.ladder.description or "",
-            has_slates=bool(reading.ladder.slates),
-            warnings=problems,
-        )
+        version.ladder, version.number = ladder, number + 1
+        version.save()
+        return version
 
 
 @transaction.atomic
@@ -123,9 +136,12 @@ def find_version(user: User, text_id: str, *, local: str | None = None) -> Ladde
     named = Ladder.objects.filter(owner__username=author).ever_named(wanted.name).values("pk")[:1]
     versions = LadderVersion.objects.filter(ladder__in=authored, ladder=Subquery(named))
     versions = versions.select_related("ladder__owner")
-    if found := (versions.filter(number=wanted.version) if wanted.version else versions).first():
+    pin = Q(number=wanted.version) if wanted.version else Q(labels__name=wanted.label) if wanted.label else Q()
+    if found := versions.filter(pin).first():
         return found
     if latest := versions.first():
+        if wanted.label:
+            raise missing_label(latest.ladder, wanted.label)
         raise NotFound(f"{latest.ladder} has no version {wanted.version}. Its latest is v{latest.number}.")
     unshared = "" if author == user.username else ", or it is not shared"
     hint = suggest(wanted.name, authored.values_list("name", flat=True))
@@ -239,7 +255,8 @@ def _name_taken_message(holder: Ladder, name: str) -> str:
     )
 
 
-def _normalized(source: str) -> str:
+def normalized(source: str) -> str:
+    """Sources that differ only in line endings or a byte order mark count as the same."""
     return source.removeprefix("\ufeff").replace("\r\n", "\n")
 
 

@@ -94,6 +94,23 @@ class LadderVersion(models.Model):
         return Program(id=self.ladder.ladder_id, version=self.number, source=self.source, ladder=_load(self.parsed))
 
 
+class Label(models.Model):
+    """A movable name for one version, such as `prod`."""
+
+    ladder = models.ForeignKey(Ladder, models.CASCADE, related_name="labels")
+    name = models.CharField(max_length=100)
+    version = models.ForeignKey(LadderVersion, models.CASCADE, related_name="labels")
+    moved_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    moved_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["ladder", "name"], name="one_label_per_name")]
+
+    def __str__(self) -> str:
+        return f"{self.ladder.ladder_id}@{self.name}"
+
+
 @lru_cache(maxsize=64)
 def _load(parsed: str) -> language.Ladder:
     """Cached by the text itself, which cannot go stale as a row's id can."""

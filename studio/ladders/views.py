@@ -3,17 +3,18 @@ from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Q
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from runtime.ladder import MAX_SOURCE_BYTES, read_ladder
+from runtime.ladder import MAX_SOURCE_BYTES, LadderId, read_ladder
 from studio.accounts.authentication import SignedInRequest
 from studio.diffs.lines import line_diff
-from studio.ladders import gallery, library
+from studio.ladders import gallery, labels, library
+from studio.ladders.files import is_text
 from studio.ladders.forms import NameForm, RenameForm
 from studio.ladders.handoffs import sharing_warnings
 from studio.ladders.models import LadderVersion
@@ -26,6 +27,7 @@ from studio.web.concurrency import limited_per_user
 STARTER = Path(__file__).parent / "starter.yaml"
 LADDERS_PER_PAGE = 50
 VERSIONS_PER_PAGE = 20
+EXPERIMENTS_SHOWN = 50
 REFUSED_UPLOAD = "refused_upload"
 
 
@@ -70,6 +72,8 @@ def show_ladder(request: SignedInRequest, ladder_id: str) -> HttpResponse:
 def show_call(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
     context = header_context(request, version)
+    if label := LadderId.parse(ladder_id).label:
+        context |= {"label": label, "shown_id": f"{version.ladder}@{label}"}
     base_url = request.build_absolute_uri(f"{reverse('home')}v1")
     form = RunForm.of(version.program.ladder)
     question = (gallery.question_for(version.title) or "Your question") if form.asks_question else "Run the ladder."
@@ -160,13 +164,36 @@ def show_versions(request: SignedInRequest, ladder_id: str) -> HttpResponse:
         other = versions.filter(number__lt=version.number).first()
     context = header_context(request, version)
     own_page = (context["latest"] - version.number) // VERSIONS_PER_PAGE + 1
+    own_variants = Q(variants__experiment__user=request.user, variants__experiment__playground_id="")
+    listed = versions.annotate(experiment_count=Count("variants__experiment", filter=own_variants, distinct=True))
+    listed = listed.order_by("-number").prefetch_related("labels")
+    experiments = request.user.experiments.filter(variants__version=version, playground_id="")
     context |= {
-        "versions": Paginator(versions, VERSIONS_PER_PAGE).get_page(request.GET.get("page", own_page)),
+        "versions": Paginator(listed, VERSIONS_PER_PAGE).get_page(request.GET.get("page", own_page)),
+        "labels": labels.labels_of(version.ladder),
+        "experiments": experiments.only("name", "status", "created_at", "user").distinct()[:EXPERIMENTS_SHOWN],
         "other": other,
         "other_numbers": versions.exclude(number=version.number).values_list("number", flat=True),
         "diff": line_diff(other.source, version.source) if other else None,
     }
     return render(request, "ladders/versions.html", context)
+
+
+@require_POST
+def move_label(request: SignedInRequest, ladder_id: str) -> HttpResponse:
+    version = _own_version(request, ladder_id)
+    label = labels.move_label(request.user, version.ladder, request.POST.get("label", "").strip(), version.number)
+    messages.success(request, f"{label} now points at version {version.number}.")
+    return redirect("ladders:versions", version.version_id)
+
+
+@require_POST
+def remove_label(request: SignedInRequest, ladder_id: str) -> HttpResponse:
+    version = _own_version(request, ladder_id)
+    label = labels.find_label(version.ladder, request.POST.get("label", ""))
+    label.delete()
+    messages.success(request, f"Removed {label}, which pointed at version {label.version.number}.")
+    return redirect("ladders:versions", version.version_id)
 
 
 @require_POST
@@ -306,14 +333,7 @@ def _read_upload(request: SignedInRequest) -> Upload | None:
     if not (file := request.FILES.get("file")):
         raise Invalid("Choose a ladder file to upload.")
     content = file.read(MAX_SOURCE_BYTES + 1)
-    if len(content) > MAX_SOURCE_BYTES or not _is_text(content):
+    if len(content) > MAX_SOURCE_BYTES or not is_text(content):
         messages.error(request, f"{file.name}: {read_ladder(content).errors[0].message}")
         return None
     return Upload(file.name or "", content.decode("utf-8-sig"))
-
-
-def _is_text(content: bytes) -> bool:
-    try:
-        return "\0" not in content.decode()
-    except UnicodeDecodeError:
-        return False

@@ -20,6 +20,7 @@ from studio.api import api
 from studio.asgi import http, websocket
 from studio.datasets.library import save_dataset
 from studio.experiments.starting import draft
+from studio.ladders.labels import move_label
 from studio.ladders.library import save_ladder
 from studio.playground.columns import draw
 from studio.playground.inputs import open_playground
@@ -98,6 +99,7 @@ PAGES = {
     "ladders/<ladder_id>/api": {"GET": owner_only(200)},
     "ladders/<ladder_id>/upload": {"POST": owner_only(422)},
     "ladders/<ladder_id>/duplicate": {"GET": owner_only(200), "POST": owner_only(302)},
+    **{f"ladders/<ladder_id>/{act}": {"POST": owner_only(422)} for act in ("label", "unlabel")},
     "ladders/<ladder_id>/compare": {"POST": owner_only(200)},
     **{f"ladders/<ladder_id>/{act}": {"POST": owner_only(302)} for act in ("restore", "share", "delete")},
     "slates": {"GET": users(200)},
@@ -157,6 +159,12 @@ API = {
     "DELETE ladders/<name>": [owner_only(204)],
     "GET ladders/<ladder_id>": [owner_only(200)],
     "GET ladders/<ladder_id>/versions": [owner_only(200)],
+    "GET ladders/<name>/labels": [owner_only(200)],
+    "GET ladders/<name>/labels/<label>": [owner_only(200)],
+    "PUT ladders/<name>/labels/<label>": [owner_only(200), {"version": 1}],
+    "DELETE ladders/<name>/labels/<label>": [owner_only(204)],
+    "GET ladder-sources": [users(200)],
+    "POST ladder-sources": [users(200), {"ladders": [{"name": "pushed", "source": SINGLE}]}],
     "GET slates": [users(200)],
     "GET slates/files": [owner_only(200), STORE],
     "POST slates/reset": [owner_only(200), STORE],
@@ -254,7 +262,7 @@ def playground_of(owner):
 @pytest.fixture
 def world(owner, provider):
     """What goes into addresses. The user, the ladder, the provider and the MCP server are all named alice."""
-    save_ladder(owner, "alice", REVIEW.replace("Review", SECRET))
+    move_label(owner, save_ladder(owner, "alice", REVIEW.replace("Review", SECRET)).ladder, "prod", 1)
     save_dataset(owner, "alice", Table(["text"], [{"text": SECRET}]))
     StoredProvider.objects.create(name="alice", preset="custom", base_url=provider.url, calls_at_once=1)
     StoredServer.objects.create(name="alice", url=f"{provider.url}/mcp", users="alice", timeout=1)
@@ -262,7 +270,7 @@ def world(owner, provider):
     experiment = draft(owner, Plan.model_validate(PLAN)).start()
     ids = {"id": run.id, "other_id": run.id, "key_id": create_key(owner, SECRET)[0].pk, "price_id": 1, "link_id": 1}
     ids |= {"number": 1, "experiment_id": experiment.id, "playground_id": playground_of(owner).id}
-    ids |= {"page": "language", "image": "paused-run"}
+    ids |= {"page": "language", "image": "paused-run", "label": "prod"}
     return ids | {"name": "alice", "ladder_id": STORE["ladder"], "preset": "custom", "token": "none", "run": run}
 
 

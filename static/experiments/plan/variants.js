@@ -23,7 +23,7 @@ import {
 /** @typedef {Record<"name" | "ladder" | "model" | "temperature" | "options", string> & {knobs: Record<string, string>}} Variant */
 
 /** @param {string} id */
-export const withoutVersion = (id) => id.replace(/@v\d+$/, "");
+export const withoutVersion = (id) => id.replace(/@[a-z0-9-]+$/, "");
 
 /** Newest first. @param {string} id @returns {Choice[]} */
 export function versionChoices(id) {

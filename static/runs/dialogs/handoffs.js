@@ -58,13 +58,15 @@ export class HandoffChoice {
     for (const { data } of this.#handoffs) {
       const setup = this.#view.log.instances.get(data.childInstanceId)?.setup.last;
       // A jump that names a version goes there whatever has been saved since.
-      if (setup && !/@v\d+$/.test(data.jump.ladderId ?? "")) used.set(setup.ladderId, setup.version);
+      if (setup && !/@v\d+$/.test(data.jump.ladderId ?? "")) {
+        const label = data.jump.ladderId?.match(/@[a-z0-9-]+$/)?.[0] ?? "";
+        used.set(setup.ladderId + label, setup.version);
+      }
     }
     const answers = await Promise.allSettled(
       [...used].map(async ([ladderId, version]) => {
-        /** @type {{versions: {version: number}[]}} */
-        const { versions } = await api("GET", `/api/ladders/${ladderId}/versions`);
-        const latest = Math.max(...versions.map((each) => each.version));
+        /** @type {{version: number}} */
+        const { version: latest } = await api("GET", `/api/ladders/${ladderId}`);
         return latest === version ? [] : [`${ladderId} is now at v${latest}. This run used v${version}.`];
       }),
     );

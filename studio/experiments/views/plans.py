@@ -104,7 +104,8 @@ def _named_in_query(request: SignedInRequest) -> dict[str, str]:
         named["dataset"] = str(table) if "@" in wanted else table.name
     if wanted := request.GET.get("ladder"):
         version = ladders.find_version(request.user, wanted)
-        named["ladder"] = version.version_id if wanted.endswith(f"@v{version.number}") else version.ladder.ladder_id
+        is_pinned = "@" in wanted.rpartition("/")[2]
+        named["ladder"] = version.version_id if is_pinned else version.ladder.ladder_id
     return named
 
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from runtime.ladder import LadderId
 from studio.accounts.models import User
-from studio.ladders.models import Ladder
+from studio.ladders.models import Label, Ladder
 from studio.refusals import Invalid
 from studio.runs.access import run_id_of
 from studio.runs.models import COMPLETED_WITH_WARNINGS, DIVERGED, OF_EXPERIMENTS, STOPPED, Run, RunQuerySet, Trigger
@@ -116,4 +116,7 @@ def _of_ladder(user: User, text: str) -> Q:
     given = f"@{ladder.author or user.username}/{ladder.name}"
     present = str(Ladder.objects.for_id(given) or given)
     named = Q(ladder_id__in={given, present})
+    if ladder.label:
+        label = Label.objects.filter(ladder=Ladder.objects.for_id(given), name=ladder.label)
+        return named & Q(version_number__in=label.values("version__number"))
     return named & Q(version_number=ladder.version) if ladder.version else named

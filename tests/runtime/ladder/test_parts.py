@@ -67,6 +67,7 @@ def test_folders_files_and_metatags_are_found_by_name():
     [
         ("local/best-of-n", LadderId(None, "best-of-n"), "local/best-of-n"),
         ("@ann/a.b@v12", LadderId("ann", "a.b", 12), "@ann/a.b@v12"),
+        ("ann/a@v2-beta", LadderId("ann", "a", label="v2-beta"), "@ann/a@v2-beta"),
         ("ann/a", LadderId("ann", "a"), "@ann/a"),
         ("@ann@example.org/a", LadderId("ann@example.org", "a"), "@ann@example.org/a"),
     ],
@@ -76,7 +77,9 @@ def test_a_ladder_id(text, parsed, written):
     assert str(parsed) == written
 
 
-@pytest.mark.parametrize("text", ["", "name", "local/..", "local/a/b", "local/a b", "local/a@v0", "local/a@2", "@/a"])
+@pytest.mark.parametrize(
+    "text", ["", "name", "local/..", "local/a/b", "local/a b", "local/a@v0", "local/a@Prod", "@/a"]
+)
 def test_a_wrong_ladder_id_gets_the_right_forms(text):
     with pytest.raises(ValueError, match="local/name or @author/name"):
         LadderId.parse(text)
