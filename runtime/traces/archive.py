@@ -20,6 +20,7 @@ from runtime.events.envelope import event_json, timestamp
 from runtime.events.packing import REFERENCE
 from runtime.traces.calls import CallGatherer
 from runtime.traces.documents import UnreadableError, first_error
+from runtime.traces.feedback import ForkNotes, Metadata, Note, Rating, Tags
 from runtime.traces.run_trace.reading import Timestamp
 from runtime.wire import Wire
 
@@ -40,6 +41,11 @@ class ArchivedRun(Wire):
     created_at: Timestamp
     controls: Controls = Controls()
     last_seq: Annotated[int, Field(ge=1)]
+    tags: Tags = []
+    metadata: Metadata = {}
+    note: Note = ""
+    rating: Rating = 0
+    fork_notes: ForkNotes = []
 
 
 class ArchivedLadder(Wire):

@@ -47,7 +47,7 @@ def read_run_cost(request: SignedInRequest, id: str, by: Breakdown = "step") -> 
 
 @router.get("/cost", response=SpendOut)
 def read_spend(request: SignedInRequest, wanted: Query[CostFilter], by: Dimension = "day") -> SpendOut:
-    """Your spend, or for an operator everyone's. That of deleted runs stays."""
+    """Your spend, or for an operator everyone's. That of deleted runs stays. A run counts under each of its tags."""
     report = read_report(request.user, wanted)
     return SpendOut(
         since=wanted.first_day,

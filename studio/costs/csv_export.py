@@ -6,6 +6,7 @@ from decimal import Decimal
 from django.db.models import QuerySet
 
 from runtime.traces.cost import CostRow
+from runtime.wire import as_json
 from studio.runs.models import Bill
 from studio.web.spreadsheets import BYTE_ORDER_MARK, csv_lines
 
@@ -23,6 +24,8 @@ _BILL_COLUMNS = {
     "completion_tokens": "completion_tokens",
     "estimated": "estimated",
     "cost_usd": "cost_usd",
+    "version": "version_number",
+    "tags": "tags",
 }
 
 
@@ -39,7 +42,7 @@ def bills_csv(bills: QuerySet[Bill]) -> Iterator[str]:
     yield BYTE_ORDER_MARK + csv_lines([list(_BILL_COLUMNS)])
     rest = rows = bills.order_by("at", "id").values_list("id", *_BILL_COLUMNS.values())
     while page := list(rest[:PAGE]):
-        yield csv_lines((*cells, _amount(cost)) for _, *cells, cost in page)
+        yield csv_lines((*cells, _amount(cost), version, as_json(tags)) for _, *cells, cost, version, tags in page)
         id, at, *_ = page[-1]
         rest = rows.filter(at__gte=at).exclude(at=at, id__lte=id)
 

@@ -19,7 +19,7 @@ from studio.runs.models import Bill
 
 DEFAULT_DAYS = 30
 
-Dimension = Literal["day", "ladder", "user", "provider", "model"]
+Dimension = Literal["day", "ladder", "version", "tag", "user", "provider", "model"]
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2999, 12, 31))]
 
 
@@ -50,15 +50,20 @@ class GroupKey(NamedTuple):
     user: str
     provider: str
     model: str
+    version: int | None
+    tags: list[str]
 
 
-_KEYS: dict[Dimension, Callable[[GroupKey], str]] = {
-    "day": lambda group: group.day,
-    "ladder": lambda group: group.ladder,
-    "user": lambda group: group.user,
-    "provider": lambda group: group.provider,
-    "model": lambda group: f"{group.provider}:{group.model}",
+_KEYS: dict[Dimension, Callable[[GroupKey], list[str]]] = {
+    "day": lambda group: [group.day],
+    "ladder": lambda group: [group.ladder],
+    "user": lambda group: [group.user],
+    "provider": lambda group: [group.provider],
+    "model": lambda group: [f"{group.provider}:{group.model}"],
+    "version": lambda group: [f"{group.ladder}@v{group.version}" if group.version else group.ladder],
+    "tag": lambda group: group.tags or [""],
 }
+"""The rows that a group counts under. No tag is empty, so that key is free for runs without one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,8 +77,8 @@ class CostReport:
         return Cost.total(cost for _, cost in self.entries)
 
     def by(self, dimension: Dimension) -> list[CostRow]:
-        """Days in order, and anything else from the most expensive."""
-        rows = rows_of((_KEYS[dimension](group), cost) for group, cost in self.entries)
+        """Days in order, and anything else from the most expensive. A run with two tags counts under both."""
+        rows = rows_of((key, cost) for group, cost in self.entries for key in _KEYS[dimension](group))
         if dimension == "day":
             return sorted(rows, key=lambda row: row.key)
         return sorted(rows, key=lambda row: (-row.priced_usd, -row.calls, row.key))
@@ -97,7 +102,7 @@ def read_report(user: User, wanted: CostFilter) -> CostReport:
     day = Left(Cast("at", TextField()), len("2000-01-01"))
     groups = (
         bills(user, wanted)
-        .values_list(day, "ladder_id", "user__username", "provider", "model")
+        .values_list(day, "ladder_id", "user__username", "provider", "model", "version_number", "tags")
         .annotate(
             calls=Count("id", filter=Q(attempt=1)),
             prompt=Sum("prompt_tokens"),

@@ -17,7 +17,7 @@ def dashboard(request: SignedInRequest) -> HttpResponse:
     user, today = request.user, timezone.now().date()
     wanted, error = read_filter(request, CostFilter)
     report = read_report(user, wanted)
-    dimensions: list[Dimension] = ["ladder", "user", "provider", "model"]
+    dimensions: list[Dimension] = ["ladder", "version", "tag", "user", "provider", "model"]
     rows = {by: report.by(by) for by in dimensions if by != "user" or user.is_operator}
     context = {
         "wanted": wanted,

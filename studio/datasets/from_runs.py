@@ -13,11 +13,11 @@ from studio.datasets.models import DatasetVersion
 from studio.refusals import Invalid
 from studio.runs.access import readable_run
 from studio.runs.models import ImportedFrom, Run
+from studio.runs.search.queries import MAX_SELECTED_RUNS
 from studio.runs.storage.reading import load_outline
 
 CONTEXT = "input.context"
 ANSWER = "answer"
-MAX_RUNS = 200
 
 _ANSWER_COLUMNS = ("answer", "expected", "target", "reference", "output")
 _CONTEXT_COLUMNS = ("input", "context", "question", "prompt")
@@ -31,8 +31,8 @@ class RunCase:
 
 
 def read_runs(user: User, run_ids: Sequence[str]) -> list[RunCase]:
-    if not 1 <= len(run_ids) <= MAX_RUNS:
-        raise Invalid(f"Choose from 1 to {MAX_RUNS} runs to add to a dataset.")
+    if not 1 <= len(run_ids) <= MAX_SELECTED_RUNS:
+        raise Invalid(f"Choose from 1 to {MAX_SELECTED_RUNS} runs to add to a dataset.")
     return [_read(readable_run(user, id)) for id in dict.fromkeys(run_ids)]
 
 

@@ -1,10 +1,14 @@
 """Converts an OpenAI chat request into a run request."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, StrictBool, ValidationError, ValidationInfo, field_validator
+from pydantic import BaseModel, Field, StrictBool, TypeAdapter, ValidationError, ValidationInfo, field_validator
 
 from runtime.events.options import MaxTokens, ModelName
+from runtime.traces import feedback
 from studio.gateway.errors import OpenAIError
 from studio.runs.messages import Messages, attachment_in_input
 from studio.runs.schemas import RunRequest
@@ -17,9 +21,11 @@ _RUN_KEYS = {
     spelling: field.alias or name
     for name, field in RunRequest.model_fields.items()
     for spelling in (name, field.alias)
-    if spelling not in ("ladder", "input", "messages", "model", "max_tokens")
+    if spelling not in ("ladder", "input", "messages", "model", "max_tokens", "tags", "metadata")
 }
 _DEBUGGER_KEYS = ("breakpoints", "stepping", "pause_above_usd", "pause_on_trouble")
+_TAG, _METADATA_ITEM = TypeAdapter(feedback.Tag), TypeAdapter(tuple[feedback.MetadataKey, feedback.MetadataValue])
+_MAX_ITEMS_READ = 1000
 
 
 class StreamOptions(BaseModel):
@@ -87,6 +93,8 @@ def read_request(body: dict[str, Any], ladder: str | None) -> tuple[ChatRequest,
         "messages": chat.messages,
         "maxTokens": chat.max_completion_tokens or chat.max_tokens,
         "slateScope": chat.safety_identifier or chat.user,
+        "tags": _usable_tags(given.get("tags")),
+        "metadata": _usable_metadata(given.get("metadata")),
     }
     request = _validated(RunRequest, standard | {_RUN_KEYS[key]: given[key] for key in given if key in _RUN_KEYS})
     for name in () if chat.stream else _DEBUGGER_KEYS:
@@ -96,6 +104,22 @@ def read_request(body: dict[str, Any], ladder: str | None) -> tuple[ChatRequest,
     if len(chat.messages) > 1:  # Here the messages always are the conversation.
         request.inputs.pop("conversation", None)
     return chat, request
+
+
+def _usable_tags(tags: object) -> list[str]:
+    return list(dict.fromkeys(_valid_items(_TAG, tags)))[: feedback.MAX_TAGS] if isinstance(tags, list) else []
+
+
+def _usable_metadata(metadata: object) -> dict[str, str]:
+    items = metadata.items() if isinstance(metadata, dict) else ()
+    return dict(islice(_valid_items(_METADATA_ITEM, items), feedback.MAX_METADATA_KEYS))
+
+
+def _valid_items(kind: TypeAdapter[Any], items: Iterable[object]) -> Iterator[Any]:
+    """Chat applications send `tags` and `metadata` of their own making, which must not cost them the answer."""
+    for item in islice(items, _MAX_ITEMS_READ):
+        with suppress(ValidationError):
+            yield kind.validate_python(item)
 
 
 def _validated(schema: type[Schema], value: dict[str, Any]) -> Schema:

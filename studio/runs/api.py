@@ -54,8 +54,8 @@ def read_run(request: SignedInRequest, id: str) -> RunOut:
 
 @router.patch("/runs/{id}", response=RunOut)
 def mark_run(request: SignedInRequest, id: str, body: schemas.MarksRequest) -> RunOut:
-    """Star a run, or share it: anyone signed in who has its id can then read, replay and fork it."""
-    run = controls.mark(controlled_run(request.user, id), shared=body.shared, starred=body.starred)
+    """Star, tag, rate or add a note to a run. Or share it: anyone who has its id can then read and fork it."""
+    run = controls.mark(controlled_run(request.user, id), body)
     return RunOut.of(run, request.user)
 
 

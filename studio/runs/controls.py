@@ -19,16 +19,19 @@ from studio.providers.catalog import catalog
 from studio.refusals import Conflict, Invalid, NotFound
 from studio.runs.access import runtime_refusals
 from studio.runs.actions import Action, check
+from studio.runs.fork_notes import with_edits
 from studio.runs.live.notices import announce_on_commit
-from studio.runs.models import ACTIVE, Control, InputRequest, Run, Status
+from studio.runs.models import ACTIVE, Control, InputRequest, Run, Status, Trigger
 from studio.runs.quota import check_can_resume
-from studio.runs.schemas import BreakpointsRequest
+from studio.runs.renames import move_late_bills
+from studio.runs.schemas import BreakpointsRequest, MarksRequest
 from studio.runs.signals import run_ended
 from studio.runs.storage.deleting import delete_runs, reclaim_space
 from studio.runs.storage.reading import load_outline, load_state
 from studio.runs.storage.slate_copies import copy_history
 from studio.runs.storage.slates import declaration, store_of
 from studio.runs.storage.writing import Batch, summary
+from studio.runs.tags import copy_changed_tags
 from studio.runs.working_time import WorkClock
 from studio.slates.store import Author
 
@@ -116,7 +119,7 @@ def edit(run: Run, user: User, edits: Sequence[Edit], if_seq: int) -> Run:
             initial, folder = declaration(state, ladder_id, path)
             store_of(run, state, ladder_id).keep(initial, folder, each, by, copies[path])
             copies[path].changes += 1
-        _append(run, log)
+        _append(run, log, fork_notes=with_edits(run.fork_notes, edits) if run.trigger == Trigger.FORK else [])
     return run
 
 
@@ -159,11 +162,15 @@ def _current(run_id: str) -> Run:
     raise NotFound("This run has been deleted.")
 
 
-def mark(run: Run, *, shared: bool | None = None, starred: bool | None = None) -> Run:
+def mark(run: Run, marks: MarksRequest) -> Run:
+    """What `marks` leaves out stays as it is."""
+    changes = marks.model_dump(exclude_none=True, by_alias=False)
     with _locked(run) as run:
-        run.shared = run.shared if shared is None else shared
-        run.starred = run.starred if starred is None else starred
-        run.save(update_fields=["shared", "starred"])
+        for name, value in changes.items():
+            setattr(run, name, value)
+        run.save(update_fields=changes)
+        if "tags" in changes:
+            copy_changed_tags(run)
         announce_on_commit(run.id)
     return run
 
@@ -172,6 +179,7 @@ def delete(run: Run) -> None:
     def choose() -> list[str]:
         with _locked(run) as current:
             check(current, Action.DELETE)
+            move_late_bills(run.id)  # A paused run has not had this done yet.
             announce_on_commit(run.id)
         return [run.id]
 

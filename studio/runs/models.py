@@ -29,6 +29,7 @@ ENDED = (Status.COMPLETED, Status.ABORTED, Status.FAILED)
 COMPLETED_WITH_WARNINGS = Q(status="completed") & (Q(warnings__gt=0) | Q(failed_calls__gt=0))
 STOPPED = Q(status="completed", ceiling__gt="", divergence__isnull=True)
 DIVERGED = Q(divergence__isnull=False)
+RATED = ~Q(rating=0)
 
 
 class Trigger(models.TextChoices):
@@ -100,6 +101,8 @@ class Run(models.Model):
     dry_run = models.BooleanField(default=False)
     shared = models.BooleanField(default=False)
     starred = models.BooleanField(default=False)
+    rating = models.SmallIntegerField(default=0, db_default=0, help_text="1 for good, -1 for bad, or 0 for none.")
+    tags = models.JSONField(default=list, db_default=[], blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     imported_from = models.CharField(max_length=10, choices=ImportedFrom, blank=True, default="", db_default="")
 
@@ -183,6 +186,11 @@ class Run(models.Model):
 
     # After what lists use, since SQLite reads a row from the front. An empty answer is not the same as none.
     divergence = models.JSONField(null=True, blank=True)
+    fork_notes = models.JSONField(
+        default=list, db_default=[], blank=True, help_text="For lists: where a fork starts, and what was changed."
+    )
+    metadata = models.JSONField(default=dict, db_default={}, blank=True)
+    note = models.TextField(blank=True, default="", db_default="")
     output = models.TextField(null=True, blank=True)  # noqa: DJ001
     output_keywords = models.TextField(
         blank=True, default="", db_default="", help_text="For search: plain spellings of parts of the answer."
@@ -201,6 +209,7 @@ class Run(models.Model):
             models.Index(fields=_newest_first(), condition=COMPLETED_WITH_WARNINGS, name="run_newest_with_warnings"),
             models.Index(fields=_newest_first(), condition=STOPPED, name="run_newest_stopped"),
             models.Index(fields=_newest_first(), condition=DIVERGED, name="run_newest_diverged"),
+            models.Index(fields=_newest_first("rating"), condition=RATED, name="run_newest_rated"),
         ]
 
     def __str__(self) -> str:
@@ -256,6 +265,20 @@ class Run(models.Model):
     @property
     def writes_stored_slates(self) -> bool:
         return not self.dry_run and self.trigger not in (Trigger.FORK, Trigger.REPLAY, *OF_EXPERIMENTS)
+
+
+class RunTag(models.Model):
+    """The index of `Run.tags`, since SQLite cannot index the items of a JSON list."""
+
+    pk = models.CompositePrimaryKey("run", "name")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="tag_rows", db_index=False)
+    name = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["name", "run"], name="runs_with_tag")]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class RunInput(models.Model):
@@ -420,6 +443,8 @@ class Bill(models.Model):
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="bills")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="bills", db_index=False)
     ladder_id = models.TextField()
+    version_number = models.PositiveIntegerField(null=True, blank=True)
+    tags = models.JSONField(default=list, db_default=[], blank=True, help_text="Its run's, kept up to date.")
     at = models.DateTimeField(db_index=True)
     provider = models.TextField()
     model = models.TextField()

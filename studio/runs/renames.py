@@ -13,7 +13,8 @@ def move_runs(ladder: Ladder, old_id: str, **_: object) -> None:
 
 
 def move_late_bills(run_id: str, **_: object) -> None:
-    """The process that held the run during a rename went on billing under the old id."""
-    late = Bill.objects.filter(run=run_id).exclude(ladder_id=F("run__ladder_id"))
-    if ladder_id := late.values_list("run__ladder_id", flat=True).first():
-        late.update(ladder_id=ladder_id)
+    """The process that held the run while it was renamed or tagged went on billing under the old id or tags."""
+    late = Bill.objects.filter(run=run_id).exclude(ladder_id=F("run__ladder_id"), tags=F("run__tags"))
+    if present := late.values_list("run__ladder_id", "run__tags").first():
+        ladder_id, tags = present
+        late.update(ladder_id=ladder_id, tags=tags)

@@ -14,6 +14,7 @@ from runtime.engine.ports import Breakpoint, Controls
 from runtime.events import Divergence, Edit, NamedOptions, OptionChanges, RunOptions, SlateFile
 from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Usage
+from runtime.traces.feedback import Metadata, Note, Rating, Tags
 from runtime.wire import StrictWire, Usd, Wire
 from studio import outages
 from studio.accounts.models import User
@@ -33,6 +34,8 @@ class RunRequest(StrictWire, RunOptions):
     input: str = ""
     messages: Messages | None = Field(None, description="In place of `input`: a conversation, in OpenAI's format.")
     inputs: dict[str, JsonValue] = {}
+    tags: Tags = []
+    metadata: Metadata = {}
     breakpoints: Breakpoints = []
     stepping: bool = False
     pause_above_usd: Threshold | None = None
@@ -98,6 +101,9 @@ class ReplayRequest(StrictWire):
 class MarksRequest(StrictWire):
     shared: bool | None = None
     starred: bool | None = None
+    tags: Tags | None = Field(None, description="Replaces all of its tags.")
+    note: Note | None = None
+    rating: Rating | None = None
 
 
 class EventsQuery(BaseModel):
@@ -162,6 +168,10 @@ class RunOut(Wire):
     pause_on_trouble: bool
     shared: bool
     starred: bool
+    tags: list[str]
+    metadata: dict[str, str]
+    note: str
+    rating: Rating
     created_at: datetime
     ended_at: datetime | None
     duration_ms: int | None = Field(description="From start to end, pauses included.")

@@ -29,6 +29,7 @@ from studio.providers.catalog import catalog
 from studio.refusals import Conflict
 from studio.runs.access import runtime_refusals
 from studio.runs.actions import Action, check
+from studio.runs.fork_notes import describe_fork, with_edits
 from studio.runs.live.notices import announce_on_commit
 from studio.runs.messages import history_of
 from studio.runs.models import Run, Status, Trigger
@@ -38,6 +39,7 @@ from studio.runs.search.inputs import searchable_input
 from studio.runs.storage import chunks, reading
 from studio.runs.storage.usage import check_storage
 from studio.runs.storage.writing import Batch, insert_packed, summary
+from studio.runs.tags import index_tags
 from studio.runs.working_time import WorkClock
 from studio.tools.toolbox import find_tools
 
@@ -82,7 +84,8 @@ def prepare_run(
         traceparent=traceparent,
     )
     check_tools(user, program.ladder)
-    return partial(create_run, user, log, request.controls, trigger=trigger, version=version, driver=driver)
+    create = partial(create_run, tags=request.tags, metadata=request.metadata)
+    return partial(create, user, log, request.controls, trigger=trigger, version=version, driver=driver)
 
 
 def check_tools(user: User, ladder: Ladder) -> None:
@@ -100,20 +103,24 @@ def fork_with_output(user: User, parent: Run, at: int, edit: ev.OutputEdit) -> R
     """A fork in which a node of the step that started at `at` gave that output. It is paused before the gate."""
     later = reading.read_events(parent.id, Q(seq__gte=at) & ~Q(type=ev.Token.type))
     point = forks.point_after_node(later, edit.node_number)
-    inherited, log, version = _fork(user, parent, ForkRequest(at=at), point)
+    inherited, log, version, notes = _fork(user, parent, ForkRequest(at=at), point)
     if log.state.requests:
         raise Conflict("That step was still waiting for a person when the run ended. Fork the run at its start.")
     edit_before_gate(log, edit, user.username)
-    return _store_fork(user, parent, inherited, log, version)
+    return _store_fork(user, parent, inherited, log, version, with_edits(notes, [edit]))
 
 
-def _store_fork(user: User, parent: Run, inherited: list[reading.Row], log: Log, version: LadderVersion | None) -> Run:
+def _store_fork(
+    user: User, parent: Run, inherited: list[reading.Row], log: Log, version: LadderVersion | None, notes: list[str]
+) -> Run:
     check_storage(user)
     check_tools(user, log.state.top.ladder)
     texts = chunks.load(parent.id, chunks.named_in(row.data for row in inherited))
     model = main_model(log.state.top.ladder, log.state.options, [step.model for step in remaining_steps(log.state)])
     with transaction.atomic():
-        run = create_run(user, log, Controls(), trigger=Trigger.FORK, version=version, parent=parent, model=model)
+        run = create_run(
+            user, log, Controls(), trigger=Trigger.FORK, version=version, parent=parent, model=model, fork_notes=notes
+        )
         insert_packed(run, inherited, texts)
     return run
 
@@ -182,6 +189,7 @@ def create_run(user: User, log: Log, controls: Controls, **columns: Any) -> Run:
     columns |= summary(state, events) | WorkClock().advance(events)
     run = Run.objects.create(id=state.run_id, user=user, **described | columns)
     searchable_input(run, state.top.inputs).save()
+    index_tags(run)
     Batch(run, state, events).store()
     announce_on_commit(run.id)
     return run
@@ -200,8 +208,8 @@ def _step_start(parent: Run, at: int) -> int:
 
 def _fork(
     user: User, parent: Run, request: ForkRequest, at: int, traceparent: str | None = None
-) -> tuple[list[reading.Row], Log, LadderVersion | None]:
-    """The rows before the seq `at`, and the fork's own first events."""
+) -> tuple[list[reading.Row], Log, LadderVersion | None, list[str]]:
+    """The rows before the seq `at`, the fork's own first events, its version, and its notes for lists."""
     run_id = starting.new_run_id()
     rows = [_moved(row, parent.id, run_id) for row in reading.packed_rows(parent.events.filter(seq__lt=at))]
     outcomes = reading.unpacked(parent.id, (row for row in rows if row.type != ev.Token.type))
@@ -211,6 +219,7 @@ def _fork(
     version, program = _stored(user, request.ladder) if request.ladder else (parent.version, None)
     providers = catalog()
     later = reading.read_events(parent.id, Q(seq__gte=at, type__in=_TOOL_EVENTS))
+    before = log.state.options, log.state.top.program
     forks.fork(
         log,
         parent.id,
@@ -224,7 +233,7 @@ def _fork(
     )
     if not log.state.options.dry_run:
         check_models(providers, log.state.top.ladder, log.state.options)
-    return rows, log, version
+    return rows, log, version, describe_fork(*before, log.state)
 
 
 def _moved(row: reading.Row, parent_id: str, run_id: str) -> reading.Row:

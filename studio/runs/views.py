@@ -15,6 +15,7 @@ def run_page(request: SignedInRequest, id: str) -> HttpResponse:
         return redirect(run)
     context = {
         "run": RunOut.of(run, request.user).model_dump(mode="json"),
+        "metadata": sorted(run.metadata.items()),
         "from_export": run.imported_from == ImportedFrom.EXPORT,
     }
     return render(request, "runs/run.html", context)

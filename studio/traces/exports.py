@@ -26,6 +26,7 @@ def export_run(run: Run) -> Iterator[str]:
         return iter([trace_text(run)])
     header = ArchivedRun.model_validate(
         {name: getattr(run, name) for name in ("id", "trigger", "live", "created_at", "controls", "last_seq")}
+        | {name: getattr(run, name) for name in ("tags", "metadata", "note", "rating", "fork_notes")}
         | {"user": started_by(run), "parent": parent_id_of(run)}
     )
     # As plain JSON, so that a log from a newer version can be exported too.

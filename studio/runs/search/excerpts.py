@@ -25,7 +25,7 @@ class Row(NamedTuple):
     title: list[Piece]
     input: list[Piece]
     answer: list[Piece]
-    """Empty unless the search matched there."""
+    """Where the search matched, or else its start."""
 
 
 def rows_of(runs: Sequence[Run], search: str) -> list[Row]:
@@ -39,7 +39,7 @@ def rows_of(runs: Sequence[Run], search: str) -> list[Row]:
             run,
             _marked((run.title or run.id)[:PREVIEW], patterns),
             inputs.get(run.id) or _marked(run.input_start, []),
-            _excerpt(run.output or "", patterns),
+            _excerpt(run.output or "", patterns) or _marked((run.output or "")[:PREVIEW], []),
         )
         for run in runs
     ]

@@ -13,7 +13,16 @@ from studio.accounts.models import User
 from studio.ladders.models import Label, Ladder
 from studio.refusals import Invalid
 from studio.runs.access import run_id_of
-from studio.runs.models import COMPLETED_WITH_WARNINGS, DIVERGED, OF_EXPERIMENTS, STOPPED, Run, RunQuerySet, Trigger
+from studio.runs.models import (
+    COMPLETED_WITH_WARNINGS,
+    DIVERGED,
+    OF_EXPERIMENTS,
+    RATED,
+    STOPPED,
+    Run,
+    RunQuerySet,
+    Trigger,
+)
 from studio.runs.search.text_index import containing
 
 
@@ -27,6 +36,9 @@ def _end_of_day(value: object) -> object:
     is_date = isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value)
     return f"{value}T23:59:59.999999" if is_date else value
 
+
+MAX_SELECTED_RUNS = 200
+"""How many runs can be added to a dataset at once."""
 
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 LastMoment = Annotated[Moment, BeforeValidator(_end_of_day)]
@@ -46,6 +58,8 @@ class RunFilter(BaseModel):
     )
     experiment: str | None = Field(None, description="The id of an experiment, for its trials and judges.")
     starred: bool | None = None
+    tag: str | None = Field(None, description="One whole tag. Case matters.")
+    rating: int | None = Field(None, ge=-1, le=1, description="1 for good, -1 for bad, or 0 for not rated.")
     warnings: bool | None = Field(None, description="Whether it completed with warnings or failed calls.")
     since: Moment | None = Field(None, description="The earliest start: a time or a date, in UTC unless it has a zone.")
     until: LastMoment | None = Field(
@@ -70,10 +84,15 @@ def matching_runs(user: User, wanted: RunFilter) -> RunQuerySet:
         "trigger": wanted.trigger,
         "experiment_id": wanted.experiment,
         "starred": wanted.starred,
+        "rating": wanted.rating,
         "created_at__gte": wanted.since,
         "created_at__lte": wanted.until,
     }
     runs = Run.objects.managed_by(user).filter(**{name: value for name, value in columns.items() if value is not None})
+    if wanted.rating:
+        runs = runs.filter(RATED)  # SQLite uses a partial index only if the query repeats its condition.
+    if tag := (wanted.tag or "").strip():
+        runs = runs.filter(tag_rows__name=tag)
     if wanted.status:
         runs = runs.filter(_BADGES.get(wanted.status, Q(status=wanted.status)))
     if wanted.warnings is not None:

@@ -148,6 +148,8 @@ def _bill_row(run: Run, event: ev.Event, bill: ev.Bill) -> dict[str, Any]:
         "run": run.id,
         "user": run.user_id,
         "ladder_id": run.ladder_id,
+        "version_number": run.version_number,
+        "tags": run.tags,
         "at": event.time,
         "provider": bill.provider,
         "model": bill.model,

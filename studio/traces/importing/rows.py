@@ -14,6 +14,7 @@ from studio.runs.search.inputs import searchable_input
 from studio.runs.starting import INPUT_START
 from studio.runs.storage.reading import Row
 from studio.runs.storage.writing import insert_packed, row_of
+from studio.runs.tags import index_tags
 from studio.runs.working_time import WorkClock
 from studio.traces.models import Origin
 
@@ -55,6 +56,7 @@ class ImportedLog:
         with transaction.atomic():
             run.save(force_insert=True)
             searchable.save()
+            index_tags(run)
             origin.save(force_insert=True)
             insert_packed(run, self._rows, self._texts)
         return run
