@@ -62,7 +62,7 @@ def test_cost_by_tag_and_version_follows_changes_and_outlives_the_run(alice, pro
     count = ended["calls"]
     assert calls("tag") == (count, {"one": count, "two": count})
     assert calls("version") == (count, {f"{ended['ladder']}@v1": count})
-    assert ',1,"[""one"",""two""]"' in alice.get("/api/cost/csv").text
+    assert ',"1","[""one"",""two""]"' in alice.get("/api/cost/csv").text
 
 
 def test_a_fork_says_where_it_starts_and_what_changed(alice, provider):

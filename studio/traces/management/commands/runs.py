@@ -48,6 +48,8 @@ class Command(StudioCommand):
         listing.add_argument("--limit", metavar="N", type=int, default=20, help="how many (default: 20)")
         listing.add_argument("--ladder", metavar="ID", help="only this ladder's")
         listing.add_argument("--status", choices=get_args(StatusFilter))
+        listing.add_argument("--tag", help="only those with this tag")
+        listing.add_argument("--rating", type=int, choices=(1, -1, 0), help="good, bad or not rated")
         listing.add_argument("--since", metavar="WHEN", help="only those started from this date or time (UTC)")
         listing.add_argument(
             "--until", metavar="WHEN", help="only those started by then; a date includes its whole day"
@@ -92,7 +94,7 @@ class Command(StudioCommand):
             raise SystemExit(code)
 
     def handle_list(self, *, search: str | None, **options: Any) -> None:
-        filters = {name: options[name] for name in ("limit", "ladder", "status", "since", "until")}
+        filters = {name: options[name] for name in ("limit", "ladder", "status", "tag", "rating", "since", "until")}
         query = validated(RunQuery, filters | {"q": search})
         runs, _ = find_runs(owner(), query)
         if options["json"]:
