@@ -24,7 +24,14 @@ services:
     <<: *studio
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+      test:
+        - CMD
+        - python
+        - -c
+        - |
+          import os, urllib.parse, urllib.request
+          prefix = urllib.parse.urlsplit(os.environ.get("STUDIO_URL", "")).path.rstrip("/")
+          urllib.request.urlopen(f"http://127.0.0.1:8000{prefix}/healthz")
       start_period: 60s
 
   worker:

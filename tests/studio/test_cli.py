@@ -46,7 +46,7 @@ def test_the_deployment_check_is_clean_behind_tls(tmp_path):
         ("STUDIO_HOME", __file__),
         ("DATABASE_URL", "mysql://user:hunter2@localhost/studio"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_variable_is_named_in_one_line(tmp_path, name, value):
     refused = Studio(tmp_path, **{name: value}).command("signin", "alice")

@@ -1,6 +1,7 @@
-"""PostgreSQL and Redis servers of the tests' own, on loopback and a free port."""
+"""PostgreSQL, Redis and nginx servers of the tests' own, on loopback and a free port."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.studio import TIMEOUT, free_port, until
+from tests.support.studio import ROOT, TIMEOUT, free_port, until
 
 
 class Server:
@@ -44,6 +45,10 @@ class Server:
             return self._is_ready()
 
         until(is_up, f"{command[0]} to start")
+
+    def _is_ready(self):
+        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
 
 
 class Postgres(Server):
@@ -106,6 +111,34 @@ class Redis(Server):
         with redis.Redis.from_url(self.url) as client:
             return sum(count for _, count in client.pubsub_numsub(*client.pubsub_channels("*__group__*")))
 
-    def _is_ready(self):
-        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self.port)):
-            return True
+
+class Nginx(Server):
+    """The manual's example, with only its ports and its certificate changed. Set `upstream_port` before it starts."""
+
+    upstream_port = None
+
+    def __init__(self):
+        self._program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+        if not self._program:
+            pytest.skip("Install nginx (apt install nginx) to test the manual's example.")
+        super().__init__()
+        self.certificate = self.folder / "studio.pem"
+        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout studio.key -out studio.pem"
+        names = "-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
+        subprocess.run(["openssl", *request.split(), *names.split()], cwd=self.folder, check=True, capture_output=True)
+
+    def start(self):
+        example = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL)[1]
+        for written, here in {
+            "listen 443": f"listen 127.0.0.1:{self.port}",
+            "127.0.0.1:8000": f"127.0.0.1:{self.upstream_port}",
+            "/etc/ssl": str(self.folder),
+        }.items():
+            assert written in example
+            example = example.replace(written, here)
+        folders = "".join(f"{use}_temp_path {use};" for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        # With no workers it keeps its user, so it can use this folder even when root starts it.
+        main = "daemon off; master_process off; pid nginx.pid; events {}"
+        user = "user root;" if os.geteuid() == 0 else ""
+        (self.folder / "nginx.conf").write_text(f"{user} {main} http {{ access_log off; {folders}\n{example} }}")
+        self._start(self._program, "-p", self.folder, "-c", "nginx.conf", "-e", "stderr")

@@ -1,6 +1,7 @@
 // Unsaved text, kept in the browser. Each tab writes a draft of its own, so that no tab overwrites another's,
 // and finds it again after a reload. The drafts of other tabs, open or closed, are only ever offered.
 
+import { studioUrl } from "../../studio/urls.js";
 import { randomKey } from "../page.js";
 
 /** @typedef {{source: string, name: string, base: number, at: number}} Draft */
@@ -17,8 +18,9 @@ export class Drafts {
    * @param {string} [upload] names an uploaded file. Its draft is resumed only on the page that opened the file.
    */
   constructor({ user, id, serial }, upload = "") {
-    this.#prefix = `draft ${user} ${serial} `;
-    this.#idPrefix = `draft ${user} ${id} `;
+    const studio = studioUrl("/").slice(0, -1); // Studios under different paths of one host share its storage.
+    this.#prefix = `${studio}draft ${user} ${serial} `;
+    this.#idPrefix = `${studio}draft ${user} ${id} `;
     this.#pointer = this.#prefix + upload;
     // A new key at each load, since a duplicated tab starts with the same session storage as its original.
     this.#key = this.#prefix + randomKey();
