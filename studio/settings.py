@@ -11,6 +11,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from runtime.providers.presets import PRESETS
 from studio import home
 from studio.environment import database, public_address, read, redis_address, runner, webhook
+from studio.otel_environment import collector
 
 _Amount = Annotated[Decimal, Field(gt=0)]
 
@@ -54,6 +55,7 @@ STUDIO_SHELL: str = read("STUDIO_SHELL", Literal["bubblewrap"], "")
 # The outbox
 
 STUDIO_WEBHOOK_URL, STUDIO_WEBHOOK_SECRET = webhook()
+OTEL_COLLECTOR = collector()
 
 # Storage
 

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 
 _FOREIGN = ("_API_KEY", "DATABASE_URL", "REDIS_URL")
-for name in [name for name in os.environ if name.startswith("STUDIO_") or name.endswith(_FOREIGN)]:
+for name in [name for name in os.environ if name.startswith(("STUDIO_", "OTEL_")) or name.endswith(_FOREIGN)]:
     del os.environ[name]
 os.environ["STUDIO_HOME"] = tempfile.mkdtemp(prefix="ladder-studio-")
 atexit.register(shutil.rmtree, os.environ["STUDIO_HOME"], ignore_errors=True)

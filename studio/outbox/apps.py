@@ -15,3 +15,9 @@ class OutboxConfig(AppConfig):
 
             DERIVED_ROWS.append(webhook.messages_for)
             JOBS.append(Job("studio.outbox.webhook.deliver", seconds=1, at_exit=True))
+        if settings.OTEL_COLLECTOR:
+            from studio.outbox import otel
+            from studio.runs.storage.writing import DERIVED_ROWS
+
+            DERIVED_ROWS.append(otel.messages_for)
+            JOBS.append(Job("studio.outbox.otel.deliver", seconds=1, at_exit=True))

@@ -24,10 +24,13 @@ class DeliveryError(Exception):
     """A sender raises it when the receiver did not take a message. It is logged, so it must hold no secret."""
 
 
-async def deliver_due(kind: str, send: Sender) -> None:
-    """Stops at the first failure, so that a receiver that is down is not tried once for each message."""
+async def deliver_due(kind: str, send: Sender, *, seconds: float | None = None) -> None:
+    """Stops at the first failure, so that a receiver that is down is not tried once for each message.
+
+    `seconds` replaces the usual limit on an attempt.
+    """
     while message := await in_database(_claim, kind):
-        if failure := await _attempt(send, message):
+        if failure := await _attempt(send, message, seconds or TIMEOUT_SECONDS):
             await in_database(_postpone, message)
             if message.attempts.bit_count() == 1:  # Ever more rarely.
                 logger.warning(
@@ -37,13 +40,13 @@ async def deliver_due(kind: str, send: Sender) -> None:
         await in_database(message.delete)
 
 
-async def _attempt(send: Sender, message: Message) -> str | None:
+async def _attempt(send: Sender, message: Message, seconds: float) -> str | None:
     """Why it failed, if it did."""
     try:
-        async with asyncio.timeout(TIMEOUT_SECONDS):
+        async with asyncio.timeout(seconds):
             await send(message)
     except TimeoutError:
-        return f"The receiver did not answer within {TIMEOUT_SECONDS} s."
+        return f"The receiver did not answer within {seconds} s."
     except DeliveryError as error:
         return str(error)
     return None

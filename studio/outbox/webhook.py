@@ -6,16 +6,15 @@ import json
 import time
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from functools import cache
 
-import httpx
 from django.conf import settings
 from django.utils.text import Truncator
 
 from runtime import events as ev
 from runtime.engine.state import RunState
-from studio.outbox.delivery import DeliveryError, deliver_due
+from studio.outbox.delivery import deliver_due
 from studio.outbox.models import Message
+from studio.outbox.posting import post
 from studio.runs.models import Run
 from studio.runs.storage.requests import newly_answerable
 from studio.web.prefix import public_url
@@ -25,8 +24,6 @@ REQUEST_OPENED, RUN_FAILED = "request.opened", "run.failed"
 NAME_CHARACTERS = 100
 _NO_MARKUP = str.maketrans("<>[]@", "‹›()＠")
 """Chat services read these as links and mentions."""
-
-_ssl_context = cache(httpx.create_ssl_context)
 
 
 def is_announced(run: Run) -> bool:
@@ -59,20 +56,9 @@ async def deliver(_driver: object) -> None:
 
 
 async def _send(message: Message) -> None:
-    # The first of each loads modules or certificates, which would stall the runs on this event loop.
-    body, client = await asyncio.to_thread(lambda: (_body(message), _client()))
+    body = await asyncio.to_thread(_body, message)  # The first loads the URL modules, which would stall the runs.
     headers = {"content-type": "application/json", **_signed(f"msg_{message.id.hex}", body)}
-    try:
-        # As a stream, so that the response's body is never read.
-        async with client, client.stream("POST", settings.STUDIO_WEBHOOK_URL, content=body, headers=headers) as answer:
-            if not answer.is_success:
-                raise DeliveryError(f"STUDIO_WEBHOOK_URL answered with status {answer.status_code}.")
-    except httpx.HTTPError as error:
-        raise DeliveryError(f"STUDIO_WEBHOOK_URL could not be reached: {error!r}.") from error
-
-
-def _client() -> httpx.AsyncClient:
-    return httpx.AsyncClient(verify=_ssl_context(), timeout=None)  # The outbox limits the whole attempt.
+    await post("STUDIO_WEBHOOK_URL", settings.STUDIO_WEBHOOK_URL, body, headers)
 
 
 def _body(message: Message) -> bytes:
