@@ -8,6 +8,7 @@ from django.conf import settings
 from runtime import events as ev
 from runtime.engine.state import RunState
 from runtime.traces.otel.spans import trace_of
+from studio.otel_environment import Collector
 from studio.outbox.delivery import DeliveryError, deliver_due
 from studio.outbox.models import Message
 from studio.outbox.posting import post
@@ -35,16 +36,17 @@ async def deliver(_driver: object) -> None:
 
 async def _send(message: Message) -> None:
     collector = settings.OTEL_COLLECTOR
-    if body := await _in_builder(_body, message.run_id):
+    assert collector is not None
+    if body := await _in_builder(_body, message.run_id, collector):
         headers = collector.headers | {"content-type": "application/x-protobuf"}
         await post(collector.variable, collector.url, body, headers)
 
 
-def _body(run_id: str) -> bytes | None:
+def _body(run_id: str, collector: Collector) -> bytes | None:
     """None if there will never be a trace to send."""
     from runtime.traces.otel.otlp import encode
 
-    collector, runs = settings.OTEL_COLLECTOR, Run.objects.filter(id=run_id)
+    runs = Run.objects.filter(id=run_id)
     user = runs.values_list("user__username", flat=True).first()
     try:
         trace = trace_of(read_outcomes(run_id), user=user, content=collector.captures_content)

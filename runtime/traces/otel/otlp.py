@@ -15,7 +15,8 @@ def encode(trace: Trace, resource: Mapping[str, str]) -> bytes:
     spans = [_span(trace, span) for span in trace.spans]
     scoped = pb.ScopeSpans(scope=InstrumentationScope(name="ladder-studio"), spans=spans)
     described = pb.ResourceSpans(resource=Resource(attributes=_attributes(resource)), scope_spans=[scoped])
-    return ExportTraceServiceRequest(resource_spans=[described]).SerializeToString()
+    body: bytes = ExportTraceServiceRequest(resource_spans=[described]).SerializeToString()
+    return body
 
 
 def _span(trace: Trace, span: Span) -> pb.Span:
