@@ -21,6 +21,7 @@ from studio.runs.models import (
     STOPPED,
     Run,
     RunQuerySet,
+    RunTag,
     Trigger,
 )
 from studio.runs.search.text_index import containing
@@ -92,7 +93,7 @@ def matching_runs(user: User, wanted: RunFilter) -> RunQuerySet:
     if wanted.rating:
         runs = runs.filter(RATED)  # SQLite uses a partial index only if the query repeats its condition.
     if tag := (wanted.tag or "").strip():
-        runs = runs.filter(tag_rows__name=tag)
+        runs = runs.filter(id__in=RunTag.objects.filter(name=tag).values("run"))
     if wanted.status:
         runs = runs.filter(_BADGES.get(wanted.status, Q(status=wanted.status)))
     if wanted.warnings is not None:

@@ -1,6 +1,8 @@
 import json
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -95,3 +97,17 @@ def test_the_list_shows_feedback_in_few_queries_and_offers_the_newest_to_a_datas
     assert page.context["selection"].count("run=") == 200
     for text in (">&lt;b&gt;</a>", "Because.", "from draft", "More than 200 runs match"):
         assert text in page.text
+
+
+def test_the_migration_fills_in_older_bills_and_forks(owner):
+    fork = Run.objects.create(id="fork", user=owner, trigger="fork", version_number=3)
+    for seq, (type, step) in enumerate([("step_paused", "inherited"), ("forked", ""), ("step_paused", "answer")], 1):
+        fork.events.create(seq=seq, instance=0, type=type, data=json.dumps({"stepId": step}))
+    usage = {"attempt": 1, "prompt_tokens": 1, "completion_tokens": 1, "estimated": False}
+    bill = fork.bills.create(user=owner, at=fork.created_at, **usage)
+    for operation in import_module(
+        "studio.runs.migrations.0018_fill_bill_versions_and_fork_notes"
+    ).Migration.operations:
+        operation.code(apps, None)
+    bill.refresh_from_db()
+    assert (bill.version_number, Run.objects.get().fork_notes) == (3, ["from answer"])
