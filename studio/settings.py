@@ -110,6 +110,7 @@ if STUDIO_URL.startswith("https://"):
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 # A run's input is at most 2 MB, and JSON may spend six bytes on each of them.
+DATA_UPLOAD_MAX_NUMBER_FILES = 2000  # More than a shared folder holds, so that its own limit is what refuses.
 DATA_UPLOAD_MAX_MEMORY_SIZE: int = read("STUDIO_MAX_REQUEST_MB", PositiveInt, 16) * 2**20
 
 AUTH_USER_MODEL = "accounts.User"

@@ -1,11 +1,13 @@
 """The memory that a ladder declares."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import Field
 
 from runtime.ladder.matching import JsonSchema, schema_violation
 from runtime.ladder.part import Name, Part
+from runtime.wire import omitted_when
 
 BUILT_IN_METATAGS = ("created", "modified", "size")
 LISTING_METATAGS = ("index", "tree")
@@ -36,6 +38,9 @@ class Folder(Part):
     name: Name = Field(description="The folder's name, unique in its slate.")
     token_limit: int | None = Field(None, ge=1, description="The most each file may hold, at 4 characters a token.")
     access: Literal["readWrite", "read"] = Field("readWrite", description="With read, only a person may write here.")
+    shared: bool = omitted_when(
+        False, description="One copy that every user and scope reads, and only the ladder's author changes."
+    )
     eviction_policy: Literal["FIFO", "LRU", "reject"] = Field(
         "FIFO", description="Past the limit, FIFO drops the oldest lines and reject refuses the write."
     )
@@ -44,6 +49,12 @@ class Folder(Part):
 
     def file(self, name: str) -> File | None:
         return next((file for file in self.files if file.name == name), None)
+
+    def contents(self, slate: str, written: Iterable[tuple[str, str, str]]) -> dict[str, str]:
+        """The `init` of each file by its name. A shared folder has its `written` paths too, declared or not."""
+        declared = {file.name: file.init for file in self.files}
+        added = sorted(path[2] for path in written if path[:2] == (slate, self.name)) if self.shared else []
+        return declared | {name: "" for name in added if name not in declared}
 
     def metatag(self, file_name: str, metatag_name: str) -> Metatag | None:
         """The file's own metatag of that name, else the folder's."""

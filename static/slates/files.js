@@ -23,7 +23,7 @@ function update() {
 
 /** Save goes to the scope in the box, shown or not. @param {HTMLFormElement} form @param {HTMLInputElement} scope */
 function followScope(form, scope) {
-  const isShown = scope.value === scope.defaultValue;
+  const isShown = "shared" in form.dataset || scope.value === scope.defaultValue;
   const address = new URL(form.action);
   address.searchParams.set("scope", scope.value);
   byId("save").setAttribute("formaction", isShown ? form.action : address.href);

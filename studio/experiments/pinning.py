@@ -60,7 +60,7 @@ class LadderPinner:
         return reached, handoffs
 
     def _stored(self, program: Program, scope: str | None) -> list[SlateFile]:
-        return self._slates(SlateStore(self._user.pk, program.id, scope or "", program))
+        return SlateStore(self._user.pk, program.id, scope or "", program).files_for(program, self._slates)
 
     def _check_needs_no_person(self, programs: list[Program]) -> None:
         is_own = all(self._user.is_author_of(program.id) for program in programs)

@@ -116,8 +116,8 @@ def edit(run: Run, user: User, edits: Sequence[Edit], if_seq: int) -> Run:
     copies = {path: copy_history(run, ladder_id, path) for path in set(paths)}
     with _locked(run, unchanged=True) as run:
         for each, path in zip(kept, paths, strict=True):
-            initial, folder = declaration(state, ladder_id, path)
-            store_of(run, state, ladder_id).keep(initial, folder, each, by, copies[path])
+            initial, folder = declaration(state, ladder_id, path, state.instance.program)
+            store_of(run, state, ladder_id).for_folder(folder).keep(initial, folder, each, by, copies[path])
             copies[path].changes += 1
         _append(run, log, fork_notes=with_edits(run.fork_notes, edits) if run.trigger == Trigger.FORK else [])
     return run

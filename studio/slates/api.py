@@ -1,14 +1,17 @@
 from typing import Annotated
 
-from ninja import Query, Router
+from ninja import Query, Router, Status
 from pydantic import Field
 
 from studio.accounts.authentication import SignedInRequest
+from studio.refusals import Invalid
 from studio.slates.editing import slate_stores
 from studio.slates.schemas import (
     FileAddress,
     FileChange,
+    FileContent,
     FileEdit,
+    FileQuery,
     FileRestore,
     FileRevision,
     RevisionList,
@@ -42,7 +45,7 @@ def list_slate_files(request: SignedInRequest, address: Query[StoreAddress]) -> 
 
 @router.post("/slates/reset", response=StoreContents)
 def reset_slates(request: SignedInRequest, body: StoreAddress) -> StoreContents:
-    """Reset every file of a ladder and scope."""
+    """Reset every file of a ladder and scope, but for those in shared folders."""
     editor = body.editor(request.user)
     editor.reset_all()
     return StoreContents.of(editor)
@@ -59,6 +62,26 @@ def edit_slate_file(request: SignedInRequest, body: FileEdit) -> StoredSlateFile
     editor = body.editor(request.user)
     editor.edit(body.path, body.base_revision, body.content, body.metatags)
     return StoredSlateFile.of(editor.entry(body.path))
+
+
+@router.put("/slates/file", response=StoredSlateFile)
+def put_slate_file(request: SignedInRequest, body: FileContent) -> StoredSlateFile:
+    """Add a text file to a shared folder, or replace its content. Only the ladder's author may."""
+    editor = body.editor(request.user)
+    editor.put(body.slate, body.folder, {body.file: body.content})
+    return StoredSlateFile.of(editor.entry(body.path))
+
+
+@router.delete("/slates/file", response={204: None})
+def delete_slate_file(
+    request: SignedInRequest, query: Query[FileQuery], body: FileAddress | None = None
+) -> Status[None]:
+    """Remove a file that was added to a shared folder, with its revisions. Name it in the query or in the body."""
+    address = body or FileAddress(**dict(query))
+    if not (address.ladder and all(address.path)):
+        raise Invalid('Name the file with "ladder", "slate", "folder" and "file", in the query or in a JSON body.')
+    address.editor(request.user).delete(address.path)
+    return Status(204, None)
 
 
 @router.get("/slates/file/revisions", response=RevisionList)

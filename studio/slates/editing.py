@@ -1,6 +1,6 @@
 """Viewing and manually editing stored slates, merged with the files that the ladder declares."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,8 @@ from studio.accounts.models import User
 from studio.ladders.files import FILE_LADDER
 from studio.ladders.library import find_version
 from studio.ladders.models import LadderVersion
-from studio.refusals import Conflict, Invalid, NotFound
+from studio.refusals import Conflict, Forbidden, Invalid, NotFound
+from studio.slates.limits import adding_files, check_file_name, check_folder_size
 from studio.slates.models import MAX_SCOPE_LENGTH, Revision, StoredFile
 from studio.slates.store import Author, FilePath, Metatags, SlateStore, record, unpack_metatags
 
@@ -37,6 +38,11 @@ class EditableFile:
     initial: SlateFile
     folder: Folder
     declared: bool
+
+    @property
+    def is_added(self) -> bool:
+        """It is in a shared folder, and has no `init` to go back to."""
+        return self.folder.shared and not self.declared
 
     @property
     def tokens(self) -> int:
@@ -94,20 +100,33 @@ class SlateEditor:
         return cls(user, SlateStore(user.pk, ladder.ladder_id, scope), ladder.versions.first())
 
     def entries(self) -> list[EditableFile]:
-        """The declared files in the ladder's order, then those that are only stored."""
-        rows = {row.path: row for row in self.store.rows()}
-        return [self._entry(path, rows.get(path)) for path in {**self._declared, **rows}]
+        """The declared files in the ladder's order, each shared folder's added files, then those only stored."""
+        rows = self._shown([*self.store.shared_store.rows(), *self.store.rows()])
+        in_order = (
+            (slate, name, file)
+            for (slate, name), folder in self._folders.items()
+            for file in folder.contents(slate, rows)
+        )
+        return [self._entry(path, rows.get(path)) for path in dict.fromkeys([*in_order, *rows])]
+
+    @property
+    def shared_folders(self) -> list[tuple[str, str]]:
+        return [place for place, folder in self._folders.items() if folder.shared]
+
+    def can_change(self, entry: EditableFile) -> bool:
+        return self.store.for_folder(entry.folder).is_authors
 
     def entry(self, path: FilePath) -> EditableFile:
-        row = self.store.row(path)
+        row = self._shown(filter(None, [self.store.shared_store.row(path), self.store.row(path)])).get(path)
         if row is None and path not in self._declared:
             raise NotFound(f"{self.store.ladder_id} has no slate file {quote('/'.join(path))}.")
         return self._entry(path, row)
 
     def history(self, path: FilePath, *, before: int | None = None, limit: int) -> list[Snapshot]:
-        """Newest first."""
-        self.entry(path)
-        row = self.store.row(path)
+        """Newest first. What the author has taken out of a shared file is not for others to read."""
+        if not self.can_change(entry := self.entry(path)):
+            raise Forbidden(f"Only the author of {self.store.ladder_id} can see the history of a shared file.")
+        row = self.store.for_folder(entry.folder).row(path)
         snapshots = _snapshots(row) if row else ()
         return list(islice((each for each in snapshots if before is None or each.revision.number < before), limit))
 
@@ -124,6 +143,39 @@ class SlateEditor:
                     edited = set_by_hand(edited, entry.folder, "", metatag=name, value=value)
             self._record(row, current, edited, Revision.Kind.EDIT)
 
+    def put(self, slate: str, folder_name: str, contents: Mapping[str, str]) -> None:
+        """Add files to a shared folder, or replace their content: all of them or none."""
+        store, folder = self.store.shared_store, self._shared_folder(slate, folder_name)
+        store.check_can_change()
+        check_folder_size(folder.name, [len(content.encode()) for content in contents.values()])
+        adding_files.send(SlateEditor, user=self.user)
+        initial = folder.contents(slate, ())
+        for name in (name for name in contents if name not in initial):
+            check_file_name(name)
+        with store.changing(slate, folder):
+            stored = store.rows().filter(slate=slate, folder=folder.name, name__in=contents).select_for_update()
+            rows, new, by = {row.name: row for row in stored}, [], Author(self.user.username)
+            for name, content in contents.items():
+                old = self._entry((slate, folder.name, name), row := rows.get(name)).file
+                try:
+                    file = set_by_hand(old, folder, "", content=content)
+                except WriteRefusedError as error:
+                    raise Invalid(f"{quote(name)} is too long. {error}") from None
+                if row is None:
+                    new.append(file)
+                elif not row.modified or content != old.content:
+                    record(row, old, file, Revision.Kind.EDIT, by)
+            store.create(new, initial, by)
+
+    def delete(self, path: FilePath) -> None:
+        """Remove a file that was added to a shared folder, with its revisions."""
+        entry = self.entry(path)
+        with self.store.for_folder(entry.folder).changing(path[0], entry.folder):
+            if not entry.is_added:
+                why = "is declared by the ladder" if entry.declared else "is not in a shared folder"
+                raise Invalid(f"{quote(path[2])} {why}, so it cannot be deleted. Reset it instead.")
+            self.store.shared_store.rows().filter(slate=path[0], folder=path[1], name=path[2]).delete()
+
     def restore(self, path: FilePath, base: int, number: int) -> None:
         """Bring back a revision's content and metatags, as a new revision."""
         entry = self.entry(path)
@@ -137,35 +189,68 @@ class SlateEditor:
     def reset(self, path: FilePath, base: int | None = None) -> None:
         """Make the file follow the ladder's `init` again. Its revisions stay."""
         entry = self.entry(path)
+        self.store.for_folder(entry.folder).check_can_change()
+        if entry.is_added:
+            raise Invalid(
+                f"The ladder does not declare {quote(path[2])}, so it has no initial content. Delete it instead."
+            )
         if entry.file.modified:
             with self._changing(entry, base) as (row, current):
                 record(row, current, entry.initial, Revision.Kind.RESET, Author(self.user.username))
 
     @transaction.atomic
     def reset_all(self) -> None:
+        """Shared folders belong to no scope, and stay as they are."""
         for entry in self.entries():
-            self.reset(entry.file.path)
+            if not entry.folder.shared:
+                self.reset(entry.file.path)
+
+    def _shared_folder(self, slate: str, name: str) -> Folder:
+        if (folder := self._folders.get((slate, name))) is None:
+            raise NotFound(f"{self.store.ladder_id} has no slate folder {quote(f'{slate}/{name}')}.")
+        if not folder.shared:
+            raise Invalid(f'Only a shared folder takes new files. Give {quote(name)} "shared: true" in the ladder.')
+        return folder
+
+    def _shown(self, rows: Iterable[StoredFile]) -> dict[FilePath, StoredFile]:
+        """Those that a run would read, and the user's own that the ladder has dropped. The last for a path wins."""
+        shared = set(self.shared_folders)
+
+        def is_shown(row: StoredFile) -> bool:
+            if not row.shared:
+                return row.path[:2] not in shared
+            if row.path in self._declared:
+                return row.path[:2] in shared
+            return bool(row.modified) and (row.path[:2] in shared or row.user_id == self.user.pk)
+
+        return {row.path: row for row in rows if is_shown(row)}
+
+    @cached_property
+    def _folders(self) -> dict[tuple[str, str], Folder]:
+        slates = self.version.program.ladder.slates if self.version else []
+        return {(slate.title, folder.name): folder for slate in slates for folder in slate.folders}
 
     @cached_property
     def _declared(self) -> dict[FilePath, tuple[SlateFile, Folder]]:
         if self.version is None:
             return {}
-        ladder = self.version.program.ladder
-        folders = {(slate.title, folder.name): folder for slate in ladder.slates for folder in slate.folders}
-        return {file.path: (file, folders[file.slate, file.folder]) for file in declared_files(ladder)}
+        files = declared_files(self.version.program.ladder)
+        return {file.path: (file, self._folders[file.slate, file.folder]) for file in files}
 
     def _entry(self, path: FilePath, row: StoredFile | None) -> EditableFile:
         slate, folder_name, name = path
+        known = self._folders.get((slate, folder_name))
         initial, folder = self._declared.get(path) or (
             SlateFile(slate=slate, folder=folder_name, file=name, content=""),
-            Folder(name=folder_name),
+            known if known and known.shared else Folder(name=folder_name, shared=bool(row and row.shared)),
         )
         file = row.as_slate_file() if row and row.modified else initial
         return EditableFile(file, row.revision if row else 0, initial, folder, declared=path in self._declared)
 
     @contextmanager
     def _changing(self, entry: EditableFile, base: int | None) -> Iterator[tuple[StoredFile, SlateFile]]:
-        with self.store.locked(entry.initial) as (row, current):
+        store = self.store.for_folder(entry.folder)
+        with store.changing(entry.file.slate, entry.folder), store.locked(entry.initial) as (row, current):
             if base not in (None, row.revision):
                 raise Conflict(
                     f"{entry.file.file} has changed since you read it: it is at revision {row.revision}, not {base}. "

@@ -16,6 +16,10 @@ class StoredFile(models.Model):
     ladder_key = models.TextField(help_text="@owner/name, or file:PATH for a ladder that was run from a file.")
     ladder = models.ForeignKey(Ladder, models.CASCADE, null=True, related_name="stored_files")
     scope = models.CharField(max_length=MAX_SCOPE_LENGTH, blank=True)
+    shared = models.BooleanField(
+        db_default=False, help_text="The one copy of a shared folder's file. Its user is the ladder's author."
+    )
+    size = models.PositiveIntegerField(db_default=0, help_text="In bytes. Kept only for a shared file.")
     slate = models.TextField()
     folder = models.TextField()
     name = models.TextField()

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import ConfigDict, Field, JsonValue
 
-from runtime.wire import StrictWire, Wire
+from runtime.wire import StrictWire, Wire, omitted_when
 from studio.accounts.models import User
 from studio.slates.editing import EditableFile, SlateEditor, Snapshot
 from studio.slates.models import Revision
@@ -32,6 +32,20 @@ class FileAddress(StoreAddress):
         return self.slate, self.folder, self.file
 
 
+class FileQuery(StrictWire):
+    """A `FileAddress` that may be in the body instead."""
+
+    ladder: str = ""
+    scope: str = ""
+    slate: str = ""
+    folder: str = ""
+    file: str = ""
+
+
+class FileContent(FileAddress):
+    content: str
+
+
 class FileChange(FileAddress):
     base_revision: int = Field(ge=0, description="The file's `revision` when you read it. 409 if it has changed since.")
 
@@ -55,6 +69,7 @@ class StoredSlateFile(Wire):
     modified: str | None = Field(description="Null for a file that follows its `init`.")
     revision: int
     declared: bool = Field(description="Whether the ladder's latest version has this file.")
+    shared: bool = omitted_when(False, description="It is in a shared folder, whatever the scope.")
     tokens: int
     token_limit: int | None
 
@@ -64,6 +79,7 @@ class StoredSlateFile(Wire):
             **dict(entry.file),
             revision=entry.revision,
             declared=entry.declared,
+            shared=entry.folder.shared,
             tokens=entry.tokens,
             token_limit=entry.folder.token_limit,
         )

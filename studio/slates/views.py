@@ -2,10 +2,12 @@ import json
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from pydantic import JsonValue
@@ -17,7 +19,9 @@ from studio.ladders.views import header_context
 from studio.refusals import Conflict, Invalid
 from studio.slates.editing import EditableFile, SlateEditor, slate_stores
 from studio.slates.forms import ChangeForm, FileForm, RestoreForm
+from studio.slates.limits import MAX_FOLDER_BYTES, MAX_FOLDER_FILES
 from studio.slates.store import FilePath
+from studio.slates.uploads import read_uploads
 
 STORES_PER_PAGE = 50
 MAX_SUGGESTED_SCOPES = 200
@@ -49,7 +53,12 @@ def show_files(request: SignedInRequest) -> HttpResponse:
         "store": editor.store,
         "version": editor.version,
         "entries": entries,
-        "any_written": any(entry.file.modified for entry in entries),
+        "any_written": any(entry.file.modified and not entry.folder.shared for entry in entries),
+        "shared_folders": editor.shared_folders,
+        "is_author": editor.store.shared_store.is_authors,
+        "most_files": MAX_FOLDER_FILES,
+        "most_megabytes": MAX_FOLDER_BYTES >> 20,
+        "largest_upload": min(MAX_FOLDER_BYTES, settings.DATA_UPLOAD_MAX_MEMORY_SIZE),
         "scopes": scopes.order_by("scope").values_list("scope", flat=True).distinct()[:MAX_SUGGESTED_SCOPES],
     }
     if editor.version:
@@ -57,6 +66,8 @@ def show_files(request: SignedInRequest) -> HttpResponse:
     if not entries:
         return render(request, "slates/files.html", context)
     entry = editor.entry(_path(request)) if "file" in request.GET else entries[0]
+    if request.method != "POST" and not editor.can_change(entry):
+        return render(request, "slates/files.html", context | {"entry": entry})
     form, status = FileForm(entry, request.POST if request.method == "POST" else None), 200
     if form.is_valid():
         try:
@@ -75,6 +86,26 @@ def show_files(request: SignedInRequest) -> HttpResponse:
             return _redirect_to_files(editor, entry.file.path)
     context |= {"entry": entry, "form": form, "conflict": status == 409, **_history(request, editor, entry)}
     return render(request, "slates/files.html", context, status=422 if status == 200 and form.errors else status)
+
+
+@require_POST
+def upload(request: SignedInRequest) -> HttpResponse:
+    editor, (slate, folder, _) = _editor(request), _path(request)
+    files = request.FILES.getlist("files")
+    contents = read_uploads(files, request.POST.get("paths", ""))
+    editor.put(slate, folder, contents)
+    hidden = len(files) - len(contents)
+    left_out = f" Left out {hidden:,} hidden file{pluralize(hidden)}." if hidden else ""
+    messages.success(request, f"Uploaded {len(contents):,} file{pluralize(len(contents))} to {folder}.{left_out}")
+    return _redirect_to_files(editor, (slate, folder, min(contents)))
+
+
+@require_POST
+def delete_file(request: SignedInRequest) -> HttpResponse:
+    editor, path = _editor(request), _path(request)
+    editor.delete(path)
+    messages.success(request, f"Deleted {path[2]}. Runs that have started keep their copy.")
+    return _redirect_to_files(editor)
 
 
 @require_POST

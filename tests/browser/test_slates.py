@@ -14,6 +14,34 @@ slates:
         files: [{ name: log.md, init: first }]
 steps: [{ id: a, systemPrompt: GO, then: { write: { to: { slate: Memory, folder: notes }, from: input.context } } }]
 """
+SHARED = """\
+name: Support
+exit: a
+slates: [{ title: Knowledge, folders: [{ name: policy, shared: true }] }]
+steps: [{ id: a, systemPrompt: GO }]
+"""
+
+
+def test_a_folder_is_uploaded_to_a_shared_folder_and_a_file_deleted(page, studio, tmp_path):
+    ladder = studio.user().save(SHARED)
+    (tmp_path / "returns").mkdir()
+    (tmp_path / "returns" / "eu.md").write_text("14 days")
+    (tmp_path / "logo.png").write_bytes(b"\x89PNG")
+    page.goto(f"/slates/files?ladder={ladder}")
+    page.get_by_label("Or a folder").set_input_files(tmp_path)
+    with expect_refusal(page, 422):
+        page.get_by_role("button", name="Upload", exact=True).click()
+        expect(page.get_by_role("alert")).to_contain_text('"logo.png" is not UTF-8 text')
+
+    (tmp_path / "logo.png").rename(tmp_path / ".DS_Store")
+    page.get_by_label("Or a folder").set_input_files(tmp_path)
+    page.get_by_role("button", name="Upload", exact=True).click()
+    expect(page.get_by_role("heading", name="returns/eu.md")).to_be_visible()
+    expect(page.get_by_label("Content")).to_have_value("14 days")
+    assert_fits_a_phone(page)
+    page.get_by_role("button", name="Delete", exact=True).click()
+    page.get_by_role("alertdialog").get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("heading", name="No files here")).to_be_visible()
 
 
 def test_a_file_is_edited_around_a_run_reset_and_restored(page, studio, provider):

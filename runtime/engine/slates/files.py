@@ -40,14 +40,17 @@ def count_tokens(text: str) -> int:
 
 
 def declared_files(ladder: Ladder, stored: Iterable[SlateFile] = ()) -> list[SlateFile]:
-    """Each file that the ladder declares: as stored if anyone has written it, else with its `init`."""
+    """Each file that the ladder declares: as stored if anyone has written it, else with its `init`.
+
+    A shared folder also has the files that were added to it, in order of name.
+    """
     written = {file.path: file for file in stored if file.modified}
     return [
-        written.get((slate.title, folder.name, file.name))
-        or SlateFile(slate=slate.title, folder=folder.name, file=file.name, content=file.init)
+        written.get((slate.title, folder.name, name))
+        or SlateFile(slate=slate.title, folder=folder.name, file=name, content=init)
         for slate in ladder.slates
         for folder in slate.folders
-        for file in folder.files
+        for name, init in folder.contents(slate.title, written).items()
     ]
 
 

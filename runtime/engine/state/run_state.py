@@ -373,12 +373,13 @@ class RunState:
 
     @property
     def files(self) -> list[SlateFile]:
-        """The slate files that the running instance's ladder declares."""
+        """The slate files that the running instance's ladder declares, and those added to its shared folders."""
         copy = self.slates.get(self.instance.program.id, {})
+        written = [path for path, file in copy.items() if file.modified]
         return [
             copy[path]
             for slate in self.instance.ladder.slates
             for folder in slate.folders
-            for file in folder.files
-            if (path := (slate.title, folder.name, file.name)) in copy
+            for name in folder.contents(slate.title, written)
+            if (path := (slate.title, folder.name, name)) in copy
         ]

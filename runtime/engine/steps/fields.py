@@ -1,5 +1,6 @@
 """What each kind of field gives one node."""
 
+from collections import defaultdict
 from functools import partial
 
 from runtime.engine.state import RunState
@@ -123,7 +124,9 @@ def _fallback(reader: Reader, field: SelectingField) -> Value | None:
 
 def _manifest(state: RunState) -> dict[str, object]:
     instance = state.instance
-    sizes = {file.path: len(file.content) for file in state.files}
+    files = defaultdict[tuple[str, str], list[object]](list)
+    for file in state.files:
+        files[file.slate, file.folder].append({"name": file.file, "size": len(file.content)})
     steps = [
         {"id": step_id, "loop": loop, "nodes": len(visit.nodes), "survivors": [node.number for node in visit.survivors]}
         for (loop, step_id), visit in instance.results.items()
@@ -131,13 +134,7 @@ def _manifest(state: RunState) -> dict[str, object]:
     slates = [
         {
             "title": slate.title,
-            "folders": [
-                {
-                    "name": folder.name,
-                    "files": [{"name": f.name, "size": sizes[slate.title, folder.name, f.name]} for f in folder.files],
-                }
-                for folder in slate.folders
-            ],
+            "folders": [{"name": folder.name, "files": files[slate.title, folder.name]} for folder in slate.folders],
         }
         for slate in instance.ladder.slates
     ]

@@ -56,6 +56,10 @@ def check_slate_write(write: BaseWrite, ladder: Ladder, report: Report) -> None:
         )
     if not (folder := find_folder(target, ladder, report)):
         return
+    if folder.shared:
+        message = f"it writes to the shared folder {quote(folder.name)}, which only the ladder's author can change."
+        report.error(report.location(target, "folder"), f"{message} Write to a folder that is not shared.")
+        return
     if folder.access == "read":
         message = f'it writes to the read-only folder {quote(folder.name)}. Give the folder "access: readWrite".'
         report.error(report.location(target, "folder"), message)

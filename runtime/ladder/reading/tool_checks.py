@@ -57,6 +57,11 @@ def _check_shared_settings(step: Step, report: Report) -> None:
 def _check_folders(step: Step, ladder: Ladder, report: Report) -> None:
     if step.slate_read:
         find_folder(step.slate_read.source, ladder, report)
-    if step.slate_edit and (folder := find_folder(step.slate_edit.to, ladder, report)) and folder.access == "read":
+    if not step.slate_edit or not (folder := find_folder(step.slate_edit.to, ladder, report)):
+        return
+    if folder.shared:
+        message = f"it edits the shared folder {quote(folder.name)}, which only the ladder's author can change."
+        report.error(report.location(step.slate_edit.to, "folder"), f"{message} Edit a folder that is not shared.")
+    elif folder.access == "read":
         message = f'it edits the read-only folder {quote(folder.name)}. Give the folder "access: readWrite".'
         report.error(report.location(step.slate_edit.to, "folder"), message)

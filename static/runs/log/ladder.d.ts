@@ -78,6 +78,7 @@ export interface Metatag {
 export interface Folder {
   name: string;
   tokenLimit: number | null;
+  shared?: boolean;
   metatags: Metatag[];
   files: { name: string; metatags: Metatag[] }[];
 }

@@ -6,7 +6,7 @@ import { Series } from "./series.js";
 
 /** @typedef {{slate: string, folder: string, file: string}} FilePath */
 /** @typedef {{content: string, metatags: Record<string, unknown>, change?: SlateChange}} FileState */
-/** @typedef {FilePath & {key: string, ladderId: string, state: Series<FileState | null>}} SlateFile */
+/** @typedef {FilePath & {key: string, ladderId: string, written?: boolean, state: Series<FileState | null>}} SlateFile */
 /**
  * @typedef {object} SlateChange A write by a step, or an edit by a person.
  * @property {number} seq
@@ -37,7 +37,7 @@ export function declares({ ladderId, ladder }, file) {
   if (!ladder) return true;
   const slate = ladder.slates.find(({ title }) => title === file.slate);
   const folder = slate?.folders.find(({ name }) => name === file.folder);
-  return Boolean(folder?.files.some(({ name }) => name === file.file));
+  return Boolean((folder?.shared && file.written) || folder?.files.some(({ name }) => name === file.file));
 }
 
 /** Every slate file of a run, at every moment. */
@@ -52,6 +52,7 @@ export class Slates {
     for (const { content, metatags, ...path } of data.files) {
       const file = this.#file(data.ladderId, path);
       const old = file.state.last;
+      if (path.modified) file.written = true;
       file.state.set(seq, { content, metatags, change: old?.content === content ? old.change : undefined });
     }
   }
@@ -81,6 +82,7 @@ export class Slates {
     const state = change.metatag
       ? { content, metatags: { ...metatags, [change.metatag]: value } }
       : { content: patch ? patched(content, patch) : content, metatags };
+    change.file.written = true;
     change.file.state.set(change.seq, { ...state, change });
     this.changes.push(change);
   }

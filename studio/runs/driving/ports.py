@@ -79,4 +79,5 @@ class DatabaseLibrary:
             raise MissingLadderError(refusal.detail) from None
 
     async def stored_files(self, ladder_id: str) -> list[SlateFile]:
-        return await in_database.with_retries(store_of(self._run, self._state, ladder_id).files)
+        store = store_of(self._run, self._state, ladder_id)
+        return await in_database.with_retries(store.files_for, self._state.instance.program)

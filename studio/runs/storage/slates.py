@@ -16,13 +16,18 @@ def store_of(run: Run, state: RunState, ladder_id: str) -> SlateStore:
     return SlateStore(run.user_id, ladder_id, state.options.slate_scope or "", program)
 
 
-def declaration(state: RunState, ladder_id: str, path: tuple[str, str, str]) -> tuple[ev.SlateFile, Folder]:
-    """A file as it begins, and its folder, in the latest version of that ladder that the run has met."""
+def declaration(
+    state: RunState, ladder_id: str, path: tuple[str, str, str], first: ev.Program | None = None
+) -> tuple[ev.SlateFile, Folder]:
+    """A file as it begins, and its folder, in `first` or else the latest version of that ladder that the run met."""
+    programs = [*state.programs.values(), *([first] if first else [])]  # A copy, as the engine may go on meanwhile.
+    slate, folder_name, name = path
+    added = ev.SlateFile(slate=slate, folder=folder_name, file=name, content="")
     return next(
         (file, folder)
-        for program in reversed(list(state.programs.values()))  # A copy, as the engine may go on meanwhile.
+        for program in reversed(programs)
         if program.id == ladder_id and (folder := program.ladder.folder(*path[:2]))
-        for file in declared_files(program.ladder)
+        for file in (*declared_files(program.ladder), *([added] if folder.shared else []))
         if file.path == path
     )
 

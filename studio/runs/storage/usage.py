@@ -8,11 +8,13 @@ from django.conf import settings
 from django.db import DatabaseError, transaction
 from django.db.models import BigIntegerField, F, Func, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
+from django.dispatch import receiver
 
 from studio.accounts.models import User
 from studio.disk import MB
 from studio.refusals import OverLimit
 from studio.runs.models import ChunkStore, Event, Run, RunSize, SharedText
+from studio.slates.limits import adding_files
 from studio.slates.models import Revision, StoredFile
 
 OTHER_USAGE: list[Callable[[User], int]] = []
@@ -37,6 +39,11 @@ def check_storage(user: User) -> None:
             f"{user} stores {used / MB:,.1f} MB and has reached the storage limit of {limit:,} MB. Delete some runs, "
             "datasets, or ladders with large slates. An operator can raise the limit under Settings, Users."
         )
+
+
+@receiver(adding_files)
+def _check_room_for_files(user: User, **_: object) -> None:
+    check_storage(user)
 
 
 def stored_bytes(user: User) -> int:
