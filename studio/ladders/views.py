@@ -3,7 +3,7 @@ from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q
+from django.db.models import Case, Count, F, Q, When
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -167,11 +167,18 @@ def show_versions(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     own_variants = Q(variants__experiment__user=request.user, variants__experiment__playground_id="")
     listed = versions.annotate(experiment_count=Count("variants__experiment", filter=own_variants, distinct=True))
     listed = listed.order_by("-number").prefetch_related("labels")
-    experiments = request.user.experiments.filter(variants__version=version, playground_id="")
+    page = Paginator(listed, VERSIONS_PER_PAGE).get_page(request.GET.get("page", own_page))
+    # A row for each experiment and version, the shown version's first.
+    experiments = (
+        request.user.experiments.filter(variants__version__in=[version, *page], playground_id="")
+        .annotate(number=F("variants__version__number"))
+        .only("name", "status", "created_at", "user")
+        .order_by(Case(When(number=version.number, then=0), default=1), "-number", "-created_at")
+    )
     context |= {
-        "versions": Paginator(listed, VERSIONS_PER_PAGE).get_page(request.GET.get("page", own_page)),
+        "versions": page,
         "labels": labels.labels_of(version.ladder),
-        "experiments": experiments.only("name", "status", "created_at", "user").distinct()[:EXPERIMENTS_SHOWN],
+        "experiments": experiments.distinct()[:EXPERIMENTS_SHOWN],
         "other": other,
         "other_numbers": versions.exclude(number=version.number).values_list("number", flat=True),
         "diff": line_diff(other.source, version.source) if other else None,

@@ -79,6 +79,7 @@ def test_the_versions_page_shows_only_the_viewers_experiments(alice, pages_as, o
     def count(user, version):
         return pages_as(user).get(f"/ladders/@alice/helper@v{version}/versions").text.count("Trial of prod")
 
-    assert (count(owner, 1), count(owner, 2), count(other_user, 1)) == (1, 0, 0)
+    assert (count(owner, 1), count(owner, 2), count(other_user, 1)) == (1, 1, 0)
+    assert pages_as(owner).get("/ladders/local/helper/versions").context["experiments"][0].number == 1
     Experiment.objects.update(playground_id="p")
     assert count(owner, 1) == 0
