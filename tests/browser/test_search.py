@@ -59,7 +59,7 @@ def test_a_date_needs_no_time_and_a_half_typed_one_stops_nothing(open_page, stud
     page = open_page(studio, "dater", timezone_id="Asia/Tokyo")
     page.goto("/runs")
     rows = page.locator("tbody tr")
-    expect(rows.locator(".input")).to_have_text(["Tea", "drink: Un café noir"])
+    expect(rows.locator(".input > p:first-child")).to_have_text(["Tea", "drink: Un café noir"])
     page.get_by_role("button", name="More filters").click()
     page.get_by_label("Started from").press_sequentially("12")
     page.get_by_label("Version").fill("0")
