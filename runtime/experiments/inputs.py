@@ -6,7 +6,7 @@ from datetime import datetime
 from pydantic import JsonValue
 
 from runtime.engine.starting import RefusedError, gather_inputs
-from runtime.experiments.operands import Case
+from runtime.experiments.operands import Case, cell_text
 from runtime.experiments.trials import PinnedLadder, answer_in
 from runtime.ladder import JumpAction, Step, TextField
 from runtime.ladder.inputs import BUILT_IN_INPUTS, default_inputs, takes_text
@@ -43,10 +43,6 @@ def check_case(pinned: PinnedLadder, case: Case, context: str) -> None:
         if not (answer := answer_in(case, step)) or (step.choices and answer not in step.choices):
             wanted = quoted_list(step.choices) or "an answer"
             raise RefusedError(f"The column {quote(step.id)} must hold {wanted}, but it holds {quote(answer)}.")
-
-
-def cell_text(case: Case, column: str | None) -> str:
-    return "" if column is None or (cell := case.get(column)) is None else as_text(cell)
 
 
 def inputs_for(pinned: PinnedLadder, case: Case, context: str, now: datetime | None = None) -> dict[str, str]:

@@ -27,14 +27,17 @@ class ConditionError(ValueError):
     """The condition is not valid, or one case gives it no usable operand."""
 
 
+def cell_text(case: Case, column: str | None) -> str:
+    return "" if column is None or (cell := case.get(column)) is None else as_text(cell)
+
+
 class Column(Selector):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     column: Name
 
     def text_in(self, case: Case) -> str:
-        cell = case.get(self.column)
-        if not (text := "" if cell is None else as_text(cell).strip()):
+        if not (text := cell_text(case, self.column).strip()):
             raise ConditionError(f"The column {quote(self.column)} is empty in this case.")
         if not (selected := (self.select(Output(text)) or "").strip()):
             raise ConditionError(f"In the column {quote(self.column)}, {self.describe_selector()} selects nothing.")

@@ -8,9 +8,9 @@ from runtime.engine.debugger.pausing import LiveDebugger
 from runtime.engine.ports import GivenAnswer, Journal, MissingLadderError
 from runtime.engine.state import RunState, Visit
 from runtime.events import NamedOptions, Program, RequestAnswered, SlateFile
-from runtime.experiments.operands import Case
+from runtime.experiments.operands import Case, cell_text
 from runtime.ladder import Ladder, Step
-from runtime.wire import Wire, as_text
+from runtime.wire import Wire
 
 
 class PinnedLadder(Wire):
@@ -51,7 +51,7 @@ class PinnedLadder(Wire):
 
 
 def answer_in(case: Case, step: Step) -> str:
-    return "" if (cell := case.get(step.id)) is None else as_text(cell).strip()
+    return cell_text(case, step.id).strip()
 
 
 class TrialDebugger(LiveDebugger):

@@ -12,8 +12,8 @@ from django.db.models import Exists, OuterRef
 from runtime.engine import starting
 from runtime.engine.calls.settings import models_of
 from runtime.engine.ports import Controls
-from runtime.experiments.inputs import cell_text, inputs_for
-from runtime.experiments.operands import Case
+from runtime.experiments.inputs import inputs_for
+from runtime.experiments.operands import Case, cell_text
 from runtime.experiments.steps import StepInput
 from runtime.experiments.trials import PinnedLadder
 from runtime.wire import as_json

@@ -12,7 +12,7 @@ from runtime.engine.calls.settings import models_of
 from runtime.engine.starting import lowest_ceilings
 from runtime.events import Program
 from runtime.experiments import inputs, scorers
-from runtime.experiments.operands import Case
+from runtime.experiments.operands import Case, cell_text
 from runtime.experiments.plan import MAX_SCORERS, MAX_TRIALS, Plan
 from runtime.experiments.trials import PinnedLadder
 from runtime.ladder.wording import quote, suggest
@@ -172,7 +172,7 @@ def _check_cases(experiment: Experiment, variants: list[Variant], rows: list[Sco
     for number, case in _cases(experiment):
         with _about(f"Case {number}"):
             for pinned in distinct:
-                inputs.check_case(pinned, case, inputs.cell_text(case, experiment.input_column))
+                inputs.check_case(pinned, case, cell_text(case, experiment.input_column))
         for judge in judges:
             with _about(f"Case {number}, for the scorer {quote(judge.name)}"):
                 inputs.check_case(judge.pinned, case, "an answer")
