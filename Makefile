@@ -42,7 +42,7 @@ lint: .venv/dev.installed node_modules/.package-lock.json
 lock: .venv/dev.installed
 	$(LOCK) $(DECLARED) requirements/dev.txt -o requirements/dev.lock
 	$(LOCK) requirements.txt requirements/builtin.txt --constraint requirements/dev.lock -o requirements/run.lock
-	$(LOCK) requirements/bench.txt --constraint requirements/dev.lock -o requirements/bench.lock
+	$(LOCK) requirements/bench.txt -o requirements/bench.lock
 
 # Tests the lowest version that each requirement allows, in a temporary environment. ARGS replaces the choice of tests.
 check-lowest: .venv/dev.installed
@@ -67,7 +67,7 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
 
-# LangGraph has its own environment, so that the studio cannot depend on it by accident.
+# LangGraph and Inspect AI have their own environment and versions, so that the studio cannot depend on them by accident.
 .venv-bench/installed: requirements/bench.lock | $(BIN)/python
 	$(BIN)/python -m venv .venv-bench
 	.venv-bench/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<

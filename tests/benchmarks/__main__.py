@@ -9,7 +9,7 @@ import traceback
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks.bench import LANGGRAPH_PYTHON, Bench, running_mock
+from tests.benchmarks.bench import BASELINE_PYTHON, Bench, running_mock
 from tests.benchmarks.profiles import Profile
 from tests.benchmarks.table import Row, machine, table
 from tests.benchmarks.workloads import (
@@ -23,6 +23,7 @@ from tests.benchmarks.workloads import (
     resume,
     scale,
     searching,
+    short_runs,
     startup,
     storage,
     tools,
@@ -32,6 +33,8 @@ DEFAULT_WORKLOADS = {
     "step": cpu.step,
     "burst": cpu.burst,
     "paced": cpu.paced,
+    "request": short_runs.request,
+    "trial": short_runs.trial,
     "latency": latency.measure,
     "streams": scale.streams,
     "long": scale.long,
@@ -62,8 +65,8 @@ def read_arguments():
         parser.error("--rounds must be at least 1.")
     if arguments.profile and not shutil.which("py-spy"):
         parser.error("--profile needs py-spy on PATH: pip install py-spy")
-    if not LANGGRAPH_PYTHON.exists():
-        parser.error("LangGraph is not installed. `make bench` installs it.")
+    if not BASELINE_PYTHON.exists():
+        parser.error("LangGraph and Inspect AI are not installed. `make bench` installs them.")
     return arguments
 
 

@@ -16,13 +16,14 @@ from tests.benchmarks.profiles import Profile
 from tests.benchmarks.server import TIMEOUT, Server, cpu_seconds
 from tests.support.studio import ROOT, until
 
-LANGGRAPH_PYTHON = ROOT / ".venv-bench/bin/python"
+BASELINE_PYTHON = ROOT / ".venv-bench/bin/python"
 
 
 @contextmanager
 def child(python, module, *arguments, folder):
-    """With none of this shell's variables, so with no proxy and no tracing."""
-    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(ROOT), "LANGSMITH_TRACING": "false"}
+    """With none of this shell's variables, so with no proxy and no tracing. Its files stay in the folder."""
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONPATH": str(ROOT)}
+    environment["LANGSMITH_TRACING"] = "false"
     command, pipe = [python, "-m", f"tests.benchmarks.{module}", *arguments], subprocess.PIPE
     with subprocess.Popen(command, cwd=folder, env=environment, stdin=pipe, stdout=pipe, text=True) as process:
         try:
@@ -89,7 +90,12 @@ class Bench:
         """LangGraph, and bare httpx."""
         folder = mkdtemp(dir=self.folder)
         with (
-            child(LANGGRAPH_PYTHON, "baselines.graph", self.mock.url, folder=folder) as graph,
+            child(BASELINE_PYTHON, "baselines.graph", self.mock.url, folder=folder) as graph,
             child(sys.executable, "baselines.bare", self.mock.url, folder=folder) as bare,
         ):
             yield Baseline(graph), Baseline(bare)
+
+    @contextmanager
+    def inspect(self):
+        with child(BASELINE_PYTHON, "baselines.samples", self.mock.url, folder=mkdtemp(dir=self.folder)) as process:
+            yield Baseline(process)

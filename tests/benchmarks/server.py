@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 
 import psutil
@@ -20,6 +20,16 @@ def cpu_seconds(process):
     """User and system time, over all threads."""
     times = process.cpu_times()
     return times.user + times.system
+
+
+def cpu_with_children(process):
+    """Of the process and its descendants, both those that are alive and those that have ended."""
+    seconds = 0
+    for each in (process, *process.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            times = each.cpu_times()
+            seconds += times.user + times.system + times.children_user + times.children_system
+    return seconds
 
 
 @dataclass

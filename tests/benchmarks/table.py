@@ -9,6 +9,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 import psutil
+from packaging.utils import canonicalize_name
 
 from tests.support.studio import ROOT
 
@@ -30,6 +31,10 @@ def ratio(limit, what, value, detail):
     return Row(what, f"{value:.2f} ({detail})", f"at most {limit}", value <= limit)
 
 
+def untargeted(what, figure):
+    return Row(what, figure, "none", met=True)
+
+
 def table(rows):
     lines = [f"| {row.what} | {row.figure} | {row.target} | {'yes' if row.met else '**no**'} |" for row in rows]
     return "\n".join(["| what | figure | target | met |", "| --- | --- | --- | --- |", *lines])
@@ -39,10 +44,11 @@ def machine():
     cpus = Path("/proc/cpuinfo")
     named = cpus.exists() and re.search(r"model name\s*: (.+)", cpus.read_text())
     baselines = distributions(path=list(map(str, ROOT.glob(".venv-bench/lib/*/site-packages"))))
-    versions = {baseline.name: baseline.version for baseline in baselines}
+    versions = {canonicalize_name(baseline.name): baseline.version for baseline in baselines}
     return (
         f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GB, {platform.system()} {platform.release()}. "
         f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}, LangGraph {versions['langgraph']}, "
-        f"langchain-openai {versions['langchain-openai']}. Load average at the start: {os.getloadavg()[0]:.1f}."
+        f"langchain-openai {versions['langchain-openai']}, Inspect AI {versions['inspect-ai']}. "
+        f"Load average at the start: {os.getloadavg()[0]:.1f}."
     )

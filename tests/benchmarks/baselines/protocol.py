@@ -6,6 +6,11 @@ import sys
 from tests.benchmarks.shapes import Shape
 
 
-async def serve_requests(run):
+def requested_shapes():
     for line in sys.stdin:  # Blocking is right: nothing else is to happen between requests.
-        print(await run(Shape(**json.loads(line))), flush=True)
+        yield Shape(**json.loads(line))
+
+
+async def serve_requests(run):
+    for shape in requested_shapes():
+        print(await run(shape), flush=True)

@@ -6,7 +6,7 @@ from statistics import median
 
 from tests.benchmarks.server import TIMEOUT, cpu_seconds
 from tests.benchmarks.shapes import QUESTION, Shape, ladder
-from tests.benchmarks.table import Row, ratio, under
+from tests.benchmarks.table import ratio, under, untargeted
 from tests.studio.experiments.plans import upload
 from tests.support.studio import body_of
 
@@ -50,7 +50,7 @@ def measure(bench):
 
     early, third, late = (next(each for each in samples if each.done >= TRIALS * share) for share in (0.1, 0.3, 0.8))
     rate, first_ms, last_ms = TRIALS / (last.at - began), cpu_per_trial(early, third), cpu_per_trial(late, last)
-    yield Row("10,000 trials: trials a second", f"{rate:.0f}", "none", met=True)
+    yield untargeted("10,000 trials: trials a second", f"{rate:.0f}")
     yield ratio(1.3, "CPU per trial, late against early", last_ms / first_ms, f"{last_ms:.1f} ms; {first_ms:.1f} ms")
     memory = f"{last.megabytes:.0f} MB; {early.megabytes:.0f} MB after {early.done:,}"
     yield ratio(1.2, "Memory after 10,000 trials, against early", last.megabytes / early.megabytes, memory)
