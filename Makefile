@@ -26,7 +26,7 @@ test-postgres: .venv/dev.installed
 faults: .venv/dev.installed
 	$(BIN)/python -m tests.faults.kills $(ARGS)
 
-# About ten minutes. ARGS="step burst" runs only those workloads, and ARGS=--help lists them.
+# About half an hour. ARGS="step burst" runs only those workloads, and ARGS=--help lists them.
 bench: .venv/dev.installed .venv-bench/installed
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 

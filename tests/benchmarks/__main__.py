@@ -9,6 +9,8 @@ import traceback
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
+
 from tests.benchmarks.bench import BASELINE_PYTHON, Bench, running_mock
 from tests.benchmarks.profiles import Profile
 from tests.benchmarks.table import Row, machine, table
@@ -27,6 +29,7 @@ from tests.benchmarks.workloads import (
     startup,
     storage,
     tools,
+    workers,
 )
 
 DEFAULT_WORKLOADS = {
@@ -41,6 +44,7 @@ DEFAULT_WORKLOADS = {
     "items": items.measure,
     "tools": tools.measure,
     "experiment": experiment.measure,
+    "workers": workers.measure,
     "isolation": isolation.waits,
     "memory": isolation.memory,
     "paused": paused.measure,
@@ -57,7 +61,7 @@ def read_arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(WORKLOADS)} (default: all but search)")
     parser.add_argument("--rounds", type=int, metavar="N", help="how often to repeat each (default: up to 7)")
-    parser.add_argument("--profile", type=Path, metavar="FILE", help="write the server's folded stacks, by py-spy")
+    parser.add_argument("--profile", type=Path, metavar="FILE", help="write the studio's folded stacks, by py-spy")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.workloads if name not in WORKLOADS]:
         parser.error(f"There is no workload {unknown[0]}. Choose from {', '.join(WORKLOADS)}.")
@@ -88,6 +92,8 @@ def main():
                 for row in WORKLOADS[name](Bench(Path(folder), mock, arguments.rounds, profile)):
                     print(f"{row.what}: {row.figure}", file=sys.stderr)
                     rows.append(row)
+            except pytest.skip.Exception as missing:  # How the tests' servers say that a program is not installed.
+                rows.append(Row(name, f"not run. {missing}", "", met=False))
             except Exception:  # The other workloads' figures are still worth having.
                 traceback.print_exc()
                 for log in Path(folder).glob("*/serve-*.log"):

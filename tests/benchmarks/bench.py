@@ -33,8 +33,8 @@ def child(python, module, *arguments, folder):
 
 
 class MockControls:
-    def __init__(self, client):
-        self._client = client
+    def __init__(self, process, client):
+        self.process, self._client = process, client
         self.url = str(client.base_url.join("/v1"))
 
     def status(self):
@@ -51,7 +51,7 @@ def running_mock(folder):
     with child(sys.executable, "mock", folder=folder) as process:
         address = f"http://127.0.0.1:{int(process.stdout.readline())}"
         with httpx.Client(base_url=address, trust_env=False) as client:
-            yield MockControls(client)
+            yield MockControls(process, client)
 
 
 class Baseline:
