@@ -78,7 +78,8 @@ class RunConsumer(AsyncWebsocketConsumer):
                         await self._send_frame(frame)
                     if with_run and (not entries or entries[-1].is_last):
                         await self.send(await in_database(_run_frame, user, run_id))
-                    await asyncio.sleep(FRAME_GAP_SECONDS)
+                    if not tail.is_reading_history:
+                        await asyncio.sleep(FRAME_GAP_SECONDS)
         except (RunDeletedError, NotFound):
             await self.close(RUN_GONE)
         except Error:

@@ -64,6 +64,11 @@ class Tail:
                 raise StopAsyncIteration
             await self._wake.wait()
 
+    @property
+    def is_reading_history(self) -> bool:
+        """Its next events are already stored, and it has to read them from the database."""
+        return self._newest > self._delivered_seq and not self._waiting
+
     def receive(self, entries: list[Entry]) -> None:
         if not entries:
             return
