@@ -1,5 +1,9 @@
 // Money and durations read the same here as through the template filters in studio/templatetags/studio.py.
 
+/** By decimal places. Each is made when it is first needed, which takes far longer than using it.
+ * @type {Intl.NumberFormat[]} */
+const amountFormats = [];
+
 /**
  * Dollars to the cent, and small amounts to two significant digits. An unknown cost is never shown as $0.
  * @param {number | null | undefined} amount
@@ -8,7 +12,8 @@ export function usd(amount) {
   if (amount === null || amount === undefined) return "unpriced";
   if (amount === 0) return "$0";
   const places = Math.min(20, Math.max(2, 1 - Math.floor(Math.log10(Math.abs(amount)))));
-  return `$${amount.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: places })}`;
+  amountFormats[places] ??= new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: places });
+  return `$${amountFormats[places].format(amount)}`;
 }
 
 /**
@@ -31,20 +36,24 @@ export function duration(milliseconds) {
   return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-const THIS_YEAR = new Intl.DateTimeFormat(undefined, {
-  month: "short",
-  day: "numeric",
-  hour: "numeric",
-  minute: "2-digit",
-});
-const OTHER_YEARS = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+/** @type {Intl.DateTimeFormat | undefined} */
+let thisYear;
+/** @type {Intl.DateTimeFormat | undefined} */
+let otherYears;
 
 /**
  * A date and time in the viewer's zone.
  * @param {Date} date
  */
 export function dateTime(date) {
-  return (date.getFullYear() === new Date().getFullYear() ? THIS_YEAR : OTHER_YEARS).format(date);
+  thisYear ??= new Intl.DateTimeFormat(undefined, {
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+  });
+  otherYears ??= new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+  return (date.getFullYear() === new Date().getFullYear() ? thisYear : otherYears).format(date);
 }
 
 /**

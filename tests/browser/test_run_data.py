@@ -142,5 +142,6 @@ def test_a_wide_step_shows_a_page_of_nodes_and_leads_to_the_failed_one(page, stu
     view.tab("All nodes of step")
     expect(view.inspector.locator(".pane")).to_have_count(40)
     view.inspector.get_by_label("Nodes to show").select_option("1 failed")
+    expect(view.inspector.locator(".pane")).to_have_count(1)
     expect(view.inspector.locator(".pane")).to_contain_text("Line 1: ZeroDivisionError")
     assert_fits_a_phone(page)

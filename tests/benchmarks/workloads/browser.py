@@ -63,7 +63,7 @@ def measure(bench):
     yield under(1, "s", f"{opening}, with an empty cache", median(first))
     yield under(1, "s", f"{opening}, with the scripts cached", median(again))
     yield longest_task_row("scrubbing it", median(scrubbing))
-    yield longest_task_row("20 nodes stream in it", median(streaming))
+    yield longest_task_row("20 nodes stream in it", median(streaming), target=50)
 
 
 def seconds_until_usable(page):
@@ -111,7 +111,7 @@ def longest_task(page):
     return max((duration for _, duration in take_long_tasks(page)), default=0)
 
 
-def longest_task_row(during, ms):
+def longest_task_row(during, ms, target=100):
     """Chromium reports only the tasks of 50 ms or more."""
     figure = f"{ms:.0f} ms" if ms else "under 50 ms"
-    return Row(f"Longest task while {during}", figure, "at most 100 ms", ms <= 100)
+    return Row(f"Longest task while {during}", figure, f"at most {target} ms", ms <= target)
