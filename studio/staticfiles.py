@@ -8,6 +8,8 @@ request's executor leaks into the next on the same Daphne connection, which then
 """
 
 import hashlib
+import posixpath
+import re
 from functools import cache, lru_cache
 from importlib.metadata import version
 from io import BytesIO
@@ -21,12 +23,29 @@ from whitenoise import WhiteNoise
 from studio.web.protocol import Receive, Scope, Send, header
 
 PACKAGES_WITH_FILES = ("django-ace", "django-htmx", "django-ninja")
+_IMPORT = re.compile(r'^(?:import|export)\s(?:[^";]*\sfrom\s)?"(\.[^"]+)";', re.MULTILINE)
 
 
 @cache
 def own_files() -> dict[str, Path]:
     root = Path(next(iter(settings.STATICFILES_DIRS), Path(__file__).with_name("static")))
     return {path.relative_to(root).as_posix(): path for path in sorted(root.rglob("*.*"))}
+
+
+@cache
+def module_graph(*entries: str) -> list[str]:
+    """Those modules and all that they import, in the order of the entries. An `import()` call is not followed."""
+    found: dict[str, None] = {}
+
+    def visit(name: str) -> None:
+        if name not in found:
+            found[name] = None
+            for imported in _IMPORT.findall(own_files()[name].read_text(encoding="utf-8")):
+                visit(posixpath.normpath(posixpath.join(posixpath.dirname(name), imported)))
+
+    for entry in entries:
+        visit(entry)
+    return list(found)
 
 
 @cache

@@ -3,68 +3,17 @@
  * whole page is drawn from the two: header/, views/ with timeline/, panels/ and dialogs/.
  */
 
-import { byId, draw, h, oncePerFrame } from "../studio/dom.js";
-import { dialog } from "./dialogs/dialog.js";
-import { emptyState, spinner } from "./draw/components.js";
-import { formatNumber } from "./draw/labels.js";
-import { drawControls } from "./header/controls.js";
-import { drawNotices } from "./header/notices.js";
-import { drawRequests } from "./header/requests.js";
-import { status } from "./header/status.js";
-import { drawInput, drawMetadata, drawMeters, drawTitle } from "./header/summary.js";
-import { ignoreStrayClicks } from "./page/double-click.js";
-import { listenForKeys } from "./page/shortcuts.js";
-import { refresh, tail } from "./page/socket.js";
-import { openLinkedStep, readUrl, writeUrl } from "./page/url.js";
+import { byId, oncePerFrame } from "../studio/dom.js";
+import { tail } from "./page/socket.js";
 import { RunView } from "./page/view.js";
-import { unsavedLinks } from "./panels/editor.js";
-import { drawPanels } from "./panels/panels.js";
-import { Overview } from "./views/overview.js";
 
-const CLOCK_TICK_MS = 500;
+let paint = () => {};
+const view = new RunView(
+  JSON.parse(byId("run").textContent ?? ""),
+  oncePerFrame(() => paint()),
+);
 
-const view = new RunView(JSON.parse(byId("run").textContent ?? ""), oncePerFrame(paint));
-const overview = new Overview(view);
-
-function paint() {
-  const { run, loaded } = view;
-  byId("loading").hidden = loaded;
-  byId("overview").hidden = byId("panels").hidden = !loaded;
-  if (loaded) openLinkedStep(view);
-  // First, because it measures the page, which is cheap until the rest has changed.
-  if (loaded) overview.draw();
-  const { className, text } = status(view);
-  draw(byId("status"), h("span", { class: `badge ${className}` }, h("span", { class: "truncate" }, text)));
-  const title = `${run.name}: ${text} · Ladder Studio`;
-  if (title !== document.title) document.title = title;
-  draw(byId("title"), drawTitle(view));
-  draw(byId("facts"), drawMetadata(view));
-  draw(byId("input"), [drawInput(view), loaded && unsavedLinks(view)]);
-  draw(byId("notices"), drawNotices(view));
-  if (!loaded) return draw(byId("loading"), loading());
-  draw(byId("requests"), drawRequests(view));
-  draw(byId("controls"), drawControls(view));
-  draw(byId("meters"), drawMeters(view));
-  drawPanels(view);
-  if (dialog.open) draw(dialog, view.dialog?.());
-  writeUrl(view);
-}
-
-function loading() {
-  const { run, log } = view;
-  if (!run.lastSeq) return emptyState("Queued", "The run starts as soon as a runner is free.");
-  return h(
-    "div",
-    { class: "empty" },
-    spinner(`Loading the log: ${formatNumber(log.lastSeq)} of ${formatNumber(run.lastSeq)} events`),
-  );
-}
-
+// A long log is read while the many modules that draw it are still on their way.
 tail(view);
-readUrl(view);
-addEventListener("popstate", () => readUrl(view));
-listenForKeys(view);
-ignoreStrayClicks();
-// An ended run has no socket, and none tells of its ladder. Either may have changed in another tab.
-document.addEventListener("visibilitychange", () => document.hidden || refresh(view));
-setInterval(() => view.ending || view.pause || view.redraw(), CLOCK_TICK_MS);
+const { mount } = await import("./page/paint.js");
+paint = mount(view);

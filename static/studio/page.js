@@ -112,7 +112,7 @@ localizeTimes();
 document.addEventListener("htmx:afterSwap", localizeTimes);
 document.addEventListener("studio:replaced", ({ target }) => {
   localizeTimes();
-  Reflect.get(window, "htmx").process(target);
+  Reflect.get(window, "htmx")?.process(target);
 });
 
 document.addEventListener("htmx:configRequest", (event) => {

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
 from studio.figures import duration, usd
-from studio.staticfiles import own_files
+from studio.staticfiles import module_graph
 
 register = template.Library()
 register.filter(usd)
@@ -32,7 +32,7 @@ def nav_link(context: RequestContext, view: str, label: str, *also: str) -> str:
 
 
 @register.simple_tag
-def preload_modules(*folders: str) -> str:
+def preload_modules(*entries: str) -> str:
     """Without this, a browser learns of each module only from the one that imports it."""
-    modules = (name for name in own_files() if name.endswith(".js") and name.partition("/")[0] in folders)
+    modules = module_graph(*entries)
     return format_html_join("", '<link rel="modulepreload" href="{}">', ([static(name)] for name in modules))

@@ -3,12 +3,9 @@
 
 import { h } from "../../studio/dom.js";
 import { studioUrl } from "../../studio/urls.js";
-import { openFork } from "../dialogs/fork.js";
-import { openReplay } from "../dialogs/replay.js";
-import { openResumeAt } from "../dialogs/resume-at.js";
-import { runAgain } from "../dialogs/run-again.js";
 import { button, explained } from "../draw/components.js";
 import { abort, continueRun, patchRun, pause, remove } from "../page/commands.js";
+import { withExtras } from "../page/load-extras.js";
 import { showShortcuts } from "../page/shortcuts.js";
 
 /** @param {string} label @param {string} key */
@@ -33,18 +30,26 @@ export function drawControls(view) {
     !ending &&
       view.can("abort") &&
       button("Abort", () => abort(view), { class: "danger", disabled: run.abortRequested }),
-    ending && runnable && button("Run again", () => runAgain(view), explained(view, "runAgain")),
-    runnable && button("Fork", () => openFork(view), { disabled: !log.visits.length, "aria-keyshortcuts": "F" }),
-    view.can("replay") && button("Replay", () => openReplay(view)),
+    ending &&
+      runnable &&
+      button("Run again", () => withExtras((extras) => extras.runAgain(view)), explained(view, "runAgain")),
+    runnable &&
+      button("Fork", () => withExtras((extras) => extras.openFork(view)), {
+        disabled: !log.visits.length,
+        "aria-keyshortcuts": "F",
+      }),
+    view.can("replay") && button("Replay", () => withExtras((extras) => extras.openReplay(view))),
     view.can("openParent") &&
       h("a", { class: "button", href: studioUrl(`/runs/${run.parent}/compare/${run.id}`) }, "Compare with parent"),
     view.connection !== "gone" &&
       menu("Export", traceItem, h("a", { href: studioUrl(`${path}/export`), download: true }, "Whole run, for import")),
     menu(
       "More",
-      view.can("resume") && item("Resume at…", () => openResumeAt(view)),
+      view.can("resume") && item("Resume at…", () => withExtras((extras) => extras.openResumeAt(view))),
       view.can("editLadder") && h("a", { href: studioUrl(`/ladders/${run.currentLadder}/edit`) }, "Edit ladder"),
-      !ending && runnable && item("Run again", () => runAgain(view), explained(view, "runAgain")),
+      !ending &&
+        runnable &&
+        item("Run again", () => withExtras((extras) => extras.runAgain(view)), explained(view, "runAgain")),
       runnable && h("a", { href: studioUrl(`/datasets/-/add?run=${encodeURIComponent(run.id)}`) }, "Add to dataset"),
       view.can("mark") && [
         item(run.starred ? "Remove star" : "Star", () => patchRun(view, { starred: !run.starred })),

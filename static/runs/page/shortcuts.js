@@ -2,8 +2,8 @@
 
 import { h } from "../../studio/dom.js";
 import { openDialog } from "../dialogs/dialog.js";
-import { openFork } from "../dialogs/fork.js";
 import { continueRun, pause, toggleBreakpoint } from "./commands.js";
+import { withExtras } from "./load-extras.js";
 import { moveByStep, moveSelection, togglePlay } from "./playback.js";
 import { tryVariants } from "./variants.js";
 
@@ -17,7 +17,11 @@ const SHORTCUTS = [
   { keys: ["R"], description: "Resume", run: (view) => continueRun(view, "resume") },
   { keys: ["S"], description: "Run one step", run: (view) => continueRun(view, "step") },
   { keys: ["P"], description: "Pause", run: pause },
-  { keys: ["F"], description: "Fork at the current step", run: (view) => openFork(view) },
+  {
+    keys: ["F"],
+    description: "Fork at the current step",
+    run: (view) => withExtras((extras) => extras.openFork(view)),
+  },
   { keys: ["V"], description: "Try variants of the current node", run: tryVariants },
   {
     keys: ["B"],

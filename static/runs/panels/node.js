@@ -5,7 +5,6 @@
 
 import { h } from "../../studio/dom.js";
 import { duration } from "../../studio/format.js";
-import { openFork } from "../dialogs/fork.js";
 import { aside, button, clipped, codeBlock, notice, part, spinner, userText } from "../draw/components.js";
 import {
   ENDINGS,
@@ -26,6 +25,7 @@ import { Spend } from "../log/spend.js";
 import { toolsOf } from "../log/tools.js";
 import { setVerdict } from "../page/commands.js";
 import { canEditNode } from "../page/edits.js";
+import { withExtras } from "../page/load-extras.js";
 import { playgroundAddress } from "../page/variants.js";
 import { drawCode } from "./code.js";
 import { drawConversation, drawWorkspace } from "./conversation.js";
@@ -99,7 +99,8 @@ export function drawNode(view, node) {
           { class: "row" },
           verdictButton(view, node),
           canEditNode(view, node) && !editing && button("Edit output", () => beginEditing(view, subject), SMALL),
-          view.can("fork") && button("Fork from here", () => openFork(view, visit), SMALL),
+          view.can("fork") &&
+            button("Fork from here", () => withExtras((extras) => extras.openFork(view, visit)), SMALL),
         ),
         end?.data.printed && part("Printed", block("printed", end.data.printed)),
         rawReply

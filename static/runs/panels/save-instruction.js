@@ -1,9 +1,9 @@
 /** @import { Subject } from "../page/drafts.js" */
 /** @import { RunView } from "../page/view.js" */
 
-import { openSaveStep } from "../../ladders/save-step.js";
 import { button } from "../draw/components.js";
 import { editTarget } from "../page/edits.js";
+import { withExtras } from "../page/load-extras.js";
 import { draftOf } from "./editor.js";
 
 /** The button that saves an instruction, as it is typed or as it was edited, in the ladder itself.
@@ -22,6 +22,9 @@ export function saveToLadder(view, subject) {
     pause?.instance === instance
       ? log.lastSeq
       : Math.max(instance.seq, ...instance.setup.changes.map(({ seq }) => seq));
-  const save = () => openSaveStep({ runId: view.run.id, at, stepId: step.id, changes: { systemPrompt: text() } });
+  const save = () =>
+    withExtras((extras) =>
+      extras.openSaveStep({ runId: view.run.id, at, stepId: step.id, changes: { systemPrompt: text() } }),
+    );
   return button("Save to ladder", save, { disabled: text() === (step.systemPrompt ?? "") });
 }

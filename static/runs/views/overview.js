@@ -1,15 +1,14 @@
 /** @import { Scene } from "../timeline/timeline.js" */
+/** @import { Extras } from "../page/load-extras.js" */
 /** @import { RunView } from "../page/view.js" */
 
 import { byId, draw } from "../../studio/dom.js";
 import { checkbox, chosenTab, tabs } from "../draw/components.js";
 import { latestUpTo } from "../log/series.js";
 import { stopsAt, toggleBreakpoint } from "../page/commands.js";
+import { withExtras } from "../page/load-extras.js";
 import { Timeline } from "../timeline/timeline.js";
-import { drawCost } from "./cost.js";
-import { EventList } from "./events.js";
 import { drawScrubber } from "./scrubber.js";
-import { Waterfall } from "./waterfall.js";
 
 const TABS = { timeline: "Timeline", waterfall: "Waterfall", events: "Events", cost: "Cost" };
 
@@ -17,16 +16,13 @@ const TABS = { timeline: "Timeline", waterfall: "Waterfall", events: "Events", c
 export class Overview {
   #view;
   #timeline;
-  #waterfall;
-  #events;
+  /** What draws each tab but the timeline. Null while that loads. @type {Record<string, () => void> | null | undefined} */
+  #otherTabs;
 
   /** @param {RunView} view */
   constructor(view) {
     this.#view = view;
     this.#timeline = new Timeline(byId("timeline"), view.redraw, () => view.set({ scrolled: true }));
-    this.#waterfall = new Waterfall(byId("waterfall-axis"), byId("waterfall-rows"), view.redraw);
-    const parts = { filters: byId("event-filters"), box: byId("event-rows"), detail: byId("event-detail") };
-    this.#events = new EventList(parts, view);
   }
 
   draw() {
@@ -35,9 +31,7 @@ export class Overview {
     for (const name of Object.keys(TABS)) byId(name).hidden = name !== tab;
     const scene = tab === "timeline" && sceneOf(view);
     const hidden = scene ? this.#timeline.draw(scene).hiddenSteps.size : 0;
-    if (tab === "waterfall") this.#waterfall.draw(view);
-    if (tab === "events") this.#events.draw(view);
-    if (tab === "cost") draw(byId("cost"), drawCost(view));
+    if (tab !== "timeline") this.#drawOther(tab);
     draw(byId("overview-tabs"), [
       tabs("Views of the run", TABS, tab, (overviewTab) => view.set({ overviewTab })),
       hidden > 0 &&
@@ -45,6 +39,30 @@ export class Overview {
     ]);
     draw(byId("scrubber"), drawScrubber(view));
   }
+
+  /** @param {string} tab */
+  #drawOther(tab) {
+    if (this.#otherTabs === undefined) {
+      this.#otherTabs = null;
+      withExtras((extras) => {
+        this.#otherTabs = otherTabs(this.#view, extras);
+        this.#view.redraw();
+      });
+    }
+    this.#otherTabs?.[tab]();
+  }
+}
+
+/** @param {RunView} view @param {Extras} extras */
+function otherTabs(view, { Waterfall, EventList, drawCost }) {
+  const waterfall = new Waterfall(byId("waterfall-axis"), byId("waterfall-rows"), view.redraw);
+  const parts = { filters: byId("event-filters"), box: byId("event-rows"), detail: byId("event-detail") };
+  const events = new EventList(parts, view);
+  return {
+    waterfall: () => waterfall.draw(view),
+    events: () => events.draw(view),
+    cost: () => draw(byId("cost"), drawCost(view)),
+  };
 }
 
 /** @param {RunView} view @returns {Scene | null} */
