@@ -17,7 +17,6 @@ REQUESTS = 10 * AT_ONCE
 LONE_REQUESTS = 100
 TRIALS = 1000
 SMALL_TASK = replace(CALL, nodes=AT_ONCE, steps=2)
-LARGE_TASK = replace(CALL, nodes=AT_ONCE, steps=12)
 
 
 def request(bench):
@@ -36,7 +35,7 @@ def request(bench):
         for _ in bench.rounds(5):
             with bench.profiling(server):
                 together = per_request(REQUESTS, AT_ONCE)
-            rounds.append((together, per_request(LONE_REQUESTS, 1), per_sample(inspect)))
+            rounds.append((together, per_request(LONE_REQUESTS, 1), per_sample(inspect, REQUESTS)))
     together, alone, sample = medians_ms(rounds)
     what = f"CPU per one-call run through `/v1`, against an Inspect sample, both {AT_ONCE} at once"
     yield ratio(1.0, what, together / sample, f"{together:.1f} ms; Inspect {sample:.1f} ms")
@@ -53,7 +52,7 @@ def trial(bench):
             trials = Trials(server.owner, bench.mock, TRIALS)
             with bench.profiling(server):
                 cpu = cpu_for(server, trials.run, traces=0)
-            rounds.append((cpu / TRIALS, per_sample(inspect)))
+            rounds.append((cpu / TRIALS, per_sample(inspect, TRIALS)))
     studio, sample = medians_ms(rounds)
     what = f"CPU per one-call trial in an experiment of {TRIALS:,}, against an Inspect sample, both {AT_ONCE} at once"
     yield ratio(0.5, what, studio / sample, f"{studio:.1f} ms; Inspect {sample:.1f} ms")
@@ -67,9 +66,13 @@ def cpu_for(server, work, traces):
     return cpu_with_children(server.process_info) - before
 
 
-def per_sample(inspect):
-    """The difference between two tasks, which leaves out what starting and ending a task costs."""
-    return (inspect.cpu_for(LARGE_TASK) - inspect.cpu_for(SMALL_TASK)) / (LARGE_TASK.calls - SMALL_TASK.calls)
+def per_sample(inspect, count):
+    """The difference between two tasks, which leaves out what starting and ending a task costs.
+
+    They differ by about `count` samples, the size of the studio's work, since a sample costs less in a larger task.
+    """
+    large = replace(SMALL_TASK, steps=SMALL_TASK.steps + round(count / AT_ONCE))
+    return (inspect.cpu_for(large) - inspect.cpu_for(SMALL_TASK)) / (large.calls - SMALL_TASK.calls)
 
 
 def medians_ms(rounds):
