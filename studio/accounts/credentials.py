@@ -9,7 +9,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest
 from django.utils import timezone
 
-from studio import outages
+from studio import outages, sql
 from studio.accounts.models import ApiKey, User, digest
 
 # Recording every use would make each read a write.
@@ -29,21 +29,28 @@ def from_bearer(header_value: str | None) -> Credential | None:
     scheme, _, secret = (header_value or "").strip().partition(" ")
     if scheme.lower() != "bearer":
         return None
-    keys = ApiKey.objects.filter(digest=digest(secret.strip()), user__is_active=True)
-    key = keys.select_related("user").first()
-    if key is None:
+    hashed = digest(secret.strip())
+    if (found := _active_key(hashed)) is None:
         return None
+    key, user = found
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:
         with outages.suppressed():  # A full disk should not stop anyone reading.
             ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
-    return Credential(key.user, keys.exists)
+    return Credential(user, lambda: _active_key(hashed) is not None)
 
 
 def from_session(session_key: str | None) -> Credential | None:
     """The credential in a session cookie."""
     user = _signed_in(session_key)
     return Credential(user, lambda: _signed_in(session_key) == user) if user else None
+
+
+def _active_key(hashed: str) -> tuple[ApiKey, User] | None:
+    for key in sql.objects(ApiKey, "digest = %s", hashed):
+        for user in sql.objects(User, "id = %s AND is_active", key.user_id):
+            return key, user
+    return None
 
 
 def _signed_in(session_key: str | None) -> User | None:

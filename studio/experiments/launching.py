@@ -1,10 +1,10 @@
 """Choosing an experiment's next trials, and starting their runs and their judges'."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 from hashlib import blake2b
 from math import ceil
-from typing import Self
+from typing import NamedTuple, Self
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef
@@ -12,70 +12,82 @@ from django.db.models import Exists, OuterRef
 from runtime.engine import starting
 from runtime.engine.calls.settings import models_of
 from runtime.engine.ports import Controls
+from runtime.engine.state.log import Log
 from runtime.experiments.inputs import inputs_for
 from runtime.experiments.operands import Case, cell_text
 from runtime.experiments.steps import StepInput
 from runtime.experiments.trials import PinnedLadder
 from runtime.wire import as_json
+from studio import sql
 from studio.experiments.models import Experiment, OpenRun, Scorer, Trial, Variant
 from studio.ladders.library import maxima
 from studio.ladders.models import LadderVersion
 from studio.providers.catalog import catalog
 from studio.runs.models import Trigger
-from studio.runs.starting import create_run
+from studio.runs.starting import new_run, store_runs
+
+
+class Launch(NamedTuple):
+    """The run of a trial or of one of its judges, not stored yet."""
+
+    trial: Trial
+    subject: Variant | Scorer
+    log: Log
 
 
 @dataclass(frozen=True, slots=True)
 class TrialLauncher:
-    """It holds what never changes in an experiment, and the saved versions, which may be renamed or deleted."""
+    """It holds what never changes in an experiment."""
 
     experiment: Experiment
     variants: dict[int, Variant]
     runs_at_once: int
     runs_reserved_by: str
-    versions: dict[int | None, LadderVersion] = field(default_factory=dict)
 
     @classmethod
     def of(cls, experiment: Experiment, runs_reserved_by: str) -> Self:
         variants = {each.pk: each for each in experiment.variants.all()}
         return cls(experiment, variants, _runs_at_once([each.pinned for each in variants.values()]), runs_reserved_by)
 
-    def read_versions(self, scorers: list[Scorer]) -> None:
-        """In the transaction that starts runs."""
-        ids = {each.version_id for each in self.variants.values()} | {each.version_id for each in scorers}
-        saved = LadderVersion.objects.select_related("ladder__owner").defer("source", "parsed")
-        self.versions.clear()
-        self.versions.update(saved.in_bulk(ids - {None}))
-
-    def start_trials(self, current: Experiment, room: int) -> list[OpenRun]:
-        """`current` is the experiment's row, locked. The caller saves it, and what this returns."""
+    def next_trials(self, current: Experiment, room: int) -> list[Launch]:
+        """`current` is the experiment's row, locked. The caller saves it."""
         chosen = self._pending(room)
         if (room := room - len(chosen)) and self._begin(current, room):
             chosen += self._pending(room, but=chosen)
         cases = self.experiment.dataset.cases_numbered({trial.case for trial in chosen})
-        opened = []
+        launches = []
         for trial in chosen:
             case = cases[trial.case]
             context = cell_text(case, self.experiment.input_column)
-            opened.append(self.start(trial, self.variants[trial.variant_id], case, context))
-            trial.status, trial.run_id = Trial.Status.RUNNING, opened[-1].run_id
-        save_trials(chosen, "status", "run")
-        return opened
+            launches.append(launch := self.prepare(trial, self.variants[trial.variant_id], case, context))
+            trial.status, trial.run_id = Trial.Status.RUNNING, launch.log.state.run_id
+        return launches
 
-    def start(self, trial: Trial, subject: Variant | Scorer, case: Case, context: str) -> OpenRun:
+    def prepare(self, trial: Trial, subject: Variant | Scorer, case: Case, context: str) -> Launch:
         experiment, pinned = self.experiment, subject.pinned
         # The variants of a case share a clock, and so the seed of their code steps. Repeats and other cases do not.
         now = experiment.created_at + timedelta(milliseconds=(trial.case - 1) * experiment.repeats + trial.repeat)
         given = StepInput.in_case(case) if experiment.playground_id else None
         more = {"given_fields": given.fields, "history": given.history} if given else {}
         log = starting.begin(pinned.program, inputs_for(pinned, case, context, now), pinned.options, maxima(), **more)
-        columns = {"experiment_id": experiment.id, "reserved_by": self.runs_reserved_by}
-        version = self.versions.get(subject.version_id)
-        trigger = Trigger.PLAYGROUND if given else Trigger.EXPERIMENT
-        run = create_run(experiment.user, log, Controls(), trigger=trigger, version=version, **columns)
-        return OpenRun(
-            experiment=experiment, trial=trial, judge=subject if isinstance(subject, Scorer) else None, run=run
-        )
+        return Launch(trial, subject, log)
+
+    def start(self, launches: list[Launch]) -> None:
+        """Queue their runs, in the round's transaction."""
+        experiment, controls = self.experiment, Controls()
+        # Read each time, since a ladder may be renamed or deleted.
+        saved = LadderVersion.objects.select_related("ladder__owner").defer("source", "parsed")
+        versions = saved.in_bulk({each.subject.version_id for each in launches})
+        trigger = Trigger.PLAYGROUND if experiment.playground_id else Trigger.EXPERIMENT
+        columns = {"trigger": trigger, "experiment_id": experiment.id, "reserved_by": self.runs_reserved_by}
+        runs, opened = [], []
+        for trial, subject, log in launches:
+            runs.append(new_run(experiment.user, log, controls, version=versions.get(subject.version_id), **columns))
+            judge = subject if isinstance(subject, Scorer) else None
+            opened.append(OpenRun(experiment=experiment, trial=trial, judge=judge, run_id=log.state.run_id))
+        store_runs(runs)
+        sql.create(*opened)
+        save_trials([each.trial for each in launches if isinstance(each.subject, Variant)], "status", "run")
 
     @property
     def _takes_turns(self) -> bool:

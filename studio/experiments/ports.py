@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Q, Sum
-
 from runtime.engine.calls.billing import rounded
 from runtime.engine.calls.budget import dollars
 from runtime.engine.ports import Journal
@@ -14,10 +12,19 @@ from runtime.experiments.operands import Case
 from runtime.experiments.sharing import REPLY_EVENTS, SharedReplies, shareable
 from runtime.experiments.steps import StepInput
 from runtime.experiments.trials import PinnedLadder, TrialDebugger
-from studio.experiments.models import Experiment, OpenRun, Score, Trial
+from studio import sql
+from studio.experiments.models import Experiment, OpenRun, Score, Scorer, Trial, Variant
 from studio.runs.driving.limits import Room
-from studio.runs.models import Run, Status
+from studio.runs.models import Run
 from studio.runs.storage.reading import read_events
+
+_OPEN_SPEND = """
+    SELECT sum(priced_usd), sum(reserved_usd) FILTER (WHERE status = 'running' AND driver <> '' AND runs_run.id <> %s)
+    FROM experiments_openrun JOIN runs_run ON runs_run.id = run_id WHERE experiments_openrun.experiment_id = %s
+"""
+_SAME_CASE = """repeat = %s AND (
+    (experiment_id = %s AND "case" = %s) OR (experiment_id = %s AND "case" = %s) OR (experiment_id = %s AND case_digest = %s)
+)"""
 
 
 @dataclass(slots=True)
@@ -29,15 +36,13 @@ class SpendCap:
     left: Decimal | None
 
     def measure(self) -> Room:
-        experiment = Experiment.objects.locked().get(id=self.run.experiment_id)
-        holding = Q(run__status=Status.RUNNING) & ~Q(run__driver="") & ~Q(run=self.run.id)
-        sums = experiment.open_runs.aggregate(
-            paid=Sum("run__priced_usd", default=0), reserved=Sum("run__reserved_usd", filter=holding, default=0)
-        )
-        self.limit = experiment.max_spend
-        left = self.limit - experiment.settled_usd - rounded(sums["paid"])
+        experiment_id = self.run.experiment_id
+        query = "SELECT max_spend, settled_usd FROM experiments_experiment WHERE id = %s"
+        [(self.limit, settled)] = _amounts(sql.rows(query, experiment_id, lock="FOR NO KEY UPDATE"))
+        [(paid, reserved)] = _amounts(sql.rows(_OPEN_SPEND, self.run.id, experiment_id))
+        left = self.limit - settled - paid
         self.left = max(left, Decimal(0))
-        return Room(left, rounded(sums["reserved"]))
+        return Room(left, reserved)
 
     def explain(self, amount: Decimal) -> str:
         return (
@@ -60,9 +65,10 @@ class TrialPorts:
 
 
 def load_ports(run: Run) -> TrialPorts:
-    opened = OpenRun.objects.select_related("experiment__dataset", "trial__variant", "judge").get(run=run)
-    experiment, trial = opened.experiment, opened.trial
-    pinned = (opened.judge or trial.variant).pinned
+    [opened] = sql.objects(OpenRun, "run_id = %s", run.id)
+    experiment, trial = sql.get(Experiment, opened.experiment_id), sql.get(Trial, opened.trial_id)
+    judge = sql.get(Scorer, opened.judge_id) if opened.judge_id else None
+    pinned = (judge or sql.get(Variant, trial.variant_id)).pinned
     # Few ladders need more of their case than the inputs that the log has.
     needs_case = experiment.playground_id or any(ladder.ask_steps for ladder in pinned.ladders)
     case = experiment.dataset.cases_numbered([trial.case])[trial.case] if needs_case else {}
@@ -72,26 +78,28 @@ def load_ports(run: Run) -> TrialPorts:
         pinned,
         case,
         not experiment.live_tools,
-        _shared_replies(opened) if experiment.share and not run.dry_run else None,
+        _shared_replies(run, experiment, trial, judge) if experiment.share and not run.dry_run else None,
         SpendCap(run, experiment.max_spend, max(experiment.max_spend - experiment.settled_usd, Decimal(0))),
     )
 
 
-def _shared_replies(opened: OpenRun) -> dict[str, ModelReply]:
-    experiment, trial = opened.experiment, opened.trial
-    same = Q(experiment=experiment.id, case=trial.case)
-    if experiment.reuse_id:  # The case may have moved, or had its expected answer corrected.
-        same |= Q(experiment=experiment.reuse_id, case=trial.case)
-        same |= Q(experiment=experiment.reuse_id, case_digest=trial.case_digest)
-    siblings = Trial.objects.filter(same, repeat=trial.repeat).order_by()
-    if opened.judge:
-        scores = Score.objects.filter(trial__in=siblings, scorer__name=opened.judge.name).exclude(value=None)
-        sources = [(*row, None) for row in scores.values_list("trial__experiment", "trial__case", "run")]
+def _amounts(rows: list[tuple[Decimal | float | None, ...]]) -> list[list[Decimal]]:
+    return [[rounded(Decimal(str(amount or 0))) for amount in row] for row in rows]
+
+
+def _shared_replies(run: Run, experiment: Experiment, trial: Trial, judge: Scorer | None) -> dict[str, ModelReply]:
+    # In the reused experiment the case may have moved, or had its expected answer corrected.
+    same = experiment.id, trial.case, experiment.reuse_id, trial.case, experiment.reuse_id, trial.case_digest
+    query = f'SELECT id, experiment_id, "case", run_id, earlier_run_id FROM experiments_trial WHERE {_SAME_CASE}'
+    siblings = sql.rows(query, trial.repeat, *same)
+    if judge:
+        scores = Score.objects.filter(trial__in=[row[0] for row in siblings], scorer__name=judge.name)
+        sources = list(scores.exclude(value=None).values_list("trial__experiment", "trial__case", "run"))
     else:
-        sources = list(siblings.values_list("experiment", "case", "run", "earlier_run"))  # type: ignore[arg-type]
+        sources = [row[1:] for row in siblings]
     replies: dict[str, ModelReply] = {}
     # The last wins: the case of the same number, and in this experiment.
     for source, _, *runs in sorted(sources, key=lambda row: (row[1] == trial.case, row[0] == experiment.id)):
-        for run_id in (id for id in runs if id and id != opened.run_id):
-            replies |= shareable(read_events(run_id, Q(type__in=REPLY_EVENTS)), source)
+        for run_id in (id for id in runs if id and id != run.id):
+            replies |= shareable(read_events(run_id, only=REPLY_EVENTS), source)
     return replies

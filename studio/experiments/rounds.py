@@ -6,7 +6,7 @@ from decimal import Decimal
 from runtime.engine.starting import RefusedError
 from runtime.experiments.scorers import Scoring
 from studio.experiments import controls
-from studio.experiments.launching import TrialLauncher, save_trials
+from studio.experiments.launching import Launch, TrialLauncher, save_trials
 from studio.experiments.models import Experiment, OpenRun, Score, Trial
 from studio.experiments.scoring import TrialScoring
 from studio.refusals import Refusal
@@ -67,16 +67,16 @@ class Round:
             is_running = current.status == Experiment.Status.RUNNING
             reason = self._reason_to_stop(current) if is_running else None
             may_start = is_running and not reason
-            self._launcher.read_versions(self._scorers)
-            opened = [run for each in self._scoring for run in self._move_on(each, may_start=may_start)]
+            launches = [judge for each in self._scoring for judge in self._move_on(each, may_start=may_start)]
             save_trials([each.trial for each in self._scoring], *_RESULT)
             Score.objects.bulk_create(score for each in self._scoring for score in each.new_scores)
-            if may_start and (room := self._launcher.runs_at_once - len(self._going) - len(opened)) > 0:
-                opened += self._start_trials(current, room)
-            OpenRun.objects.bulk_create(opened)
+            if may_start and (room := self._launcher.runs_at_once - len(self._going) - len(launches)) > 0:
+                launches += self._next_trials(current, room)
             self.has_more &= may_start
-            self.open_runs += len(opened)
-            if not opened:
+            self.open_runs += len(launches)
+            if launches:
+                self._launcher.start(launches)
+            else:
                 self._end_if_idle(current, reason)
             changed = [name for name, value in vars(current).items() if before.get(name) != value]
             current.save(update_fields=changed)
@@ -102,26 +102,26 @@ class Round:
             return refusal.detail
         return None
 
-    def _move_on(self, each: TrialScoring, *, may_start: bool) -> list[OpenRun]:
-        """Start the judges that the trial lacks, and give it its status."""
-        trial, opened = each.trial, []
+    def _move_on(self, each: TrialScoring, *, may_start: bool) -> list[Launch]:
+        """Give the trial its status. Returns the judges that it lacks."""
+        trial, judges = each.trial, []
         for judge in each.missing(self._scorers) if may_start else ():
             try:
-                opened.append(self._launcher.start(trial, judge, each.case, trial.output or ""))
+                judges.append(self._launcher.prepare(trial, judge, each.case, trial.output or ""))
             except RefusedError as refusal:
                 each.fail_judge(judge, str(refusal))
-        if opened or any(going.trial_id == trial.pk for going in self._going):
+        if judges or any(going.trial_id == trial.pk for going in self._going):
             trial.status = Trial.Status.RUNNING
         else:
             trial.status = Trial.Status.SCORING if each.missing(self._scorers) else Trial.Status.DONE
-        return opened
+        return judges
 
-    def _start_trials(self, current: Experiment, room: int) -> list[OpenRun]:
+    def _next_trials(self, current: Experiment, room: int) -> list[Launch]:
         """Answers that lack a score come first."""
         if current.trials.filter(status=Trial.Status.SCORING).exists():
             self.has_more = True
             return []
-        return self._launcher.start_trials(current, room)
+        return self._launcher.next_trials(current, room)
 
     def _end_if_idle(self, current: Experiment, reason: str | None) -> None:
         if controls.open_runs(current).filter(status__in=[*ACTIVE, *ENDED]).exists():

@@ -11,7 +11,7 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from runtime.ladder import MAX_SOURCE_BYTES, MAXIMA, NAME_PATTERN, Ceilings, LadderId, Reading, read_ladder, suggest
 from runtime.ladder.wording import quote
-from studio import compute
+from studio import compute, sql
 from studio.accounts.models import User
 from studio.ladders.gallery import Example, examples
 from studio.ladders.labels import missing_label
@@ -131,21 +131,45 @@ def find_version(user: User, text_id: str, *, local: str | None = None) -> Ladde
     except ValueError as error:
         raise Invalid(str(error)) from None
     author = User.normalize_username(wanted.author or local or user.username)
-    authored = readable_ladders(user).filter(owner__username=author)
     # Sharing is checked last, so that an id means the same ladder to everyone.
-    named = Ladder.objects.filter(owner__username=author).ever_named(wanted.name).values("pk")[:1]
-    versions = LadderVersion.objects.filter(ladder__in=authored, ladder=Subquery(named))
-    versions = versions.select_related("ladder__owner")
-    pin = Q(number=wanted.version) if wanted.version else Q(labels__name=wanted.label) if wanted.label else Q()
-    if found := versions.filter(pin).first():
-        return found
-    if latest := versions.first():
-        if wanted.label:
-            raise missing_label(latest.ladder, wanted.label)
-        raise NotFound(f"{latest.ladder} has no version {wanted.version}. Its latest is v{latest.number}.")
+    ladder = _named(author, wanted.name)
+    if ladder and (ladder.shared or ladder.owner_id == user.pk):
+        return _pinned_version(ladder, wanted)
     unshared = "" if author == user.username else ", or it is not shared"
-    hint = suggest(wanted.name, authored.values_list("name", flat=True))
+    hint = suggest(wanted.name, readable_ladders(user).filter(owner__username=author).values_list("name", flat=True))
     raise NotFound(f"There is no ladder @{author}/{wanted.name}{unshared}.{hint}")
+
+
+def _named(author: str, name: str) -> Ladder | None:
+    """Every run needs this and `_pinned_version`, so they are in plain SQL."""
+    for owner in sql.objects(User, "username = %s", author):
+        for ladder in sql.objects(Ladder, "owner_id = %s AND name = %s", owner.pk, name) or owner.ladders.ever_named(
+            name
+        ):
+            ladder.owner = owner
+            return ladder
+    return None
+
+
+def _pinned_version(ladder: Ladder, wanted: LadderId) -> LadderVersion:
+    params: list[object]
+    if wanted.version:
+        where, params = "number = %s", [wanted.version]
+    elif wanted.label:
+        where, params = (
+            "id = (SELECT version_id FROM ladders_label WHERE ladder_id = %s AND name = %s)",
+            [ladder.pk, wanted.label],
+        )
+    else:
+        where, params = "number = (SELECT max(number) FROM ladders_ladderversion WHERE ladder_id = %s)", [ladder.pk]
+    for version in sql.objects(LadderVersion, f"ladder_id = %s AND {where}", ladder.pk, *params):
+        version.ladder = ladder
+        return version
+    if (latest := ladder.versions.first()) is None:
+        raise NotFound(f"{ladder} has just been deleted.")
+    if wanted.label:
+        raise missing_label(ladder, wanted.label)
+    raise NotFound(f"{ladder} has no version {wanted.version}. Its latest is v{latest.number}.")
 
 
 def own_ladder(user: User, name: str) -> Ladder:

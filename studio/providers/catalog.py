@@ -8,6 +8,7 @@ from django.conf import settings
 
 from runtime.providers import Builtin, Catalog, OpenAICompatible, Price, Target, Usage
 from runtime.providers.builtin import DEFAULT_MODEL, MODELS, find_model
+from studio import sql
 from studio.providers import environment
 from studio.providers.config import ProviderConfig
 from studio.providers.models import Listing, ModelPolicy, ModelPrice, StoredProvider
@@ -43,7 +44,7 @@ async def close_connections() -> None:
 
 def provider_configs() -> list[ProviderConfig]:
     """A stored provider takes the place of the environment's one of the same name."""
-    stored = (provider.config() for provider in StoredProvider.objects.all())
+    stored = (provider.config() for provider in sql.objects(StoredProvider))
     return list({config.name: config for config in (*environment.provider_configs(), *stored)}.values())
 
 
@@ -137,7 +138,7 @@ def _builtin_in(directory: Path) -> Builtin:
 
 
 def _prices() -> dict[str, Price]:
-    return environment.prices() | {str(row): row.price() for row in ModelPrice.objects.all()}
+    return environment.prices() | {str(row): row.price() for row in sql.objects(ModelPrice)}
 
 
 def _prices_on(provider: str, prices: dict[str, Price]) -> dict[str, Price]:

@@ -15,13 +15,14 @@ from studio.providers.config import ProviderConfig, param_names
 from studio.refusals import Invalid
 
 Value = TypeVar("Value")
+_parse_base_url = lru_cache(maxsize=1)(parse_base_url)
 
 
 def provider_configs() -> list[ProviderConfig]:
     """`custom` comes first, which makes it the default provider."""
     found = []
     if settings.STUDIO_BASE_URL:
-        url = _parsed("STUDIO_BASE_URL", parse_base_url, settings.STUDIO_BASE_URL)
+        url = _parsed("STUDIO_BASE_URL", _parse_base_url, settings.STUDIO_BASE_URL)
         key = _parsed("STUDIO_API_KEY", parse_api_key, settings.STUDIO_API_KEY)
         params = param_names(settings.STUDIO_ALLOWED_PARAMS)
         found.append(

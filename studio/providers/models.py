@@ -6,6 +6,7 @@ from django.db import models, transaction
 
 from runtime.providers import PRESETS, Price
 from runtime.providers.presets import DEFAULT_OUTPUT_LIMIT
+from studio import sql
 from studio.providers.config import ProviderConfig, param_names
 from studio.providers.encryption import decrypt, encrypt
 
@@ -119,7 +120,7 @@ class ModelPolicy(models.Model):
 
     @classmethod
     def current(cls) -> "ModelPolicy":
-        return cls.objects.filter(pk=1).first() or cls(pk=1)
+        return next(iter(sql.objects(cls, "id = 1")), None) or cls(pk=1)
 
     def remove_provider(self, provider: str) -> None:
         prefix = f"{provider}:"

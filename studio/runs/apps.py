@@ -3,7 +3,6 @@ from django.db.models.signals import post_migrate, pre_migrate
 
 from studio.ladders.signals import ladder_renamed
 from studio.runs.search.triggers import create_triggers, drop_triggers
-from studio.runs.signals import run_ended
 
 
 class RunsConfig(AppConfig):
@@ -13,6 +12,5 @@ class RunsConfig(AppConfig):
         from studio.runs import renames
 
         ladder_renamed.connect(renames.move_runs)
-        run_ended.connect(renames.move_late_bills)
         pre_migrate.connect(drop_triggers, self)
         post_migrate.connect(create_triggers, self)

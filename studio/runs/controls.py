@@ -23,7 +23,6 @@ from studio.runs.fork_notes import with_edits
 from studio.runs.live.notices import announce_on_commit
 from studio.runs.models import ACTIVE, Control, InputRequest, Run, Status, Trigger
 from studio.runs.quota import check_can_resume
-from studio.runs.renames import move_late_bills
 from studio.runs.schemas import BreakpointsRequest, MarksRequest
 from studio.runs.signals import run_ended
 from studio.runs.storage.deleting import delete_runs, reclaim_space
@@ -179,7 +178,6 @@ def delete(run: Run) -> None:
     def choose() -> list[str]:
         with _locked(run) as current:
             check(current, Action.DELETE)
-            move_late_bills(run.id)  # A paused run has not had this done yet.
             announce_on_commit(run.id)
         return [run.id]
 
@@ -219,7 +217,7 @@ def _append(run: Run, log: Log, **columns: Any) -> None:
         run.save(update_fields=columns)
         batch = Batch(run, log.state, events)
         batch.store()
-        announce_on_commit(run.id, batch.entries)
+        announce_on_commit(run.id, entries=batch.entries)
 
 
 def _edit_conflict(run: Run) -> Conflict:

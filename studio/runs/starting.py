@@ -1,12 +1,11 @@
 """Making runs: new ones, forks and replays. Each is stored with its first events, and a driver takes it from there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
 
 from runtime import events as ev
 from runtime.engine import starting
@@ -22,6 +21,7 @@ from runtime.engine.state.log import Log
 from runtime.engine.tools.offers import check_shell
 from runtime.ladder import Ladder
 from runtime.ladder.limits import MAX_STEPS
+from studio import sql
 from studio.accounts.models import User
 from studio.ladders.library import find_version, maxima
 from studio.ladders.models import LadderVersion
@@ -32,7 +32,7 @@ from studio.runs.actions import Action, check
 from studio.runs.fork_notes import describe_fork, with_edits
 from studio.runs.live.notices import announce_on_commit
 from studio.runs.messages import history_of
-from studio.runs.models import Run, Status, Trigger
+from studio.runs.models import Run, RunInput, Status, Trigger
 from studio.runs.quota import check_models, maxima_for
 from studio.runs.schemas import ForkPreview, ForkRequest, RunRequest
 from studio.runs.search.inputs import searchable_input
@@ -46,6 +46,14 @@ from studio.tools.toolbox import find_tools
 INPUT_START = 300
 _TOOL_EVENTS = (ev.ToolCall.type, ev.ToolResult.type, ev.ToolResultsInherited.type)
 _NAMING_INSTANCES = ev.Payload.types_with(ev.Trait.NAMES_INSTANCES)
+
+
+class NewRun(NamedTuple):
+    """Not stored yet."""
+
+    run: Run
+    input: RunInput
+    batch: Batch
 
 
 def start_run(
@@ -101,7 +109,7 @@ def fork_run(user: User, parent: Run, request: ForkRequest, traceparent: str | N
 @runtime_refusals()
 def fork_with_output(user: User, parent: Run, at: int, edit: ev.OutputEdit) -> Run:
     """A fork in which a node of the step that started at `at` gave that output. It is paused before the gate."""
-    later = reading.read_events(parent.id, Q(seq__gte=at) & ~Q(type=ev.Token.type))
+    later = reading.read_outcomes(parent.id, at)
     point = forks.point_after_node(later, edit.node_number)
     inherited, log, version, notes = _fork(user, parent, ForkRequest(at=at), point)
     if log.state.requests:
@@ -170,8 +178,12 @@ def replay_run(
     return create_run(user, log, Controls(), **columns)
 
 
-@transaction.atomic
 def create_run(user: User, log: Log, controls: Controls, **columns: Any) -> Run:
+    store_runs([new := new_run(user, log, controls, **columns)])
+    return new.run
+
+
+def new_run(user: User, log: Log, controls: Controls, **columns: Any) -> NewRun:
     state, events = log.state, log.take()
     program, context = state.top.program, state.top.inputs["context"]
     version = columns.get("version")
@@ -187,12 +199,18 @@ def create_run(user: User, log: Log, controls: Controls, **columns: Any) -> Run:
         "status": Status.RUNNING if columns.get("driver") else Status.QUEUED,
     }
     columns |= summary(state, events) | WorkClock().advance(events)
-    run = Run.objects.create(id=state.run_id, user=user, **described | columns)
-    searchable_input(run, state.top.inputs).save()
-    index_tags(run)
-    Batch(run, state, events).store()
-    announce_on_commit(run.id)
-    return run
+    run = Run(id=state.run_id, user=user, **described | columns)
+    return NewRun(run, searchable_input(run, state.top.inputs), Batch(run, state, events))
+
+
+def store_runs(new: Sequence[NewRun]) -> None:
+    runs, inputs, batches = zip(*new, strict=True)
+    with transaction.atomic():
+        sql.create(*runs)
+        sql.create(*inputs)
+        index_tags(*runs)
+        Batch.store(*batches)
+        announce_on_commit(*(run.id for run in runs))
 
 
 def _stored(user: User, ladder: str) -> tuple[LadderVersion, ev.Program]:
@@ -202,8 +220,7 @@ def _stored(user: User, ladder: str) -> tuple[LadderVersion, ev.Program]:
 
 def _step_start(parent: Run, at: int) -> int:
     check(parent, Action.FORK)
-    near = Q(type=ev.StepStart.type, seq__range=(at - MAX_STEPS, at))
-    return forks.fork_point(reading.read_events(parent.id, near), at)
+    return forks.fork_point(reading.read_events(parent.id, at - MAX_STEPS, at, only=[ev.StepStart.type]), at)
 
 
 def _fork(
@@ -211,14 +228,14 @@ def _fork(
 ) -> tuple[list[reading.Row], Log, LadderVersion | None, list[str]]:
     """The rows before the seq `at`, the fork's own first events, its version, and its notes for lists."""
     run_id = starting.new_run_id()
-    rows = [_moved(row, parent.id, run_id) for row in reading.packed_rows(parent.events.filter(seq__lt=at))]
+    rows = [_moved(row, parent.id, run_id) for row in reading.packed_rows(parent.id, last=at - 1)]
     outcomes = reading.unpacked(parent.id, (row for row in rows if row.type != ev.Token.type))
     log = Log(fold(reading.event_of(run_id, row) for row in outcomes))
     log.state.seq = at - 1
 
     version, program = _stored(user, request.ladder) if request.ladder else (parent.version, None)
     providers = catalog()
-    later = reading.read_events(parent.id, Q(seq__gte=at, type__in=_TOOL_EVENTS))
+    later = reading.read_events(parent.id, at, only=_TOOL_EVENTS)
     before = log.state.options, log.state.top.program
     forks.fork(
         log,

@@ -3,9 +3,9 @@
 from studio.runs.models import Run, RunTag
 
 
-def index_tags(run: Run) -> None:
-    """For a new run. Without tags, it makes no query."""
-    RunTag.objects.bulk_create(RunTag(run=run, name=name) for name in run.tags)
+def index_tags(*runs: Run) -> None:
+    """For new runs. Without tags, it makes no query."""
+    RunTag.objects.bulk_create(RunTag(run=run, name=name) for run in runs for name in run.tags)
 
 
 def copy_changed_tags(run: Run) -> None:

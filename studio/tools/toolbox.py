@@ -11,6 +11,7 @@ from django.conf import settings
 from runtime.tools.mcp import McpServer, ServerConfig, loop
 from runtime.tools.mcp.toolbox import ServerToolbox, unknown_server
 from runtime.tools.port import ToolRules, ToolSpec, ToolUnavailableError
+from studio import sql
 from studio.accounts.models import User
 from studio.tools.config_file import config_file
 from studio.tools.models import StoredServer
@@ -24,7 +25,7 @@ _lock = threading.Lock()
 
 def server_configs() -> dict[str, ServerConfig]:
     """The file's server takes the place of a stored one of the same name."""
-    return {stored.name: stored.config() for stored in StoredServer.objects.all()} | config_file().servers
+    return {stored.name: stored.config() for stored in sql.objects(StoredServer)} | config_file().servers
 
 
 def servers() -> Servers:

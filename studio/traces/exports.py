@@ -5,8 +5,6 @@ import logging
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from django.db.models import Q
-
 from runtime.traces import training
 from runtime.traces.archive import ArchivedLadder, ArchivedRun, Flattener, write_archive
 from studio.runs.models import Run, RunQuerySet, Status
@@ -30,7 +28,7 @@ def export_run(run: Run) -> Iterator[str]:
         | {"user": started_by(run), "parent": parent_id_of(run)}
     )
     # As plain JSON, so that a log from a newer version can be exported too.
-    [start] = reading.unpacked(run.id, reading.packed_rows(run.events.filter(seq=1)))
+    [start] = reading.unpacked(run.id, reading.packed_rows(run.id, last=1))
     ladder = ArchivedLadder.model_validate(json.loads(start.data)["program"])
     flattener = Flattener()
     texts = (text for row, chunks in _rows(run) for text in flattener.new_texts(row.data, chunks))
@@ -47,7 +45,7 @@ def training_lines(runs: RunQuerySet, per: Per) -> Iterator[str]:
     for run_id in _ids(runs.filter(status=Status.COMPLETED) if per == "run" else runs):
         try:
             if per == "run":
-                examples = training.run_examples(reading.read_events(run_id, Q(type__in=training.RUN_EVENTS)))
+                examples = training.run_examples(reading.read_events(run_id, only=training.RUN_EVENTS))
             else:
                 examples = training.call_examples(reading.read_outcomes(run_id), run_id)
             # In ASCII, since some readers of lines also break at U+2028.
@@ -57,7 +55,7 @@ def training_lines(runs: RunQuerySet, per: Per) -> Iterator[str]:
 
 
 def _rows(run: Run) -> Iterator[tuple[reading.Row, Mapping[str, str]]]:
-    rows = reading.packed_rows(run.events.filter(seq__lte=run.last_seq), page=EVENTS_AT_ONCE)
+    rows = reading.packed_rows(run.id, last=run.last_seq, page=EVENTS_AT_ONCE)
     return reading.with_chunks(run.id, rows)
 
 

@@ -1,7 +1,6 @@
 """The run trace of every run that ends, and its file in the runs folder."""
 
 import hashlib
-import json
 import logging
 import os
 import re
@@ -16,8 +15,11 @@ from tempfile import NamedTemporaryFile
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
+from pydantic_core import to_json
 
 from runtime.traces.run_trace.writing import RunMetadata, run_trace, source_path
+from studio import sql
+from studio.accounts.models import User
 from studio.runs.actions import Action, check
 from studio.runs.models import ENDED, Run
 from studio.runs.storage.reading import NewerLog, read_outcomes
@@ -43,14 +45,13 @@ def trace_text(run: Run) -> str:
 
 def write_trace(run_id: str, worker: str | None = None) -> None:
     """Write the file if the run has none yet. Two processes may do this at once."""
-    run = Run.objects.select_related("user").filter(id=run_id, trace_file=None).first()
-    if run is None:
-        return
-    path = _publish(run, _compose(run, worker))
-    try:
-        TraceFile.objects.get_or_create(run=run, defaults={"name": str(path.relative_to(settings.RUNS_DIR))})
-    except IntegrityError:
-        _remove(path)  # The run was deleted meanwhile.
+    for run in sql.objects(Run, "id = %s AND NOT EXISTS (SELECT 1 FROM traces_tracefile WHERE run_id = id)", run_id):
+        run.user = sql.get(User, run.user_id)
+        path = _publish(run, _compose(run, worker))
+        try:
+            sql.create(TraceFile(run=run, name=str(path.relative_to(settings.RUNS_DIR))), ignore_conflicts=True)
+        except IntegrityError:
+            _remove(path)  # The run was deleted meanwhile.
 
 
 def on_run_ended(run_id: str, **_: object) -> None:
@@ -91,7 +92,7 @@ def _compose(run: Run, worker: str | None = None) -> str:
         task_queue=worker and WORKERS_QUEUE,
         worker=worker,
     )
-    return json.dumps(run_trace(read_outcomes(run.id), metadata), ensure_ascii=False, indent=2) + "\n"
+    return to_json(run_trace(read_outcomes(run.id), metadata), indent=2).decode() + "\n"
 
 
 def _publish(run: Run, text: str) -> Path:

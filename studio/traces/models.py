@@ -45,7 +45,8 @@ class Origin(models.Model):
 
 def started_by(run: Run) -> str:
     """An imported run belongs to whoever imported it, but keeps the name of the user who started it."""
-    return Origin.objects.filter(run=run).values_list("user_name", flat=True).first() or run.user.username
+    original = run.imported_from and Origin.objects.filter(run=run).values_list("user_name", flat=True).first()
+    return original or run.user.username
 
 
 def parent_id_of(run: Run) -> str | None:

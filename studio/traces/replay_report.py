@@ -4,7 +4,6 @@ import difflib
 from collections.abc import Iterable
 
 from django.core.management.base import OutputWrapper
-from django.db.models import Q
 from rich.text import Text
 
 from runtime.events import Divergence, RunError
@@ -47,7 +46,7 @@ def _headline(diverged: Divergence) -> str:
 
 def _cause(run: Run) -> tuple[str, str | None] | None:
     """What ended a run early, and at which ceiling or step. Not the message, whose wording changes between releases."""
-    errors = (event.data for event in read_events(run.id, Q(type=RunError.type)))
+    errors = (event.data for event in read_events(run.id, only=[RunError.type]))
     fatal = [error for error in errors if isinstance(error, RunError) and not error.non_fatal]
     if not fatal or not (run.error or run.ceiling):
         return None

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from django.core.management.base import OutputWrapper
-from django.db.models import Q
 from rich import box
 from rich.table import Column, Table
 from rich.text import Text
@@ -61,7 +60,7 @@ def print_run(stdout: OutputWrapper, run: Run) -> None:
     for name, value in facts.items():
         if value:
             stdout.write(f"{name + ':':9}{one_line(value)}")
-    for event in read_events(run.id, Q(type=RunError.type)):
+    for event in read_events(run.id, only=[RunError.type]):
         if isinstance(event.data, RunError) and event.data.is_warning:
             stdout.write(f"Warning: {one_line(event.data.message)}")
     stdout.write()

@@ -1,29 +1,35 @@
 """Which process holds which run. Every claim raises the run's epoch, which shuts out whoever held it before."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from django.conf import settings
-from django.db.models import Count, F, Q, QuerySet, Window
-from django.db.models.functions import RowNumber
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from runtime.events import FORMAT
+from studio import sql
+from studio.accounts.models import User
 from studio.runs.driving import crashes
 from studio.runs.driving.heartbeats import DriverProcess, remove_lock_file
 from studio.runs.driving.locks import AdvisoryLock, driver_transaction, terminate_transaction
-from studio.runs.models import ACTIVE, Heartbeat, Run, RunQuerySet, Status, Trigger
+from studio.runs.driving.queue import TO_ABORT, UNHELD, Queue
+from studio.runs.models import ACTIVE, Heartbeat, Run, Status
 
 PAUSE_IF_INTERRUPTED_FOR = timedelta(minutes=10)
-SHARE_FOR_TRIALS = 0.75
+HELD_BY = "status = 'running' AND driver = %s"
 
-Queues = dict[int, deque[tuple[datetime, str]]]
-"""By user, when each waiting run was made, and its id."""
+Claim = tuple[str, int]
+"""A run's id and epoch."""
 
 
 def held_by(driver: str) -> QuerySet[Run]:
     return Run.objects.filter(status=Status.RUNNING, driver=driver).order_by()
+
+
+def aborts_requested(driver: str) -> dict[Claim, bool]:
+    """For each run that the driver holds."""
+    rows = sql.rows(f"SELECT id, epoch, abort_requested FROM runs_run WHERE {HELD_BY}", driver)
+    return {(run_id, epoch): abort for run_id, epoch, abort in rows}
 
 
 def release(process: DriverProcess, run_ids: list[str]) -> None:
@@ -64,15 +70,16 @@ def recover_crashed_runs(process: DriverProcess) -> None:
 
 def claim_next(process: DriverProcess, choose: Callable[[list[str]], list[str]]) -> list[Run]:
     """Claim those that `choose` picks of the runs that are due. They come with `interrupted_at` as it was."""
-    claimable = _waiting(process) | _to_abort(process)
-    process.saw_waiting_runs = _waiting(process).exists()
-    if process.saw_waiting_runs:
+    queue = Queue(process)
+    process.saw_waiting_runs = queue.may_hold_more([])
+    if queue.may_hold_suspects:
         _excuse_waiting_suspects(process)
-    if not _due(process):
+    if not queue.due:
         return []
     with driver_transaction(process.id, AdvisoryLock.CLAIMS):
-        claimed = _claim(process, claimable.filter(id__in=choose(_due(process))))
-        process.saw_waiting_runs = _waiting(process).exists()
+        queue = Queue(process)
+        claimed = _claim(process, choose(queue.due))
+        process.saw_waiting_runs = queue.may_hold_more([run.id for run in claimed])
         return claimed
 
 
@@ -83,24 +90,28 @@ def reserve(process: DriverProcess, run: Run) -> None:
 
 def claim_reserved(process: DriverProcess) -> list[Run]:
     """The command's run, if it has been resumed."""
-    resumed = _unheld(process).filter(reserved_by=process.id)
-    if not resumed.exists():
+    resumed = list(_unheld(process).filter(reserved_by=process.id).values_list("id", flat=True))
+    if not resumed:
         return []
     with driver_transaction(process.id):
         return _claim(process, resumed)
 
 
-def _claim(process: DriverProcess, free: QuerySet[Run]) -> list[Run]:
-    runs = list(free.select_related("user").select_for_update(of=["self"]))
+def _claim(process: DriverProcess, run_ids: list[str]) -> list[Run]:
+    """Those of the runs that are still free once they are locked."""
+    free = f"(({UNHELD}) OR ({TO_ABORT})) AND log_format <= {FORMAT}"
+    runs = sql.objects(Run, f"{sql.among('id', run_ids)} AND {free}", *run_ids, lock="FOR UPDATE")
+    user_ids = {run.user_id for run in runs}
+    users = {user.pk: user for user in sql.objects(User, sql.among("id", user_ids), *user_ids)}
     for run in runs:
-        run.driver, run.epoch, run.status = process.id, run.epoch + 1, Status.RUNNING
+        run.user, run.driver, run.epoch, run.status = users[run.user_id], process.id, run.epoch + 1, Status.RUNNING
         crashes.note_claim(run)
         if run.interrupted_at and _should_pause(run, run.interrupted_at):
             run.stored_controls |= {"pauseRequest": "recovered"}
         columns = ("driver", "epoch", "status", "stored_controls", "crashes_caused", "trial_started_at")
         claimed = {name: getattr(run, name) for name in columns}
-        Run.objects.filter(id=run.id).update(**claimed, interrupted_at=None, log_format=FORMAT, hold_reason="")
-    process.beat()  # A run whose holder had no heartbeat would never be recovered.
+        sql.update(Run, claimed | {"interrupted_at": None, "log_format": FORMAT, "hold_reason": ""}, id=run.id)
+    process.keep_heartbeat()  # A run whose holder had no heartbeat would never be recovered.
     return runs
 
 
@@ -111,7 +122,8 @@ def _clear_holder(runs: QuerySet[Run], since: datetime) -> None:
 def _excuse_waiting_suspects(process: DriverProcess) -> None:
     """Waiting for a trial is not being without a process, and must not end in a pause."""
     now = timezone.now()
-    waiting = _waiting(process).filter(
+    unreserved = _unheld(process).exclude(reserved_by__in=Heartbeat.objects.values("driver"))
+    waiting = unreserved.filter(
         crashes.SUSPECT, interrupted_at__range=(now - PAUSE_IF_INTERRUPTED_FOR, now - timedelta(minutes=1))
     )
     if waiting.exists():
@@ -119,60 +131,11 @@ def _excuse_waiting_suspects(process: DriverProcess) -> None:
             waiting.update(interrupted_at=now)
 
 
-def _due(process: DriverProcess) -> list[str]:
-    """The waiting runs that the limits have room for, and any that is to be aborted."""
-    return [
-        *_to_abort(process).values_list("id", flat=True),
-        *(_next_in_queue(process) if process.saw_waiting_runs else ()),
-    ]
-
-
 def _should_pause(run: Run, interrupted_at: datetime) -> bool:
     too_late = timezone.now() - interrupted_at > PAUSE_IF_INTERRUPTED_FOR
     return too_late or run.crashes_caused >= crashes.CRASHES_BEFORE_PAUSE
 
 
-def _readable(process: DriverProcess) -> RunQuerySet:
-    return Run.objects.in_known_format().exclude(id__in=process.unreadable_runs).order_by()
-
-
 def _unheld(process: DriverProcess) -> QuerySet[Run]:
-    return _readable(process).filter(status__in=ACTIVE, driver="")
-
-
-def _waiting(process: DriverProcess) -> QuerySet[Run]:
-    return _unheld(process).exclude(reserved_by__in=Heartbeat.objects.values("driver"))
-
-
-def _to_abort(process: DriverProcess) -> QuerySet[Run]:
-    """A run that paused just as it was being aborted."""
-    return _readable(process).filter(abort_requested=True, status=Status.PAUSED)
-
-
-def _next_in_queue(process: DriverProcess) -> list[str]:
-    """Each free slot goes to the user with the fewest runs in progress, and to their oldest run.
-
-    An experiment's runs come after all others, and leave a quarter of the slots free for those.
-    """
-    held = Run.objects.filter(status=Status.RUNNING).exclude(driver="").order_by()
-    running = Counter(dict(held.values_list("user").annotate(Count("id"))))
-    full = [user for user, count in running.items() if count >= settings.RUNS_AT_ONCE_PER_USER]
-    admitted = crashes.admitted(_waiting(process).exclude(user__in=full), beside=held_by(process.id))
-    queued = admitted.annotate(is_trial=Q(trigger=Trigger.EXPERIMENT))
-    ranked = queued.annotate(place=Window(RowNumber(), partition_by=["user", "is_trial"], order_by="created_at"))
-    front = ranked.filter(place__lte=settings.RUNS_AT_ONCE_PER_USER).order_by("created_at")
-    others: Queues = defaultdict(deque)
-    trials: Queues = defaultdict(deque)
-    for user, is_trial, created_at, run_id in front.values_list("user", "is_trial", "created_at", "id"):
-        (trials if is_trial else others)[user].append((created_at, run_id))
-    return [*_take_turns(others, running, 1), *_take_turns(trials, running, SHARE_FOR_TRIALS)]
-
-
-def _take_turns(queues: Queues, running: Counter[int], share: float) -> Iterator[str]:
-    in_all, per_user = (max(1, int(share * limit)) for limit in (settings.RUNS_AT_ONCE, settings.RUNS_AT_ONCE_PER_USER))
-    while running.total() < in_all and (
-        eligible := [user for user, queue in queues.items() if queue and running[user] < per_user]
-    ):
-        user = min(eligible, key=lambda user: (running[user], queues[user][0]))
-        running[user] += 1
-        yield queues[user].popleft()[1]
+    readable = Run.objects.in_known_format().exclude(id__in=process.unreadable_runs)
+    return readable.filter(status__in=ACTIVE, driver="").order_by()

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from studio.runs.models import Run
+from studio.runs.models import Run, Status
 
 CRASHES_BEFORE_TRIAL = 2
 CRASHES_BEFORE_PAUSE = 3
@@ -30,15 +30,16 @@ def count(held: QuerySet[Run], at: datetime) -> None:
     held.update(crash_count=F("crash_count") + 1)
 
 
-def admitted(waiting: QuerySet[Run], beside: QuerySet[Run]) -> QuerySet[Run]:
-    """The waiting runs that may join those of a process: all that are not suspects, and at most one that is."""
+def admitted(suspects: list[str], driver: str) -> str | None:
+    """Which of the waiting suspects may join that driver's runs."""
     now = timezone.now()
+    if not suspects or any(
+        _is_on_trial(run, now) for run in Run.objects.filter(SUSPECT, status=Status.RUNNING, driver=driver)
+    ):
+        return None
     # The suspect that had joined last before a crash is the likeliest cause, and the others are spared if it is.
-    likeliest = waiting.filter(SUSPECT).order_by(F("trial_started_at").desc(nulls_last=True), "created_at")
-    suspect = likeliest.values_list("id", flat=True).first()
-    if suspect and not any(_is_on_trial(run, now) for run in beside.filter(SUSPECT)):
-        return waiting.filter(~SUSPECT | Q(id=suspect))
-    return waiting.exclude(SUSPECT)
+    likeliest = Run.objects.filter(id__in=suspects).order_by(F("trial_started_at").desc(nulls_last=True), "created_at")
+    return likeliest.values_list("id", flat=True).first()
 
 
 def note_claim(run: Run) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Self
 from studio import compute, outages
 from studio.providers.catalog import close_connections
 from studio.runs.driving import claims
+from studio.runs.driving.claims import Claim
 from studio.runs.driving.heartbeats import DriverProcess
 from studio.runs.driving.held_run import HeldRun
 from studio.runs.driving.host import ProcessHost
@@ -30,9 +31,6 @@ DRAIN_SECONDS = 8
 LAST_JOBS_SECONDS = 2
 logger = logging.getLogger(__name__)
 
-Claim = tuple[str, int]
-"""A run's id and epoch."""
-
 
 class Driver:
     """`async with Driver()` takes runs from the queue and from crashed processes, and releases them on exit.
@@ -51,6 +49,7 @@ class Driver:
         self._wake = asyncio.Event()
         self._poll_lock = asyncio.Lock()
         self._idle_polls = 0
+        self._next_recovery_at = 0.0
         self._background_tasks: list[asyncio.Task[Any]] = []
         self._jobs: dict[Job, asyncio.Task[None]] = {}
         self._stopping = asyncio.Event()
@@ -150,8 +149,7 @@ class Driver:
         """Whether to abort each run that the database says is ours, and the runs newly claimed."""
         process = self._process
         process.polled_at = time.monotonic()
-        rows = claims.held_by(process.id).values_list("id", "epoch", "abort_requested")
-        held = {(run_id, epoch): abort for run_id, epoch, abort in rows}
+        held = claims.aborts_requested(process.id)
         if driving:
             self._host.settings.renew()
         if idle := [run_id for run_id, _ in held.keys() - driving]:
@@ -162,7 +160,9 @@ class Driver:
             return held, claims.claim_reserved(process) if self._is_command else []
         if self._idle_polls % POLLS_PER_SEARCH:
             return held, []
-        claims.recover_crashed_runs(process)
+        if process.polled_at >= self._next_recovery_at:  # A busy driver is woken far more often.
+            self._next_recovery_at = process.polled_at + POLL_SECONDS
+            claims.recover_crashed_runs(process)
         return held, claims.claim_next(process, self._choose)
 
     def _choose(self, due: list[str]) -> list[str]:

@@ -18,7 +18,7 @@ from django.db import connection
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from studio import outages
+from studio import outages, sql
 from studio.runs.models import Heartbeat
 
 HEARTBEAT_SECONDS = 1.5
@@ -59,6 +59,11 @@ class DriverProcess:
         if self._has_missed_a_beat():
             self._beating_since = time.monotonic()
         self._last_beat_at = time.monotonic()
+
+    def keep_heartbeat(self) -> None:
+        """Make sure that there is one until this transaction ends. Another process may have found this one dead."""
+        if not sql.rows("SELECT 1 FROM runs_heartbeat WHERE driver = %s", self.id, lock="FOR UPDATE"):
+            self.beat()
 
     def close(self) -> None:
         self._closing.set()

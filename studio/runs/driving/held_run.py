@@ -1,6 +1,7 @@
 """One run in this process, from its claim until it pauses, ends or is lost."""
 
 import logging
+import time
 from collections.abc import Awaitable
 from contextlib import closing
 from functools import partial
@@ -50,6 +51,7 @@ class HeldRun:
         """Set if a newer version wrote the log. Nothing has been appended, and the run should be handed back."""
         self._runner: Runner | None = None
         self._draining = False
+        self._claimed_at = time.monotonic()
 
     async def drive(self) -> None:
         """A run that hits an internal error is failed, since another try would hit it again."""
@@ -77,10 +79,9 @@ class HeldRun:
 
     async def _drive(self, failure: str | None = None) -> None:
         run = self.run
-        trial = await in_database.with_retries(_load_trial, run) if run.experiment_id and not failure else None
+        state, recording, trial = await in_database.with_retries(_load, run, only_state=failure is not None)
         host = RunHost(self._host, run, trial.cap if trial else None)
-        await host.load()
-        state, recording = await in_database.with_retries(_load, run, with_recording=failure is None)
+        await host.load(self._claimed_at)
         providers = host.catalog
         library, resources = DatabaseLibrary(run, state), RunResources(self._shared, run.user_id)
         adjust = partial(trial.adjust, self.journal) if trial else None
@@ -128,13 +129,10 @@ class HeldRun:
         raise RunLostError
 
 
-def _load_trial(run: Run) -> TrialPorts:
-    """By its path, since experiments are built on runs."""
-    ports: TrialPorts = import_string("studio.experiments.ports.load_ports")(run)
-    return ports
-
-
-def _load(run: Run, *, with_recording: bool) -> tuple[RunState, Recording | None]:
-    recorded = run.parent_id if with_recording and run.trigger == Trigger.REPLAY else None
-    recording = Recording(read_outcomes(recorded), live=run.live) if recorded else None
-    return load_state(run), recording
+def _load(run: Run, *, only_state: bool) -> tuple[RunState, Recording | None, TrialPorts | None]:
+    recording = trial = None
+    if run.trigger == Trigger.REPLAY and run.parent_id and not only_state:
+        recording = Recording(read_outcomes(run.parent_id), live=run.live)
+    if run.experiment_id and not only_state:
+        trial = import_string("studio.experiments.ports.load_ports")(run)  # By its path: experiments build on runs.
+    return load_state(run), recording, trial

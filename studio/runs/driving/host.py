@@ -10,9 +10,9 @@ from weakref import WeakValueDictionary
 
 from runtime.engine.state import RunState
 from runtime.providers.catalog import Catalog
+from studio import sql
 from studio.accounts.models import User
 from studio.providers.catalog import why_unavailable
-from studio.runs.driving.claims import held_by
 from studio.runs.driving.limits import DailyQuota, SpendLimit
 from studio.runs.driving.locks import driver_transaction
 from studio.runs.driving.settings_cache import SettingsCache
@@ -61,8 +61,8 @@ class RunHost:
         self._reserved: dict[int, Decimal] = {}
         """By the holder's id. Only the writer's thread uses it, which keeps the row's changes in order."""
 
-    async def load(self) -> None:
-        await self._settings.refresh(max_age=0)
+    async def load(self, claimed_at: float) -> None:
+        await self._settings.refresh(since=claimed_at)
         if self._quota.left is not None and not self._run.is_free:
             self._quota.spent = await in_writer.with_retries(spent_today, self._user)
 
@@ -122,6 +122,6 @@ class RunHost:
 
     def _store(self, reserved: dict[int, Decimal]) -> None:
         run = self._run
-        if not held_by(run.driver).filter(id=run.id, epoch=run.epoch).update(reserved_usd=sum(reserved.values())):
+        if not sql.update(Run, {"reserved_usd": sum(reserved.values())}, id=run.id, epoch=run.epoch, driver=run.driver):
             raise RunLostError
         self._reserved = reserved

@@ -5,11 +5,12 @@ import time
 from typing import NamedTuple
 
 from runtime.providers.catalog import Catalog
+from studio import sql
 from studio.accounts.models import User
 from studio.accounts.propagation import SETTINGS_MAX_AGE_SECONDS
 from studio.providers.catalog import catalog
 from studio.providers.models import ModelPolicy
-from studio.runs.driving.claims import held_by
+from studio.runs.driving.claims import HELD_BY
 from studio.runs.storage.threads import in_writer
 from studio.tools.toolbox import Servers, servers
 
@@ -28,8 +29,9 @@ class SettingsCache:
         self._driver = driver
         self.current = Settings(-math.inf, Catalog([]), ModelPolicy(), {}, {})
 
-    async def refresh(self, max_age: float = SETTINGS_MAX_AGE_SECONDS) -> None:
-        if self.current.read_at < (since := time.monotonic() - max_age):
+    async def refresh(self, since: float | None = None) -> None:
+        """Read them unless they were read after that moment, or by default lately."""
+        if self.current.read_at < (since := since or time.monotonic() - SETTINGS_MAX_AGE_SECONDS):
             await in_writer.with_retries(self._read_unless_read, since)
 
     def renew(self) -> None:
@@ -38,5 +40,6 @@ class SettingsCache:
 
     def _read_unless_read(self, since: float) -> None:
         if self.current.read_at < since:
-            now, users = time.monotonic(), User.objects.filter(id__in=held_by(self._driver).values("user"))
-            self.current = Settings(now, catalog(), ModelPolicy.current(), servers(), users.in_bulk())
+            now = time.monotonic()
+            users = sql.objects(User, f"id IN (SELECT user_id FROM runs_run WHERE {HELD_BY})", self._driver)
+            self.current = Settings(now, catalog(), ModelPolicy.current(), servers(), {user.pk: user for user in users})

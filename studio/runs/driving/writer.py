@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db import transaction
 
+from studio import sql
 from studio.runs.driving.locks import AdvisoryLock, driver_transaction
 from studio.runs.live.notices import Notice, announce
 from studio.runs.models import Run
-from studio.runs.storage.statements import advance, update
 from studio.runs.storage.threads import DatabaseThreads, in_database, in_large_writer, in_writer
 from studio.runs.storage.writing import Batch
 from studio.slates.writes import FileWrites, NotPreparedError
@@ -173,7 +173,7 @@ def _fence_together(commits: list[Commit]) -> set[Commit]:
     """The usual case of `_fence` for many runs at once: all of them, or none if any has changed."""
     rows = [(c.opened, c.run_id, c.epoch, c.after, c.controls_version) for c in commits]
     with transaction.atomic():
-        if advance(Run, "last_seq", ("id", "epoch", "last_seq", "controls_version"), rows) == len(rows):
+        if sql.advance(Run, "last_seq", ("id", "epoch", "last_seq", "controls_version"), rows) == len(rows):
             return set(commits)
         transaction.set_rollback(True)
     return set()
@@ -182,9 +182,10 @@ def _fence_together(commits: list[Commit]) -> set[Commit]:
 def _fence(commit: Commit) -> tuple[Outcome, list[Batch]]:
     """Advance the run's row if it is still as this process left it, and say which batches may then be stored."""
     as_left: dict[str, int | str] = {"id": commit.run_id, "epoch": commit.epoch, "last_seq": commit.after}
-    if update(Run, commit.columns | {"last_seq": commit.opened}, **as_left, controls_version=commit.controls_version):
+    with_opening = commit.columns | {"last_seq": commit.opened}
+    if sql.update(Run, with_opening, **as_left, controls_version=commit.controls_version):
         return None, commit.batches
-    accepted = [commit.events] if update(Run, commit.columns, **as_left) else []
+    accepted = [commit.events] if sql.update(Run, commit.columns, **as_left) else []
     # With none accepted the run was taken, or else an earlier try got through and only its answer was lost.
     match (
         Run.objects.filter(id=commit.run_id, epoch=commit.epoch).values_list("last_seq", *ControlsRow._fields).first()

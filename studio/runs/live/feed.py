@@ -11,10 +11,9 @@ from channels.layers import get_channel_layer
 from django.db import Error
 from pydantic_core import from_json
 
-from studio import outages
+from studio import outages, sql
 from studio.runs.live.notices import GROUP
 from studio.runs.live.tail import RunSnapshot, Tail
-from studio.runs.models import Run
 from studio.runs.storage.reading import Entry
 from studio.runs.storage.threads import in_database
 from studio.runs.waiting import set_within, spawn
@@ -114,7 +113,8 @@ class Feed:
 
 
 def _snapshots(run_ids: set[str]) -> dict[str, RunSnapshot]:
-    rows = Run.objects.filter(id__in=run_ids).order_by().values_list("id", *RunSnapshot._fields)
+    query = f"SELECT id, {', '.join(RunSnapshot._fields)} FROM runs_run WHERE {sql.among('id', run_ids)}"
+    rows = sql.rows(query, *run_ids)
     return {run_id: RunSnapshot._make(columns) for run_id, *columns in rows}
 
 

@@ -47,9 +47,9 @@ async def announce(notices: Mapping[str, Notice]) -> None:
         _backoff_until = time.monotonic() + BACKOFF_SECONDS
 
 
-def announce_on_commit(run_id: str, entries: Sequence[Entry] = ()) -> None:
+def announce_on_commit(*run_ids: str, entries: Sequence[Entry] = ()) -> None:
     """For a request or command that has changed a run's status or controls."""
-    transaction.on_commit(lambda: async_to_sync(announce)({run_id: Notice(entries)}))
+    transaction.on_commit(lambda: async_to_sync(announce)(dict.fromkeys(run_ids, Notice(entries))))
 
 
 def _is_small(entries: Sequence[Entry]) -> bool:

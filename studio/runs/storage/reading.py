@@ -1,21 +1,22 @@
 """Reading a stored log."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import NamedTuple
-
-from django.db.models import Q, QuerySet
 
 from runtime import events as ev
 from runtime.engine.state import RunState
 from runtime.engine.state.fold import fold
 from runtime.events.envelope import event_json
 from runtime.events.packing import unpack
+from studio import sql
 from studio.refusals import Conflict
-from studio.runs.models import Event, Run, newer_format_message
+from studio.runs.models import Run, newer_format_message
 from studio.runs.storage import chunks
 
 PAGE = 2000
+HIGHEST_SEQ = 2**31 - 1
+TOKENS = (ev.Token.type,)
 FIRST_ROWS = 100
 CACHED_CHARACTERS = 8_000_000
 _NOT_IN_OUTLINE = ev.Payload.kinds.keys() - ev.Payload.types_with(ev.Trait.OUTLINE)
@@ -62,14 +63,28 @@ def event_of(run_id: str, row: Row) -> ev.Event:
     return ev.Event(row.seq, run_id, instance_id(run_id, row.instance), row.at, data)
 
 
-def packed_rows(events: QuerySet[Event], after: int = 0, page: int = PAGE) -> Iterator[Row]:
-    """In order, a page at a time, with no cursor held open in between."""
+def packed_rows(
+    run_id: str,
+    first: int = 1,
+    last: int = HIGHEST_SEQ,
+    *,
+    only: Collection[str] | None = None,
+    without: Collection[str] = (),
+    page: int = PAGE,
+) -> Iterator[Row]:
+    """From one seq to another, and by type. They are read a page at a time, with no cursor held open in between."""
+    types = without if only is None else only
+    query = f"""
+        SELECT seq, instance, type, at, data FROM runs_event
+        WHERE run_id = %s AND seq BETWEEN %s AND %s AND {"NOT" if only is None else ""} {sql.among("type", types)}
+        ORDER BY seq LIMIT %s
+    """
     while True:
-        rows = list(events.filter(seq__gt=after).order_by("seq").values_list(*Row._fields)[:page])
+        rows = sql.rows(query, run_id, first, min(last, HIGHEST_SEQ), *types, page)
         yield from map(Row._make, rows)
         if len(rows) < page:
             return
-        after = rows[-1][0]
+        first = rows[-1][0] + 1
 
 
 def with_chunks(run_id: str, rows: Iterable[Row]) -> Iterator[tuple[Row, Mapping[str, str]]]:
@@ -92,7 +107,7 @@ def unpacked(run_id: str, rows: Iterable[Row]) -> Iterator[Row]:
 def read_entries(run_id: str, after: int, limit: int, characters: int) -> list[Entry]:
     """Up to `limit` events after that seq; fewer, but at least one, if they come to more than `characters`."""
     entries = []
-    rows = packed_rows(Event.objects.filter(run=run_id), after, page=limit)
+    rows = packed_rows(run_id, after + 1, page=limit)
     for row in unpacked(run_id, islice(rows, limit)):
         entries.append(entry_of(run_id, row))
         characters -= len(row.data)
@@ -101,31 +116,42 @@ def read_entries(run_id: str, after: int, limit: int, characters: int) -> list[E
     return entries
 
 
-def read_events(run_id: str, where: Q | None = None) -> Iterator[ev.Event]:
-    # Events that all parse may still follow rules that this version does not know.
-    if newer := Run.objects.filter(id=run_id, log_format__gt=ev.FORMAT).values_list("log_format", flat=True).first():
-        raise NewerLog(newer_format_message(newer))
-    rows = packed_rows(Event.objects.filter(where or Q(), run=run_id))
-    return (event_of(run_id, row) for row in unpacked(run_id, rows))
+def read_events(
+    run_id: str,
+    first: int = 1,
+    last: int = HIGHEST_SEQ,
+    *,
+    only: Collection[str] | None = None,
+    without: Collection[str] = (),
+) -> Iterator[ev.Event]:
+    return _parsed(run_id, packed_rows(run_id, first, last, only=only, without=without))
 
 
-def read_outcomes(run_id: str) -> Iterator[ev.Event]:
+def read_outcomes(run_id: str, first: int = 1, last: int = HIGHEST_SEQ) -> Iterator[ev.Event]:
     """Every event but the tokens, which the outputs repeat."""
-    return read_events(run_id, ~Q(type=ev.Token.type))
+    return read_events(run_id, first, last, without=TOKENS)
 
 
 def load_state(run: Run, at: int | None = None) -> RunState:
     """The fold of the log up to the seq `at`, or up to the run's `last_seq`."""
-    through = Q(seq__lte=run.last_seq if at is None else min(at, run.last_seq))
-    starts = run.events.filter(through, type=ev.StepStart.type).order_by("-seq")
+    last = run.last_seq if at is None else min(at, run.last_seq)
+    query = "SELECT seq FROM runs_event WHERE run_id = %s AND seq <= %s AND type = %s ORDER BY seq DESC LIMIT 1"
+    [(step_start,)] = sql.rows(query, run.id, last, ev.StepStart.type) or [(last,)]
     # Only the open step's tokens matter: they are the bill of an attempt that is cut off.
-    needed = ~Q(type=ev.Token.type) | Q(seq__gt=starts.values_list("seq", flat=True).first() or 0)
-    return fold(read_events(run.id, through & needed))
+    rows = chain(packed_rows(run.id, last=step_start, without=TOKENS), packed_rows(run.id, step_start + 1, last))
+    return fold(_parsed(run.id, rows))
 
 
 def load_outline(run: Run) -> RunState:
     """Where the run is and how it was set up, without its nodes and slates. Far quicker than `load_state`."""
     # By exclusion, so that an event of an unknown type is noticed.
-    state = fold(read_events(run.id, Q(seq__lte=run.last_seq) & ~Q(type__in=_NOT_IN_OUTLINE)))
+    state = fold(read_events(run.id, last=run.last_seq, without=_NOT_IN_OUTLINE))
     state.seq = run.last_seq
     return state
+
+
+def _parsed(run_id: str, rows: Iterable[Row]) -> Iterator[ev.Event]:
+    # Events that all parse may still follow rules that this version does not know.
+    for (newer,) in sql.rows("SELECT log_format FROM runs_run WHERE id = %s AND log_format > %s", run_id, ev.FORMAT):
+        raise NewerLog(newer_format_message(newer))
+    return (event_of(run_id, row) for row in unpacked(run_id, rows))

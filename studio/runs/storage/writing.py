@@ -11,9 +11,10 @@ from django.db.models import Model
 from runtime import events as ev
 from runtime.engine.state import Node, RunState
 from runtime.events.packing import pack
+from studio import sql
 from studio.runs.models import Bill, Event, Run, Status
 from studio.runs.search.folding import keywords
-from studio.runs.storage import chunks, statements
+from studio.runs.storage import chunks
 from studio.runs.storage.reading import Entry, Row, entry_of
 from studio.runs.storage.requests import NewRequests
 from studio.runs.storage.slates import stored_writes
@@ -36,7 +37,7 @@ def row_of(event: ev.Event) -> Row:
 
 
 def insert_rows(run_id: str, rows: Iterable[Row]) -> None:
-    statements.insert(Event, _EVENT_COLUMNS, ((run_id, *row) for row in rows))
+    sql.insert(Event, _EVENT_COLUMNS, ((run_id, *row) for row in rows))
 
 
 def insert_packed(run: Run, rows: Sequence[Row], texts: Mapping[str, str]) -> None:
@@ -73,9 +74,9 @@ class Batch:
     def store(self, *others: "Batch") -> None:
         """With `others`, all in the same few statements."""
         batches = (self, *others)
-        statements.insert(Event, _EVENT_COLUMNS, ((each.run_id, *row) for each in batches for row in each._rows))
+        sql.insert(Event, _EVENT_COLUMNS, ((each.run_id, *row) for each in batches for row in each._rows))
         if bills := [bill for each in batches for bill in each._bills]:
-            statements.insert(Bill, list(bills[0]), (statements.prepared(Bill, bill) for bill in bills))
+            _store_bills(bills)
         for each in batches:
             each._requests.store()
         for model, rows in groupby((row for each in batches for row in each._derived), lambda row: type(row)):
@@ -143,13 +144,20 @@ def _unreported_cuts(state: RunState) -> list[Node]:
     return [node for visit in visits for node in visit.nodes.values() if node.ending == "cut"]
 
 
+def _store_bills(bills: list[dict[str, Any]]) -> None:
+    """Under each run's ladder id and tags as they are now: either may have changed since the run was claimed."""
+    ids = {bill["run"] for bill in bills}
+    query = f"SELECT id, ladder_id, tags FROM runs_run WHERE {sql.among('id', ids)}"
+    filed_under = {run_id: columns for run_id, *columns in sql.rows(query, *ids)}
+    values = (sql.prepared(Bill, bill) + filed_under[bill["run"]] for bill in bills)
+    sql.insert(Bill, [*bills[0], "ladder_id", "tags"], values)
+
+
 def _bill_row(run: Run, event: ev.Event, bill: ev.Bill) -> dict[str, Any]:
     return {
         "run": run.id,
         "user": run.user_id,
-        "ladder_id": run.ladder_id,
         "version_number": run.version_number,
-        "tags": run.tags,
         "at": event.time,
         "provider": bill.provider,
         "model": bill.model,

@@ -1,5 +1,5 @@
 from studio.runs.models import Run
-from studio.runs.storage.statements import advance
+from studio.sql import advance
 
 
 def test_many_runs_move_on_in_one_statement_and_only_where_their_epoch_holds(owner):
