@@ -22,9 +22,11 @@ _OPEN_SPEND = """
     SELECT sum(priced_usd), sum(reserved_usd) FILTER (WHERE status = 'running' AND driver <> '' AND runs_run.id <> %s)
     FROM experiments_openrun JOIN runs_run ON runs_run.id = run_id WHERE experiments_openrun.experiment_id = %s
 """
-_SAME_CASE = """repeat = %s AND (
-    (experiment_id = %s AND "case" = %s) OR (experiment_id = %s AND "case" = %s) OR (experiment_id = %s AND case_digest = %s)
-)"""
+_SIBLINGS = """
+    SELECT id, experiment_id, "case", run_id, earlier_run_id FROM experiments_trial WHERE repeat = %s AND (
+        (experiment_id IN (%s, %s) AND "case" = %s) OR (experiment_id = %s AND case_digest = %s)
+    )
+"""
 
 
 @dataclass(slots=True)
@@ -89,9 +91,8 @@ def _amounts(rows: list[tuple[Decimal | float | None, ...]]) -> list[list[Decima
 
 def _shared_replies(run: Run, experiment: Experiment, trial: Trial, judge: Scorer | None) -> dict[str, ModelReply]:
     # In the reused experiment the case may have moved, or had its expected answer corrected.
-    same = experiment.id, trial.case, experiment.reuse_id, trial.case, experiment.reuse_id, trial.case_digest
-    query = f'SELECT id, experiment_id, "case", run_id, earlier_run_id FROM experiments_trial WHERE {_SAME_CASE}'
-    siblings = sql.rows(query, trial.repeat, *same)
+    reused = experiment.reuse_id
+    siblings = sql.rows(_SIBLINGS, trial.repeat, experiment.id, reused, trial.case, reused, trial.case_digest)
     if judge:
         scores = Score.objects.filter(trial__in=[row[0] for row in siblings], scorer__name=judge.name)
         sources = list(scores.exclude(value=None).values_list("trial__experiment", "trial__case", "run"))

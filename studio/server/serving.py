@@ -3,7 +3,6 @@
 import asyncio
 import signal
 import socket
-import sys
 from contextlib import AsyncExitStack
 
 from channels.routing import get_default_application
@@ -13,6 +12,7 @@ from django.db import connection
 from twisted.internet import reactor
 
 from studio.runs.driving.driver import Driver
+from studio.runs.driving.interpreter import tune_interpreter
 from studio.server.backpressure import BackpressureServer
 
 
@@ -33,7 +33,7 @@ def serve(listener: socket.socket) -> None:
     application = get_default_application()
 
     connection.close()  # Return this thread's connection to the pool.
-    sys.setswitchinterval(0.001)  # A busy event loop then releases the GIL to the writer thread sooner.
+    tune_interpreter()
 
     async def run_until_stopped() -> None:
         stop = asyncio.Event()

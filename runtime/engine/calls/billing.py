@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from math import ceil
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from runtime.engine.calls.settings import settings_of
 from runtime.engine.slates.files import CHARACTERS_PER_TOKEN
@@ -47,8 +47,8 @@ class Route:
 
     def adapt(self, request: Call) -> Call:
         """A provider that cannot say what it takes may know nothing of response formats."""
-        if isinstance(self.provider, PlanningProvider):
-            return self.provider.adapt(request)
+        if planner := _as_planner(self.provider):
+            return planner.adapt(request)
         return request.with_schema_in_prompt()
 
     def price(self, usage: Usage, cached_tokens: int = 0) -> Decimal | None:
@@ -63,7 +63,7 @@ class Route:
         if extras := [*request.tools, *(message.reasoning for message in request.conversation if message.reasoning)]:
             size += len(as_json(extras).encode()) + TOOL_TEMPLATE_TOKENS
         usage = Usage.of(size + CHAT_TEMPLATE_TOKENS * max(1, len(request.conversation)), self.max_tokens)
-        if isinstance(self.provider, PlanningProvider) and (price := self.provider.highest_price(self.model, usage)):
+        if (planner := _as_planner(self.provider)) and (price := planner.highest_price(self.model, usage)):
             return rounded(price)
         return self.price(usage)
 
@@ -94,6 +94,11 @@ def route_of(state: RunState, visit: Visit, catalog: Catalog, quota_left: Decima
         _affordable_limit(state, provider, model, quota_left) if provider else DEFAULT_OUTPUT_LIMIT
     )
     return Route(name, provider, model, limit, parameters)
+
+
+def _as_planner(provider: Provider | None) -> PlanningProvider | None:
+    """By its class, where Python remembers the answer. `isinstance` would inspect the protocol for every call."""
+    return cast(PlanningProvider, provider) if issubclass(type(provider), PlanningProvider) else None
 
 
 def _response_format(schema: JsonSchema) -> dict[str, Any]:

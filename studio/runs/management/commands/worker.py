@@ -1,11 +1,12 @@
-import asyncio
 from typing import Any
 
+import uvloop
 from django.conf import settings
 from django.db import connection
 
 from studio.command import StudioCommand
 from studio.refusals import Refusal
+from studio.runs.driving.interpreter import tune_interpreter
 
 
 class Command(StudioCommand):
@@ -23,4 +24,5 @@ class Command(StudioCommand):
         self.stdout.write("This worker is taking runs. Ctrl-C stops it, and hands them to the others.")
         self.stdout.flush()
         connection.close()  # This thread has no more use for it, and the pool has.
-        asyncio.run(work())
+        tune_interpreter()
+        uvloop.run(work())
