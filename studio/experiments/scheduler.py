@@ -9,22 +9,31 @@ from django.db.models import Q
 
 from runtime.experiments.scorers import Scoring
 from runtime.tools.python import PythonSandbox
-from studio import outages
+from studio import outages, sql
 from studio.experiments import controls
 from studio.experiments.launching import TrialLauncher
-from studio.experiments.models import Experiment, OpenRun
+from studio.experiments.models import Experiment
 from studio.experiments.rounds import Round
 from studio.refusals import Refusal
 from studio.runs.driving.driver import Driver
 from studio.runs.driving.resources import RunResources
 from studio.runs.live.feed import feed
-from studio.runs.models import ENDED, Heartbeat
+from studio.runs.models import Heartbeat
 from studio.runs.storage.threads import in_database
 from studio.runs.waiting import set_within
 
 SEARCH_SECONDS = 0.3
 POLL_SECONDS = 0.4
 INTERNAL_ERROR = "Internal error. The server's log has the details."
+_DUE = """
+    SELECT id FROM experiments_experiment
+    WHERE (reserved_by = %s OR reserved_by NOT IN (SELECT driver FROM runs_heartbeat)) AND id IN (
+        SELECT id FROM experiments_experiment WHERE needs_scheduler
+        UNION SELECT opened.experiment_id FROM experiments_openrun AS opened
+        WHERE (SELECT status FROM runs_run WHERE id = opened.run_id) IN ('completed', 'aborted', 'failed')
+    )
+"""
+"""Also a stopped experiment whose run a person has ended, by an abort or an answer."""
 logger = logging.getLogger(__name__)
 
 
@@ -57,16 +66,10 @@ async def schedule_all(driver: Driver) -> None:
 
 
 def _claim(driver: str, scheduled: set[str]) -> list[str]:
+    if not (due := [id for (id,) in sql.rows(_DUE, driver) if id not in scheduled]):
+        return []
     free = Q(reserved_by=driver) | ~Q(reserved_by__in=Heartbeat.objects.values("driver"))
-    experiments = Experiment.objects.filter(free).order_by()
-    # A person can end a stopped experiment's run, by an abort or an answer.
-    ended = OpenRun.objects.filter(run__status__in=ENDED).values("experiment")
-    due = (
-        experiments.filter(needs_scheduler=True)
-        .values_list("id")
-        .union(experiments.filter(id__in=ended).values_list("id"))
-    )
-    return [id for (id,) in due if id not in scheduled and experiments.filter(id=id).update(reserved_by=driver)]
+    return [id for id in due if Experiment.objects.filter(free, id=id).update(reserved_by=driver)]
 
 
 async def schedule(driver: Driver, experiment_id: str, *, keep_runs: bool = False) -> None:

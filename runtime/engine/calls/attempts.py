@@ -73,18 +73,17 @@ class ProviderReplies:
     async def _within_quota(
         self, call: NodeCall, worst_case: Decimal, send: Callable[[], Awaitable[float | None]]
     ) -> CeilingHit | float | None:
-        host, limit = self._host, call.route.max_tokens
+        host, limit, holder = self._host, call.route.max_tokens, object()
         has_quota = host.quota_left is not None
         reserves = has_quota and worst_case > 0
-        if reserves and not await host.reserve(call, worst_case):
+        if reserves and not await host.reserve(holder, worst_case):
             if await self._is_outdated(call, has_quota) or self._route(call).max_tokens < limit:
                 return AT_ONCE
             return quota_ceiling(call.visit.step.id, worst_case, host.quota_left or Decimal(0), limit)
         wait = AT_ONCE if await self._is_outdated(call, has_quota) else await send()
         call.log.commit_soon()
         if reserves:
-            await call.log.committed()
-            await host.release(call)
+            call.log.after_commit(partial(host.release, holder))
         return wait
 
     def _route(self, call: NodeCall) -> Route:

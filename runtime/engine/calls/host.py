@@ -26,4 +26,4 @@ class Host(Protocol):
         """Hold back part of the quota, waiting while other reservations are in the way. False if it can never fit."""
 
     async def release(self, holder: object) -> None:
-        """For when the holder's bill has been stored."""
+        """For when the holder's bill has been stored. A run that pauses or ends gives up the rest without it."""

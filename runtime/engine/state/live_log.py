@@ -27,6 +27,7 @@ class LiveLog(Log):
         super().__init__(state)
         self._journal = journal
         self._unsent: list[Stream] = []
+        self._after_commit: list[Callable[[], Awaitable[None]]] = []
         self._committing = asyncio.Lock()
         self._due = asyncio.Event()
         self._stored, self._stored_through = asyncio.Event(), state.seq
@@ -67,6 +68,7 @@ class LiveLog(Log):
         seen = self._journal.controls
         async with self._committing:
             events, opened = self.take(), self.stamp(opening if self._journal.controls is seen else ())
+            callbacks, self._after_commit = self._after_commit, []
             if (events or opened) and await self._journal.commit(self.state, events, opened):
                 for event in opened:
                     apply(self.state, event)
@@ -75,6 +77,12 @@ class LiveLog(Log):
                 self._stored_through = events[-1].seq
             self._stored.set()
             self._stored.clear()
+            for callback in () if self.state.pause or self.state.ending else callbacks:
+                await callback()
+
+    def after_commit(self, callback: Callable[[], Awaitable[None]]) -> None:
+        """Call it once what is pending has been stored, unless the run has paused or ended by then."""
+        self._after_commit.append(callback)
 
     async def committed(self) -> None:
         """Wait for what is pending to be stored. Unlike `commit`, it is safe to cancel."""

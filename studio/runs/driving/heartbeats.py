@@ -71,6 +71,8 @@ class DriverProcess:
         self._lock.close()
 
     def find_dead(self) -> list[Heartbeat]:
+        if not sql.rows("SELECT 1 FROM runs_heartbeat WHERE driver <> %s", self.id):
+            return []
         beats = list(
             Heartbeat.objects.exclude(driver=self.id).annotate(silent=Q(seen_at__lt=Now() - HEARTBEAT_TIMEOUT))
         )

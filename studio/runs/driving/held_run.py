@@ -101,7 +101,7 @@ class HeldRun:
             await host.release(None)
         if self._draining:
             runner.drain()
-        with closing(resources):
+        with closing(resources), closing(host):
             await runner.drive()
         if state.ending and not run.experiment_id:
             await in_database(run_ended.send_robust, Run, run_id=run.id)

@@ -58,8 +58,8 @@ class RunHost:
         self._limits: list[SpendLimit] = [self._quota, cap] if cap else [self._quota]
         self._pauses_at_limit = cap is not None
         self._at_limit: str | None = None
-        self._reserved: dict[int, Decimal] = {}
-        """By the holder's id. Only the writer's thread uses it, which keeps the row's changes in order."""
+        self._reserved: dict[object, Decimal] = {}
+        """By holder. Only the writer's thread uses it, which keeps the row's changes in order."""
 
     async def load(self, claimed_at: float) -> None:
         await self._settings.refresh(since=claimed_at)
@@ -84,12 +84,16 @@ class RunHost:
 
     async def reserve(self, holder: object, amount: Decimal) -> bool:
         async with self._queue.first:
-            while (fits := await in_writer.with_retries(self._try_to_reserve, id(holder), amount)) is None:
+            while (fits := await in_writer.with_retries(self._try_to_reserve, holder, amount)) is None:
                 await set_within(self._queue.released, RETRY_SECONDS)
         return fits
 
     async def release(self, holder: object) -> None:
-        await in_writer.with_retries(self._release, id(holder))
+        await in_writer.with_retries(self._release, holder)
+        self._queue.released.set()
+
+    def close(self) -> None:
+        """The run has paused or ended, and so holds nothing any more."""
         self._queue.released.set()
 
     def toolbox(self, state: RunState) -> UserToolbox:
@@ -103,9 +107,9 @@ class RunHost:
     def _user(self) -> User:
         return self._settings.current.users.get(self._run.user_id, self._run.user)
 
-    def _try_to_reserve(self, key: int, amount: Decimal) -> bool | None:
+    def _try_to_reserve(self, holder: object, amount: Decimal) -> bool | None:
         """None while other reservations are in the way."""
-        own = self._reserved | {key: amount}
+        own = self._reserved | {holder: amount}
         with driver_transaction(self._run.driver):
             rooms = [(limit, room) for limit in self._limits if limit.left is not None and (room := limit.measure())]
             for limit in (limit for limit, room in rooms if amount > room.left):
@@ -116,11 +120,11 @@ class RunHost:
             self._store(own)
         return True
 
-    def _release(self, key: int) -> None:
+    def _release(self, holder: object) -> None:
         with driver_transaction(self._run.driver):
-            self._store({holder: amount for holder, amount in self._reserved.items() if holder != key})
+            self._store({each: amount for each, amount in self._reserved.items() if each is not holder})
 
-    def _store(self, reserved: dict[int, Decimal]) -> None:
+    def _store(self, reserved: dict[object, Decimal]) -> None:
         run = self._run
         if not sql.update(Run, {"reserved_usd": sum(reserved.values())}, id=run.id, epoch=run.epoch, driver=run.driver):
             raise RunLostError

@@ -90,7 +90,7 @@ def test_commits_within_the_gap_between_frames_share_a_frame(api, monkeypatch):
 
 
 def test_an_idle_driver_searches_less_often_but_finds_a_run_queued_with_no_notice(api, monkeypatch):
-    monkeypatch.setattr("studio.runs.starting.announce_on_commit", lambda run_id: None)
+    monkeypatch.setattr("studio.runs.starting.announce_on_commit", lambda *run_ids: None)
     statuses = []
 
     async def poll_until_claimed():
