@@ -9,7 +9,6 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any, Literal, TypeVar
 
-from django.core.exceptions import ObjectDoesNotExist
 from django.db import connections, models
 
 M = TypeVar("M", bound=models.Model)
@@ -19,11 +18,11 @@ ROWS_PER_STATEMENT = 500
 PLAIN_TYPES = (int, str, bool)
 
 
-def rows(query: str, *params: object, lock: Lock | None = None) -> list[tuple[Any, ...]]:
+def rows(query: str, *params: Any, lock: Lock | None = None) -> list[tuple[Any, ...]]:
     """Only text and numbers come back alike from both databases."""
     with connections["default"].cursor() as cursor:
         cursor.execute(_locking(query, lock), params)
-        return cursor.fetchall()
+        return list(cursor.fetchall())
 
 
 def objects(model: type[M], where: str = "TRUE", *params: object, lock: Lock | None = None) -> list[M]:
@@ -32,19 +31,15 @@ def objects(model: type[M], where: str = "TRUE", *params: object, lock: Lock | N
     return list(model._default_manager.raw(_locking(query, lock), params))
 
 
-def get(model: type[M], pk: int | str) -> M:
-    for found in objects(model, f"{model._meta.pk.column} = %s", pk):
-        return found
-    raise ObjectDoesNotExist(f"There is no {model._meta.verbose_name} {pk}.")
-
-
 def among(column: str, values: Collection[object]) -> str:
     """A condition that takes `values` as its parameters."""
     return f"{column} IN ({', '.join(['%s'] * len(values))})" if values else "FALSE"
 
 
-def create(*new: models.Model, ignore_conflicts: bool = False) -> None:
+def create(unsaved: Iterable[models.Model], *, ignore_conflicts: bool = False) -> None:
     """`bulk_create` for objects of one model. They do not learn an id that the database chooses."""
+    if not (new := list(unsaved)):
+        return
     model = type(new[0])
     fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
     values = (prepared(model, {field.name: getattr(each, field.attname) for field in fields}) for each in new)

@@ -2,6 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import groupby
+from operator import or_
 
 from django.conf import settings
 from django.db import models
@@ -53,7 +56,7 @@ class DatasetVersion(models.Model):
         found: dict[int, Case] = {}
         for at in range(0, len(wanted), BLOCKS_PER_QUERY):
             some = wanted[at : at + BLOCKS_PER_QUERY]
-            holding = Q(*(Q(start__lt=number, stop__gte=number) for number in some), _connector=Q.OR)
+            holding = reduce(or_, (Q(start__lt=last, stop__gte=first) for first, last in _ranges(some)))
             for start, text in self.placements.filter(holding).values_list("start", "block__text"):
                 lines = text.split("\n")
                 found |= {n: self._case(lines[n - 1 - start]) for n in some if start < n <= start + len(lines)}
@@ -100,3 +103,10 @@ class Placement(models.Model):
 
     def __str__(self) -> str:
         return f"Cases {self.start + 1} to {self.stop} of {self.version}"
+
+
+def _ranges(numbers: list[int]) -> Iterator[tuple[int, int]]:
+    """The first and last of each stretch of consecutive numbers."""
+    for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        consecutive = [number for _, number in group]
+        yield consecutive[0], consecutive[-1]

@@ -86,8 +86,8 @@ class TrialLauncher:
             judge = subject if isinstance(subject, Scorer) else None
             opened.append(OpenRun(experiment=experiment, trial=trial, judge=judge, run_id=log.state.run_id))
         store_runs(runs)
-        sql.create(*opened)
-        save_trials([each.trial for each in launches if isinstance(each.subject, Variant)], "status", "run")
+        sql.create(opened)
+        save_trials([each.trial for each in launches if isinstance(each.subject, Variant)], "status", "run_id")
 
     @property
     def _takes_turns(self) -> bool:
@@ -111,7 +111,7 @@ class TrialLauncher:
         digests = {
             number: blake2b(as_json(case).encode(), digest_size=16).hexdigest() for number, case in cases.items()
         }
-        Trial.objects.bulk_create(
+        sql.create(
             Trial(experiment=current, case=number, case_digest=digests[number], repeat=repeat, variant_id=variant)
             for number, repeat in places
             for variant in self.variants
@@ -121,8 +121,9 @@ class TrialLauncher:
 
 
 def save_trials(trials: list[Trial], *fields: str) -> None:
-    """An upsert, since `bulk_update` builds a CASE for each field and is many times slower."""
-    Trial.objects.bulk_create(trials, update_conflicts=True, unique_fields=["id"], update_fields=fields)
+    """`bulk_update` builds a CASE for each field, and is many times slower."""
+    for trial in trials:
+        sql.update(Trial, {name: getattr(trial, name) for name in fields}, id=trial.pk)
 
 
 def _runs_at_once(ladders: list[PinnedLadder]) -> int:

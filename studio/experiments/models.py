@@ -108,7 +108,7 @@ class Variant(models.Model):
 
     @cached_property
     def pinned(self) -> "PinnedLadder":
-        return _read_pinned(self.pinned_ladder)
+        return read_pinned(self.pinned_ladder)
 
 
 class Scorer(models.Model):
@@ -128,7 +128,7 @@ class Scorer(models.Model):
 
     @cached_property
     def pinned(self) -> "PinnedLadder":
-        return _read_pinned(self.pinned_ladder)
+        return read_pinned(self.pinned_ladder)
 
     @cached_property
     def definition(self) -> "scorers.Scorer":
@@ -210,7 +210,7 @@ class OpenRun(models.Model):
 
 
 @lru_cache(maxsize=64)
-def _read_pinned(text: str) -> "PinnedLadder":
+def read_pinned(text: str) -> "PinnedLadder":
     from runtime.experiments.trials import PinnedLadder  # Not at the top, where every command would pay for it.
 
     return PinnedLadder.model_validate_json(text)

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from runtime.engine.starting import RefusedError
 from runtime.experiments.scorers import Scoring
+from studio import sql
 from studio.experiments import controls
 from studio.experiments.launching import Launch, TrialLauncher, save_trials
 from studio.experiments.models import Experiment, OpenRun, Score, Trial
@@ -69,7 +70,7 @@ class Round:
             may_start = is_running and not reason
             launches = [judge for each in self._scoring for judge in self._move_on(each, may_start=may_start)]
             save_trials([each.trial for each in self._scoring], *_RESULT)
-            Score.objects.bulk_create(score for each in self._scoring for score in each.new_scores)
+            sql.create(score for each in self._scoring for score in each.new_scores)
             if may_start and (room := self._launcher.runs_at_once - len(self._going) - len(launches)) > 0:
                 launches += self._next_trials(current, room)
             self.has_more &= may_start

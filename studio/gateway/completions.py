@@ -17,6 +17,7 @@ from studio.gateway.responses import Chunks, completion_body
 from studio.gateway.schemas import ChatRequest, read_request
 from studio.ladders.handoffs import reachable_versions
 from studio.ladders.library import find_version
+from studio.ladders.models import LadderVersion
 from studio.refusals import Conflict, NotFound
 from studio.runs import controls
 from studio.runs.idempotency import start_once
@@ -93,13 +94,14 @@ def _start(
 
 def _prepare(user: User, request: RunRequest, *, streamed: bool, traceparent: str | None) -> Callable[[], Run]:
     """Only for a new run: a retry gets its run whatever has become of the ladder."""
+    version = find_version(user, request.ladder)
     if not streamed and not request.dry_run:
-        _refuse_if_it_asks(user, request.ladder)
-    return prepare_run(user, request, Trigger.API, traceparent=traceparent)
+        _refuse_if_it_asks(user, version)
+    return prepare_run(user, request, Trigger.API, version=version, traceparent=traceparent)
 
 
-def _refuse_if_it_asks(user: User, ladder: str) -> None:
-    for version in reachable_versions(user, find_version(user, ladder)):
+def _refuse_if_it_asks(user: User, first: LadderVersion) -> None:
+    for version in reachable_versions(user, first):
         for step in version.program.ladder.ask_steps:
             message = f'Step "{step.id}" asks a person, which can outlast any timeout. Send "stream": true.'
             raise OpenAIError(400, message, param="stream")

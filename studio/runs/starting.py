@@ -70,12 +70,18 @@ def prepare_run(
     trigger: Trigger,
     *,
     program: ev.Program | None = None,
+    version: LadderVersion | None = None,
     driver: str = "",
     traceparent: str | None = None,
 ) -> Callable[[], Run]:
-    """Makes the checks, which may wait for an MCP server. What it returns stores the run, and is quick."""
+    """Makes the checks, which may wait for an MCP server. What it returns stores the run, and is quick.
+
+    `version` is the request's ladder, if the caller has found it already.
+    """
     check_storage(user)
-    version, program = (None, program) if program else _stored(user, request.ladder)
+    if program is None:
+        version = version or find_version(user, request.ladder)
+        program = version.program
     inputs = starting.gather_inputs(program.ladder, request.context, request.other_inputs, request.timezone)
     providers = catalog()
     options = starting.name_models(request.options, program.ladder, providers)
@@ -206,8 +212,8 @@ def new_run(user: User, log: Log, controls: Controls, **columns: Any) -> NewRun:
 def store_runs(new: Sequence[NewRun]) -> None:
     runs, inputs, batches = zip(*new, strict=True)
     with transaction.atomic():
-        sql.create(*runs)
-        sql.create(*inputs)
+        sql.create(runs)
+        sql.create(inputs)
         index_tags(*runs)
         Batch.store(*batches)
         announce_on_commit(*(run.id for run in runs))

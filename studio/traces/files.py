@@ -46,10 +46,10 @@ def trace_text(run: Run) -> str:
 def write_trace(run_id: str, worker: str | None = None) -> None:
     """Write the file if the run has none yet. Two processes may do this at once."""
     for run in sql.objects(Run, "id = %s AND NOT EXISTS (SELECT 1 FROM traces_tracefile WHERE run_id = id)", run_id):
-        run.user = sql.get(User, run.user_id)
+        [run.user] = sql.objects(User, "id = %s", run.user_id)
         path = _publish(run, _compose(run, worker))
         try:
-            sql.create(TraceFile(run=run, name=str(path.relative_to(settings.RUNS_DIR))), ignore_conflicts=True)
+            sql.create([TraceFile(run=run, name=str(path.relative_to(settings.RUNS_DIR)))], ignore_conflicts=True)
         except IntegrityError:
             _remove(path)  # The run was deleted meanwhile.
 

@@ -30,7 +30,8 @@ def step_settings(ladder: Ladder, step: Step, options: NamedOptions, *, is_top: 
         run_wide | {"model": options.model if options.model_given else None},
         *(vars(place) for place in (group, step, *reversed(list(overrides))) if place),
     ]
-    settings = dict.fromkeys(_NAMES) | {n: place[n] for place in places for n in _NAMES if place.get(n) is not None}
+    settings: dict[str, Any] = dict.fromkeys(_NAMES)
+    settings |= {name: place[name] for place in places for name in _NAMES if place.get(name) is not None}
     params = {key: value for place in places for key, value in (place.get("params") or {}).items()}
     settings["model"], settings["params"] = options.in_full(settings["model"] or ""), params
     return ModelSettings.model_construct(**settings)
