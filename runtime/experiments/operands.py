@@ -19,6 +19,7 @@ from runtime.wire import as_text, read_json
 
 Case = Mapping[str, JsonValue]
 
+_CONDITION = shape_of(Condition)
 _STRUCTURED: dict[str, JsonValue] = {"in": ["1"], "integerRange": [1, 1], "numberRange": [1, 1], "jsonMatches": {}}
 """The conditions whose operand is not one text or number, each with an operand that it accepts."""
 
@@ -101,7 +102,7 @@ def _read(written: dict[str, Any]) -> Condition:
         element = from_json(written, Location(path=("scorer",)), report)
     except FatalParseError:
         raise ConditionError("The condition is nested too deeply.") from None
-    condition: Condition = StructureReader(report).read(element, shape_of(Condition))
+    condition: Condition = StructureReader(report).read(element, _CONDITION)
     if report.has_errors:
         raise ConditionError(next(each.message for each in report.problems(None) if each.severity == "error"))
     return condition

@@ -1,3 +1,4 @@
+import { acknowledger } from "../studio/acknowledge.js";
 import { openSocket } from "../studio/urls.js";
 
 /** The text of the samples that are being written. Each is a run, and all else about it comes from the poll. */
@@ -41,6 +42,7 @@ export class Streams {
   /** @param {string} id @param {Stream} stream */
   #connect(id, stream) {
     const socket = openSocket(`/ws/runs/${id}?after=${stream.seq}`);
+    const acknowledge = acknowledger(socket);
     stream.socket = socket;
     socket.onmessage = ({ data }) => {
       /** @type {{events: RunEvent[]}} */
@@ -50,7 +52,7 @@ export class Streams {
         if (event.type === "node_start") stream.text = "";
         else if (event.type === "token" && event.data.channel === "output") stream.text += event.data.text;
       }
-      if (events.length && socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ ack: stream.seq }));
+      acknowledge(events, data.length);
       this.onText();
     };
     socket.onclose = ({ code }) => Object.assign(stream, { socket: null, ended: code === 1000 });

@@ -83,7 +83,7 @@ def abort(run: Run, user: User) -> Run:
             endings.abort(log)
             _append(run, log)
             if not run.experiment_id:
-                transaction.on_commit(lambda: run_ended.send_robust(Run, run_id=run.id))
+                transaction.on_commit(lambda: run_ended.send_robust(Run, run=run))
     return run
 
 

@@ -1,7 +1,7 @@
 from django.dispatch import Signal
 
 run_ended = Signal()
-"""Sent with `run_id` once a run's last event is committed, in a thread where the ORM may be used.
+"""Sent with `run`, which may be stale, once its last event is committed, in a thread where the ORM may be used.
 
 An experiment's runs are too many for that, and need no trace file.
 """

@@ -19,7 +19,6 @@ from pydantic_core import to_json
 
 from runtime.traces.run_trace.writing import RunMetadata, run_trace, source_path
 from studio import sql
-from studio.accounts.models import User
 from studio.runs.actions import Action, check
 from studio.runs.models import ENDED, Run
 from studio.runs.storage.reading import NewerLog, read_outcomes
@@ -43,22 +42,22 @@ def trace_text(run: Run) -> str:
     return _compose(run)
 
 
-def write_trace(run_id: str, worker: str | None = None) -> None:
+def write_trace(run: Run, worker: str | None = None) -> None:
     """Write the file if the run has none yet. Two processes may do this at once."""
-    for run in sql.objects(Run, "id = %s AND NOT EXISTS (SELECT 1 FROM traces_tracefile WHERE run_id = id)", run_id):
-        [run.user] = sql.objects(User, "id = %s", run.user_id)
-        path = _publish(run, _compose(run, worker))
+    query = "SELECT ladder_id FROM runs_run LEFT JOIN traces_tracefile ON run_id = id WHERE id = %s AND name IS NULL"
+    for (ladder_id,) in sql.rows(query, run.id):
+        path = _publish(run, settings.RUNS_DIR / _run_key(ladder_id), _compose(run, worker))
         try:
-            sql.create([TraceFile(run=run, name=str(path.relative_to(settings.RUNS_DIR)))], ignore_conflicts=True)
+            sql.create([TraceFile(run_id=run.id, name=str(path.relative_to(settings.RUNS_DIR)))], ignore_conflicts=True)
         except IntegrityError:
             _remove(path)  # The run was deleted meanwhile.
 
 
-def on_run_ended(run_id: str, **_: object) -> None:
+def on_run_ended(run: Run, **_: object) -> None:
     try:
-        write_trace(run_id, _this_worker)
+        write_trace(run, _this_worker)
     except OSError as error:
-        logger.error("The trace file of %s waits for the studio's next start. Check STUDIO_RUNS_DIR: %s", run_id, error)
+        logger.error("The trace file of %s waits for the studio's next start. Check STUDIO_RUNS_DIR: %s", run.id, error)
 
 
 def on_driver_started(**_: object) -> None:
@@ -69,7 +68,8 @@ def on_driver_started(**_: object) -> None:
     missing = runs.filter(status__in=ENDED, trace_file=None)
     for run_id in list(missing.values_list("id", flat=True)):
         try:
-            write_trace(run_id)
+            for run in runs.select_related("user").filter(id=run_id):
+                write_trace(run)
         except OSError as error:
             logger.error("Trace files cannot be written. Check STUDIO_RUNS_DIR: %s", error)
             return
@@ -95,9 +95,8 @@ def _compose(run: Run, worker: str | None = None) -> str:
     return to_json(run_trace(read_outcomes(run.id), metadata), indent=2).decode() + "\n"
 
 
-def _publish(run: Run, text: str) -> Path:
+def _publish(run: Run, folder: Path, text: str) -> Path:
     """A hard link makes the file appear whole, and unlike a rename it never replaces another."""
-    folder = settings.RUNS_DIR / _run_key(run.ladder_id)
     folder.mkdir(parents=True, exist_ok=True)
     with NamedTemporaryFile(dir=folder, prefix=".", suffix=".part") as draft:
         draft.write(text.encode())

@@ -1,4 +1,4 @@
-"""A websocket client that acknowledges each frame, as the run page does, and notes when it came."""
+"""A websocket client that acknowledges frames as the run page does, and notes when each came."""
 
 import asyncio
 import json
@@ -7,6 +7,9 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 
 from websockets.asyncio.client import connect
+
+ACK_CHARACTERS, ACK_NANOSECONDS = 250_000, 10**9
+"""As in static/studio/acknowledge.js."""
 
 
 @dataclass
@@ -41,7 +44,7 @@ async def watch(caller, runs, once_watching):
 
 async def follow(websocket):
     """Up to the server's close, which follows the run's last event."""
-    seen, last = Seen(), {"seq": 0}
+    seen, last, unacknowledged, due = Seen(), {"seq": 0}, 0, 0
     async for frame in websocket:
         arrival = time.monotonic_ns()
         for event in json.loads(frame)["events"]:
@@ -49,6 +52,9 @@ async def follow(websocket):
             last = event
             if event["type"] == "token" and event["data"]["stepId"] != "answer":
                 seen.texts.append((arrival, event["data"]["text"]))
-        await websocket.send(json.dumps({"ack": last["seq"]}))
+        unacknowledged += len(frame)
+        if unacknowledged > ACK_CHARACTERS or arrival > due or last["type"] == "pipeline_complete":
+            await websocket.send(json.dumps({"ack": last["seq"]}))
+            unacknowledged, due = 0, arrival + ACK_NANOSECONDS
     assert last.get("type") == "pipeline_complete", f"The socket closed after {last}."
     return seen

@@ -2,6 +2,7 @@
 /** @import { Run } from "./api.js" */
 /** @import { RunView } from "./view.js" */
 
+import { acknowledger } from "../../studio/acknowledge.js";
 import { ApiError, api } from "../../studio/api.js";
 import { openSocket } from "../../studio/urls.js";
 
@@ -22,15 +23,18 @@ const MAX_RETRY_MS = 4000;
 export function tail(view, retryMs = FIRST_RETRY_MS) {
   const { log, run } = view;
   const socket = openSocket(`/ws/runs/${run.id}?after=${log.lastSeq}&run=1`);
+  const acknowledge = acknowledger(socket);
   // A frame may have to wait for HTTP, and the next must not overtake it.
   let taken = Promise.resolve();
   let failed = false;
 
-  /** @param {{events: RunEvent[], run?: Run}} frame */
-  async function take(frame) {
+  /** @param {string} text */
+  async function take(text) {
     if (failed) return;
+    /** @type {{events: RunEvent[], run?: Run}} */
+    const frame = JSON.parse(text);
     for (const event of frame.events) log.add(event.truncated ? await fetchWhole(view, event.seq) : event);
-    if (frame.events.length && socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ ack: log.lastSeq }));
+    acknowledge(frame.events, text.length);
     if (frame.run) view.updateRun(frame.run);
     retryMs = FIRST_RETRY_MS;
     view.set({ connection: "open" });
@@ -38,7 +42,7 @@ export function tail(view, retryMs = FIRST_RETRY_MS) {
 
   socket.onmessage = ({ data }) => {
     taken = taken
-      .then(() => take(JSON.parse(data)))
+      .then(() => take(data))
       .catch((error) => {
         if (!(error instanceof ApiError)) reportError(error);
         failed = true;

@@ -70,15 +70,16 @@ class Feed:
                 await asyncio.sleep(5)
 
     def _dispatch(self, run_id: str, entries: list[tuple[int, str, str, bool]], row_changed: bool) -> None:
+        has_ended = bool(entries) and Entry._make(entries[-1]).is_last
         if tails := self._tails.get(run_id):
             self._notified.add(run_id)
             for tail in tails:
                 tail.receive([Entry._make(entry) for entry in entries])
-            if row_changed:
+            if row_changed and not has_ended:  # The last event tells a reader all that the row would.
                 self._request_refresh(run_id)
         if row_changed:
             for callback in self.on_change:
-                callback(bool(entries) and Entry._make(entries[-1]).is_last)
+                callback(has_ended)
 
     async def _poll(self) -> None:
         """Reads the rows of the runs that a notice pointed at, and of those that have been quiet."""

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from asgiref.sync import async_to_sync
@@ -13,6 +14,7 @@ from django.db import transaction
 from pydantic_core import to_json
 
 from studio.runs.storage.reading import Entry
+from studio.runs.storage.threads import calling_loop
 
 GROUP = "runs"
 LARGEST_NOTICE = 256 * 1024
@@ -49,7 +51,14 @@ async def announce(notices: Mapping[str, Notice]) -> None:
 
 def announce_on_commit(*run_ids: str, entries: Sequence[Entry] = ()) -> None:
     """For a request or command that has changed a run's status or controls."""
-    transaction.on_commit(lambda: async_to_sync(announce)(dict.fromkeys(run_ids, Notice(entries))))
+    transaction.on_commit(partial(_announce_from_thread, dict.fromkeys(run_ids, Notice(entries))))
+
+
+def _announce_from_thread(notices: Mapping[str, Notice]) -> None:
+    if loop := calling_loop.get():
+        asyncio.run_coroutine_threadsafe(announce(notices), loop)
+    else:
+        async_to_sync(announce)(notices)
 
 
 def _is_small(entries: Sequence[Entry]) -> bool:

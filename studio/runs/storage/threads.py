@@ -6,10 +6,10 @@ Channels' `database_sync_to_async` would open SQLite anew for each call, and wou
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from asgiref.sync import sync_to_async
 from django.db import Error, connection
 
 from studio import outages
@@ -19,19 +19,20 @@ T = TypeVar("T")
 
 RETRY_SECONDS = 0.5
 
+calling_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("calling_loop", default=None)
+"""In one of these threads, the event loop that is waiting for it."""
+
 
 class DatabaseThreads:
-    def __init__(self, name: str, count: int, *, for_services: bool) -> None:
-        """Threads `for_services` run any service function, and hand their connection back to the pool after it."""
-        self._for_services = for_services
+    def __init__(self, name: str, count: int, *, keeps_connection: bool = False) -> None:
+        """Unless a thread keeps its connection, it hands it back to PostgreSQL's pool after each call."""
+        self._keeps_connection = keeps_connection
         self._executor = ThreadPoolExecutor(count, thread_name_prefix=name)
-        self._through_asgiref = sync_to_async(self._connected, thread_sensitive=False, executor=self._executor)
 
     async def __call__(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        work = partial(function, *args, **kwargs)
-        if self._for_services:  # They announce with `async_to_sync`, which must come back to the caller's loop.
-            return await self._through_asgiref(work)
-        return await asyncio.get_running_loop().run_in_executor(self._executor, self._connected, work)
+        loop, context, work = asyncio.get_running_loop(), copy_context(), partial(function, *args, **kwargs)
+        context.run(calling_loop.set, loop)
+        return await loop.run_in_executor(self._executor, context.run, self._connected, work)
 
     async def with_retries(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Try until the database is back, however long that takes."""
@@ -51,12 +52,14 @@ class DatabaseThreads:
             connection.close()  # The next call connects again, in case the server has restarted.
             raise
         finally:
-            if self._for_services and connection.vendor == "postgresql":
+            if not self._keeps_connection and connection.vendor == "postgresql":
                 connection.close()
 
 
-in_database = DatabaseThreads("database", 4, for_services=True)
-in_writer = DatabaseThreads("writer", 1, for_services=False)
+in_database = DatabaseThreads("database", 4)
+in_writer = DatabaseThreads("writer", 1, keeps_connection=True)
 """For commits and claims alone, so that they never wait behind a long read or a crowd of requests."""
-in_large_writer = DatabaseThreads("large-writer", 1, for_services=True)
+in_large_writer = DatabaseThreads("large-writer", 1)
 """For large commits, so that the others need not queue behind them."""
+in_background = DatabaseThreads("background", 1)
+"""For what nobody waits for. On several threads it would take most of the GIL from the event loop."""

@@ -69,7 +69,7 @@ def import_archive(user: User, archive: Archive) -> Run:
         orphans.exclude(id=run.id).update(parent=run.id)
         imported.store(run, state.top.inputs, origin)
     if run.status in ENDED:
-        run_ended.send_robust(Run, run_id=run.id)
+        run_ended.send_robust(Run, run=run)
     return run
 
 

@@ -23,7 +23,7 @@ def files(runs_dir):
 def test_runs_that_start_in_one_millisecond_each_get_a_file(store_run, owner, runs_dir, api_as):
     runs = [store_run(owner, created_at=START) for _ in range(2)]
     for run in runs * 2:
-        run_ended.send(Run, run_id=run.id)
+        run_ended.send(Run, run=run)
     first, second = files(runs_dir)
     assert re.fullmatch(r"ladder-[0-9a-f]{8}", first.parent.name)
     assert (first.name, second.name) == ("20260105T090322.104000Z.json", "20260105T090322.104001Z.json")
@@ -32,7 +32,7 @@ def test_runs_that_start_in_one_millisecond_each_get_a_file(store_run, owner, ru
 
 @pytest.mark.parametrize("ladder_id", ["file:/a/../..", "@a/..", "../../up", "a/" + "é" * 300, "file:/x/a\\b\n.yaml"])
 def test_no_name_leaves_the_runs_folder(store_run, owner, runs_dir, ladder_id):
-    run_ended.send(Run, run_id=store_run(owner, ladder_id=ladder_id).id)
+    run_ended.send(Run, run=store_run(owner, ladder_id=ladder_id))
     [path] = files(runs_dir.parent)
     assert path.parent.parent == runs_dir
 
@@ -51,15 +51,15 @@ def test_what_a_crash_left_undone_is_written_at_the_next_start(store_run, owner,
 def test_only_a_worker_names_itself_and_its_queue(store_run, owner, api_as, settings, runner, queue):
     settings.RUNNER = runner
     driver_started.send(None)
-    run_ended.send(Run, run_id=(id := store_run(owner).id))
-    first = api_as(owner).get(f"/api/runs/{id}/trace").json()["activities"][0]
+    run_ended.send(Run, run=(run := store_run(owner)))
+    first = api_as(owner).get(f"/api/runs/{run.id}/trace").json()["activities"][0]
     assert (first["task_queue"], bool(first["worker_identity"])) == (queue, bool(queue))
 
 
 def test_a_folder_that_cannot_be_written_loses_nothing(store_run, owner, runs_dir, api_as, caplog):
     runs_dir.write_text("in the way")
     run = store_run(owner)
-    run_ended.send(Run, run_id=run.id)
+    run_ended.send(Run, run=run)
     assert "STUDIO_RUNS_DIR" in caplog.text
     assert api_as(owner).get(f"/api/runs/{run.id}/trace").json()["run_id"] == run.id
     runs_dir.unlink()
