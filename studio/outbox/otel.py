@@ -21,7 +21,7 @@ ATTEMPT_SECONDS = 300
 """Enough to read the longest log. If the claim lapses meanwhile, another process only sends the same spans."""
 logger = logging.getLogger(__name__)
 
-_in_builder = DatabaseThreads("otel", 1, for_services=True)
+_in_builder = DatabaseThreads("otel", 1)
 """A thread of its own, so that a long log holds up no request."""
 
 

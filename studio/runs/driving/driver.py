@@ -17,7 +17,7 @@ from studio.runs.driving.jobs import JOBS, Job
 from studio.runs.driving.resources import ProcessResources
 from studio.runs.driving.writer import Writer
 from studio.runs.live.feed import feed
-from studio.runs.live.notices import Notice, announce
+from studio.runs.live.notices import Change, Notice, announce
 from studio.runs.models import Run
 from studio.runs.signals import driver_started
 from studio.runs.storage.threads import in_database, in_writer
@@ -143,7 +143,7 @@ class Driver:
         for run in claimed:
             self._start(run)
         if claimed:
-            await announce({run.id: Notice() for run in claimed})
+            await announce({run.id: Notice(change=Change.CLAIM) for run in claimed})
 
     def _sync_with_database(self, driving: set[Claim]) -> tuple[dict[Claim, bool], list[Run]]:
         """Whether to abort each run that the database says is ours, and the runs newly claimed."""

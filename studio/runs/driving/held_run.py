@@ -29,7 +29,7 @@ from studio.runs.driving.writer import RunLostError, Writer
 from studio.runs.models import Run, Trigger
 from studio.runs.signals import run_ended
 from studio.runs.storage.reading import NewerLog, load_state, read_outcomes
-from studio.runs.storage.threads import in_background, in_database, in_large_writer, in_writer
+from studio.runs.storage.threads import in_database, in_large_writer, in_writer
 
 INTERNAL_ERROR = "Internal error. The server's log has the details. Fork the run to continue."
 UNREADABLE = "The studio cannot read this run's log; the server's log may have the details. Start a new run."
@@ -104,7 +104,7 @@ class HeldRun:
         with closing(resources), closing(host):
             await runner.drive()
         if state.ending and not run.experiment_id:
-            await in_background(run_ended.send_robust, Run, run=run)
+            await in_database(run_ended.send_robust, Run, run=run)
 
     async def _fail(self) -> None:
         """End the run from its stored log."""

@@ -16,7 +16,7 @@ from django.db import transaction
 
 from studio import sql
 from studio.runs.driving.locks import AdvisoryLock, driver_transaction
-from studio.runs.live.notices import Notice, announce
+from studio.runs.live.notices import Change, Notice, announce
 from studio.runs.models import Run
 from studio.runs.storage.threads import DatabaseThreads, in_database, in_large_writer, in_writer
 from studio.runs.storage.writing import Batch
@@ -153,7 +153,7 @@ def _notices(commits: list[Commit], outcomes: list[Outcome]) -> dict[str, Notice
     for commit, outcome in zip(commits, outcomes, strict=True):
         if not isinstance(outcome, Exception):
             entries = commit.events.entries + (commit.opening.entries if outcome is None else [])
-            notices[commit.run_id] = Notice(entries, row_changed="status" in commit.columns)
+            notices[commit.run_id] = Notice(entries, Change.ROW if "status" in commit.columns else Change.EVENTS)
     return notices
 
 

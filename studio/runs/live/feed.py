@@ -12,7 +12,7 @@ from django.db import Error
 from pydantic_core import from_json
 
 from studio import outages, sql
-from studio.runs.live.notices import GROUP
+from studio.runs.live.notices import GROUP, Change
 from studio.runs.live.tail import RunSnapshot, Tail
 from studio.runs.storage.reading import Entry
 from studio.runs.storage.threads import in_database
@@ -59,25 +59,25 @@ class Feed:
                 await layer.group_add(GROUP, channel)
                 async with asyncio.timeout(REJOIN_SECONDS):  # Membership of a group expires.
                     while True:
-                        for run_id, entries, row_changed in from_json(
+                        for run_id, entries, change in from_json(
                             (await layer.receive(channel))["runs"], cache_strings=False
                         ):
-                            self._dispatch(run_id, entries, row_changed)
+                            self._dispatch(run_id, entries, change)
             except TimeoutError:
                 channel = None
             except Exception as error:
                 logger.warning("The channel layer is not reachable, so pages will lag a little: %s", error)
                 await asyncio.sleep(5)
 
-    def _dispatch(self, run_id: str, entries: list[tuple[int, str, str, bool]], row_changed: bool) -> None:
+    def _dispatch(self, run_id: str, entries: list[tuple[int, str, str, bool]], change: int) -> None:
         has_ended = bool(entries) and Entry._make(entries[-1]).is_last
         if tails := self._tails.get(run_id):
             self._notified.add(run_id)
             for tail in tails:
                 tail.receive([Entry._make(entry) for entry in entries])
-            if row_changed and not has_ended:  # The last event tells a reader all that the row would.
+            if change != Change.EVENTS and not has_ended:  # The last event tells a reader all that the row would.
                 self._request_refresh(run_id)
-        if row_changed:
+        if change == Change.ROW:
             for callback in self.on_change:
                 callback(has_ended)
 

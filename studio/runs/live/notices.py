@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping, Sequence
+from enum import IntEnum
 from functools import partial
 from typing import NamedTuple
 
@@ -24,10 +25,17 @@ logger = logging.getLogger(__name__)
 _backoff_until = 0.0
 
 
+class Change(IntEnum):
+    EVENTS = 0
+    ROW = 1
+    """The run's status or controls may be new, so its row should be read again."""
+    CLAIM = 2
+    """The same, but with nothing in it for a driver to do."""
+
+
 class Notice(NamedTuple):
     entries: Sequence[Entry] = ()
-    row_changed: bool = True
-    """The run's status or controls may be new, so its row should be read again."""
+    change: Change = Change.ROW
 
 
 async def announce(notices: Mapping[str, Notice]) -> None:
@@ -36,9 +44,7 @@ async def announce(notices: Mapping[str, Notice]) -> None:
     if time.monotonic() < _backoff_until:
         return
     # As bytes, which a channel layer need not copy piece by piece.
-    runs = to_json(
-        [(run_id, *notice) if _is_small(notice.entries) else (run_id, [], True) for run_id, notice in notices.items()]
-    )
+    runs = to_json([(run_id, *(each if _is_small(each.entries) else Notice())) for run_id, each in notices.items()])
     layer = get_channel_layer()
     assert layer is not None
     try:

@@ -61,5 +61,3 @@ in_writer = DatabaseThreads("writer", 1, keeps_connection=True)
 """For commits and claims alone, so that they never wait behind a long read or a crowd of requests."""
 in_large_writer = DatabaseThreads("large-writer", 1)
 """For large commits, so that the others need not queue behind them."""
-in_background = DatabaseThreads("background", 1)
-"""For what nobody waits for. On several threads it would take most of the GIL from the event loop."""
