@@ -139,3 +139,32 @@ def test_a_whole_chat_completion_is_told_when_its_run_is_blocked(studio, operato
         operator.submit("providers/leaving/remove")
         hold.release()
     assert (asking.result().status_code, asking.result().json()["error"]["code"]) == (409, "blocked")
+
+
+def test_a_call_is_billed_under_the_name_and_tags_that_its_run_has_by_then(studio, provider):
+    hana, holds = studio.user("hana"), [provider.hold(), provider.hold()]
+    provider.on("", *([hold, "text"] for hold in holds))
+    run = hana.start(hana.save(CHAIN, "before"))
+    holds[0].wait_until_reached()
+    assert hana.patch("/api/ladders/before", json={"name": "after"}).is_success
+    assert hana.patch(f"/api/runs/{run}", json={"tags": ["late"]}).is_success
+    holds[0].release()
+    until(lambda: hana.events(run, "node_complete"))
+    keys = [[row["key"] for row in hana.get(f"/api/cost?by={by}").json()["rows"]] for by in ("ladder", "tag")]
+    holds[1].release()
+    assert (keys, hana.settle(run)["status"]) == ([["@hana/after"], ["late"]], "completed")
+
+
+def test_a_run_holds_none_of_the_daily_limit_between_its_calls_or_once_paused(studio, operator, provider):
+    ivan, hold = studio.user("ivan"), provider.hold()
+    operator.limit_spend(ivan, "0.4")
+    provider.on("", "cheap", [hold, "cheap"], "cheap")
+    steps = "[{id: a, systemPrompt: A}, {id: b, systemPrompt: B}]"
+    ladder = ivan.save(f"{{name: Two, exit: b, steps: {steps}}}")
+    paused = ivan.finish(ladder, maxTokens=150_000, breakpoints=[{"stepId": "b"}])  # Each call could cost $0.30.
+    other = ivan.start(ladder, maxTokens=150_000)
+    hold.wait_until_reached()
+    ivan.act(paused["id"], "resume")
+    hold.release()
+    ended = [ivan.settle(run) for run in (paused["id"], other)]
+    assert [(run["status"], run["ceiling"], run["calls"]) for run in ended] == [("completed", None, 2)] * 2
