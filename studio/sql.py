@@ -44,6 +44,8 @@ def create(unsaved: Iterable[models.Model], *, ignore_conflicts: bool = False) -
     fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
     values = (prepared(model, {field.name: getattr(each, field.attname) for field in fields}) for each in new)
     insert(model, [field.name for field in fields], values, ignore_conflicts=ignore_conflicts)
+    for each in new:
+        each._state.adding, each._state.db = False, "default"
 
 
 def insert(

@@ -1,6 +1,7 @@
 """The ORM for code that lives outside any request, on a few threads of its own.
 
 Channels' `database_sync_to_async` would open SQLite anew for each call, and would queue all callers behind one another.
+Like any code outside a request, what runs here makes its links with `public_url`.
 """
 
 import asyncio
