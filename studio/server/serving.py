@@ -12,7 +12,7 @@ from django.db import connection
 from twisted.internet import reactor
 
 from studio.runs.driving.driver import Driver
-from studio.runs.driving.interpreter import tune_interpreter
+from studio.runs.driving.garbage import tune_collector
 from studio.server.backpressure import BackpressureServer
 
 
@@ -33,7 +33,7 @@ def serve(listener: socket.socket) -> None:
     application = get_default_application()
 
     connection.close()  # Return this thread's connection to the pool.
-    tune_interpreter()
+    tune_collector()
 
     async def run_until_stopped() -> None:
         stop = asyncio.Event()

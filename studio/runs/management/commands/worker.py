@@ -6,7 +6,7 @@ from django.db import connection
 
 from studio.command import StudioCommand
 from studio.refusals import Refusal
-from studio.runs.driving.interpreter import tune_interpreter
+from studio.runs.driving.garbage import tune_collector
 
 
 class Command(StudioCommand):
@@ -24,5 +24,5 @@ class Command(StudioCommand):
         self.stdout.write("This worker is taking runs. Ctrl-C stops it, and hands them to the others.")
         self.stdout.flush()
         connection.close()  # This thread has no more use for it, and the pool has.
-        tune_interpreter()
+        tune_collector()
         uvloop.run(work())
