@@ -61,7 +61,7 @@ class DriverProcess:
         self._last_beat_at = time.monotonic()
 
     def keep_heartbeat(self) -> None:
-        """Make sure that there is a recent one until this transaction ends. Another process may have found this one dead."""
+        """Make sure of a recent one until this transaction ends. Another process may have found this one dead."""
         query = "SELECT 1 FROM runs_heartbeat WHERE driver = %s"
         if self._has_missed_a_beat() or not sql.rows(query, self.id, lock="FOR UPDATE"):
             self.beat()
