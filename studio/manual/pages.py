@@ -1,4 +1,4 @@
-"""The Markdown files in docs/ as HTML. The README's table gives their order and says what each covers."""
+"""The Markdown files in docs/ as HTML. The README's tables group and order them, and say what each covers."""
 
 import re
 from collections import Counter
@@ -19,6 +19,7 @@ _PACKAGE = Path(__file__).parent.parent
 _ROOT = _PACKAGE if (_PACKAGE / "docs").is_dir() else _PACKAGE.parent
 DOCS = _ROOT / "docs"
 
+_README_GROUP = re.compile(r"^### (.+)\n\n((?:\|.+\n)+)", re.MULTILINE)
 _README_ROW = re.compile(r"^\| \[(.+?)\]\(docs/([\w-]+)\.md\) \| (.+) \|$", re.MULTILINE)
 
 
@@ -52,9 +53,14 @@ class Page:
 
 
 @cache
-def contents() -> list[Entry]:
-    rows = _README_ROW.findall((_ROOT / "README.md").read_text(encoding="utf-8"))
-    return [Entry(name, title, _markdown().renderInline(summary)) for title, name, summary in rows]
+def contents() -> dict[str, list[Entry]]:
+    """The pages by group, such as "Tutorials"."""
+    readme = (_ROOT / "README.md").read_text(encoding="utf-8")
+    render = _markdown().renderInline
+    return {
+        group: [Entry(name, title, render(summary)) for title, name, summary in _README_ROW.findall(table)]
+        for group, table in _README_GROUP.findall(readme)
+    }
 
 
 @cache

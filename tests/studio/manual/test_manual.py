@@ -34,6 +34,12 @@ def test_the_readmes_table_lists_every_page(client, addresses):
     assert {link for link in Document(client.get("/manual").text).links if link.startswith("/manual/")} == addresses
 
 
+def test_the_pages_are_grouped(client):
+    marks = ["<h2>Tutorials", "/manual/first-ladder", "<h2>Guides", "/manual/debugging", "<h2>Reference", "/manual/api"]
+    index = client.get("/manual").text
+    assert sorted(marks, key=index.index) == marks
+
+
 def test_every_link_image_and_anchor_resolves(client, addresses):
     pages = {address: Document(client.get(address).text) for address in ["/manual", *addresses]}
     links = {urlsplit(urljoin(address, link)) for address, page in pages.items() for link in page.links}
