@@ -32,7 +32,7 @@ SHARE_DURING_A_REFUND = 0.2
 SHARE_WITH_ALL_TRIALS = 0.3
 MAX_RECOVERY_SECONDS = 15
 MAX_TAKEOVER_SECONDS = 10
-CRASHES_BEFORE_TRIAL = 2
+CRASHES_BEFORE_PROBATION = 2
 LADDER = """
 name: Under fire
 exit: answer
@@ -257,7 +257,7 @@ class FaultRun:
         self.start_seconds.append(time.time() - began)
 
         unfinished = self._unfinished_runs()
-        suspects = [watcher for watcher in unfinished if watcher.kills >= CRASHES_BEFORE_TRIAL]
+        suspects = [watcher for watcher in unfinished if watcher.kills >= CRASHES_BEFORE_PROBATION]
         others = [watcher for watcher in unfinished if watcher not in suspects]
         self.recovery_seconds += self._seconds_to_continue(others, began)
         if self.random.random() < SHARE_WITH_ALL_TRIALS:  # They take turns, which is too slow to wait for each time.

@@ -34,7 +34,7 @@ class Process(DriverProcess):
 
 def let_pass(seconds):
     time = timedelta(seconds=seconds)
-    Run.objects.update(trial_started_at=F("trial_started_at") - time, interrupted_at=F("interrupted_at") - time)
+    Run.objects.update(probation_started_at=F("probation_started_at") - time, interrupted_at=F("interrupted_at") - time)
 
 
 def paused():
@@ -75,14 +75,14 @@ def test_suspects_come_back_one_at_a_time_and_hold_up_no_other_run(start):
         assert process.claim() == {"c"}
 
 
-def test_a_long_wait_for_a_trial_is_no_reason_to_pause(start):
+def test_a_long_wait_for_probation_is_no_reason_to_pause(start):
     start("a", "b")
     crash_twice()
     with Process() as process:
         assert process.claim() == {"a"}
         for _ in range(3):
             let_pass(300)
-            Run.objects.filter(id="a").update(trial_started_at=timezone.now())
+            Run.objects.filter(id="a").update(probation_started_at=timezone.now())
             assert process.claim() == set()
         let_pass(6)
         assert (process.claim(), paused()) == ({"b"}, set())

@@ -108,7 +108,7 @@ def _claim(process: DriverProcess, run_ids: list[str]) -> list[Run]:
         crashes.note_claim(run)
         if run.interrupted_at and _should_pause(run, run.interrupted_at):
             run.stored_controls |= {"pauseRequest": "recovered"}
-        columns = ("driver", "epoch", "status", "stored_controls", "crashes_caused", "trial_started_at")
+        columns = ("driver", "epoch", "status", "stored_controls", "crashes_caused", "probation_started_at")
         claimed = {name: getattr(run, name) for name in columns}
         sql.update(Run, claimed | {"interrupted_at": None, "log_format": FORMAT, "hold_reason": ""}, id=run.id)
     process.keep_heartbeat()  # A run whose holder had no heartbeat would never be recovered.
@@ -120,7 +120,7 @@ def _clear_holder(runs: QuerySet[Run], since: datetime) -> None:
 
 
 def _excuse_waiting_suspects(process: DriverProcess) -> None:
-    """Waiting for a trial is not being without a process, and must not end in a pause."""
+    """Waiting for probation is not being without a process, and must not end in a pause."""
     now = timezone.now()
     unreserved = _unheld(process).exclude(reserved_by__in=Heartbeat.objects.values("driver"))
     waiting = unreserved.filter(

@@ -57,7 +57,7 @@ class Queue:
         query = f"""
             WITH waiting AS (
                 SELECT id, user_id, created_at,
-                    "trigger" = 'experiment' AS is_trial, deaths >= {crashes.CRASHES_BEFORE_TRIAL} AS is_suspect
+                    "trigger" = 'experiment' AS is_trial, deaths >= {crashes.CRASHES_BEFORE_PROBATION} AS is_suspect
                 FROM runs_run
                 WHERE {UNHELD} AND {self._readable} AND NOT {sql.among("user_id", self._full_users)}
                     AND reserved_by NOT IN (SELECT driver FROM runs_heartbeat)

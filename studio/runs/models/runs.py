@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from runtime.engine.ports import Controls
-from runtime.events import FORMAT, NewerLogError, RequestOpened
+from runtime.events import FORMAT, NewerLogError
 from runtime.providers.port import Usage
 from studio.accounts.models import User
 from studio.figures import caveat, eur, spend
@@ -154,8 +154,11 @@ class Run(models.Model):
     crashes_caused = models.PositiveSmallIntegerField(
         default=0, db_default=0, help_text="How many of its crashes pointed at this run and no other."
     )
-    trial_started_at = models.DateTimeField(
-        null=True, blank=True, help_text="When it was last claimed as a suspect of repeated crashes."
+    probation_started_at = models.DateTimeField(
+        null=True,
+        blank=True,
+        db_column="trial_started_at",
+        help_text="When it was last claimed as a suspect of repeated crashes.",
     )
     reserved_by = models.CharField(
         max_length=32,
@@ -294,80 +297,6 @@ class RunInput(models.Model):
         return self.text
 
 
-class Event(models.Model):
-    """Kept in the form in which it is sent, but for `runtime.events.packing`. It never changes."""
-
-    pk = models.CompositePrimaryKey("run", "seq")
-    run = models.ForeignKey(Run, models.CASCADE, related_name="events", db_index=False)
-    seq = models.PositiveIntegerField()
-    instance = models.PositiveIntegerField(help_text="0 for the top instance, else the number in the child's id.")
-    type = models.CharField(max_length=40)
-    at = models.CharField(max_length=24)
-    data = models.TextField()
-
-    def __str__(self) -> str:
-        return f"{self.run_id} #{self.seq} {self.type}"
-
-
-class Chunk(models.Model):
-    """A piece of long text that events refer to. Only one user's runs share it, so it reveals nothing to another."""
-
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
-    digest = models.CharField(max_length=32)
-    parents = models.PositiveIntegerField(help_text="How many other chunks refer to it.")
-    data = models.BinaryField(help_text="UTF-8, compressed with zlib.")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["user", "digest"], name="chunk_of_user")]
-
-    def __str__(self) -> str:
-        return self.digest
-
-
-class ChunkLink(models.Model):
-    """An event of the run names this chunk."""
-
-    pk = models.CompositePrimaryKey("run", "chunk")
-    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
-    chunk = models.ForeignKey(Chunk, models.DO_NOTHING, related_name="links")
-
-    def __str__(self) -> str:
-        return f"{self.run_id} to chunk {self.chunk_id}"
-
-
-class ChunkStore(models.Model):
-    """The size of a user's chunks. Whoever adds or deletes some locks this row."""
-
-    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
-    size = models.BigIntegerField(default=0)
-
-    def __str__(self) -> str:
-        return f"{self.size:,} bytes"
-
-
-class RunSize(models.Model):
-    """The bytes that a run held at that seq, without its chunks."""
-
-    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="size")
-    last_seq = models.PositiveIntegerField()
-    size = models.BigIntegerField()
-
-    def __str__(self) -> str:
-        return f"{self.size:,} bytes"
-
-
-class SharedText(models.Model):
-    """What the first release stored in place of chunks: a whole text, for one run. No more are written."""
-
-    pk = models.CompositePrimaryKey("run", "digest")
-    run = models.ForeignKey(Run, models.CASCADE, related_name="texts", db_index=False)
-    digest = models.CharField(max_length=32)
-    text = models.TextField()
-
-    def __str__(self) -> str:
-        return self.digest
-
-
 class Control(models.Model):
     """Who asked what of a run, and when."""
 
@@ -386,90 +315,6 @@ class Control(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action} by {self.user}"
-
-
-class InputRequest(models.Model):
-    """A request that a run has paused for. It stays once closed, to tell a later answer who came first."""
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="requests", db_index=False)
-    request_id = models.CharField(max_length=100)
-    server = models.TextField(blank=True, help_text="The MCP server whose approvers, if it has any, alone may answer.")
-    data = models.TextField(help_text="Of its `request_opened` event.")
-    opened_at = models.DateTimeField()
-    expires_at = models.DateTimeField(null=True, blank=True)
-    closed_at = models.DateTimeField(null=True, blank=True)
-    answered_by = models.TextField(blank=True)
-
-    class Meta:
-        ordering = ["opened_at", "id"]
-        constraints = [models.UniqueConstraint(fields=["run", "request_id"], name="request_of_run")]
-        indexes = [
-            models.Index(fields=["opened_at"], condition=Q(closed_at=None), name="request_open"),
-            models.Index(fields=["expires_at"], condition=Q(closed_at=None), name="request_expiring"),
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.request_id} of {self.run_id}"
-
-    @property
-    def opened(self) -> RequestOpened:
-        return RequestOpened.model_validate_json(self.data)
-
-    def has_expired(self, at: datetime) -> bool:
-        return self.expires_at is not None and self.expires_at <= at
-
-    @property
-    def why_closed(self) -> str:
-        if self.answered_by:
-            return f"{self.answered_by} has already answered this request."
-        if self.closed_at and self.has_expired(self.closed_at):
-            return "This request has timed out."
-        return "This request is no longer open, since its run was aborted."
-
-
-class Assignee(models.Model):
-    """By name, since a ladder may name a user who is added later."""
-
-    request = models.ForeignKey(InputRequest, models.CASCADE, related_name="assignees")
-    username = models.TextField(db_index=True)
-
-    def __str__(self) -> str:
-        return self.username
-
-
-class Bill(models.Model):
-    """The bill of one attempt at a provider. It outlives its run, so that totals never shrink."""
-
-    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="bills")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="bills", db_index=False)
-    ladder_id = models.TextField()
-    version_number = models.PositiveIntegerField(null=True, blank=True)
-    tags = models.JSONField(default=list, db_default=[], blank=True, help_text="Its run's, kept up to date.")
-    at = models.DateTimeField(db_index=True)
-    provider = models.TextField()
-    model = models.TextField()
-    attempt = models.PositiveSmallIntegerField()
-    prompt_tokens = models.PositiveBigIntegerField()
-    completion_tokens = models.PositiveBigIntegerField()
-    cost_usd = models.DecimalField(max_digits=20, decimal_places=10, null=True)
-    estimated = models.BooleanField()
-
-    class Meta:
-        indexes = [models.Index(fields=["user", "at"], name="bill_of_user")]
-
-    def __str__(self) -> str:
-        return f"{self.provider}:{self.model} at {self.at}"
-
-
-class Heartbeat(models.Model):
-    """When a process that drives runs was last heard from."""
-
-    driver = models.CharField(primary_key=True, max_length=32)
-    seen_at = models.DateTimeField()
-    is_command = models.BooleanField(help_text="A `run` command, which keeps its run for as long as it lives.")
-
-    def __str__(self) -> str:
-        return self.driver
 
 
 class IdempotencyKey(models.Model):

@@ -1,0 +1,53 @@
+from studio.runs.models.bills import Bill
+from studio.runs.models.heartbeats import Heartbeat
+from studio.runs.models.log import Chunk, ChunkLink, ChunkStore, Event, RunSize, SharedText
+from studio.runs.models.requests import Assignee, InputRequest
+from studio.runs.models.runs import (
+    ACTIVE,
+    COMPLETED_WITH_WARNINGS,
+    DIVERGED,
+    ENDED,
+    OF_EXPERIMENTS,
+    RATED,
+    STOPPED,
+    Control,
+    IdempotencyKey,
+    ImportedFrom,
+    Run,
+    RunInput,
+    RunQuerySet,
+    RunTag,
+    Status,
+    Trigger,
+    newer_format_message,
+)
+
+__all__ = [
+    "ACTIVE",
+    "COMPLETED_WITH_WARNINGS",
+    "DIVERGED",
+    "ENDED",
+    "OF_EXPERIMENTS",
+    "RATED",
+    "STOPPED",
+    "Assignee",
+    "Bill",
+    "Chunk",
+    "ChunkLink",
+    "ChunkStore",
+    "Control",
+    "Event",
+    "Heartbeat",
+    "IdempotencyKey",
+    "ImportedFrom",
+    "InputRequest",
+    "Run",
+    "RunInput",
+    "RunQuerySet",
+    "RunSize",
+    "RunTag",
+    "SharedText",
+    "Status",
+    "Trigger",
+    "newer_format_message",
+]
