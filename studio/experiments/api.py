@@ -85,7 +85,7 @@ def stop_experiment(request: SignedInRequest, id: str) -> ExperimentOut:
 
 @router.post("/experiments/{id}/continue", response=ExperimentOut)
 def continue_experiment(request: SignedInRequest, id: str, body: schemas.ContinueRequest = _SAME_CAP) -> ExperimentOut:
-    controls.go_on(find_experiment(request.user, id), body.max_spend)
+    controls.resume(find_experiment(request.user, id), body.max_spend)
     return results.summary(find_experiment(request.user, id))
 
 

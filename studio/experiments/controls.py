@@ -47,7 +47,7 @@ def end(experiment: Experiment, status: Experiment.Status, reason: str = "") -> 
     experiment.save(update_fields=["status", "stop_reason", "ended_at"])
 
 
-def go_on(experiment: Experiment, max_spend: Decimal | None = None) -> None:
+def resume(experiment: Experiment, max_spend: Decimal | None = None) -> None:
     with reopened(experiment) as before:
         if before == COMPLETED:
             raise Conflict("This experiment has completed, so there is nothing to continue.")
@@ -79,7 +79,7 @@ def reopened(experiment: Experiment) -> Iterator[str]:
         Experiment.objects.filter(id=current.id).update(**running)
         # The scheduler resumes other pauses, and takes this one for a reason to stop.
         for run in open_runs(current).filter(status=Status.PAUSED, pause_reason="blocked"):
-            controls.go_on(run, run.user)
+            controls.resume_paused(run, run.user)
 
 
 def delete(experiment: Experiment) -> None:

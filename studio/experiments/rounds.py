@@ -98,7 +98,7 @@ class Round:
             check_storage(current.user)
             for run in (run for run in paused if run.pause_reason != "input"):
                 is_to_blame = run.crashes_caused >= CRASHES_BEFORE_PAUSE
-                (run_controls.abort if is_to_blame else run_controls.go_on)(run, current.user)
+                (run_controls.abort if is_to_blame else run_controls.resume_paused)(run, current.user)
         except Refusal as refusal:
             return refusal.detail
         return None

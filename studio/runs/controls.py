@@ -54,12 +54,12 @@ def request_pause(run: Run, user: User) -> Run:
 
 def resume(run: Run, user: User, *, at: str | None = None, stepping: bool = False) -> Run:
     check(run, Action.STEP if stepping else Action.RESUME)
-    return go_on(run, user, at=at, stepping=stepping)
+    return resume_paused(run, user, at=at, stepping=stepping)
 
 
 @runtime_refusals()
-def go_on(run: Run, user: User, *, at: str | None = None, stepping: bool = False) -> Run:
-    """Also for an experiment's runs."""
+def resume_paused(run: Run, user: User, *, at: str | None = None, stepping: bool = False) -> Run:
+    """Also an experiment's run, which no person may resume."""
     log = Log(load_outline(run))
     check_can_resume(run, log.state, finishing_step=at is None)
     pausing.resume(log, at, user.username)
