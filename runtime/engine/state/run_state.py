@@ -1,179 +1,26 @@
-"""What a run's log adds up to. Only `fold.apply` changes these objects."""
+"""The state of a run and its instances. Only `fold.apply` changes these objects, and those in `visits.py`."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Literal
 
-from runtime.engine.state.turns import ToolUse, Turn
+from runtime.engine.state.visits import Node, Visit
 from runtime.events import (
     Bill,
-    HeldEdit,
     Message,
     ModelReply,
     NamedOptions,
     PipelineComplete,
     Program,
-    RequestAnswered,
     RequestOpened,
     SlateFile,
     StepPaused,
     ToolOutcome,
     Value,
 )
-from runtime.events.calls import Kind
 from runtime.ladder import Ceilings, Ladder, Step
-from runtime.providers.endings import ReplyEnding
 from runtime.providers.port import Usage
-from runtime.tools.port import ToolSpec, Workspace
-
-
-@dataclass(slots=True)
-class Attempt:
-    """An attempt in flight, with what is needed to bill it if it is cut off."""
-
-    provider: str
-    model: str
-    max_tokens: int
-    prompt_characters: int
-    streamed_characters: int = 0
-
-
-@dataclass(slots=True)
-class Node:
-    number: int
-    status: Literal["waiting", "streaming", "asking", "done", "failed", "skipped"] = "waiting"
-    output: str = ""
-    ending: ReplyEnding = "whole"
-    pruned: bool = False
-    edited_since_gate: bool = False
-    failure: str = ""
-    turn: int = 1
-    turns: tuple[Turn, ...] = ()
-    """Its earlier ones, until it has its output."""
-    requests: tuple[RequestOpened, ...] = ()
-    """Those that are open. While there are any, it is `asking`."""
-    answer: RequestAnswered | None = None
-    """To an ask step's question."""
-    rejected: bool = False
-    """Its output is the reason for a rejection."""
-    withheld: bool = False
-    """A person has rejected its output."""
-    workspace: Workspace = field(default_factory=dict)
-    slate_edits: tuple[HeldEdit, ...] = ()
-    attempts: int = 0
-    """At the current turn."""
-    failed_attempts: int = 0
-    """Those that the provider failed; one lost in a crash does not use up a retry."""
-    in_flight: Attempt | None = None
-    request_hash: int | None = None
-    """In a group, which may run again for the sake of another member."""
-
-    @property
-    def survives(self) -> bool:
-        return self.status == "done" and not self.pruned
-
-    @property
-    def tool_uses(self) -> list[ToolUse]:
-        return [use for turn in self.turns for use in turn.uses]
-
-    @property
-    def owes_tool_results(self) -> bool:
-        return bool(self.turns) and any(use.result is None for use in self.turns[-1].uses)
-
-    def tool_use(self, call_id: str | None) -> ToolUse:
-        """One that its last reply asked for."""
-        return next(use for use in self.turns[-1].uses if use.asked.call_id == call_id)
-
-
-@dataclass(slots=True, eq=False, repr=False)
-class Visit:
-    """One execution of a step."""
-
-    step: Step
-    depth: int
-    loop: int
-    number: int
-    group_id: str | None
-    previous: "Visit | None"
-    """The step that ran just before."""
-    children: list["Visit"] = field(default_factory=list)
-    nodes: dict[int, Node] = field(default_factory=dict)
-    items: list[str] | None = None
-    itemized: bool = False
-    items_error: str | None = None
-    first_failed: int | None = None
-    """The number of the first node to fail."""
-    planned: bool = False
-    over_call_limit: bool = False
-    calls_ended: bool = False
-    judged: bool = False
-    refusal: str | None = None
-    """Why a dynamic step's configuration is invalid."""
-    trouble: str | None = None
-    complete: bool = False
-    _children_by_id: dict[str, "Visit"] = field(default_factory=dict, init=False)
-
-    def child(self, step_id: str) -> "Visit":
-        """Nearly every event looks its step up, and a group may have hundreds."""
-        if step_id not in self._children_by_id:
-            self._children_by_id = {child.step.id: child for child in self.children}
-        return self._children_by_id[step_id]
-
-    @property
-    def members(self) -> list["Visit"]:
-        """The visits that make calls: a group's children, or this one."""
-        return self.children or [self]
-
-    @property
-    def troubled(self) -> list["Visit"]:
-        return [member for member in self.members if member.trouble]
-
-    @property
-    def kind(self) -> Kind:
-        return self.step.type if self.step.type in ("code", "tool", "ask") else "model"
-
-    @property
-    def width(self) -> int:
-        """The most nodes that run at once."""
-        return sum(min(len(member.nodes), member.step.concurrency) for member in self.members)
-
-    @property
-    def owes_calls(self) -> bool:
-        return any(member.having("waiting") and not member.is_held_up for member in self.members)
-
-    @property
-    def is_held_up(self) -> bool:
-        """It is sequential, and the node whose turn it is waits for a person."""
-        return self.step.type == "sequential" and bool(self.having("asking"))
-
-    @property
-    def requests(self) -> list[RequestOpened]:
-        return [request for member in self.members for node in member.nodes.values() for request in node.requests]
-
-    @property
-    def is_rejected(self) -> bool:
-        return self.step.type == "ask" and any(node.rejected for node in self.nodes.values())
-
-    @property
-    def is_stuck(self) -> bool:
-        """It is in trouble, and nobody has given it a survivor."""
-        return bool(self.trouble) and not self.survivors
-
-    @property
-    def survivors(self) -> list[Node]:
-        return [node for node in self.nodes.values() if node.survives]
-
-    def survived(self, number: int) -> bool:
-        return number in self.nodes and self.nodes[number].survives
-
-    def having(self, status: str) -> list[Node]:
-        return [node for node in self.nodes.values() if node.status == status]
-
-    @property
-    def place(self) -> dict[str, Any]:
-        """The keys that every event about this visit carries."""
-        return {"loop_index": self.loop, "step_id": self.step.id, "group_id": self.group_id, "visit": self.number}
+from runtime.tools.port import ToolSpec
 
 
 @dataclass(slots=True)
@@ -247,7 +94,7 @@ class Instance:
         return self.open if self.open.step.id == step_id else self.open.child(step_id)
 
     def kept_node(self, step_id: str, number: int, request_hash: int | None) -> Node | None:
-        """When a group runs again for another member's sake, what the node gave for the same request last time."""
+        """When another member makes a group run again: the node's last result, if its request is unchanged."""
         for member in self.retried.children if self.retried else ():
             before = member.nodes.get(number)
             if (
@@ -275,7 +122,7 @@ class RunState:
     run_id: str
     seq: int = 0
     format: int = 1
-    """Whose rules the run follows, where a later format has changed them."""
+    """The log format whose rules the run follows."""
     options: NamedOptions = field(default_factory=NamedOptions)
     ceilings: Ceilings = field(default_factory=Ceilings)
     stack: list[Instance] = field(default_factory=list)
@@ -294,12 +141,12 @@ class RunState:
     history: dict[tuple[str, int, str], Visit] = field(default_factory=dict)
     """Every instance's results, oldest first."""
     size: int = 0
-    """No text that the run holds is longer."""
+    """The characters in the log so far, and so an upper bound on any text that the run holds."""
     log_limit: int | None = None
     hops: int = 0
     calls: int = 0
     tool_calls: int = 0
-    """With the nodes of code steps."""
+    """The nodes of code steps count too."""
     tool_calls_asked: int = 0
     requests_opened: int = 0
     milestones: int = 0
@@ -307,7 +154,7 @@ class RunState:
     repeated_through: int = 0
     """In a replay, the seq of the last recorded intervention that has been repeated."""
     earlier_turns: tuple[Message, ...] = ()
-    """Of the caller's conversation."""
+    """The caller's conversation before its last message."""
     given_fields: list[tuple[str, Value | list[Value]]] = field(default_factory=list)
     latest_handoffs: bool = False
     warnings: int = 0
@@ -315,7 +162,7 @@ class RunState:
     reported: set[tuple[str, str | None]] = field(default_factory=set)
     """The code and step of each error so far."""
     spend_at_pause: Decimal | None = None
-    """When the run last paused for its spend. Only a mark at or above that can pause it again."""
+    """The spend when the run last paused for it. Only a threshold at or above that can pause it again."""
     pause: StepPaused | None = None
     ending: PipelineComplete | None = None
 
@@ -334,7 +181,7 @@ class RunState:
 
     @property
     def requests(self) -> list[RequestOpened]:
-        """Those that are open."""
+        """The open requests."""
         return self.instance.open.requests if self.instance.open else []
 
     @property
