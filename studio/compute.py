@@ -14,6 +14,11 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
+from django.conf import settings
+
+from runtime.engine.state.log import TooSlowError
+from studio.refusals import TooLarge
+
 T = TypeVar("T")
 
 PROCESSES = 4
@@ -27,10 +32,14 @@ _process_slots = threading.Semaphore(PROCESSES)
 _idle: list["_Process"] = []
 
 
+class TooSlow(TooSlowError, TooLarge):
+    """It fails a run, and refuses a request."""
+
+
 def for_user(user_id: int, work: Callable[[], T], effort: float, cancelled: Callable[[], bool] = lambda: False) -> T:
     """The result of picklable `work`, which may take `effort` microseconds. It blocks the calling thread.
 
-    Raises `CancelledError` soon after `cancelled()` becomes true.
+    Raises `CancelledError` soon after `cancelled()` becomes true, and `TooSlow` after `COMPUTE_SECONDS` of CPU time.
     """
     _check(cancelled)
     if effort < WORTH_A_PROCESS_MICROSECONDS:
@@ -76,11 +85,15 @@ class _Process:
 
     def _exchange(self, work: Callable[[], T], cancelled: Callable[[], bool]) -> tuple[T, Exception | None]:
         try:
-            self._pipe.send(work)
+            self._pipe.send((work, settings.COMPUTE_SECONDS))
             while not self._pipe.poll(POLL_SECONDS):
                 _check(cancelled)
             outcome: tuple[T, Exception | None] = self._pipe.recv()
         except (EOFError, OSError) as error:
+            self._process.join(1)
+            if self._process.exitcode == -signal.SIGPROF:
+                limit = f"{settings.COMPUTE_SECONDS:g} s of CPU time (STUDIO_COMPUTE_SECONDS)"
+                raise TooSlow(f"The work was stopped at this studio's limit of {limit}.") from None
             raise _ProcessDiedError("A compute process was killed, perhaps for lack of memory.") from error
         return outcome
 
@@ -113,14 +126,18 @@ def _serve(pipe: Connection) -> None:
     threading.Thread(target=_exit_with_the_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(_outcome(pipe.recv()))
+            pipe.send(_outcome(*pipe.recv()))
 
 
-def _outcome(work: Callable[[], Any]) -> tuple[Any, Exception | None]:
+def _outcome(work: Callable[[], Any], seconds: float) -> tuple[Any, Exception | None]:
+    # Its signal ends the process even inside a library's native code, and a busy machine brings it no sooner.
+    signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
         return work(), None
     except Exception as error:
         return None, error
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _exit_with_the_parent() -> None:

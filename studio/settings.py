@@ -25,6 +25,7 @@ RUNS_AT_ONCE: int = read("STUDIO_RUNS_AT_ONCE", PositiveInt, 200)
 RUNS_AT_ONCE_PER_USER: int = read("STUDIO_RUNS_AT_ONCE_PER_USER", PositiveInt, 50)
 TRIALS_AT_ONCE: int = read("STUDIO_TRIALS_AT_ONCE", PositiveInt, 24)
 RUN_MEMORY_MB: int = read("STUDIO_RUN_MEMORY_MB", PositiveInt, 384)
+COMPUTE_SECONDS: float = read("STUDIO_COMPUTE_SECONDS", Annotated[float, Field(ge=0.1, le=86_400)], 60)
 STORAGE_LIMIT_MB: int | None = read("STUDIO_STORAGE_LIMIT_MB", PositiveInt, None)
 RETENTION_DAYS: int | None = read("STUDIO_RETENTION_DAYS", Annotated[int, Field(gt=0, le=36_500)], None)
 

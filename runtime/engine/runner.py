@@ -23,7 +23,7 @@ from runtime.engine.ports import Debugger, Journal, Library, MissingLadderError,
 from runtime.engine.slates.writes import load_slates
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.live_log import LiveLog
-from runtime.engine.state.log import Log
+from runtime.engine.state.log import Log, TooSlowError
 from runtime.engine.steps import completion, planning
 from runtime.engine.steps.effort import may_be_slow
 from runtime.engine.tools.offers import load_tools
@@ -117,12 +117,16 @@ class Runner:
 
     async def _run_step(self, visit: Visit) -> None:
         calls = StepCalls(self.log, self._host.catalog, self._replies, self._resources, self._toolbox, self._debugger)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(None) as self._calls_deadline:
-                await self._resources.keep(self._state.size)
-                await calls.make(visit)
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None) as self._calls_deadline:
+                    await self._resources.keep(self._state.size)
+                    await calls.make(visit)
+        except* TooSlowError as errors:
+            close_attempts(self.log, self._host.catalog, "aborted")
+            endings.fail_as_too_slow(self.log, _first(errors))
         self._calls_deadline = None
-        if self._abort_if_asked() or self._debugger.after_calls(self.log):
+        if self._state.ending or self._abort_if_asked() or self._debugger.after_calls(self.log):
             return
         if calls.objection:
             self._when_blocked(self.log, calls.objection)
@@ -134,8 +138,14 @@ class Runner:
             await self._work_on(visit, close)
 
     async def _work_on(self, visit: Visit, work: Callable[[Log], None]) -> None:
+        def work_or_fail(log: Log) -> None:
+            try:
+                work(log)
+            except TooSlowError as error:
+                endings.fail_as_too_slow(log, error)
+
         if may_be_slow(self._state, visit):
-            await self.log.in_thread(work, self._resources)
+            await self.log.in_thread(work_or_fail, self._resources)
         else:
             work(self.log)
 
@@ -150,3 +160,7 @@ class Runner:
         await self._journal.aborted.wait()
         if self._calls_deadline:
             self._calls_deadline.reschedule(0)
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

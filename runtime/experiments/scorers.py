@@ -10,6 +10,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import ConfigDict, Discriminator, Field, StringConstraints, Tag, field_validator, model_validator
 
 from runtime.engine.ports import Resources
+from runtime.engine.state.log import TooSlowError
 from runtime.engine.steps.effort import off_the_loop
 from runtime.events import RunOptions
 from runtime.experiments.operands import Case, ConditionError, columns_in, condition_for
@@ -69,7 +70,10 @@ class ConditionScorer(Wire):
             return Score(None, str(error))
         if output is None:
             return NO_ANSWER
-        verdict = await off_the_loop(scoring.resources, partial(gate.judge, output), gate.test.effort(len(output)))
+        try:
+            verdict = await off_the_loop(scoring.resources, partial(gate.judge, output), gate.test.effort(len(output)))
+        except TooSlowError as error:
+            return Score(None, f"{error} Simplify the scorer's patterns and schemas.")
         return Score(float(verdict.passed), f"E{verdict.reason[1:]}.")
 
 

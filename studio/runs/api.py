@@ -83,7 +83,7 @@ def read_state(request: SignedInRequest, id: str, query: Query[schemas.StateQuer
     """The slates at a moment and, if the run was paused then, the calls that come next."""
     state = reading.load_state(readable_run(request.user, id), query.at)
     seq, files = state.seq, state.files if state.stack else []
-    upcoming = preview(state, catalog())
+    upcoming = preview(state, catalog(), partial(compute.for_user, request.user.pk))
     # The preview has opened the next step, which is when a dynamic one gets its instruction.
     members = state.instance.open.members if upcoming.next and state.instance.open else []
     instructions = {member.step.id: state.instruction(member.step) or "" for member in members}

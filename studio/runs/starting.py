@@ -21,7 +21,7 @@ from runtime.engine.state.log import Log
 from runtime.engine.tools.offers import check_shell
 from runtime.ladder import Ladder
 from runtime.ladder.limits import MAX_STEPS
-from studio import sql
+from studio import compute, sql
 from studio.accounts.models import User
 from studio.ladders.library import find_version, maxima
 from studio.ladders.models import LadderVersion
@@ -151,7 +151,7 @@ def preview_fork(user: User, parent: Run, request: ForkRequest) -> ForkPreview:
         max_spend=state.ceilings.max_spend,
         worst_case_usd=None,
     )
-    upcoming = preview(state, catalog())  # Last, since it moves the state on.
+    upcoming = preview(state, catalog(), partial(compute.for_user, user.pk))  # Last, since it moves the state on.
     return described.model_copy(update={"worst_case_usd": upcoming.worst_case_usd, "problem": upcoming.problem})
 
 

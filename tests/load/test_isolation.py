@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import psutil
 
 from studio.web.concurrency import AT_ONCE_PER_USER, limited_per_user
+from tests.studio.experiments import plans
 from tests.support.studio import TIMEOUT, Studio, until
 
 ONE_STEP = "{name: One, exit: a, steps: [{id: a, systemPrompt: A}]}"
@@ -20,6 +21,8 @@ slates: [{{title: M, folders: [{{name: f, files: [{{name: a.md, init: {"x" * 100
 steps: [{{id: a, systemPrompt: A, then: {{write: {{to: {FILE}, from: {FILE}}}}}}}]
 """
 HOURS_OF_MATCHING = {"or": [{"matches": "[ab]*a[ab]{999}c"}] * 500}
+SLOW_PATTERNS = [f"[ab]*a[ab]{{999}}{end}" for end in "cdefghij"]
+TIME_LIMIT = "The work was stopped at this studio's limit of 0.3 s"
 SLOW_GATE = json.dumps(
     {"name": "Slow", "exit": "a", "steps": [{"id": "a", "systemPrompt": "LONG", "if": HOURS_OF_MATCHING}]}
 )
@@ -61,6 +64,27 @@ def test_a_slow_gate_holds_up_no_other_run_and_ends_with_its_run_or_server(tmp_p
         children = server.children(recursive=True)
         studio.kill()
         until(lambda: not any(map(is_running, children)), "the server's children to end")
+
+
+def test_slow_work_ends_at_the_time_limit_wherever_it_is(tmp_path, provider):
+    provider.on("LONG", long := "".join(random.Random(0).choices("ab", k=500_000)))
+    slow_field = {"name": "F", "type": "text", "from": "input.context", "extract": "|".join(SLOW_PATTERNS)}
+    selecting = json.dumps({"name": "S", "exit": "a", "steps": [{"id": "a", "fields": [slow_field]}]})
+    with Studio(tmp_path, provider, STUDIO_COMPUTE_SECONDS="0.3") as studio:
+        owner = studio.user()
+        judged = owner.finish(owner.save(SLOW_GATE))
+        assert (judged["status"], judged["calls"]) == ("failed", 1)
+        assert judged["error"].startswith(f'Step "a" failed. {TIME_LIMIT}')
+
+        paused = owner.finish(owner.save(selecting), long, stepping=True)["id"]
+        assert TIME_LIMIT in owner.read(paused, "/state")["problem"]
+        owner.act(paused, "resume")
+        assert TIME_LIMIT in owner.settle(paused)["error"]
+
+        scorer = {"name": "correct", **HOURS_OF_MATCHING}
+        address = plans.start(owner, ONE_STEP.replace(": A", ": LONG"), cases=1, scorers=[scorer])
+        assert plans.scores(plans.result(owner, address)) == [(None, 0, 1)]
+        assert TIME_LIMIT in plans.trials(owner, address)[0]["error"]
 
 
 def test_a_users_slow_requests_wait_for_their_own_only():

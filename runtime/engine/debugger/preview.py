@@ -8,7 +8,7 @@ from runtime.engine.calls.billing import Route, route_of
 from runtime.engine.calls.budget import call_ceiling
 from runtime.engine.debugger import pausing
 from runtime.engine.state import Node, RunState, Visit
-from runtime.engine.state.log import Log
+from runtime.engine.state.log import Compute, Log, TooSlowError, compute_here
 from runtime.engine.steps.fields import NoPromptError
 from runtime.engine.steps.prompts import Prompt, Prompts, Skip
 from runtime.engine.tools.conversation import prompt_at_turn
@@ -43,11 +43,18 @@ class Preview(Wire):
     problem: str | None = None
 
 
-def preview(state: RunState, catalog: Catalog) -> Preview:
+def preview(state: RunState, catalog: Catalog, compute: Compute = compute_here) -> Preview:
     """Rehearses the resume on `state`, which is therefore of no further use."""
     if state.pause is None or state.pause.reason == "input":
         return Preview()
-    log = Log(state)
+    try:
+        return _rehearse(Log(state, compute), catalog)
+    except TooSlowError as error:
+        return Preview(problem=f"The next step would fail. {error}")
+
+
+def _rehearse(log: Log, catalog: Catalog) -> Preview:
+    state = log.state
     pausing.resume(log)
     while isinstance(action := next_action(state), LocalAction | LoadTools):
         if isinstance(action, LoadTools):  # Their schemas are not in a prompt's messages.
@@ -79,7 +86,7 @@ def preview(state: RunState, catalog: Catalog) -> Preview:
 
 def _next_calls(log: Log, visit: Visit, catalog: Catalog) -> list[NextCall]:
     route = route_of(log.state, visit, catalog)
-    prompts, calls = Prompts(log.state, visit), []
+    prompts, calls = Prompts(log.state, visit, log.compute), []
     prompts.check()
     for node in visit.having("waiting"):
         if isinstance(prompt := prompts.of(node.number), Skip):

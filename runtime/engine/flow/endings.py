@@ -72,6 +72,13 @@ def fail_at_log_limit(log: Log) -> None:
     end_early(log, RunError(message=message, code="log_limit"))
 
 
+def fail_as_too_slow(log: Log, error: BaseException) -> None:
+    """The work has no result, and to go on would mean making one up."""
+    place = _stopping_place(log.state.instance)
+    message = f'Step "{place["step_id"]}" failed. {error} Simplify its patterns and schemas, or shorten its texts.'
+    end_early(log, RunError(**place, message=message, code="failed"))
+
+
 def end_early(log: Log, error: RunError, divergence: Divergence | None = None) -> None:
     """Abort or fail the whole run, from whatever depth."""
     _keep_finished_nodes(log)

@@ -11,11 +11,15 @@ from runtime.events.envelope import timestamp
 T = TypeVar("T")
 
 
+class TooSlowError(Exception):
+    """A piece of work has used all the time that it may."""
+
+
 class Compute(Protocol):
     def __call__(self, work: Callable[[], T], effort: float, cancelled: Callable[[], bool] = ...) -> T:
         """The result of pure, picklable `work`, which may take `effort` microseconds and so run in another process.
 
-        It may raise `concurrent.futures.CancelledError` once `cancelled()` is true.
+        It may raise `concurrent.futures.CancelledError` once `cancelled()` is true, or `TooSlowError`.
         """
 
 
