@@ -9,6 +9,7 @@ from runtime.ladder.editing.nodes import BLOCK_STYLES, Node, Value, line_end, pa
 from runtime.ladder.editing.spelling import Spelling, inline, spellings
 
 _COMMENT = re.compile(r"[ \t]+#.*")
+_COMMENT_TEXT = re.compile(r"(?<=\s)#[^\r\n]*")
 _COMMA = re.compile(r"\s*,\s*")
 _LINE_BREAK = re.compile(r"\r\n|\n|\r")
 _FIRST_LINE_INDENT = re.compile(r"[\r\n]( +)[^ \r\n]")
@@ -51,11 +52,11 @@ class Source:
         index = mapping.children.index(mapping.own[name])
         key, value = mapping.children[index - 1 : index + 1]
         if mapping.is_flow:
-            yield self._remove_from_flow(key, value, mapping.children[index - 2] if index > 1 else None)
+            splice = self._remove_from_flow(key, value, mapping.children[index - 2] if index > 1 else None)
+            yield splice._replace(text=self._flow_comments(key, self._comments_in(value, key.end)))
             return
         end, line_start = line_end(self.text, value.end), key.start - key.column
-        comments = [*_COMMENT.findall(self.text, key.end, value.start), self._comment(value)]
-        if kept := [comment.strip() for comment in comments if comment.strip()]:
+        if kept := self._comments_in(value, key.end, end):
             yield Splice(key.start, end, (self.newline + " " * key.column).join(kept))
         elif self.text[line_start : key.start].strip():  # The next key moves up to the list's dash.
             yield Splice(key.start, len(self.text) - len(self.text[end:].lstrip()))
@@ -72,13 +73,31 @@ class Source:
         else:  # A list may start in its key's column, and nothing else may.
             lead = "  " if not mapping.is_flow and old.column <= key.column else ""
         if mapping.is_flow:
-            return Splice(old.start, old.end, lead + spelling.head)
+            return Splice(old.start, old.end, lead + spelling.head + self._flow_comments(key, self._comments_in(old)))
         indent = key.column + 2
         was_indented = old.style in BLOCK_STYLES and _FIRST_LINE_INDENT.search(self.text, old.start, old.end)
         if was_indented and not re.search(r"[|>]\d", spelling.head):
             indent = len(was_indented[1])
-        text = lead + spelling.head + self._comment(old) + self._lines(spelling, indent)
-        return Splice(old.start, line_end(self.text, old.end), text)
+        end, beside = line_end(self.text, old.end), self._comment(old)
+        below = self._comments_in(old, end=end)
+        if beside.strip() in below:
+            below.remove(beside.strip())
+        text = lead + spelling.head + beside + self._lines(spelling, indent)
+        return Splice(old.start, end, (self.newline + " " * key.column).join([text, *below]))
+
+    def _comments_in(self, value: Node, start: int | None = None, end: int | None = None) -> list[str]:
+        """Those between the value's scalars. `start` and `end` widen the search to the space round it."""
+        position, comments = start or value.start, []
+        for scalar in (node for node in value.walk() if not (node.children or node.is_flow)):
+            comments += _COMMENT_TEXT.findall(self.text, position, scalar.start)
+            if scalar.style in BLOCK_STYLES:
+                comments += _COMMENT_TEXT.findall(self.text, scalar.start, line_end(self.text, scalar.start))
+            position = scalar.end
+        comments += _COMMENT_TEXT.findall(self.text, position, end or value.end)
+        return [comment.rstrip() for comment in comments]
+
+    def _flow_comments(self, key: Node, comments: list[str]) -> str:
+        return "".join(f" {comment}{self.newline}{' ' * key.column}" for comment in comments)
 
     def _comment(self, value: Node) -> str:
         """What follows the value on its line. For a block, what follows its header."""

@@ -71,6 +71,26 @@ CASES = {
         {"params": {"top_p": 0.5, "stop": ["z"], "top_k": 2}},
         "- id: a\n  params:\n    top_p: 0.50 # why\n    stop:\n      [z]\n    top_k: 2\n",
     ),
+    "comments in removed params": (
+        "- id: a\n  params:\n    # one\n    stop: ['a #b', # two\n      c]\n    seed: 1 # three\n  model: m\n",
+        {"params": None},
+        "- id: a\n  # one\n  # two\n  # three\n  model: m\n",
+    ),
+    "comments in a rewritten param": (
+        "- id: a\n  params:\n    stop:\n      - x # one\n      # two\n      - y # three\n    seed: 1\n",
+        {"params": {"stop": ["z"], "seed": 1}},
+        "- id: a\n  params:\n    stop:\n      [z] # three\n    # one\n    # two\n    seed: 1\n",
+    ),
+    "comments in flow params": (
+        "- {id: a, params: {stop: [x, # one\n    y]}}\n",
+        {"params": {"stop": ["z"]}},
+        "- {id: a, params: {stop: [z] # one\n                   }}\n",
+    ),
+    "comments in removed flow params": (
+        "- {id: a, params: {seed: 1, # one\n    top_k: 2}, model: m}\n",
+        {"params": None},
+        "- {id: a # one\n          , model: m}\n",
+    ),
     "flow": (
         "- { model: m, id: a, systemPrompt: Old } # why\n",
         {"model": None, "maxTokens": 5, "systemPrompt": "One,\nTwo"},
