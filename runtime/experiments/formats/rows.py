@@ -1,7 +1,8 @@
 """Rows of text under a header, as a CSV file and a sheet both have them."""
 
-from collections.abc import Iterable
-from itertools import zip_longest
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from runtime.experiments.cases import Case, Table, TableError, check_columns, check_size, check_values
@@ -9,6 +10,12 @@ from runtime.ladder.wording import quote
 
 REMOVE_TITLE = "Remove any title or notes above the header, so that the first row names the columns."
 _QUOTE_IT = "Put double quotes round a cell that holds the separator."
+TITLE_ROWS = 4
+
+_ONE_WORD = re.compile(r"[^\W\d]\w*")
+_USUAL_NAME = re.compile(
+    r"(\w+_)?(input|context|question|prompt|query|text|message|ticket|problem|task)", re.IGNORECASE
+)
 
 
 class Row(NamedTuple):
@@ -18,16 +25,23 @@ class Row(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return not "".join(self.cells).strip()
+        return not self.text
+
+    @property
+    def text(self) -> str:
+        return "".join(self.cells).strip()
 
 
 def table_of(rows: Iterable[Row], *, may_be_short: bool) -> Table:
     """Empty rows, and columns with neither a name nor a value, are left out."""
-    filled = (row for row in rows if not row.is_empty)
+    filled: Iterator[Row] = (row for row in rows if not row.is_empty)
     if not (header := next(filled, None)):
         raise TableError("The file is empty.")
     names = [cell.strip() for cell in header.cells]
     columns = [name for name in names if name]
+    if len(columns) == 1:
+        _refuse_title(header, first := list(islice(filled, TITLE_ROWS)))
+        filled = chain(first, filled)
     where = f"The header in row {header.number:,}"
     check_columns(columns, where)
     check_values(columns, where)
@@ -39,7 +53,7 @@ def table_of(rows: Iterable[Row], *, may_be_short: bool) -> Table:
         if len(cells) < width and not may_be_short:
             raise TableError(
                 f"Row {number:,} has only {len(cells)} of the header's {width} cells. Add the missing separators, or "
-                "put double quotes round a cell that has a line break."
+                "put double quotes round a cell that has a line break." + ("" if cases else f" {REMOVE_TITLE}")
             )
         case: Case = {}
         for position, (name, cell) in enumerate(zip_longest(names, cells, fillvalue=""), 1):
@@ -60,3 +74,18 @@ def table_of(rows: Iterable[Row], *, may_be_short: bool) -> Table:
     if not cases:
         raise TableError("The file has a header and no cases. Add a row for each case.")
     return Table(columns, cases)
+
+
+def _refuse_title(top: Row, following: list[Row]) -> None:
+    """In one column, only a header's wording and the gap above it tell it from a case."""
+    if _USUAL_NAME.fullmatch(top.text):
+        return
+    for above, row, below in zip([top, *following], following, following[1:], strict=False):
+        after_gap = row.number > above.number + 1 and below.number == row.number + 1
+        is_named = _USUAL_NAME.fullmatch(row.text) and (above is top or after_gap)
+        stands_out = _ONE_WORD.fullmatch(row.text) and above is top and after_gap and not _ONE_WORD.fullmatch(top.text)
+        if is_named or stands_out:
+            raise TableError(
+                f"Row {top.number:,} ({quote(top.text)}) looks like a title above the header in row {row.number:,}. "
+                f'{REMOVE_TITLE} If row {top.number:,} is the header, name the column "input".'
+            )

@@ -49,6 +49,15 @@ def test_one_column_keeps_its_commas(cells):
     assert table.cases == [{"question": cell} for cell in cells]
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["input\n\nquestion\ntext", "word\n\ncat\ndog", "First words\nHello\nGood day", "An animal\n\ncat\n\ndog"],
+)
+def test_one_word_cases_are_not_taken_for_a_header(text):
+    header, *cells = filter(None, text.split("\n"))
+    assert read_table(text.encode(), "a.csv").cases == [{header: cell} for cell in cells]
+
+
 @pytest.mark.parametrize("filename", ["a.json", "a.jsonl"])
 @pytest.mark.parametrize("layout", ["[%s,\n%s]", "%s\r\n\r\n%s\r\n"])
 def test_json_keeps_its_types(filename, layout):
@@ -84,6 +93,10 @@ def test_a_workbooks_cells_read_as_they_are_shown():
     [
         ("a.csv", b"Sums\nq,a\n1,2\n", "Row 1 .* looks like a title above the header in row 2"),
         ("a.csv", b"Sums;;\n\nq;a;b\n1;2;3\n", "Row 3 .* Remove any title"),
+        ("a.csv", b"Sums\nQuestion\nWhat is 1, doubled?\n", "Row 1 .* title above the header in row 2"),
+        ("a.csv", b"Sums for March\n\nsum\n1+1\n2+2\n", "Row 1 .* title above the header in row 3"),
+        ("a.csv", b"Sums, March\nquestion\n1+1\n", "Row 2 .* Remove any title"),
+        ("a.xlsx", workbook([["Tickets"], ["By Ann"], [], ["ticket_text"], ["Late"]]), "title above .* row 4"),
         ("a.csv", b"q,a, q\n1,2,3\n", 'names the column "q" twice'),
         ("a.csv", b"q,a\n1,2\n\n1,5,6\n", 'Row 4 has "6" in column 3'),
         ("a.csv", b"q,a\n1,2\n3\n", "Row 3 has only 1 of the header's 2"),
