@@ -13,6 +13,7 @@ from studio.costs.report import CostFilter, Dimension, bills, read_report
 from studio.runs.access import readable_run
 from studio.runs.quota import remaining_quota
 from studio.runs.storage.reading import read_outcomes
+from studio.web.concurrency import limited_per_user
 from studio.web.downloads import download
 
 router = Router(tags=["Cost"], by_alias=True)
@@ -35,6 +36,7 @@ class SpendOut(Wire):
 
 
 @router.get("/runs/{id}/cost", response=RunCostOut)
+@limited_per_user
 def read_run_cost(request: SignedInRequest, id: str, by: Breakdown = "step") -> RunCostOut:
     """A node's key is `step#number`, a model's `provider:model`, and a loop's its index from 0."""
     run = readable_run(request.user, id)
@@ -46,6 +48,7 @@ def read_run_cost(request: SignedInRequest, id: str, by: Breakdown = "step") -> 
 
 
 @router.get("/cost", response=SpendOut)
+@limited_per_user
 def read_spend(request: SignedInRequest, wanted: Query[CostFilter], by: Dimension = "day") -> SpendOut:
     """Your spend, or for an operator everyone's. That of deleted runs stays. A run counts under each of its tags."""
     report = read_report(request.user, wanted)
@@ -60,6 +63,7 @@ def read_spend(request: SignedInRequest, wanted: Query[CostFilter], by: Dimensio
 
 
 @router.get("/cost/csv")
+@limited_per_user
 def download_spend(
     request: SignedInRequest, wanted: Query[CostFilter], by: Dimension | None = None
 ) -> StreamingHttpResponse:
@@ -67,4 +71,4 @@ def download_spend(
     user = request.user
     lines = breakdown_csv(by, read_report(user, wanted).by(by)) if by else bills_csv(bills(user, wanted))
     name = f"cost-by-{by or 'call'}-{wanted.first_day}-to-{wanted.last_day}.csv"
-    return download(lines, name, "text/csv; charset=utf-8")
+    return download(request, lines, name, "text/csv; charset=utf-8")

@@ -9,10 +9,12 @@ from django.views.decorators.http import require_safe
 from studio.accounts.authentication import SignedInRequest
 from studio.costs.charts import bars, day_chart
 from studio.costs.report import CostFilter, Dimension, read_report
+from studio.web.concurrency import limited_per_user
 from studio.web.inputs import read_filter
 
 
 @require_safe
+@limited_per_user
 def dashboard(request: SignedInRequest) -> HttpResponse:
     user, today = request.user, timezone.now().date()
     wanted, error = read_filter(request, CostFilter)

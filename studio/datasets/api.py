@@ -8,6 +8,7 @@ from studio.accounts.authentication import SignedInRequest
 from studio.datasets import editing, files, library, schemas
 from studio.datasets.models import DatasetVersion
 from studio.datasets.schemas import DatasetSummary
+from studio.web.concurrency import limited_per_user
 from studio.web.downloads import download
 
 router = Router(tags=["Datasets"], by_alias=True)
@@ -83,11 +84,12 @@ def download_dataset(
     version = library.find_dataset(request.user, name)
     filename = f"{version.name}-v{version.number}.{format}"
     if format == "csv":
-        return download(files.as_csv(version), filename, "text/csv; charset=utf-8")
-    return download(files.as_json_lines(version), filename, "application/jsonl; charset=utf-8")
+        return download(request, files.as_csv(version), filename, "text/csv; charset=utf-8")
+    return download(request, files.as_json_lines(version), filename, "application/jsonl; charset=utf-8")
 
 
 @router.get("/datasets/{name}/cases", response=schemas.CaseList)
+@limited_per_user
 def list_cases(
     request: SignedInRequest, name: str, limit: Annotated[int, Field(ge=1, le=50_000)] = 100, offset: Offset = 0
 ) -> schemas.CaseList:

@@ -73,7 +73,7 @@ def download_results(request: SignedInRequest, id: str) -> StreamingHttpResponse
     """A row for each trial, with its case's columns. A cell that could run as a formula gets an apostrophe in front."""
     experiment = find_experiment(request.user, id)
     filename = f"{slugify(experiment.name, allow_unicode=True)[:60] or 'experiment'}-results.csv"
-    return download(export.as_csv(experiment), filename, "text/csv; charset=utf-8")
+    return download(request, export.as_csv(experiment), filename, "text/csv; charset=utf-8")
 
 
 @router.post("/experiments/{id}/stop", response=ExperimentOut)

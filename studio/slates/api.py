@@ -21,6 +21,7 @@ from studio.slates.schemas import (
     StoreList,
     StoreSummary,
 )
+from studio.web.concurrency import limited_per_user
 
 router = Router(tags=["Slates"], by_alias=True)
 
@@ -38,6 +39,7 @@ def list_slates(
 
 
 @router.get("/slates/files", response=StoreContents)
+@limited_per_user
 def list_slate_files(request: SignedInRequest, address: Query[StoreAddress]) -> StoreContents:
     """Every file as the next run would find it, and those that are stored but no longer declared."""
     return StoreContents.of(address.editor(request.user))
@@ -85,6 +87,7 @@ def delete_slate_file(
 
 
 @router.get("/slates/file/revisions", response=RevisionList)
+@limited_per_user
 def list_slate_revisions(
     request: SignedInRequest,
     address: Query[FileAddress],
@@ -99,6 +102,7 @@ def list_slate_revisions(
 
 
 @router.post("/slates/file/restore", response=StoredSlateFile)
+@limited_per_user
 def restore_slate_file(request: SignedInRequest, body: FileRestore) -> StoredSlateFile:
     """Bring back a revision's content and metatags, as a new revision."""
     editor = body.editor(request.user)

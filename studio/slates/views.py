@@ -22,6 +22,7 @@ from studio.slates.forms import ChangeForm, FileForm, RestoreForm
 from studio.slates.limits import MAX_FOLDER_BYTES, MAX_FOLDER_FILES
 from studio.slates.store import FilePath
 from studio.slates.uploads import read_uploads
+from studio.web.concurrency import limited_per_user
 
 STORES_PER_PAGE = 50
 MAX_SUGGESTED_SCOPES = 200
@@ -44,6 +45,7 @@ def show_stores(request: SignedInRequest) -> HttpResponse:
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
+@limited_per_user
 def show_files(request: SignedInRequest) -> HttpResponse:
     """A store's files, with one of them open. A refused edit comes back in the form, so that nothing typed is lost."""
     editor = _editor(request)
@@ -89,6 +91,7 @@ def show_files(request: SignedInRequest) -> HttpResponse:
 
 
 @require_POST
+@limited_per_user
 def upload(request: SignedInRequest) -> HttpResponse:
     editor, (slate, folder, _) = _editor(request), _path(request)
     files = request.FILES.getlist("files")
@@ -109,6 +112,7 @@ def delete_file(request: SignedInRequest) -> HttpResponse:
 
 
 @require_POST
+@limited_per_user
 def restore(request: SignedInRequest) -> HttpResponse:
     editor, path, data = _editor(request), _path(request), _validated(RestoreForm(request.POST)).cleaned_data
     try:

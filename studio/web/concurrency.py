@@ -3,7 +3,8 @@
 import asyncio
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -20,19 +21,25 @@ _request_slots: defaultdict[int | None, threading.Semaphore] = defaultdict(
 )
 
 
+@contextmanager
+def request_slot(request: HttpRequest) -> Iterator[None]:
+    slots = _request_slots[request.user.pk]
+    if not slots.acquire(blocking=False):
+        connection.close()  # Or the requests that wait would empty PostgreSQL's pool.
+        slots.acquire()
+    try:
+        yield
+    finally:
+        slots.release()
+
+
 def limited_per_user(view: View) -> View:
     """For a view or API route whose work grows with the size of a run or a ladder."""
 
     @wraps(view)
     def limited(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        slots = _request_slots[request.user.pk]
-        if not slots.acquire(blocking=False):
-            connection.close()  # Or the requests that wait would empty PostgreSQL's pool.
-            slots.acquire()
-        try:
+        with request_slot(request):
             return view(request, *args, **kwargs)
-        finally:
-            slots.release()
 
     return cast(View, limited)
 

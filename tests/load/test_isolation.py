@@ -7,8 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import psutil
+import pytest
+from asgiref.sync import async_to_sync
 
 from studio.web.concurrency import AT_ONCE_PER_USER, limited_per_user
+from studio.web.downloads import download
 from tests.studio.experiments import plans
 from tests.support.studio import TIMEOUT, Studio, until
 
@@ -87,10 +90,19 @@ def test_slow_work_ends_at_the_time_limit_wherever_it_is(tmp_path, provider):
         assert TIME_LIMIT in plans.trials(owner, address)[0]["error"]
 
 
-def test_a_users_slow_requests_wait_for_their_own_only():
+def as_download(work):
+    async def read(request):
+        pieces = (str(work(request)) for _ in range(1))
+        return [chunk async for chunk in download(request, pieces, "a.txt", "text/plain")] == [b"True"]
+
+    return lambda request: async_to_sync(read)(request)
+
+
+@pytest.mark.parametrize("limited", [limited_per_user, as_download])
+def test_a_users_slow_requests_wait_for_their_own_only(limited):
     entered, release = [], threading.Event()
 
-    @limited_per_user
+    @limited
     def view(request):
         entered.append(request.user.pk)
         return request.user.pk == -2 or release.wait(TIMEOUT)
