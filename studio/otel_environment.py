@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
@@ -25,14 +24,23 @@ class Collector:
     captures_content: bool
 
 
-def collector() -> Collector | None:
+def collector() -> tuple[Collector | None, str]:
+    """The collector, or what is wrong with its variables. That is not fatal, as they may be for other programs."""
+    try:
+        return _read_collector(), ""
+    except ImproperlyConfigured as error:
+        return None, str(error)
+
+
+def _read_collector() -> Collector | None:
     variable = _most_specific("ENDPOINT")
-    if read("OTEL_TRACES_EXPORTER", str, "") == "none" or not (address := read(variable, AnyHttpUrl, None)):
+    if read("OTEL_TRACES_EXPORTER", str, "") == "none" or not read(variable, str, ""):
         return None
-    url = urlsplit(str(address))
+    if read(protocol := _most_specific("PROTOCOL"), str, "http/protobuf") != "http/protobuf":
+        raise ImproperlyConfigured(f"{protocol} is not http/protobuf, the only protocol that the studio sends.")
+    url = urlsplit(str(read(variable, AnyHttpUrl, None)))
     if "TRACES" not in variable:
         url = url._replace(path=f"{url.path.rstrip('/')}/v1/traces")
-    read(_most_specific("PROTOCOL"), Literal["http/protobuf"], None)
     resource = {"service.name": "ladder-studio"} | _pairs("OTEL_RESOURCE_ATTRIBUTES")
     resource["service.name"] = read("OTEL_SERVICE_NAME", str, resource["service.name"])
     content = read("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", str, "").lower() == "true"

@@ -56,7 +56,7 @@ STUDIO_SHELL: str = read("STUDIO_SHELL", Literal["bubblewrap"], "")
 # The outbox
 
 STUDIO_WEBHOOK_URL, STUDIO_WEBHOOK_SECRET = webhook()
-OTEL_COLLECTOR = collector()
+OTEL_COLLECTOR, OTEL_PROBLEM = collector()
 
 # Storage
 

@@ -1,7 +1,11 @@
+import logging
+
 from django.apps import AppConfig
 from django.conf import settings
 
 from studio.runs.driving.jobs import JOBS, Job
+
+logger = logging.getLogger(__name__)
 
 
 class OutboxConfig(AppConfig):
@@ -15,6 +19,12 @@ class OutboxConfig(AppConfig):
 
             DERIVED_ROWS.append(webhook.messages_for)
             JOBS.append(Job("studio.outbox.webhook.deliver", seconds=1, at_exit=True))
+        if settings.OTEL_PROBLEM:
+            logger.warning(
+                "No traces will be sent to the OpenTelemetry collector. %s "
+                "If the variable is meant for another program, set OTEL_TRACES_EXPORTER=none for the studio.",
+                settings.OTEL_PROBLEM,
+            )
         if settings.OTEL_COLLECTOR:
             from studio.outbox import otel
             from studio.runs.storage.writing import DERIVED_ROWS

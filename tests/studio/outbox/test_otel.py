@@ -4,7 +4,6 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from django.core.exceptions import ImproperlyConfigured
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from studio import otel_environment
@@ -97,7 +96,7 @@ def test_the_variables_for_traces_win(monkeypatch):
     for name, value in (given | {"TRACES_HEADERS": "B = x%2Cy==, c=2,"}).items():
         monkeypatch.setenv(f"OTEL_EXPORTER_OTLP_{name}", value)
     monkeypatch.setenv("OTEL_SERVICE_NAME", "support")
-    found = otel_environment.collector()
+    found, _ = otel_environment.collector()
     assert (found.url, found.headers) == ("http://b.test/in", {"b": "x,y==", "c": "2"})
     assert (found.resource, found.captures_content) == ({"service.name": "support"}, False)
 
@@ -116,6 +115,17 @@ def test_the_variables_for_traces_win(monkeypatch):
 def test_a_bad_variable_is_named_without_its_value(monkeypatch, name, value):
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "http://a.test")
     monkeypatch.setenv(f"OTEL_EXPORTER_OTLP_{name}", value)
-    with pytest.raises(ImproperlyConfigured, match=f"OTEL_EXPORTER_OTLP_{name}") as error:
-        otel_environment.collector()
-    assert "hush" not in str(error.value)
+    found, problem = otel_environment.collector()
+    assert found is None
+    assert f"OTEL_EXPORTER_OTLP_{name}" in problem
+    assert "hush" not in problem
+
+
+def test_another_protocol_is_a_warning_and_nothing_is_sent(tmp_path, scripted_server, provider, collector):
+    collector.status = 200
+    address = f"http://127.0.0.1:{collector.server_port}"
+    studio = Studio(tmp_path, scripted_server, OTEL_EXPORTER_OTLP_ENDPOINT=address, OTEL_EXPORTER_OTLP_PROTOCOL="grpc")
+    (tmp_path / "chat.yaml").write_text(CHAT)
+    done = studio.command("run", tmp_path / "chat.yaml")
+    assert (done.returncode, collector.posts) == (0, [])
+    assert done.stderr.count("OTEL_EXPORTER_OTLP_PROTOCOL is not http/protobuf") == 1
