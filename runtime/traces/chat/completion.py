@@ -76,8 +76,8 @@ class Completion:
     def _shows_tokens_of(self, step_id: str) -> bool:
         instance = self._state.instance
         visit, is_exit = instance.visit_of(step_id), not instance.depth and step_id == instance.ladder.exit
-        if instance.ladder.ask_steps and not _gives_the_answer(instance, visit):
-            is_exit = False  # A person may yet reject it.
+        if (instance.ladder.ask_steps or instance.ladder.handoff_targets) and not _gives_the_answer(instance, visit):
+            is_exit = False  # A person may yet reject it, here or in a ladder that the log does not hold yet.
         # With tools, any token may turn out to be part of a call.
         return not visit.step.rounds and (is_exit or self._in_trace(visit))
 

@@ -65,7 +65,7 @@ async def test_a_caller_hears_nothing_of_an_exit_that_is_rejected(source, stream
     assert (heard.outcome.code in ("aborted", "ceiling"), "rude" in repr(heard)) == (True, False)
 
 
-async def test_a_ceiling_does_not_return_what_was_handed_off_and_rejected():
+async def test_a_caller_hears_nothing_of_what_was_handed_off_and_rejected():
     (model := FakeProvider()).on("DRAFT", "rude")
     drafter = """
 exit: draft
@@ -76,3 +76,4 @@ steps: [{ id: draft, systemPrompt: DRAFT, then: { jump: { ladderId: local/review
     run = await model.play(drafter, others={"local/reviewer": reviewer})
     heard = hear((await answered(run, reject=True)).log)
     assert (heard.content, heard.outcome.code, run.state.ending.output) == ("", "ceiling", None)
+    assert "rude" not in repr(heard)
