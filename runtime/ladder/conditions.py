@@ -36,7 +36,8 @@ class BaseCondition(Selector):
         """Describe a passing output, in words that can follow "expected"."""
 
     @abstractmethod
-    def holds(self, output: Output) -> bool: ...
+    def holds(self, output: Output) -> bool | None:
+        """None when it depends on a selection that found nothing. That does not pass, and nor does its `not`."""
 
     def observe(self, output: Output) -> str:
         """Describe the actual output, whether it passes or fails."""
@@ -71,8 +72,8 @@ class Test:
             f"{condition.describe()} at {condition.describe_selector()}" if condition.selects else condition.describe()
         )
 
-    def holds(self, output: Output) -> bool:
-        return (part := self._part_of(output)) is not None and self.condition.holds(part)
+    def holds(self, output: Output) -> bool | None:
+        return None if (part := self._part_of(output)) is None else self.condition.holds(part)
 
     def observe(self, output: Output) -> str:
         if (part := self._part_of(output)) is None:
@@ -287,8 +288,8 @@ class And(BaseCondition):
     def describe(self) -> str:
         return " and ".join(map(_describe_nested, self.conditions))
 
-    def holds(self, output: Output) -> bool:
-        return all(Test(condition).holds(output) for condition in self.conditions)
+    def holds(self, output: Output) -> bool | None:
+        return _combined(self.conditions, output, settled_by=False)
 
     def effort(self, characters: int) -> float:
         return sum(Test(condition).effort(characters) for condition in self.conditions)
@@ -313,8 +314,8 @@ class Or(BaseCondition):
     def describe(self) -> str:
         return " or ".join(map(_describe_nested, self.conditions))
 
-    def holds(self, output: Output) -> bool:
-        return any(Test(condition).holds(output) for condition in self.conditions)
+    def holds(self, output: Output) -> bool | None:
+        return _combined(self.conditions, output, settled_by=True)
 
     def effort(self, characters: int) -> float:
         return sum(Test(condition).effort(characters) for condition in self.conditions)
@@ -334,14 +335,24 @@ class Not(BaseCondition):
     def describe(self) -> str:
         return f"anything but {_describe_nested(self.condition)}"
 
-    def holds(self, output: Output) -> bool:
-        return not Test(self.condition).holds(output)
+    def holds(self, output: Output) -> bool | None:
+        return None if (held := Test(self.condition).holds(output)) is None else not held
 
     def effort(self, characters: int) -> float:
         return Test(self.condition).effort(characters)
 
     def observe(self, output: Output) -> str:
         return Test(self.condition).observe(output)
+
+
+def _combined(conditions: list["Condition"], output: Output, *, settled_by: bool) -> bool | None:
+    """`and` is settled by a condition that fails, and `or` by one that passes."""
+    result: bool | None = not settled_by
+    for condition in conditions:
+        if (held := Test(condition).holds(output)) is settled_by:
+            return held
+        result = None if held is None else result
+    return result
 
 
 def _describe_nested(condition: BaseCondition) -> str:

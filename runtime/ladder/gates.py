@@ -66,7 +66,7 @@ class Gate(Part):
     def judge(self, output: str, *, json_by_type: bool = True) -> Verdict:
         """Test one node's output, which this trims."""
         tested = Output(output.strip(), json_by_type=json_by_type)
-        passed = self.test.holds(tested)
+        passed = bool(self.test.holds(tested))
         observed = shorten(self.test.observe(tested), 500)
         return Verdict(passed=passed, reason=f"expected {self.describe()}, {'and' if passed else 'but'} {observed}")
 

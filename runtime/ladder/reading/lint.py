@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from runtime.ladder.fields import IngestField, MultiIngestField
 from runtime.ladder.gates import JumpAction
+from runtime.ladder.inputs import BUILT_IN_INPUTS
 from runtime.ladder.limits import MAX_NODES
 from runtime.ladder.model import Ladder
 from runtime.ladder.reading.flow import jump_targets, reachable, successors_of
@@ -49,7 +50,7 @@ def _lint_step(step: Step, report: Report) -> None:
 
 def _lint_placeholders(step: Step, ladder: Ladder, report: Report) -> None:
     names = {*(field.name for field in step.fields), *(ladder.inputs or ()), *(key for _, _, key in step.inputs_read)}
-    known = {name.casefold() for name in (*names, "context")}
+    known = {name.casefold() for name in (*names, *BUILT_IN_INPUTS)}
     for found in _PLACEHOLDER.finditer(step.system_prompt or ""):
         if found[1].strip().removeprefix("input.").casefold() in known:
             message = (

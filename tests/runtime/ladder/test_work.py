@@ -23,6 +23,12 @@ def source(keys, top=""):
         ("extract: '(\\d)/5', integerRange: [4, 5]", ["2/5, or rather 4/5"], ["4/5, or rather 2/5", "none"]),
         ("extract: '\\d*', equals: '12'", ["a 12 b"], ["12 3"]),
         ("path: ok, not: { equals: x }", ['{"ok": false}'], ['{"ok": "x"}', '{"ok": null}', "{}", "text"]),
+        ("not: { path: ok, equals: x }", ['{"ok": false}'], ['{"ok": "x"}', "{}", "text"]),
+        (
+            "not: { or: [{ path: a, equals: x }, { and: [{ path: b, equals: x }, { path: c, equals: x }] }] }",
+            ['{"a": 1, "c": 1}'],
+            ['{"b": 1, "c": 1}', '{"a": 1, "c": "x"}', '{"a": "x", "c": 1}'],
+        ),
         (
             "and: [{ path: a, equals: '1' }, { path: 'length(b)', sameNumber: 2 }]",
             ['{"a": 1, "b": [0, 0]}'],
@@ -87,6 +93,7 @@ def test_a_mistake_is_one_error_at_its_line(keys, top, words):
     ("keys", "words"),
     [
         ("systemPrompt: 'Use {{ Topic }}', fields: [{ name: Topic, type: nodeInfo }]", "nothing is interpolated"),
+        ("systemPrompt: 'It is {{input.localTime}}'", "nothing is interpolated"),
         ("params: { top_pp: 1 }", 'Did you mean "top_p"'),
         ("forEach: { from: input.docs, concurrency: 2 }", "no node sees its item"),
         ("type: code, code: 'x = 1'", "the output will be null"),
