@@ -151,8 +151,11 @@ class Connection:
 
     async def _all_pages(self, client: Client) -> list[types.Tool]:
         page = await client.list_tools()
-        tools = list(page.tools)
+        tools, cursors = list(page.tools), set[str]()
         while page.next_cursor and len(tools) <= MAX_TOOLS:
+            if page.next_cursor in cursors:
+                raise ValueError("Its list of tools leads back to a page that it has already sent")
+            cursors.add(page.next_cursor)
             page = await client.list_tools(cursor=page.next_cursor)
             tools += page.tools
         if len(tools) > MAX_TOOLS:

@@ -117,6 +117,36 @@ async def test_a_server_that_does_not_start(entry, reason):
             await refund(tools, "A")
 
 
+PAGED = """
+import json, sys
+pages = json.loads(sys.argv[1])
+hello = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "p", "version": "1"}}
+for asked in map(json.loads, sys.stdin):
+    reply = {"error": {"code": -32601, "message": "No such method."}}
+    if asked["method"] == "initialize":
+        reply = {"result": hello}
+    elif asked["method"] == "tools/list":
+        names, following = pages[asked.get("params", {}).get("cursor", "first")]
+        tools = [{"name": name, "inputSchema": {"type": "object"}} for name in names]
+        reply = {"result": {"tools": tools, "nextCursor": following}}
+    if "id" in asked:
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **reply}), flush=True)
+"""
+
+
+def paged(**pages):
+    """A server whose list of tools has these pages, each its tools' names and the next page's."""
+    return McpToolbox({"paged": ServerConfig(command=sys.executable, args=["-c", PAGED, json.dumps(pages)])})
+
+
+async def test_a_list_of_tools_in_several_pages():
+    async with paged(first=(["a", "b"], "empty"), empty=([], "last"), last=(["c"], None)) as tools:
+        assert [spec.name for spec in await tools.find(["paged.*"])] == ["paged.a", "paged.b", "paged.c"]
+    async with paged(first=(["a"], "empty"), empty=([], "empty")) as tools:
+        with pytest.raises(ToolUnavailableError, match="leads back to a page"):
+            await tools.find(["paged.*"])
+
+
 async def test_a_command_that_ignores_its_input_ends_with_a_killed_parent(tmp_path):
     noted = tmp_path / "pid"
     program = f"""
