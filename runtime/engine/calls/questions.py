@@ -5,8 +5,9 @@ from typing import Any
 
 from runtime.engine.calls.node_call import NodeCall
 from runtime.engine.ports import Debugger
+from runtime.engine.state import RunState, Visit
 from runtime.engine.steps.prompts import Fields, labelled_values
-from runtime.engine.steps.sources import joined
+from runtime.engine.steps.sources import joined, survivors_of
 from runtime.events import NodeOrigin, RequestAnswered, RequestOpened, RunError, Value
 from runtime.events.envelope import timestamp
 from runtime.events.requests import ShownField
@@ -31,7 +32,8 @@ class AskReplies:
         if (answer := call.node.answer) is None:
             return None
         if answer.reject:
-            origins = to_approve.origins if to_approve else []
+            refused = to_approve or _answer_so_far(call.log.state, call.visit)
+            origins = refused.origins if refused else []
             withheld = tuple(origin for origin in origins if isinstance(origin, NodeOrigin))
             return await call.reject(answer.reason or NO_REASON, withheld)
         text = to_approve.text if to_approve and answer.text is None else answer.text
@@ -60,6 +62,12 @@ def _to_approve(step: Step, fields: Fields) -> Value | None:
         if name == step.approve:
             return values if isinstance(values, Value) else joined(values) or Value(text="")
     return None
+
+
+def _answer_so_far(state: RunState, visit: Visit) -> Value | None:
+    """What a question with no text to approve stands in front of: the exit's output in this loop."""
+    ran = state.instance.results.get((visit.loop, state.instance.ladder.exit))
+    return joined(survivors_of(ran)) if ran and not ran.is_rejected else None
 
 
 def _request(call: NodeCall) -> RequestOpened:

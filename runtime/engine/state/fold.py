@@ -116,6 +116,7 @@ def _end_step(state: RunState, data: ev.StepComplete) -> None:
     instance.open = instance.redirect = None
     if data.action != "retry":
         instance.cursor, instance.passed, instance.last = data.next_step_id, data.passed, visit
+        instance.effects = ()
 
 
 @_on(ev.DynamicLoaded)
@@ -176,16 +177,32 @@ def _finish_node(state: RunState, data: ev.NodeComplete) -> None:
     node = _bill(state, data)
     node.status, node.output, node.ending = "done", data.output, data.ending
     node.turns, node.workspace, node.rejected = (), {}, data.rejected
-    for origin in data.withheld:
-        visit = state.stack[origin.depth].results.get((origin.loop_index, origin.step_id))
-        if visit and visit.number == origin.visit and origin.node_number in visit.nodes:
-            visit.nodes[origin.node_number].withheld = True
+    if data.rejected:
+        _withhold(state, data)
+    elif data.kind == "ask":
+        _release(state, data)
     if (
         data.reused
         and data.turn == 1
         and (kept := state.instance.kept_node(data.step_id, node.number, node.request_hash))
     ):
         node.slate_edits = kept.slate_edits
+
+
+def _withhold(state: RunState, rejection: ev.NodeComplete) -> None:
+    for origin in rejection.withheld:
+        visit = state.stack[origin.depth].results.get((origin.loop_index, origin.step_id))
+        if visit and visit.number == origin.visit and origin.node_number in visit.nodes:
+            visit.nodes[origin.node_number].withheld_by |= {rejection.step_id}
+
+
+def _release(state: RunState, answer: ev.NodeComplete) -> None:
+    """A step that asks again, as after a timeout, may get another answer about the same output of the exit."""
+    instance = state.instance
+    if ran := instance.results.get((answer.loop_index, instance.ladder.exit)):
+        for node in ran.survivors:
+            if instance.visit_of(answer.step_id).step.approve is None or node.output == answer.output:
+                node.withheld_by -= {answer.step_id}
 
 
 @_on(ev.AttemptEnded)
@@ -220,6 +237,8 @@ def _start_tool(state: RunState, data: ev.ToolCall) -> None:
     use = node.tool_use(data.call_id)
     use.started, use.arguments, use.approved, use.workspace = data, data.arguments, None, node.workspace
     state.tool_calls += data.attempt == 1
+    if data.has_effects:
+        state.instance.effects += (data,)
 
 
 @_on(ev.ToolResult)
@@ -348,7 +367,7 @@ def _edit(state: RunState, data: ev.EditApplied) -> None:
             visit = state.instance.results[data.loop_index, edit.step_id]
             node = visit.nodes[edit.node_number]
             node.status, node.output, node.ending, node.edited_since_gate = "done", edit.output, "whole", True
-            node.rejected = node.withheld = False
+            node.rejected, node.withheld_by = False, frozenset()
             if visit.first_failed == node.number and (open := state.instance.open) and not open.troubled:
                 _undo_failure(visit)
         case ev.VerdictEdit():

@@ -15,6 +15,7 @@ from runtime.events import (
     RequestOpened,
     SlateFile,
     StepPaused,
+    ToolCall,
     ToolOutcome,
     Value,
 )
@@ -78,6 +79,8 @@ class Instance:
     last: Visit | None = None
     retried: Visit | None = None
     """The visit that the open step is trying again."""
+    effects: tuple[ToolCall, ...] = ()
+    """The calls with effects that the open step has started, in this visit and in those that it is trying again."""
     handing_off: bool = False
     visits: Counter[tuple[int, str]] = field(default_factory=Counter)
     results: dict[tuple[int, str], Visit] = field(default_factory=dict)
@@ -112,7 +115,7 @@ class Instance:
         """The exit step's latest survivor that nobody has rejected."""
         for loop in range(self.loop, -1, -1):
             visit = self.results.get((loop, self.ladder.exit))
-            if visit and visit.survivors and not (visit.is_rejected or visit.survivors[-1].withheld):
+            if visit and visit.survivors and not (visit.is_rejected or visit.survivors[-1].withheld_by):
                 return visit.survivors[-1]
         return None
 

@@ -65,8 +65,8 @@ class Node:
     """The answer to an ask step's question."""
     rejected: bool = False
     """Its output is the reason for a rejection."""
-    withheld: bool = False
-    """A person has rejected its output."""
+    withheld_by: frozenset[str] = frozenset()
+    """The ask steps at which a person has rejected its output, and not accepted it since."""
     workspace: Workspace = field(default_factory=dict)
     slate_edits: tuple[HeldEdit, ...] = ()
     attempts: int = 0

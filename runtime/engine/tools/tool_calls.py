@@ -122,6 +122,11 @@ class ToolCalls:
         """Why the same call may already have had its effect."""
         if key in self._state.unknown_outcomes:
             return "The original run started this call and never got its result, so it may have had its effect."
+        state, visit = self._state, self._visit
+        for made in state.instance.effects if state.instance.retried else ():
+            is_earlier_try = made.step_id == visit.step.id and made.visit != visit.number
+            if is_earlier_try and (made.tool, made.arguments) == (use.asked.tool, use.arguments):
+                return "The step is running again after trouble, and it made this same call before."
         for earlier in self._node.tool_uses:
             was_given_up = (
                 earlier.may_have_had_effect and earlier.result and earlier.result.by and earlier.result.is_error

@@ -66,6 +66,22 @@ async def test_a_rejection_never_gives_an_answer(model, exit, keys, status):
     assert ending(await finished(run.replay())).status == status
 
 
+@pytest.mark.parametrize("keys", [[], ["choices: [send]"]])
+@pytest.mark.parametrize("action", ["onReject: continue", AGAIN])
+async def test_a_question_with_nothing_to_approve_withholds_an_earlier_exit(model, keys, action):
+    run = await answered(await model.play(review(*keys, action, exit="draft"), budget={"maxHops": 2}), reject=True)
+    assert (ending(run).status, ending(run).output) == ("failed", None)
+
+
+@pytest.mark.parametrize(
+    ("keys", "answer", "output"),
+    [([], {"text": "Fine"}, "draft"), (["approve: Reply"], {}, "draft"), (["approve: Reply"], {"text": "other"}, None)],
+)
+async def test_a_step_that_asks_again_can_accept_what_it_rejected(model, keys, answer, output):
+    run = await model.play(review(*keys, "onReject: { jump: { stepId: review } }", exit="draft"))
+    assert ending(await answered(await answered(run, reject=True), **answer)).output == output
+
+
 async def test_a_run_that_is_aborted_while_it_waits_has_no_output(model):
     (run := await model.play(review("approve: Reply", exit="draft"))).abort()
     assert ending(await finished(run)).output is None

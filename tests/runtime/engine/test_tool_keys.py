@@ -5,7 +5,7 @@ import json
 import pytest
 
 from runtime.engine.slates.edit_ops import EditError, apply_ops
-from runtime.events import SlateEdit
+from runtime.events import SlateEdit, SlateFile
 from runtime.ladder import read_ladder
 from runtime.run import Run
 from tests.support.engine import contents, data, ending, finished, seq_of
@@ -42,6 +42,20 @@ async def test_variables_and_files_last_through_turns_wherever_the_log_is_cut(mo
         assert ending(await finished(Run(run.log[:seq], model.catalog))).output == ending(run).output
     replay = await finished(run.replay())
     assert [each["reused"] for each in data(replay, "tool_result")] == [False, True, True]
+
+
+async def test_a_file_that_was_added_to_a_shared_folder_can_be_read(model):
+    source = f"""
+exit: a
+slates: [{{ title: M, folders: [{{ name: f, shared: true }}] }}]
+steps: [{{ id: a, systemPrompt: READ, slateRead: {{ from: {{ slate: M, folder: f }}, as: Files, {SHARED} }} }}]
+"""
+    added = SlateFile(slate="M", folder="f", file="eu/vat.md", content="20%", modified="2026-01-01T00:00:00.000Z")
+    model.on("READ", '{"request": {"files": ["eu/vat.md"]}}', "read")
+    run = await model.play(source, files=[added])
+    assert model.prompts[0].startswith('Index of f: [{"name":"eu/vat.md","size":3}]')
+    assert "Files: ## eu/vat.md\n20%" in model.prompts[1]
+    assert ending(await finished(run.replay())).output == "read"
 
 
 async def test_a_model_that_never_answers_is_told_to_and_then_flagged(model):

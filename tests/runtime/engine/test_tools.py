@@ -5,7 +5,7 @@ import pytest
 from runtime.engine.starting import RefusedError
 from runtime.providers import Reply
 from runtime.run import Run
-from tests.support.engine import USAGE, FakeShop, calling, data, ending, finished, program, seq_of
+from tests.support.engine import REFUSED, USAGE, FakeShop, calling, data, ending, finished, program, seq_of
 
 AGENT = "exit: a\nsteps: [{ id: a, tools: [shop.*], maxRounds: 2, systemPrompt: HELP }]"
 PAYING = "exit: a\nsteps: [{ id: a, type: tool, tool: shop.pay, fields: [{ name: order, type: text, from: input.context }, { name: cents, type: text, from: input.cents }] }]"
@@ -238,6 +238,19 @@ async def test_a_group_that_runs_again_does_not_repeat_a_members_effect(model):
     (run := await model.play(group, tools=shop, pauseOnTrouble=True)).resume()
     assert (ending(await finished(run)).output, shop.calls) == ("yes", ["pay hello"])
     assert ending(await finished(run.replay())).output == "yes"
+
+
+async def test_a_step_that_runs_again_after_trouble_repeats_an_effect_only_with_a_persons_word(model):
+    shop, other = FakeShop(confirm="never"), ("shop__pay", {"order": "B"})
+    model.on("HELP", calling(PAY), REFUSED, REFUSED, calling(LOOK, other, PAY), "done")
+    run = await model.play(AGENT, tools=shop, pauseOnTrouble=True)
+    for _ in range(2):
+        run.resume()
+        await run.finish()
+    [request] = run.state.requests
+    assert (request.reason, "same call before" in request.message) == ("confirm", True)
+    assert (ending(await answered(run, text="paid")).output, shop.calls) == ("done", ["pay A 5", "look A", "pay B"])
+    assert ending(await finished(run.replay())).output == "done"
 
 
 async def test_an_unknown_tool_fails_the_run_before_any_call(model, shop):
