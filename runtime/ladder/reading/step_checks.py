@@ -83,8 +83,8 @@ class StepChecks:
         if is_exit and step.is_parallel and step.for_each:
             self._error(step, "forEach", "the exit step gives one answer. Add a step after it that joins the outputs.")
         elif is_exit and step.is_parallel and step.nodes not in (None, 1):
-            message = 'the exit step gives one answer. Remove "nodes", or add "type: sequential" to take its last node.'
-            self._error(step, "nodes", message)
+            other = '"type: sequential" to take its last node' if step.calls_model else "a step that joins the outputs"
+            self._error(step, "nodes", f'the exit step gives one answer. Remove "nodes", or add {other}.')
         if step.timeline == "init" and step.nodes is not None:
             self._error(step, "nodes", 'the init step has no "nodes". Remove them, or use "timeline: circle".')
         if step.timeline == "init" and is_exit:
