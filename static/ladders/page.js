@@ -1,8 +1,7 @@
 // What the server hands to a ladder's pages, and the helpers that they share.
 
-import { ApiError } from "../studio/api.js";
 import { byId, on } from "../studio/dom.js";
-import { clearError, showError } from "../studio/errors.js";
+import { tryRequest } from "../studio/errors.js";
 
 /**
  * @typedef {object} PageData
@@ -36,12 +35,8 @@ export function onAction(act, fields) {
     if (busy) return;
     busy = true;
     button.ariaDisabled = "true";
-    clearError(fields);
     try {
-      await act(button.dataset.action ?? "");
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      showError(error, fields);
+      await tryRequest(() => act(button.dataset.action ?? ""), fields);
     } finally {
       busy = false;
       button.ariaDisabled = null;

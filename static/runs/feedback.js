@@ -1,12 +1,11 @@
 // The run's rating, note and tags. Only changed fields are sent, so a stale tab does not undo another's work.
 
-import { ApiError, api } from "../studio/api.js";
+import { api } from "../studio/api.js";
 import { toast } from "../studio/dialogs.js";
-import { byId, createElement, h, on } from "../studio/dom.js";
+import { byId, createElement, h } from "../studio/dom.js";
 import { dropDraft } from "../studio/drafts.js";
-import { clearError, showError } from "../studio/errors.js";
-// First, so that any draft is back in the form before this looks for it.
-import "../studio/forms.js";
+// Importing it also puts any draft back in the form, before this looks for it.
+import { submitWith } from "../studio/forms.js";
 
 /** @typedef {{id: string, rating: number, note: string, tags: string[]}} Feedback */
 
@@ -52,21 +51,6 @@ async function save(form) {
   toast("Saved the feedback.", "success");
 }
 
-on("submit", "#feedback-form", async (element, event) => {
-  const form = /** @type {HTMLFormElement} */ (element);
-  event.preventDefault();
-  if (form.ariaBusy) return;
-  form.ariaBusy = "true";
-  clearError(form);
-  try {
-    await save(form);
-  } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    showError(error, form);
-  } finally {
-    form.ariaBusy = null;
-  }
-});
-
+submitWith("feedback-form", save);
 summarize(run);
 if (document.querySelector("#feedback-form .notice")) byId("feedback").toggleAttribute("open", true);

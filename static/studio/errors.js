@@ -1,12 +1,31 @@
 // Errors are shown where the user is looking: in the form that caused them, scrolled to and focused.
 
+import { ApiError } from "./api.js";
 import { toast } from "./dialogs.js";
 import { createElement, h } from "./dom.js";
 import { studioUrl } from "./urls.js";
 
 /**
+ * Clear the last error, make the request, and show its error if it fails.
+ * @param {() => unknown} request
+ * @param {HTMLElement | null} [form] as for `showError`
+ * @returns {Promise<boolean>} whether it succeeded
+ */
+export async function tryRequest(request, form) {
+  clearError(form);
+  try {
+    await request();
+    return true;
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    showError(error, form);
+    return false;
+  }
+}
+
+/**
  * Show a failed request in its form. With no form, or one that is only a button, it is shown as a toast.
- * @param {import("./api.js").ApiError} error
+ * @param {ApiError} error
  * @param {HTMLElement | null} [form]
  */
 export function showError(error, form) {

@@ -1,10 +1,11 @@
 // Every <form method="post"> is sent with fetch, so that a failure leaves the page and its text as they are, and no
-// history entry holds a POST to repeat. A form whose own script calls preventDefault() is left alone.
+// history entry holds a POST to repeat. A form that saves through the JSON API says how with `submitWith`.
+// One whose own script calls preventDefault() is left alone.
 
 import { ApiError, csrfToken, send } from "./api.js";
 import { byId, on } from "./dom.js";
 import { dropDraft, formKey, hasUnsavedText, isDraftTooLarge, keepDraft, moveDraft, restoreDraft } from "./drafts.js";
-import { clearError, firstError, reveal, showError } from "./errors.js";
+import { firstError, reveal, tryRequest } from "./errors.js";
 
 const POST_FORM = "form[method=post]";
 
@@ -12,6 +13,18 @@ const postForms = () => /** @type {HTMLFormElement[]} */ ([...document.querySele
 
 /** Set when the page is left for another in this tab, where the drafts stay. */
 let isStayingInTab = false;
+
+/** By form id. @type {Map<string, (form: HTMLFormElement) => Promise<void>>} */
+const savers = new Map();
+
+/**
+ * Have `save` called in place of posting that form. Double submits and errors are handled as for any other form.
+ * @param {string} formId
+ * @param {(form: HTMLFormElement) => Promise<void>} save
+ */
+export function submitWith(formId, save) {
+  savers.set(formId, save);
+}
 
 // On the window, so that it comes after every other listener.
 addEventListener("submit", async (event) => {
@@ -24,13 +37,14 @@ addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
-  clearError(form);
+  const save = savers.get(form.id);
+  let isPageReplaced = false;
   try {
-    await submit(form, event.submitter);
-  } catch (error) {
-    form.ariaBusy = null;
-    if (!(error instanceof ApiError)) throw error;
-    showError(error, form);
+    if (save) await tryRequest(() => save(form), form);
+    else isPageReplaced = await tryRequest(() => submit(form, event.submitter), form);
+  } finally {
+    // It stays busy while the next page loads, so that it is not sent twice.
+    if (!isPageReplaced) form.ariaBusy = null;
   }
 });
 

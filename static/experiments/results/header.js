@@ -4,10 +4,10 @@
 /** @import { Poller } from "./polling.js" */
 /** @import { ResultsView } from "./view.js" */
 
-import { ApiError, api } from "../../studio/api.js";
+import { api } from "../../studio/api.js";
 import { confirmed } from "../../studio/dialogs.js";
 import { byId, draw, h, on } from "../../studio/dom.js";
-import { clearError, showError } from "../../studio/errors.js";
+import { clearError, tryRequest } from "../../studio/errors.js";
 import { dateTime, usd } from "../../studio/format.js";
 import { studioUrl } from "../../studio/urls.js";
 import { count, counted } from "./labels.js";
@@ -117,16 +117,13 @@ export class Header {
     view.isBusy = true;
     view.redraw();
     poller.stop();
-    clearError(form);
     try {
-      const experiment = await api(method, view.path + action, body);
-      if (experiment) poller.refresh(experiment);
-      return true;
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      showError(error, form);
-      poller.refresh();
-      return false;
+      const isDone = await tryRequest(async () => {
+        const experiment = await api(method, view.path + action, body);
+        if (experiment) poller.refresh(experiment);
+      }, form);
+      if (!isDone) poller.refresh();
+      return isDone;
     } finally {
       view.isBusy = false;
       view.redraw();

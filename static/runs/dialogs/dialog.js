@@ -1,9 +1,8 @@
 /** @import { Child } from "../../studio/dom.js" */
 /** @import { RunView } from "../page/view.js" */
 
-import { ApiError } from "../../studio/api.js";
 import { draw, h } from "../../studio/dom.js";
-import { clearError, showError } from "../../studio/errors.js";
+import { tryRequest } from "../../studio/errors.js";
 import { button } from "../draw/components.js";
 
 export const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("run-dialog"));
@@ -25,14 +24,12 @@ export function openDialog(view, { title, action, ready = () => true, submit }, 
     event.preventDefault();
     if (sending || !ready()) return;
     const form = /** @type {HTMLFormElement} */ (event.currentTarget);
-    clearError(form);
     sending = true;
     view.redraw();
     try {
-      if ((await submit?.()) !== false && key === opened) dialog.close();
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      showError(error, form);
+      await tryRequest(async () => {
+        if ((await submit?.()) !== false && key === opened) dialog.close();
+      }, form);
     } finally {
       sending = false;
       view.redraw();
