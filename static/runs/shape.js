@@ -9,7 +9,8 @@ import { Timeline } from "./timeline/timeline.js";
 const shapes = new WeakMap();
 
 /**
- * Draws a ladder that has not run, as outlines. Call it again with the same container to update it. Needs timeline.css.
+ * Draws a ladder that has not run, as outlines. Call it again with the same container to update it.
+ * Needs timeline.css and nodes.css.
  * @param {HTMLElement} container
  * @param {Ladder} ladder
  * @param {{breakpoints?: Set<string>, onToggle?: (stepId: string) => void, knobs?: Record<string, number>}} [options]
