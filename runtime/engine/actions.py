@@ -8,7 +8,7 @@ from runtime.engine.slates.writes import needs_slates
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.engine.steps import completion, planning
-from runtime.engine.tools.offers import needs_tools
+from runtime.engine.tools.specs import needs_tools
 from runtime.events import LoopComplete, LoopStart, Program
 
 

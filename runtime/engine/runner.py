@@ -26,7 +26,7 @@ from runtime.engine.state.live_log import LiveLog
 from runtime.engine.state.log import Log, TooSlowError
 from runtime.engine.steps import completion, planning
 from runtime.engine.steps.effort import may_be_slow
-from runtime.engine.tools.offers import load_tools
+from runtime.engine.tools.specs import load_tools
 from runtime.events import Program, RunError
 from runtime.tools.port import Toolbox, ToolUnavailableError
 

@@ -10,6 +10,10 @@ from runtime.ladder.part import Name, Part
 
 PYTHON = "python"
 """The one name in `tools` that belongs to no MCP server."""
+SLATE_READ, SLATE_EDIT, FILES = "slateRead", "slateEdit", "files"
+PURE_TOOLS = (SLATE_READ, SLATE_EDIT, FILES)
+"""Functions of the run's state, which start no process."""
+SANDBOX_TOOLS = (PYTHON, "bash", "node")
 
 Runtime = Literal["python", "bash", "node"]
 

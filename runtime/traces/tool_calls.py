@@ -7,8 +7,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from runtime import events as ev
-from runtime.engine.tools.local import PURE_TOOLS
-from runtime.engine.tools.records import SANDBOX_TOOLS
+from runtime.ladder.tools import PURE_TOOLS, SANDBOX_TOOLS
 
 
 @dataclass(slots=True, kw_only=True)

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from runtime.engine import starting
 from runtime.engine.calls.settings import models_of
 from runtime.engine.flow.knobs import set_knobs
-from runtime.engine.tools.offers import matches
+from runtime.engine.tools.specs import matches
 from runtime.events import Program, RunOptions, SlateFile
 from runtime.experiments.trials import PinnedLadder
 from studio.accounts.models import User

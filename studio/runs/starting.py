@@ -18,7 +18,7 @@ from runtime.engine.debugger.remaining import remaining_steps
 from runtime.engine.ports import Controls
 from runtime.engine.state.fold import fold
 from runtime.engine.state.log import Log
-from runtime.engine.tools.offers import check_shell
+from runtime.engine.tools.specs import check_shell
 from runtime.ladder import Ladder
 from runtime.ladder.limits import MAX_STEPS
 from studio import compute, sql

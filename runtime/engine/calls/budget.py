@@ -80,14 +80,6 @@ def has_spare_call(state: RunState) -> bool:
     return state.calls + promised < state.ceilings.max_llm_calls
 
 
-def tool_ceiling(state: RunState, visit: Visit) -> CeilingHit | None:
-    limit = state.ceilings.max_tool_calls
-    if state.tool_calls < limit:
-        return None
-    what = f'Step "{visit.step.id}" would pass maxToolCalls ({limit}).'
-    return CeilingHit("maxToolCalls", what, f"Raise maxToolCalls to at least {limit + 1}.")
-
-
 def call_ceiling(state: RunState, visit: Visit) -> CeilingHit:
     limit, count = state.ceilings.max_llm_calls, len(visit.having("waiting"))
     what = f'Step "{visit.step.id}" {f"has {count:,} items, which " if visit.itemized else ""}would pass maxLlmCalls'

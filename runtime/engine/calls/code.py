@@ -1,23 +1,14 @@
 """The outputs of a code step. Its code is run in a replay too, with the same clock and seed."""
 
 import time
-import zlib
-from datetime import datetime
 
-from runtime.engine.calls.budget import tool_ceiling
 from runtime.engine.calls.node_call import NodeCall
 from runtime.engine.calls.replies import DryRunReplies
-from runtime.engine.flow.endings import CeilingHit
+from runtime.engine.flow.endings import CeilingHit, tool_ceiling
 from runtime.engine.ports import Resources
-from runtime.engine.state import Node, RunState, Visit
+from runtime.engine.tools.local import clock_and_seed
 from runtime.events import Value
 from runtime.tools.python import PythonSandbox
-
-
-def clock_and_seed(state: RunState, visit: Visit, node: Node) -> tuple[datetime, int]:
-    """Nothing in the seed comes from the run's id, which a fork or replay changes."""
-    place = (state.clock, state.instances_started, visit.loop, visit.step.id, visit.number, node.number)
-    return datetime.fromisoformat(state.clock), zlib.crc32(repr(place).encode())
 
 
 class CodeReplies:

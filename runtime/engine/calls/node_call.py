@@ -14,7 +14,7 @@ from runtime.engine.state.live_log import LiveLog, Stream
 from runtime.engine.state.log import T
 from runtime.engine.steps.effort import off_the_loop
 from runtime.engine.steps.prompts import Prompt
-from runtime.engine.tools import asking
+from runtime.engine.tools import parsing
 from runtime.events import (
     Message,
     ModelReply,
@@ -95,7 +95,7 @@ class NodeCall:
         is_cut = ending_of(reply["finish_reason"], output) == "cut"
         if not is_cut and (calls := await self._tool_calls_in(output, function_calls)):
             if self.prompt.may_call_tools:
-                asked = asking.numbered(self.log.state, calls)
+                asked = parsing.numbered(self.log.state, calls)
                 return self.log.emit(
                     TurnComplete(**reply, output=output, follow_up=[], tool_calls=asked, reasoning=reasoning)
                 )
@@ -153,12 +153,12 @@ class NodeCall:
         if (code, self.visit.step.id) not in self.log.state.reported:
             self.log.emit(RunError(**self.visit.place, message=message, code=code, non_fatal=True))
 
-    async def _tool_calls_in(self, output: str, function_calls: Sequence[FunctionCall]) -> list[asking.Call]:
+    async def _tool_calls_in(self, output: str, function_calls: Sequence[FunctionCall]) -> list[parsing.ParsedCall]:
         step = self.visit.step
         if step.tool_keys:
-            effort = json_effort(len(output), asking.request_match(step))
-            return await self._compute(partial(asking.calls_in_text, step, output), effort)
-        return asking.function_calls(self.log.state, step, self.node, function_calls) if function_calls else []
+            effort = json_effort(len(output), parsing.request_match(step))
+            return await self._compute(partial(parsing.calls_in_text, step, output), effort)
+        return parsing.function_calls(self.log.state, step, self.node, function_calls) if function_calls else []
 
     async def _compute(self, work: Callable[[], T], effort: float) -> T:
         return await off_the_loop(self._resources, work, effort)

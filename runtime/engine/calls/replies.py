@@ -1,4 +1,8 @@
-"""Where replies come from. The provider is in `attempts.py`, and a replay's source in `debugger/replay.py`."""
+"""The port that every reply comes through.
+
+A model's reply comes from a provider (`attempts.py`), a recording (`debugger/replay.py`) or one of the sources here.
+Steps that call no model have a source each: `code.py`, `tool_step.py` and `questions.py`.
+"""
 
 from typing import Protocol
 

@@ -12,6 +12,7 @@ from runtime.engine.calls.code import CodeReplies
 from runtime.engine.calls.node_call import NodeCall
 from runtime.engine.calls.questions import AskReplies
 from runtime.engine.calls.replies import KeptReplies, ReplySource
+from runtime.engine.calls.tool_step import ToolStepReplies
 from runtime.engine.flow.endings import CeilingHit
 from runtime.engine.ports import Debugger, Resources
 from runtime.engine.state import Node, Visit
@@ -22,7 +23,6 @@ from runtime.engine.steps.fields import NoPromptError
 from runtime.engine.steps.prompts import Prompt, Prompts, Skip
 from runtime.engine.tools.conversation import prompt_at_turn
 from runtime.engine.tools.tool_calls import ToolCalls
-from runtime.engine.tools.tool_step import ToolStepReplies
 from runtime.events import NodeSkipped
 from runtime.providers.catalog import Catalog
 from runtime.tools.port import Toolbox
@@ -123,7 +123,7 @@ class StepCalls:
             if node.owes_tool_results:
                 ports = self._toolbox, self._debugger, self._sandbox, self._resources
                 tools = tools or ToolCalls(self._log, visit, node, *ports)
-                await tools.settle()
+                await tools.resolve()
                 self._call_ceiling = self._call_ceiling or tools.ceiling
                 if node.owes_tool_results:
                     return None

@@ -6,7 +6,7 @@ from runtime.engine.debugger.edits import MAX_TEXT_BYTES
 from runtime.engine.starting import RefusedError
 from runtime.engine.state import RunState
 from runtime.engine.state.log import Log
-from runtime.engine.tools.offers import argument_error
+from runtime.engine.tools.specs import argument_error
 from runtime.engine.tools.tool_calls import ToolEvents
 from runtime.events import Answer, PipelineResumed, RequestAnswered, RequestOpened, ToolOutcome
 from runtime.events.envelope import NODE_KEYS

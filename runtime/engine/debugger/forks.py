@@ -17,7 +17,7 @@ from runtime.engine.starting import (
 )
 from runtime.engine.state import RunState
 from runtime.engine.state.log import Log
-from runtime.engine.tools.records import inheritance
+from runtime.engine.tools.reuse import inherited_results
 from runtime.events import (
     Budget,
     CallsEnded,
@@ -103,7 +103,7 @@ def fork(
             parent_run_id=parent_run_id, at=state.seq + 1, inherited_calls=state.calls, by=by, traceparent=traceparent
         )
     )
-    if (inherited := inheritance(later)).results or inherited.unknown:
+    if (inherited := inherited_results(later)).results or inherited.unknown:
         log.emit(inherited)
     ladder = (program or state.top.program).ladder
     model = changes.model and str(catalog.resolve(changes.model))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from runtime.engine.debugger.recording import Recording
-from runtime.engine.tools.offers import matches
+from runtime.engine.tools.specs import matches
 from runtime.providers.port import JsonObject
 from runtime.tools.port import Toolbox, ToolOutput, ToolRules, ToolSpec
 

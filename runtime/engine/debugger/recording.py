@@ -16,7 +16,7 @@ from runtime.engine.starting import begin, with_providers
 from runtime.engine.state import RunState, Visit
 from runtime.engine.state.fold import apply
 from runtime.engine.state.log import Log
-from runtime.engine.tools.records import stands
+from runtime.engine.tools.reuse import is_reusable
 from runtime.ladder import MAXIMA, Ceilings
 from runtime.ladder.limits import MAX_LOG_CHARACTERS
 from runtime.providers.catalog import Catalog
@@ -172,7 +172,7 @@ class Recording:
                 self.answers[step_key(state, visit)] = GivenAnswer(data, visit.requests[0].fields)
             case ev.ToolsLoaded():
                 self.tools.append(data)
-            case ev.ToolResult() if stands(data) or not self.live:
+            case ev.ToolResult() if is_reusable(data) or not self.live:
                 self.tool_results[data.key] = data.outcome
             case ev.TroubleFound() if state.instance.open:
                 self.troubles.add(step_key(state, state.instance.open))

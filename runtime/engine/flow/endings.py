@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from runtime.engine.state import Instance, Node, RunState
+from runtime.engine.state import Instance, Node, RunState, Visit
 from runtime.engine.state.log import Log
 from runtime.events import (
     CallsEnded,
@@ -33,6 +33,14 @@ def hop_ceiling(state: RunState, what: str) -> CeilingHit | None:
     if state.hops < limit:
         return None
     return CeilingHit("maxHops", f"{what} would pass maxHops ({limit}).", f"Raise maxHops to at least {limit + 1}.")
+
+
+def tool_ceiling(state: RunState, visit: Visit) -> CeilingHit | None:
+    limit = state.ceilings.max_tool_calls
+    if state.tool_calls < limit:
+        return None
+    what = f'Step "{visit.step.id}" would pass maxToolCalls ({limit}).'
+    return CeilingHit("maxToolCalls", what, f"Raise maxToolCalls to at least {limit + 1}.")
 
 
 def end_instance(log: Log, status: Status, answer: Node | None, **details: Any) -> None:

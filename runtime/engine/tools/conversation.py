@@ -6,11 +6,11 @@ from dataclasses import replace
 from runtime.engine.state import Node, RunState, ToolUse, Turn
 from runtime.engine.steps.prompts import Fields, Prompt
 from runtime.engine.tools import slate_tools
-from runtime.engine.tools.asking import FILES, SLATE_EDIT, SLATE_READ
 from runtime.engine.tools.instructions import LAST_TURN, instruction_for
-from runtime.engine.tools.offers import as_function, offered
+from runtime.engine.tools.specs import as_function, offered
 from runtime.events import Message, PlainOrigin, Value
 from runtime.ladder import Step
+from runtime.ladder.tools import FILES, SLATE_EDIT, SLATE_READ
 from runtime.providers.port import FunctionCall
 from runtime.wire import as_json, read_json
 

@@ -1,17 +1,17 @@
 """The tools whose effects stay inside a node: its sandbox, its workspace and its view of the slate."""
 
+import zlib
+from datetime import datetime
 from functools import partial
 
 from pydantic import JsonValue
 
-from runtime.engine.calls.code import clock_and_seed
 from runtime.engine.ports import Resources
 from runtime.engine.state import Node, RunState, ToolUse, Visit
 from runtime.engine.steps.effort import off_the_loop
 from runtime.engine.tools import slate_tools
-from runtime.engine.tools.asking import FILES, SLATE_EDIT, SLATE_READ
 from runtime.events import ToolOutcome, WorkspaceFile
-from runtime.ladder.tools import PYTHON
+from runtime.ladder.tools import FILES, PYTHON, SLATE_EDIT, SLATE_READ
 from runtime.ladder.wording import quote
 from runtime.providers.text import storable
 from runtime.tools.port import ToolOutput, ToolUnavailableError, Workspace
@@ -20,14 +20,17 @@ from runtime.tools.shell import run_in_bubblewrap
 from runtime.tools.workspace import use_files
 from runtime.wire import as_text
 
-PURE_TOOLS = (SLATE_READ, SLATE_EDIT, FILES)
-"""Functions of the run's state, which start no process."""
-
 _LANGUAGES = {
     "python": ("python", "python3", "py"),
     "bash": ("bash", "sh", "shell"),
     "node": ("node", "nodejs", "javascript", "js"),
 }
+
+
+def clock_and_seed(state: RunState, visit: Visit, node: Node) -> tuple[datetime, int]:
+    """Nothing in the seed comes from the run's id, which a fork or replay changes."""
+    place = (state.clock, state.instances_started, visit.loop, visit.step.id, visit.number, node.number)
+    return datetime.fromisoformat(state.clock), zlib.crc32(repr(place).encode())
 
 
 def outcome_of(output: ToolOutput, arguments: JsonValue) -> ToolOutcome:

@@ -13,10 +13,9 @@ from runtime.engine.slates.edit_ops import apply_ops, lines_of
 from runtime.engine.slates.files import WriteRefusedError, edited
 from runtime.engine.state import Node, RunState
 from runtime.engine.steps.prompts import Fields
-from runtime.engine.tools.asking import SLATE_READ
 from runtime.events import HeldEdit, SlateFile, SlateOrigin, ToolOutcome, Value
 from runtime.ladder import Folder, Step, suggest
-from runtime.ladder.tools import FolderRef
+from runtime.ladder.tools import SLATE_READ, FolderRef
 from runtime.ladder.wording import quote
 from runtime.wire import StrictWire, as_text
 

@@ -4,17 +4,17 @@ import time
 from typing import Any
 
 from runtime import events as ev
-from runtime.engine.calls.budget import tool_ceiling
-from runtime.engine.flow.endings import CeilingHit
+from runtime.engine.flow.endings import CeilingHit, tool_ceiling
 from runtime.engine.ports import Debugger, Resources
 from runtime.engine.state import Node, ToolUse, Visit
 from runtime.engine.state.live_log import LiveLog
 from runtime.engine.state.log import Log
-from runtime.engine.tools.local import PURE_TOOLS, LocalTools, outcome_of
-from runtime.engine.tools.offers import CODE_SCHEMA, argument_error, function_name, offered
-from runtime.engine.tools.records import SANDBOX_TOOLS, call_key
+from runtime.engine.tools.local import LocalTools, outcome_of
+from runtime.engine.tools.reuse import call_key
+from runtime.engine.tools.specs import CODE_SCHEMA, argument_error, function_name, offered
 from runtime.events.requests import ToolReason
 from runtime.ladder import suggest
+from runtime.ladder.tools import PURE_TOOLS, SANDBOX_TOOLS
 from runtime.ladder.wording import quote
 from runtime.tools.port import OutcomeUnknownError, Toolbox, ToolRules, ToolSpec, ToolUnavailableError
 from runtime.tools.python import PythonSandbox
@@ -75,17 +75,17 @@ class ToolCalls:
             self._specs[code.runtime] = ToolSpec(name=code.runtime, input_schema=CODE_SCHEMA)
         self.ceiling: CeilingHit | None = None
 
-    async def settle(self) -> None:
-        """Give each call a result or a request, unless a ceiling or the end of a recording is in the way."""
+    async def resolve(self) -> None:
+        """Give each call a result or a request, unless a ceiling or the end of a recording prevents it."""
         for use in self._node.turns[-1].uses:
             if use.result is None and not any(each.call_id == use.asked.call_id for each in self._node.requests):
                 if self._state.log_is_full or self._hits_ceiling(use):
                     return
-                await self._settle(use, ToolEvents(self._log, self._visit, self._node, use))
+                await self._resolve(use, ToolEvents(self._log, self._visit, self._node, use))
 
-    async def _settle(self, use: ToolUse, events: ToolEvents) -> None:
+    async def _resolve(self, use: ToolUse, events: ToolEvents) -> None:
         tool, spec = use.asked.tool, self._specs.get(use.asked.tool)
-        # Behind an open request, a call may be put to a person too, but must not run before it.
+        # Behind an open request, a call may open a request of its own, but must not run yet.
         must_wait = bool(self._node.requests)
         if use.may_have_had_effect and not use.approved:
             return events.ask("outcome_unknown", spec, _INTERRUPTED)
@@ -102,13 +102,13 @@ class ToolCalls:
             rules = await self._rules(tool)
         except ToolUnavailableError as unavailable:
             return None if must_wait else self._not_sent(events, spec, unavailable, again=use.may_have_had_effect)
-        doubt = self._doubt_about(use, events.key)
-        reason = self._why_ask(use, rules, doubt) or ("breakpoint" if stops else None)
+        warning = self._why_may_have_run(use, events.key)
+        reason = self._why_ask(use, rules, warning) or ("breakpoint" if stops else None)
         if self._debugger.simulates_tools and (reason or not rules.read_only):
             return events.finish(ev.ToolOutcome(arguments=use.arguments, output=_SIMULATED, not_run=True))
         if reason:
             if self._debugger.can_ask:
-                return events.ask(reason, spec, doubt)
+                return events.ask(reason, spec, warning)
             return events.refuse("This call needs a person's approval, which a replay cannot wait for. It was not run.")
         return None if must_wait or self._hits_ceiling(use) else await self._run(use, events, rules)
 
@@ -118,7 +118,7 @@ class ToolCalls:
             return events.ask("outcome_unknown", spec, f"It could not be run again. {error}")
         return events.refuse(str(error))
 
-    def _doubt_about(self, use: ToolUse, key: str) -> str | None:
+    def _why_may_have_run(self, use: ToolUse, key: str) -> str | None:
         """Why the same call may already have had its effect."""
         if key in self._state.unknown_outcomes:
             return "The original run started this call and never got its result, so it may have had its effect."
@@ -128,10 +128,10 @@ class ToolCalls:
             if is_earlier_try and (made.tool, made.arguments) == (use.asked.tool, use.arguments):
                 return "The step is running again after trouble, and it made this same call before."
         for earlier in self._node.tool_uses:
-            was_given_up = (
+            was_rejected = (
                 earlier.may_have_had_effect and earlier.result and earlier.result.by and earlier.result.is_error
             )
-            if was_given_up and (earlier.asked.tool, earlier.arguments) == (use.asked.tool, use.arguments):
+            if was_rejected and (earlier.asked.tool, earlier.arguments) == (use.asked.tool, use.arguments):
                 return "The model repeats a call whose outcome is unknown, and which may have had its effect."
         return None
 
@@ -151,7 +151,7 @@ class ToolCalls:
         if use.started or use.arguments != use.asked.arguments:
             return None
         recorded = self._debugger.recorded_result(self._state, key)
-        # A slate may have been edited since, so these are worked out afresh unless a person had a hand in them.
+        # A slate may have been edited since, so these run again, unless a person answered or changed the call.
         if recorded and use.asked.tool in PURE_TOOLS and not recorded.by and recorded.arguments == use.arguments:
             return None
         return recorded
@@ -161,12 +161,12 @@ class ToolCalls:
             raise ToolUnavailableError(f"The {tool} sandbox is turned off.")
         return _LOCAL_RULES if tool in (*PURE_TOOLS, *SANDBOX_TOOLS) else await self._toolbox.rules(tool)
 
-    def _why_ask(self, use: ToolUse, rules: ToolRules, doubt: str | None) -> ToolReason | None:
+    def _why_ask(self, use: ToolUse, rules: ToolRules, warning: str | None) -> ToolReason | None:
         if use.approved not in (None, "breakpoint") or (use.started and rules.read_only):
             return None
         if not rules.read_only and (self._state.is_fork or not self._debugger.can_ask):
             return "new_in_fork"
-        return "confirm" if rules.needs_confirming or self._visit.step.confirm or doubt else None
+        return "confirm" if rules.needs_confirming or self._visit.step.confirm or warning else None
 
     async def _run(self, use: ToolUse, events: ToolEvents, rules: ToolRules) -> None:
         tool, arguments, again = use.asked.tool, use.arguments, use.may_have_had_effect

@@ -8,8 +8,7 @@ from decimal import Decimal
 from hashlib import sha256
 
 from runtime import events as ev
-from runtime.engine.tools.local import PURE_TOOLS
-from runtime.engine.tools.records import SANDBOX_TOOLS
+from runtime.ladder.tools import PURE_TOOLS, SANDBOX_TOOLS
 from runtime.traces.calls import CallGatherer
 from runtime.traces.otel.content import Content
 

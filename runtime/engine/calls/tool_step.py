@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from runtime.engine.calls.node_call import NodeCall
 from runtime.engine.calls.replies import DryRunReplies
 from runtime.engine.steps.prompts import Fields
-from runtime.engine.tools.offers import function_name, offered
+from runtime.engine.tools.specs import function_name, offered
 from runtime.events import Value
 from runtime.ladder.wording import quote, shorten
 from runtime.providers.port import FunctionCall, JsonObject

@@ -1,4 +1,4 @@
-"""What makes a tool call the same as one in another run's log, so that it is answered from there."""
+"""Matches a tool call with one in another run's log, so that a fork or a replay can reuse the result."""
 
 import json
 from collections.abc import Iterable
@@ -6,10 +6,8 @@ from hashlib import blake2b
 from itertools import takewhile
 
 from runtime.engine.state import Node, RunState, ToolUse, Visit
-from runtime.engine.tools.asking import FILES
 from runtime.events import Event, ToolCall, ToolOutcome, ToolResult, ToolResultsInherited
-
-SANDBOX_TOOLS = ("python", "bash", "node")
+from runtime.ladder.tools import FILES, SANDBOX_TOOLS
 
 
 def call_key(state: RunState, visit: Visit, node: Node, use: ToolUse) -> str:
@@ -27,12 +25,12 @@ def call_key(state: RunState, visit: Visit, node: Node, use: ToolUse) -> str:
     return blake2b(text.encode(), digest_size=16).hexdigest()
 
 
-def stands(outcome: ToolOutcome) -> bool:
-    """Whether a fork or a live replay takes it over. A call that never reached its tool gets another chance."""
+def is_reusable(outcome: ToolOutcome) -> bool:
+    """Whether a fork or a live replay may reuse it. A call that never reached its tool gets another chance."""
     return bool(outcome.by) or not outcome.not_run
 
 
-def inheritance(events: Iterable[Event]) -> ToolResultsInherited:
+def inherited_results(events: Iterable[Event]) -> ToolResultsInherited:
     """From a parent's events after the fork point."""
     results: dict[str, ToolOutcome] = {}
     unknown: set[str] = set()
@@ -45,5 +43,5 @@ def inheritance(events: Iterable[Event]) -> ToolResultsInherited:
                 unknown.add(call.key)
             case ToolResult() as result:
                 unknown.discard(result.key)
-                results |= {result.key: result.outcome} if stands(result) else {}
+                results |= {result.key: result.outcome} if is_reusable(result) else {}
     return ToolResultsInherited(results=results, unknown=sorted(unknown))

@@ -1,4 +1,4 @@
-"""Which tools a step has, and the names that a model knows them by."""
+"""The tools that a step offers to its model: their specifications, function names and argument checks."""
 
 import re
 import zlib
