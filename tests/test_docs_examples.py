@@ -6,11 +6,9 @@ A new ladder is run automatically. Any other new block fails a test until `runs`
 import json
 import re
 import shutil
-import sqlite3
 import subprocess
 import sys
 import threading
-from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from textwrap import indent
@@ -38,8 +36,11 @@ NOT_RUN_HERE = {
     ("debugging", "def settled"): "tests/browser/test_run_walkthrough.py runs it.",
 }
 
+TESTED_WHOLE = {"support-ladder"}
+"""tests/test_support_tutorial.py follows it from top to bottom, and fails on a block that it does not expect."""
+
 left_out = {block for page, words in NOT_RUN_HERE for block in BLOCKS if block.page == page and words in block.code}
-given_to_a_test = set()
+given_to_a_test = {block for block in BLOCKS if block.page in TESTED_WHOLE}
 
 
 def runs(*kinds):
@@ -215,12 +216,19 @@ def test_the_sign_in_examples(execute, blocks):
 
 
 @runs("deployment sh")
-def test_the_move_to_postgresql(blocks, execute, tmp_path, fresh_studio):
-    with closing(sqlite3.connect(fresh_studio.home / "studio.sqlite3")) as database:
-        database.execute("VACUUM INTO ?", [str(tmp_path / "studio.sqlite3")])
+def test_the_backups_and_the_move_to_postgresql(blocks, execute, tmp_path, fresh_studio):
+    if not shutil.which("sqlite3"):
+        pytest.skip("Install sqlite3 (apt install sqlite3) to run the manual's example.")
+    from_sqlite, from_postgres = re.findall(r"`((?:sqlite3|pg_dump) .+?)`", PAGES["deployment"])
+    (tmp_path / ".ladder-studio").symlink_to(fresh_studio.home)
+    execute("sh", from_sqlite, HOME=str(tmp_path))
+    (tmp_path / "studio.backup").rename(tmp_path / "studio.sqlite3")
     with Postgres() as postgres:
-        script = re.sub(r"postgres://\S+", postgres.url(postgres.new_database()), "".join(blocks))
+        url = postgres.url(postgres.new_database())
+        script = re.sub(r"postgres://\S+", url, "".join(blocks))
         assert execute("sh", script, STUDIO_HOME=str(tmp_path)).startswith("Copied ")
+        execute("sh", from_postgres, DATABASE_URL=url)
+    assert (tmp_path / "studio.dump").read_bytes().startswith(b"PGDMP")
 
 
 @runs("README sh", "providers sh")
