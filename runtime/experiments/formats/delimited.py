@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 
 from runtime.experiments.cases import MAX_BYTES, Table, TableError
-from runtime.experiments.formats.rows import REMOVE_TITLE, Row, table_of
+from runtime.experiments.formats.rows import REMOVE_TITLE, USUAL_NAME, Row, table_of
 from runtime.ladder.wording import quote
 
 SEPARATORS = ",;\t|"
@@ -52,6 +52,8 @@ def _fit(rows: list[Row]) -> int:
 
 def _refuse_title(rows: list[Row]) -> None:
     """A title looks like the header of a single column, but is followed by column names and rows that fit them."""
+    if rows and USUAL_NAME.fullmatch(rows[0].text):
+        return
     for at, row in enumerate(rows[1:-1], 1):
         names = [cell for cell in row.cells if cell]
         # In prose a comma has a space after it, so such names count only after the gap that a title leaves.

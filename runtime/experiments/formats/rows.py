@@ -13,9 +13,7 @@ _QUOTE_IT = "Put double quotes round a cell that holds the separator."
 TITLE_ROWS = 4
 
 _ONE_WORD = re.compile(r"[^\W\d]\w*")
-_USUAL_NAME = re.compile(
-    r"(\w+_)?(input|context|question|prompt|query|text|message|ticket|problem|task)", re.IGNORECASE
-)
+USUAL_NAME = re.compile(r"(\w+_)?(input|context|question|prompt|query|text|message|ticket|problem|task)", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -78,11 +76,11 @@ def table_of(rows: Iterable[Row], *, may_be_short: bool) -> Table:
 
 def _refuse_title(top: Row, following: list[Row]) -> None:
     """In one column, only a header's wording and the gap above it tell it from a case."""
-    if _USUAL_NAME.fullmatch(top.text):
+    if USUAL_NAME.fullmatch(top.text):
         return
     for above, row, below in zip([top, *following], following, following[1:], strict=False):
         after_gap = row.number > above.number + 1 and below.number == row.number + 1
-        is_named = _USUAL_NAME.fullmatch(row.text) and (above is top or after_gap)
+        is_named = USUAL_NAME.fullmatch(row.text) and (above is top or after_gap)
         stands_out = _ONE_WORD.fullmatch(row.text) and above is top and after_gap and not _ONE_WORD.fullmatch(top.text)
         if is_named or stands_out:
             raise TableError(

@@ -42,7 +42,13 @@ def test_every_way_of_saving_reads_the_same(data):
 
 @pytest.mark.parametrize(
     "cells",
-    [["Hello, world", "Yes, please"], ["What is 1,5?", "What is 2,5?"], ["1,000", "2,000"], [" \x1b[31mred", "a; b"]],
+    [
+        ["red,green", "blue,pink", "cat,dog"],
+        ["Hello, world", "Yes, please"],
+        ["What is 1,5?", "What is 2,5?"],
+        ["1,000", "2,000"],
+        [" \x1b[31mred", "a; b"],
+    ],
 )
 def test_one_column_keeps_its_commas(cells):
     table = read_table("\n".join(["question", *cells]).encode(), "a.csv")
