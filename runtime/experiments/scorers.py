@@ -7,7 +7,16 @@ from datetime import datetime
 from functools import partial
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import ConfigDict, Discriminator, Field, StringConstraints, Tag, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    StringConstraints,
+    Tag,
+    field_validator,
+    model_validator,
+)
 
 from runtime.engine.ports import Resources
 from runtime.engine.state.log import TooSlowError
@@ -136,9 +145,16 @@ def _kind(scorer: Any) -> str:
     return "python" if "code" in keys else "judge" if "ladder" in keys else "condition"
 
 
+def _as_its_kind(scorer: Any) -> Any:
+    """Ahead of the union, which would put its tag in each error's path: `scorers[0].python.code`."""
+    kinds: dict[str, type[Wire]] = {"condition": ConditionScorer, "python": CodeScorer, "judge": JudgeScorer}
+    return kinds[_kind(scorer)].model_validate(scorer)
+
+
 Scorer = Annotated[
     Annotated[ConditionScorer, Tag("condition")]
     | Annotated[CodeScorer, Tag("python")]
     | Annotated[JudgeScorer, Tag("judge")],
     Discriminator(_kind),
+    BeforeValidator(_as_its_kind),
 ]

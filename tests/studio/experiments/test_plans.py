@@ -51,6 +51,7 @@ def post(owner, api_as, settings):
         ({"variants": [{"name": "a"}, {"name": "a"}]}, 'Two variants are named "a"'),
         ({"variants": [{"name": "a", "maxToken": 1}]}, "variants[0].maxToken"),
         ({"scorers": [{"name": "s", "sameNumbr": 1}]}, 'Did you mean "sameNumber"?'),
+        ({"scorers": [{"code": "1"}]}, '"scorers[0].name" is required'),
         ({"scorers": [{"name": "s"}]}, "needs a condition"),
         ({"scorers": [{"name": "s", "equals": {"column": "answr"}}]}, 'Did you mean "answer"?'),
         ({"scorers": [{"name": "s", "extract": "(", "equals": "a"}]}, "not an RE2 pattern"),
