@@ -32,7 +32,7 @@ def studio(tmp_path_factory, scripted_server):
     nginx = Nginx()
     url = f"https://127.0.0.1:{nginx.port}/ladders"
     studio = Studio(tmp_path_factory.mktemp("home"), scripted_server, STUDIO_URL=url)
-    studio.url, nginx.upstream_port = url, studio.port
+    studio.url, studio.certificate, nginx.upstream_port = url, nginx.certificate, studio.port
     trust = ssl.create_default_context(cafile=nginx.certificate)
     with studio, nginx, httpx.Client(base_url=url, verify=trust, trust_env=False, timeout=TIMEOUT) as studio.client:
         studio.client.headers["Authorization"] = f"Bearer {studio.output_of('apikey', 'create', 'owner')}"
@@ -103,6 +103,16 @@ def test_a_completion_arrives_in_pieces(studio, provider):
         assert next(texts) == "Starch"
         hold.release()
         assert "".join(texts) == " sets."
+
+
+def test_push_and_pull_reach_it(studio, tmp_path):
+    (pushed := tmp_path / "pushed.yaml").write_text(LADDER)
+    key = studio.client.headers["Authorization"].removeprefix("Bearer ")
+    remote = {"LADDER_STUDIO_URL": studio.url, "LADDER_KEY": key, "SSL_CERT_FILE": str(studio.certificate)}
+    laptop = Studio(tmp_path / "home", **remote)
+    assert laptop.output_of("push", pushed, "--label", "prod") == "@owner/pushed@v1 saved, labelled prod"
+    laptop.output_of("pull", tmp_path / "out")
+    assert (tmp_path / "out/pushed.yaml").read_text() == LADDER
 
 
 def test_addresses_at_the_edge_of_the_path(studio):

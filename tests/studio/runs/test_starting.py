@@ -76,6 +76,18 @@ def test_local_in_a_handoff_is_the_ladders_author_and_must_be_readable(alice, bo
     assert (run["output"], bob.read(f"{run['id']}.1")["id"]) == ("only", run["id"])
 
 
+def test_a_handoff_follows_a_label_and_its_replay_does_not(alice, provider):
+    for instruction in ("FIRST", "SECOND"):
+        alice.save(SINGLE.replace("ONLY", instruction), "released")
+    router = alice.save(SINGLE.replace("ONLY", "ROUTE, then: { jump: { ladderId: local/released@prod } }"))
+    runs = []
+    for version in (1, 2):
+        body_of(alice.put("/api/ladders/released/labels/prod", json={"version": version}))
+        runs.append(alice.finish(router))
+    runs.append(alice.settle(alice.act(runs[0]["id"], "replay")["id"]))
+    assert [run["output"] for run in runs] == ["first", "second", "first"]
+
+
 def test_a_run_outlives_its_ladder_and_is_deleted_only_when_paused_or_ended(alice, provider):
     hold = provider.hold()
     provider.on("ONLY", [hold, "only"])
