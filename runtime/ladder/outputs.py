@@ -10,6 +10,8 @@ from typing import Any
 
 LIST_OF_OBJECTS = "object[]"
 """A type for `find_json`, beside those of JSON Schema."""
+_NO_CITATION = "items"
+"""Another: any array but one like `[1]`."""
 
 _MAX_DEPTH = 100
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][+-]?[0-9]{1,9})?")
@@ -33,7 +35,7 @@ _CLOSING = {"[": re.compile(rf"{_SPACE}\]"), "{": re.compile(rf"{_SPACE}\}}")}
 _SEPARATOR = {"[": re.compile(rf"{_SPACE},"), "{": re.compile(rf"{_SPACE},{_KEY}")}
 _TYPES: dict[type, set[str]] = {
     dict: {"object"},
-    list: {"array"},
+    list: {"array", _NO_CITATION},
     str: {"string"},
     int: {"integer", "number"},
     float: {"integer", "number"},
@@ -94,8 +96,12 @@ def find_json(text: str, types: Collection[str] = ()) -> Found | None:
 
 
 def _types(value: object) -> set[str]:
-    holds_objects = isinstance(value, list) and value and isinstance(value[0], dict)
-    return {"array", LIST_OF_OBJECTS} if holds_objects else _TYPES[type(value)]
+    match value:
+        case [int()]:
+            return {"array"}
+        case [dict(), *_]:
+            return {"array", _NO_CITATION, LIST_OF_OBJECTS}
+    return _TYPES[type(value)]
 
 
 class Output:
@@ -112,6 +118,11 @@ class Output:
     def structure(self) -> Found | None:
         """The JSON that a path is meant for."""
         return self._find(frozenset(["object", LIST_OF_OBJECTS]))
+
+    def items(self) -> Found | None:
+        """The array that a `forEach` is meant for. One that looks like a citation comes last."""
+        found = self._find(frozenset([_NO_CITATION]))
+        return found if found and isinstance(found.value, list) else self._find(frozenset(["array"]))
 
     def _find(self, types: frozenset[str]) -> Found | None:
         if types not in self._found:

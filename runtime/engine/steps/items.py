@@ -48,7 +48,7 @@ def _ran_no_nodes(log: Log, visit: Visit, for_each: ForEach) -> bool:
 
 
 def _array_in(text: str, path: str | None) -> list[str] | None:
-    found = follow_path(path, Output(text)) if path else Output(text).json({"type": "array"})
+    found = follow_path(path, Output(text)) if path else Output(text).items()
     if found is None or not isinstance(found.value, list):
         return None
     return [as_text(item) for item in found.value[: MAX_ITEMS + 1]]

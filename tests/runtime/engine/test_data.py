@@ -136,6 +136,15 @@ async def test_items_come_from_every_output_of_their_source(model):
     assert ending(run).output == '["doc1","doc2","doc3"]'
 
 
+@pytest.mark.parametrize(("reply", "output"), [("As [1] says: [7, 8]", '["doc7","doc8"]'), ("{} Only [7]", '["doc7"]')])
+async def test_a_citation_is_not_the_list_of_items(model, reply, output):
+    model.on("AA", reply)
+    source = mapping().replace("input.docs", "{ from: { stepId: a } }")
+    assert (
+        ending(await model.play(source.replace("steps: [", "steps: [{ id: a, systemPrompt: AA }, "))).output == output
+    )
+
+
 async def test_code_costs_no_call_and_gives_the_same_result_in_a_fork_and_a_replay(model):
     code = "import random, datetime\nprint('hi')\n[random.random(), str(datetime.datetime.now())]"
     steps = [{"id": "a", "systemPrompt": "A"}, {"id": "b", "type": "code", "code": code}]
