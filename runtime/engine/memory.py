@@ -73,7 +73,7 @@ class UnlimitedResources:
 
 
 class FixedHost:
-    """Its providers never change, and it has no objection and no quota."""
+    """Its providers never change, and it blocks no call and has no quota."""
 
     quota_left = None
 
@@ -83,7 +83,7 @@ class FixedHost:
     async def refresh(self) -> None:
         pass
 
-    def objection(self, model: str | None = None) -> None:
+    def why_blocked(self, model: str | None = None) -> None:
         return None
 
     async def reserve(self, holder: object, amount: Decimal) -> bool:

@@ -110,7 +110,7 @@ class Runner:
             children.fail_handoff(self.log, str(missing))
 
     async def _start_step(self) -> None:
-        if why := self._host.objection():
+        if why := self._host.why_blocked():
             self._when_blocked(self.log, why)
         else:
             await self.log.commit(planning.start_events(self._state))
@@ -128,8 +128,8 @@ class Runner:
         self._calls_deadline = None
         if self._state.ending or self._abort_if_asked() or self._debugger.after_calls(self.log):
             return
-        if calls.objection:
-            self._when_blocked(self.log, calls.objection)
+        if calls.blocked_reason:
+            self._when_blocked(self.log, calls.blocked_reason)
         elif hit := calls.ceiling:
             endings.hit_ceiling(self.log, hit)
         elif not (visit.requests or (self._state.log_is_full and visit.owes_calls)):

@@ -49,8 +49,8 @@ class ProviderReplies:
         """One attempt, on the host's settings as they are now. A number is how long to wait before the next."""
         await self._host.refresh()
         call.reroute(route := self._route(call))
-        if objection := self._host.objection(str(route)):
-            call.objection = objection
+        if reason := self._host.why_blocked(str(route)):
+            call.blocked_reason = reason
             return None
         if route.provider is None:
             call.start()
@@ -96,7 +96,7 @@ class ProviderReplies:
         return (
             host.catalog.providers.get(route.provider_name) is not route.provider
             or route.worst_case(call.request) != call.worst_case
-            or host.objection(str(route)) is not None
+            or host.why_blocked(str(route)) is not None
             or (host.quota_left is not None) != had_quota
         )
 

@@ -49,13 +49,17 @@ class Reservations:
             self._settled = asyncio.Event()
 
 
-def quota_ceiling(step_id: str, worst_case: Decimal, left: Decimal, max_tokens: int) -> CeilingHit:
-    return CeilingHit(
-        "maxSpend",
-        f'A call of step "{step_id}" could cost {dollars(worst_case)}, and {dollars(left)} is left of the daily spend '
-        "limit, which resets at midnight UTC.",
-        f"Ask an operator to raise the limit, or lower maxTokens from {max_tokens}.",
+def over_daily_quota(call: str, worst_case: Decimal, left: Decimal) -> str:
+    """Why `call` is not made. A run ends with this, and an experiment's trial pauses with it."""
+    return (
+        f"{call} could cost {dollars(worst_case)}, and {dollars(left)} is left of the daily spend limit, "
+        "which resets at midnight UTC."
     )
+
+
+def quota_ceiling(step_id: str, worst_case: Decimal, left: Decimal, max_tokens: int) -> CeilingHit:
+    what = over_daily_quota(f'A call of step "{step_id}"', worst_case, left)
+    return CeilingHit("maxSpend", what, f"Ask an operator to raise the limit, or lower maxTokens from {max_tokens}.")
 
 
 def overrun(state: RunState) -> CeilingHit | None:

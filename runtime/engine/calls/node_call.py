@@ -42,8 +42,8 @@ class NodeCall:
         self.log, self.visit, self.node, self.route = log, visit, node, route
         self.request = route.request(prompt)
         self.worst_case = route.worst_case(self.request)
-        self.objection: str | None = None
-        """Set by a source that leaves the call unanswered because the host objects to it."""
+        self.blocked_reason: str | None = None
+        """Set by a source that leaves the call unanswered because the host has blocked it."""
         self.share_key: str | None = None
         """Set by a source that wants the reply to be found again."""
         self.prompt, self._resources = prompt, resources

@@ -61,7 +61,7 @@ class StepCalls:
         self._spend_ceiling: CeilingHit | None = None
         self._is_crowded = False
         self._call_ceiling: CeilingHit | None = None
-        self.objection: str | None = None
+        self.blocked_reason: str | None = None
         self.prompt_errors: dict[str, str] = {}
         """By step, why its prompts could not be built."""
 
@@ -132,7 +132,7 @@ class StepCalls:
             answered_turn = node.turn
             call = NodeCall(self._log, visit, node, route, prompt_at_turn(state, step, node, prompt), self._resources)
             self._spend_ceiling = await replies.answer(call) or self._spend_ceiling
-            self.objection = call.objection or self.objection
+            self.blocked_reason = call.blocked_reason or self.blocked_reason
         return None
 
     def _replies_for(self, visit: Visit) -> ReplySource:

@@ -110,13 +110,13 @@ def pause(log: Log, reason: PauseReason, message: str | None = None) -> None:
     )
 
 
-def pause_blocked(log: Log, objection: str) -> None:
-    pause(log, "blocked", objection)
+def pause_blocked(log: Log, reason: str) -> None:
+    pause(log, "blocked", reason)
 
 
-def fail_blocked(log: Log, objection: str) -> None:
+def fail_blocked(log: Log, reason: str) -> None:
     """For a replay, which cannot pause."""
-    end_early(log, RunError(message=objection, code="failed"))
+    end_early(log, RunError(message=reason, code="failed"))
 
 
 def resume(log: Log, at: str | None = None, by: str | None = None) -> None:

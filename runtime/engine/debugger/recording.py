@@ -68,6 +68,14 @@ def _suffix(state: RunState) -> str:
     return state.instance.id.removeprefix(state.run_id)
 
 
+@dataclass(frozen=True, slots=True)
+class ExternalEnding:
+    """An ending that came from outside the ladder, such as an abort, and the count of milestones before it."""
+
+    error: ev.RunError
+    milestones: int
+
+
 class Recording:
     """With `live`, a call that the recording cannot answer goes to the provider; otherwise it ends the replay."""
 
@@ -87,8 +95,7 @@ class Recording:
         self.edits_before_gate: dict[Position, list[int]] = {}
         """The seqs of the outputs that were put in a node's place before its step had been judged."""
         self.troubles: set[StepKey] = set()
-        self.halt: tuple[int, ev.RunError] | None = None
-        """An ending that came from outside the ladder, and the count of milestones before it."""
+        self.external_ending: ExternalEnding | None = None
         self._pieces: dict[str, str] = {}
         self._target: str | None = None
         state = RunState("")
@@ -183,4 +190,4 @@ class Recording:
                 if isinstance(data, ev.EditApplied) and isinstance(data.edit, ev.PromptEdit):
                     self.edited_instructions[event.seq] = state.instance.ladder.instruction(data.edit.step_id)
             case ev.RunError() if data.code in ("aborted", "handoff", "log_limit") or data.ceiling == "maxSpend":
-                self.halt = (state.milestones, data)
+                self.external_ending = ExternalEnding(data, state.milestones)

@@ -114,7 +114,7 @@ class ReplayDebugger:
         self.can_ask = self.simulates_tools = False
 
     def before(self, log: Log, action: Action) -> bool:
-        if self._halt(log):
+        if self._repeat_ending(log):
             return True
         if isinstance(action, EndInstance) and (divergence := self._difference_at_the_end(log.state)):
             self._diverge(log, divergence)
@@ -129,7 +129,7 @@ class ReplayDebugger:
         if (unanswered or owes_edit) and self._intervene(log):
             return True
         differing = [call for call in unanswered if call.recorded is not None]
-        if not differing and self._halt(log):
+        if not differing and self._repeat_ending(log):
             return True
         if unanswered:
             self._diverge(log, (differing or unanswered)[0])
@@ -156,17 +156,17 @@ class ReplayDebugger:
         place = {"step_id": visit.step.id, "node_number": node.number}
         self._replies.unanswered.append(ev.Divergence(**place, recorded=None, actual=what))
 
-    def _halt(self, log: Log) -> bool:
+    def _repeat_ending(self, log: Log) -> bool:
         """Repeat an ending that came from outside the ladder, once the replay has come as far."""
-        halt = self._recording.halt
-        if halt is None or self._recording.live or log.state.milestones < halt[0]:
+        ending = self._recording.external_ending
+        if ending is None or self._recording.live or log.state.milestones < ending.milestones:
             return False
         close_attempts(log, self._catalog, "aborted")
-        if ceiling := halt[1].ceiling:
+        if ceiling := ending.error.ceiling:
             hit = endings.CeilingHit(ceiling, "The recorded run hit maxSpend here.", "Replay live to go further.")
             endings.hit_ceiling(log, hit)
         else:
-            endings.end_early(log, halt[1])
+            endings.end_early(log, ending.error)
         return True
 
     def _difference_at_the_end(self, state: RunState) -> ev.Divergence | None:

@@ -73,7 +73,7 @@ class RunHost:
     def catalog(self) -> Catalog:
         return self._settings.current.catalog
 
-    def objection(self, model: str | None = None) -> str | None:
+    def why_blocked(self, model: str | None = None) -> str | None:
         policy = self._settings.current.policy
         unavailable = why_unavailable(model, self.catalog, policy) if model else None
         return why_suspended(self._user) or unavailable or self._at_limit

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from django.db.models import Sum
 
 from runtime.engine.calls.billing import rounded
-from runtime.engine.calls.budget import dollars
+from runtime.engine.calls.budget import over_daily_quota
 from studio.accounts.models import User
 from studio.runs.models import Run, Status
 from studio.runs.quota import spent_today
@@ -52,7 +52,5 @@ class DailyQuota:
         return Room(user.daily_spend_limit - self.spent, reserved)
 
     def explain(self, amount: Decimal) -> str:
-        return (
-            f"A call could cost {dollars(amount)}, and {dollars(self.left or Decimal(0))} is left of the daily spend "
-            "limit, which resets at midnight UTC. An operator can raise it under Settings, Users."
-        )
+        refusal = over_daily_quota("A call", amount, self.left or Decimal(0))
+        return f"{refusal} An operator can raise it under Settings, Users."

@@ -27,7 +27,7 @@ class ObjectingHost(FixedHost):
         super().__init__(catalog)
         self._patience = patience
 
-    def objection(self, model=None):
+    def why_blocked(self, model=None):
         self._patience -= 1
         return "Not now." if self._patience < 0 else None
 
@@ -57,7 +57,7 @@ async def test_an_edit_made_while_blocked_in_a_step_replays(model):
     assert ending(await finished(run)).output == ending(await finished(run.replay())).output == "edited3"
 
 
-async def test_a_live_replay_fails_with_the_objection(model):
+async def test_a_live_replay_fails_with_the_reason_it_is_blocked(model):
     recording = Recording((await model.play(CHAIN)).log, live=True)
     begun = recording.begin(program(CHAIN.replace(": A", ": B"))).take()
     replay = await drive(begun, ObjectingHost(model.catalog, 1), recording)

@@ -203,7 +203,7 @@ async def test_a_dropped_request_is_sent_again_only_if_its_connection_was_reused
 
 async def test_a_call_that_waited_for_a_slot_is_not_sent_once_the_host_objects(connect, provider):
     class Host(FixedHost):
-        def objection(self, model=None):
+        def why_blocked(self, model=None):
             return "Not now." if provider.prompts else None
 
     catalog, hold = Catalog([connect(calls_at_once=1)], "m"), provider.hold()
