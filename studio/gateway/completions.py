@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
 from contextlib import aclosing, suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from runtime.events import Event, NewerLogError
-from runtime.ladder import LadderId
+from runtime.ladder import LadderId, Step
 from runtime.traces.chat import Completion, Delta, Ending, Failure
 from studio.accounts.credentials import Credential
 from studio.accounts.models import User
@@ -38,10 +38,17 @@ _DELIVERY_KEYS = ("stream", "stream_options")
 """They do not affect the run, so a retry may change them."""
 
 
+class _Started(NamedTuple):
+    chat: ChatRequest
+    run: Run
+    may_ask: bool
+    """A person may be asked, and reject text that a stream would otherwise send."""
+
+
 async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
     credential, key = await exchange.credential(), exchange.idempotency_key
     traceparent = exchange.traceparent
-    chat, run = await _start_in_thread(credential.user, await exchange.body(), ladder, key, traceparent)
+    chat, run, may_ask = await _start_in_thread(credential.user, await exchange.body(), ladder, key, traceparent)
     exchange.headers["x-run-id"] = run.id
     model, watchers = chat.model or run.model, (exchange.watch_disconnect(), _watch_access(credential, run))
     try:
@@ -49,7 +56,7 @@ async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
             await exchange.start_stream()
             chunks = Chunks(run, model)
             ending = await _run_with_watchers(
-                _stream_completion(run, exchange, chunks), _keep_alive(exchange), *watchers
+                _stream_completion(run, exchange, chunks, may_ask=may_ask), _keep_alive(exchange), *watchers
             )
             last = chunks.last(ending, include_usage=bool(chat.stream_options.include_usage))
             await exchange.stream(last, more=False)
@@ -68,14 +75,12 @@ async def complete_chat(exchange: Exchange, ladder: str | None = None) -> None:
 
 async def _start_in_thread(
     user: User, body: bytes, ladder: str | None, key: str | None, traceparent: str | None
-) -> tuple[ChatRequest, Run]:
+) -> _Started:
     async with stream_slots.of(user.pk):
         return await in_database(_start, user, body, ladder, key, traceparent)
 
 
-def _start(
-    user: User, body: bytes, ladder: str | None, key: str | None, traceparent: str | None
-) -> tuple[ChatRequest, Run]:
+def _start(user: User, body: bytes, ladder: str | None, key: str | None, traceparent: str | None) -> _Started:
     given = read_json_object(body)
     chat, request = read_request(given, ladder)
     try:
@@ -88,27 +93,27 @@ def _start(
     )
     if run.status not in ENDED and not run.driver and run.needs_newer_version:
         raise OpenAIError(409, run.needs_newer_version, code="newer_log")
+    may_ask = chat.stream and (run.version is None or bool(_first_ask_step(user, run.version)))
     # The run has the messages now, and a stream may stay open for days.
-    return chat.model_copy(update={"messages": []}), run
+    return _Started(chat.model_copy(update={"messages": []}), run, may_ask)
 
 
 def _prepare(user: User, request: RunRequest, *, streamed: bool, traceparent: str | None) -> Callable[[], Run]:
     """Only for a new run: a retry gets its run whatever has become of the ladder."""
     version = find_version(user, request.ladder)
-    if not streamed and not request.dry_run:
-        _refuse_if_it_asks(user, version)
+    if not streamed and not request.dry_run and (step := _first_ask_step(user, version)):
+        message = f'Step "{step.id}" asks a person, which can outlast any timeout. Send "stream": true.'
+        raise OpenAIError(400, message, param="stream")
     return prepare_run(user, request, Trigger.API, version=version, traceparent=traceparent)
 
 
-def _refuse_if_it_asks(user: User, first: LadderVersion) -> None:
-    for version in reachable_versions(user, first):
-        for step in version.program.ladder.ask_steps:
-            message = f'Step "{step.id}" asks a person, which can outlast any timeout. Send "stream": true.'
-            raise OpenAIError(400, message, param="stream")
+def _first_ask_step(user: User, first: LadderVersion) -> Step | None:
+    """In that ladder, or in one that it can hand off to."""
+    return next((step for each in reachable_versions(user, first) for step in each.program.ladder.ask_steps), None)
 
 
-async def _stream_completion(run: Run, exchange: Exchange, chunks: Chunks) -> Ending:
-    completion = Completion(streamed=True, live_from=run.last_seq)
+async def _stream_completion(run: Run, exchange: Exchange, chunks: Chunks, *, may_ask: bool) -> Ending:
+    completion = Completion(streamed=True, live_from=run.last_seq, may_ask_later=may_ask)
     async with aclosing(_follow(run, completion)) as pages:
         async for deltas in pages:
             for text in _batched(map(chunks.of, deltas)):

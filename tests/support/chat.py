@@ -29,7 +29,7 @@ class Heard:
         return "".join(delta.content for delta in self.deltas[:-1])
 
 
-def hear(log, *, streamed=True):
-    completion = Completion(streamed=streamed)
+def hear(log, *, streamed=True, **options):
+    completion = Completion(streamed=streamed, **options)
     deltas = [completion.take(event) for event in log if completion.outcome is None]
     return Heard(deltas, completion.outcome)

@@ -40,10 +40,12 @@ class Completion:
 
     With `streamed` the answer goes out as it is written, when it can. What has gone out cannot be taken back, so the
     outcome is a failure unless it adds up to the run's answer. None of it goes out before the seq `live_from`, so a
-    client that joins late is spared the attempts that had already failed.
+    client that joins late is spared the attempts that had already failed. `may_ask_later` says that a ladder which this
+    one can hand off to asks a person, which the log does not show until the handoff.
     """
 
-    def __init__(self, *, streamed: bool, live_from: int = 0) -> None:
+    def __init__(self, *, streamed: bool, live_from: int = 0, may_ask_later: bool = False) -> None:
+        self._may_ask_later = may_ask_later
         self.outcome: Ending | Failure | None = None
         self._streamed, self._live_from, self._state = streamed, live_from, RunState("")
         self._trace, self._block, self._disclosure = TraceText(), ThinkBlock(), Disclosure(self._state)
@@ -76,8 +78,8 @@ class Completion:
     def _shows_tokens_of(self, step_id: str) -> bool:
         instance = self._state.instance
         visit, is_exit = instance.visit_of(step_id), not instance.depth and step_id == instance.ladder.exit
-        if (instance.ladder.ask_steps or instance.ladder.handoff_targets) and not _gives_the_answer(instance, visit):
-            is_exit = False  # A person may yet reject it, here or in a ladder that the log does not hold yet.
+        if (instance.ladder.ask_steps or self._may_ask_later) and not _gives_the_answer(instance, visit):
+            is_exit = False  # A person may yet reject it.
         # With tools, any token may turn out to be part of a call.
         return not visit.step.rounds and (is_exit or self._in_trace(visit))
 

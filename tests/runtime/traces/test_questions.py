@@ -74,6 +74,6 @@ steps: [{ id: draft, systemPrompt: DRAFT, then: { jump: { ladderId: local/review
 """
     reviewer = review("approve: Reply", AGAIN).replace("ingest, from: { stepId: draft }", "text, from: input.context")
     run = await model.play(drafter, others={"local/reviewer": reviewer})
-    heard = hear((await answered(run, reject=True)).log)
+    heard = hear((await answered(run, reject=True)).log, may_ask_later=True)
     assert (heard.content, heard.outcome.code, run.state.ending.output) == ("", "ceiling", None)
     assert "rude" not in repr(heard)

@@ -82,3 +82,15 @@ def test_a_retry_gets_its_answer_whole_even_if_the_ladder_is_gone(alice, client,
     answer(alice, run, 1, text="kind")
     alice.delete(f"/api/ladders/{ladder.rpartition('/')[2]}").raise_for_status()
     assert client.chat.completions.create(**request).choices[0].message.content == "kind"
+
+
+@pytest.mark.parametrize("asks", [True, False])
+def test_an_exit_before_a_handoff_sends_its_tokens_unless_a_person_may_reject_them(alice, ask, provider, asks):
+    provider.on("FIRST", "tentative")
+    target = alice.save(reviewed() if asks else "{ name: Plain, exit: b, steps: [{ id: b, systemPrompt: B }] }")
+    step = f"{{ id: a, systemPrompt: FIRST, then: {{ jump: {{ ladderId: '{target}' }} }} }}"
+    with ask(f"{{ name: R, exit: a, steps: [{step}] }}", stream=True) as stream:
+        if asks:
+            answer(alice, stream.response.headers["x-run-id"], 1)
+        chunks = list(stream)
+    assert ("tentative" in repr(chunks)) is not asks
