@@ -24,7 +24,7 @@ from runtime.tools.port import Toolbox
 
 
 class Run:
-    """`Run.start` makes a new run. `Run(events, catalog)` takes one up from its log, wherever that was cut."""
+    """`Run.start` makes a new run. `Run(events, catalog)` restores one from its log, wherever that ends."""
 
     def __init__(
         self,
@@ -98,7 +98,7 @@ class Run:
         self._journal.aborted.set()
 
     def resume(self, at: str | None = None, *, stepping: bool = False) -> None:
-        """Let the next `finish` go on: to the next pause, or with `stepping` for one step."""
+        """Let the next `finish` continue: to the next pause, or with `stepping` for one step."""
         with self._while_paused() as log:
             pausing.resume(log, at)
         self._control(pause_request=None, stepping=stepping)
@@ -112,7 +112,7 @@ class Run:
                 apply_edit(log, edit)
 
     def answer(self, request_id: str, *, by: str | None = None, **answer: Any) -> None:
-        """Answer one of `state.requests` with the fields of an `Answer`. After the last, `finish` goes on."""
+        """Answer one of `state.requests` with the fields of an `Answer`. After the last, `finish` continues."""
         with self._while_paused() as log:
             answer_request(log, Answer(request_id=request_id, **answer), by)
 

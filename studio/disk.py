@@ -105,7 +105,7 @@ def give_back(*, at_any_cost: bool = False) -> None:
 
 
 def make_shrinkable() -> None:
-    """A database has to be written anew once before it can shrink in place. That takes room for a copy of its data."""
+    """A database has to be rewritten once before it can shrink in place. That takes room for a copy of its data."""
     if connection.vendor != "sqlite" or _pragma("auto_vacuum") == _INCREMENTAL:
         return
     _empty_wal()

@@ -48,7 +48,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def caveat(warnings: int, failed_calls: int) -> str:
-    """What follows "Completed" for a run that was not clean. Where there are warnings, they tell of failed calls."""
+    """What follows "Completed" for a run that was not clean. Where there are warnings, they cover the failed calls."""
     if warnings:
         return f"with {counted(warnings, 'warning')}"
     return f"with {counted(failed_calls, 'failed call')}" if failed_calls else ""

@@ -25,7 +25,9 @@ POSTGRESQL_CODES = {
     "25006": DISK,  # Read-only, as during a failover.
     **dict.fromkeys(("08000", "08001", "08003", "08004", "08006", "08007", "53300"), NO_ANSWER),  # No connection.
     **dict.fromkeys(("57P01", "57P02", "57P03", "57P05", "25P03"), NO_ANSWER),  # The server ended the session.
-    **dict.fromkeys(("55P03", "57014", "40001", "40P01"), NO_ANSWER),  # A timeout, or another transaction in the way.
+    **dict.fromkeys(
+        ("55P03", "57014", "40001", "40P01"), NO_ANSWER
+    ),  # A timeout, or a conflict with another transaction.
 }
 
 logger = logging.getLogger(__name__)
@@ -53,7 +55,7 @@ def _cause_by_code(error: Error) -> str | None:
         return SQLITE_CODES.get(code & 0xFF)  # The higher bits only add detail.
     if code := getattr(original, "sqlstate", None):
         return POSTGRESQL_CODES.get(code)
-    # Psycopg has no code when it did not hear from the server.
+    # Psycopg has no code when the server did not answer.
     unheard = hasattr(original, "sqlstate") and isinstance(error, OperationalError | InterfaceError)
     return NO_ANSWER if unheard else None
 

@@ -79,7 +79,7 @@ class RunStep:
 
 @dataclass(frozen=True, slots=True)
 class WaitForAnswers:
-    """All that the step still needs is in a person's hands."""
+    """The step is waiting only for people's answers."""
 
 
 @dataclass(frozen=True, slots=True)

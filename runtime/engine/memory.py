@@ -31,7 +31,7 @@ class MemoryJournal:
     async def commit(self, state: RunState, events: Sequence[Event], opening: Sequence[Event]) -> bool:
         self.events += [*events, *opening]
         self.grown.set()
-        await asyncio.sleep(0)  # A run that never waits for a provider must still let its readers in.
+        await asyncio.sleep(0)  # A run that never waits for a provider must still yield to its readers.
         return True
 
 

@@ -92,7 +92,7 @@ class GivenAnswer(NamedTuple):
 class Debugger(Protocol):
     """What people do to a run: now, through its controls, or again, from the log that it replays.
 
-    A method that returns True has changed the run, so the runner works out its next action afresh.
+    A method that returns True has changed the run, so the runner works out its next action again.
     """
 
     def before(self, log: Log, action: Action) -> bool: ...
@@ -109,7 +109,7 @@ class Debugger(Protocol):
 
     @property
     def simulates_tools(self) -> bool:
-        """Whether a call that has effects, or needs confirming, is passed over."""
+        """Whether a call that has effects, or needs confirming, is skipped."""
 
     def stops_at_tools(self, state: RunState, visit: Visit) -> bool: ...
 

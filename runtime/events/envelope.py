@@ -52,7 +52,7 @@ class Payload(Wire):
     type: ClassVar[str]
     traits: ClassVar[Trait]
     public: ClassVar[tuple[str, ...]]
-    """The fields that a chat client may see. With none, it never hears of the event."""
+    """The fields that a chat client may see. With none, the event is not sent to it."""
     kinds: ClassVar[dict[str, builtins.type["Payload"]]] = {}
 
     @classmethod
@@ -78,7 +78,7 @@ class Payload(Wire):
             raise
 
     def shared_texts(self) -> Iterable[str]:
-        """The texts that other events may repeat, in the order in which they stand in the JSON."""
+        """The texts that other events may repeat, in the order in which they appear in the JSON."""
         return ()
 
     @property

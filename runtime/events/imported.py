@@ -1,4 +1,4 @@
-"""What a run trace tells that no event of the engine has room for. Only the log of an imported trace holds these."""
+"""The data in a run trace that fits no event of the engine. Only the log of an imported trace holds these."""
 
 from runtime.events.envelope import AboutNode, Payload, Trait
 

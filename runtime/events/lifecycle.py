@@ -121,7 +121,7 @@ class StepPaused(Payload):
     visit: int
     reason: PauseReason
     message: str | None = omitted_when(None)
-    """When `blocked`, which of the host's settings keeps the run from going on."""
+    """When `blocked`, which of the host's settings blocks the run."""
 
 
 class PipelineResumed(Payload):

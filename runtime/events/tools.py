@@ -89,7 +89,7 @@ class HeldEdit(Wire):
 
 
 class ToolOutcome(Wire):
-    """All that a call did, so that a fork or a replay can take it over."""
+    """All that a call did, so that a fork or a replay can reuse it."""
 
     arguments: JsonValue
     output: str

@@ -41,7 +41,7 @@ class Value(Wire):
 
 
 class FieldSpan(Wire):
-    """Where one value of a field stands in its message, in code points. `label` and `: ` come just before it."""
+    """Where one value of a field is in its message, in code points. `label` and `: ` come just before it."""
 
     name: str
     label: str

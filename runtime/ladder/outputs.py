@@ -66,7 +66,7 @@ def whole_integer(text: str) -> int | None:
 
 
 def bare_text(text: str) -> str:
-    """Without what models put round an answer: space, quotes, Markdown emphasis and a final full stop or `!`."""
+    """Without what models put around an answer: space, quotes, Markdown emphasis and a final full stop or `!`."""
     text = text.strip().strip(_DECORATION)
     return text[:-1].rstrip(_DECORATION) if text.endswith((".", "!")) else text
 
@@ -83,7 +83,7 @@ def find_json(text: str, types: Collection[str] = ()) -> Found | None:
     """The whole text if it parses, else the first fenced block that does, else the first such `{..}` or `[..]`.
 
     With `types`, which are JSON Schema's, the first value of such a type wins, so that a citation like `[1]` does not
-    hide the object after it. A value of another type is passed over whole, and returned only if there is no other.
+    hide the object after it. A value of another type is skipped whole, and returned only if there is no other.
     """
     if whole := _parse(text):
         return whole

@@ -211,7 +211,7 @@ class OpenAICompatible:
         return ProviderError(f'Provider "{self.name}" {what}', retryable=retryable, retry_after=retry_after)
 
     def _quote(self, words: str) -> str:
-        """Others' words, fit to show: no key, one line, and short."""
+        """A server's or a library's message, made safe to show: no key, one line, and short."""
         for secret in self._secrets:
             words = words.replace(secret, "[key]")
         line = " ".join(words.split())

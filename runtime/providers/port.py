@@ -151,7 +151,7 @@ class RefusedParameterError(ProviderError):
 
 
 class Listener(Protocol):
-    """Hears a call as it goes, on the event loop's thread."""
+    """Receives a call's text and progress, on the event loop's thread."""
 
     def text(self, text: str, channel: Channel) -> None:
         """The next piece of the reply: never empty, and safe to store."""

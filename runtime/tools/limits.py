@@ -1,4 +1,4 @@
-"""The limits that every sandbox shares, and how a result is put to a model."""
+"""The limits that every sandbox shares, and how a result is formatted for a model."""
 
 from runtime.ladder.wording import shorten
 from runtime.providers.text import storable

@@ -217,7 +217,7 @@ def _unpacked(envelope: _Envelope, escaped: dict[str, str]) -> str:
 
 
 def _check_place(state: RunState, event: ev.Event) -> None:
-    """What a fold takes on trust."""
+    """Check what the fold assumes."""
     data = event.data
     if isinstance(data, ev.PipelineStart):
         opens_run = bool(data.options and data.options.model and {"context", "systemTime"} <= data.inputs.keys())

@@ -1,4 +1,4 @@
-"""A log's model calls: one record for each, gathered from all the events that speak of it."""
+"""A log's model calls: one record for each, gathered from all the events about it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -66,14 +66,14 @@ class CallRecord:
     answer: ev.RequestAnswered | None = field(default=None, repr=False)
     """To an ask step's question."""
     rejected: bool = False
-    """A person turned its output down or, for an ask step, its output is the reason for that."""
+    """A person rejected its output or, for an ask step, its output is the reason for that."""
     superseded: bool = False
     """The step recursed, and its child's answer took the place of this output."""
     edited: tuple[Edited, ...] = ()
     """What a person changed: the step's instruction before the call, or its output or verdict after it."""
     message_pieces: tuple[tuple[Role, tuple[str, ...]], ...] = field(default=(), repr=False)
     tools: tuple[JsonObject, ...] = field(default=(), repr=False)
-    """The functions on offer at its first turn."""
+    """The functions offered at its first turn."""
     conversation_pieces: tuple[tuple[Message, tuple[str, ...]], ...] = field(default=(), repr=False)
     """Each message without its content, and that content."""
 

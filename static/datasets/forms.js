@@ -3,7 +3,7 @@
 import { byId, createElement, h, on } from "../studio/dom.js";
 import { clearError } from "../studio/errors.js";
 
-// Before htmx hears of it. The last file's table and its Save button must not stand for this file.
+// Captured, so that it runs before htmx. The last file's table and Save button must not be shown for this file.
 on(
   "change",
   "#file",

@@ -19,7 +19,7 @@ const WRITE = {
 const REJECT = {
   label: "Reject",
   field: { label: "Reason (optional)" },
-  help: "Say what is wrong, so that it can be put right.",
+  help: "Say what is wrong, so that it can be fixed.",
   submit: "Send the rejection",
   isDangerous: true,
   answer: (reason) => ({ reject: true, reason: reason.trim() || null }),

@@ -129,10 +129,10 @@ export class PlaygroundView {
     this.update({ columns: results ? [...others, results] : others });
   }
 
-  /** Takes news from the server. A poll that is still on its way is older, and is ignored.
-   * @param {Partial<Playground>} news @param {number} [leastPause] */
-  update(news, leastPause = 0) {
-    Object.assign(this.playground, news);
+  /** Applies a response from the server. A poll that is still in flight is older, and is ignored.
+   * @param {Partial<Playground>} response @param {number} [leastPause] */
+  update(response, leastPause = 0) {
+    Object.assign(this.playground, response);
     const samples = this.numbers.flatMap((number) => this.resultsOn(number)?.samples ?? []);
     this.streams.follow(samples.flatMap(({ status, runId }) => (status === "running" && runId ? [runId] : [])));
     this.#pollIn(Math.max(leastPause, PAUSE_MS[this.playground.columns.some(isActive) ? "running" : "idle"]));
@@ -143,11 +143,11 @@ export class PlaygroundView {
     const round = ++this.#round;
     const started = performance.now();
     try {
-      const news = await api("GET", withInputs ? this.path : `${this.path}/columns`);
+      const response = await api("GET", withInputs ? this.path : `${this.path}/columns`);
       if (round !== this.#round) return;
       const before = drawnInputs(this.playground);
       this.failure = null;
-      this.update(news, PAUSE_PER_ANSWER_TIME * (performance.now() - started));
+      this.update(response, PAUSE_PER_ANSWER_TIME * (performance.now() - started));
       // Another window has drawn on other inputs.
       if (!withInputs && drawnInputs(this.playground) !== before) await this.refresh(true);
     } catch (error) {

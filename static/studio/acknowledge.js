@@ -3,7 +3,7 @@ const AFTER_MS = 1000;
 
 /**
  * Acknowledges the frames of a run's socket, many at a time: each answer costs the server as much as a frame does.
- * Call the result for each frame that has been taken in, with the length of its text.
+ * Call the result for each frame that has been handled, with the length of its text.
  * @param {WebSocket} socket
  * @returns {(events: {seq: number, type: string}[], characters: number) => void}
  */

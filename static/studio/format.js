@@ -57,7 +57,7 @@ export function dateTime(date) {
 }
 
 /**
- * What follows "Completed" for a run that was not clean. Where there are warnings, they tell of failed calls.
+ * What follows "Completed" for a run that was not clean. Where there are warnings, they cover the failed calls.
  * @param {number} warnings @param {number} failedCalls
  */
 export function caveat(warnings, failedCalls) {

@@ -106,7 +106,7 @@ class Placement(models.Model):
 
 
 def _ranges(numbers: list[int]) -> Iterator[tuple[int, int]]:
-    """The first and last of each stretch of consecutive numbers."""
+    """The first and last of each range of consecutive numbers."""
     for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
         consecutive = [number for _, number in group]
         yield consecutive[0], consecutive[-1]

@@ -29,7 +29,7 @@ class LadderToSave(LadderSource):
 
 class LadderChanges(StrictWire):
     shared: bool | None = Field(None, description="Whether everyone who is signed in may read and run it.")
-    name: str | None = Field(None, description="A new last part for its id. The old id goes on working.")
+    name: str | None = Field(None, description="A new last part for its id. The old id keeps working.")
     free_old_names: bool = Field(False, description="Let other ladders take the names that it has had.")
 
 

@@ -92,7 +92,7 @@ def store_version(
 
 @transaction.atomic
 def rename_ladder(ladder: Ladder, name: str, *, free_old_names: bool = False) -> None:
-    """Its old ids go on working. With `free_old_names`, only until another ladder takes them."""
+    """Its old ids keep working. With `free_old_names`, only until another ladder takes them."""
     _check_name(name)
     _lock_names(ladder.owner)
     ladder.refresh_from_db(fields=["name"])

@@ -32,7 +32,7 @@ async def deliver_due(kind: str, send: Sender, *, seconds: float | None = None) 
     while message := await in_database(_claim, kind):
         if failure := await _attempt(send, message, seconds or TIMEOUT_SECONDS):
             await in_database(_postpone, message)
-            if message.attempts.bit_count() == 1:  # Ever more rarely.
+            if message.attempts.bit_count() == 1:  # Less and less often.
                 logger.warning(
                     "Attempt %s at the %s failed; it will be retried. %s", message.attempts, message, failure
                 )

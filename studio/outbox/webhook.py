@@ -27,16 +27,16 @@ _NO_MARKUP = str.maketrans("<>[]@", "‹›()＠")
 
 
 def is_announced(run: Run) -> bool:
-    """Whether the webhook hears of this run at all."""
+    """Whether this run sends webhooks at all."""
     return not run.imported_from and not run.experiment_id
 
 
 def messages_for(run: Run, state: RunState, events: Sequence[ev.Event]) -> list[Message]:
-    news = _news(run, state, events) if events and is_announced(run) else ()
-    return [Message(kind=KIND, run_id=run.id, payload={"type": type, "text": text}) for type, text in news]
+    notices = _notices(run, state, events) if events and is_announced(run) else ()
+    return [Message(kind=KIND, run_id=run.id, payload={"type": type, "text": text}) for type, text in notices]
 
 
-def _news(run: Run, state: RunState, events: Sequence[ev.Event]) -> Iterator[tuple[str, str]]:
+def _notices(run: Run, state: RunState, events: Sequence[ev.Event]) -> Iterator[tuple[str, str]]:
     """An error's message is left out, since it may quote a prompt, a field or a reply."""
     for request in newly_answerable(state, events):
         wanted = f"a decision on a call of {_quoted(request.tool)}" if request.tool else "an answer"

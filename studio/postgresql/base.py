@@ -1,4 +1,4 @@
-"""Django's PostgreSQL backend, with a pool that gets over a restart of the server at once."""
+"""Django's PostgreSQL backend, with a pool that recovers from a restart of the server at once."""
 
 from typing import Any
 

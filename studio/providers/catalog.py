@@ -92,7 +92,7 @@ def _why_not_allowed(target: Target, policy: ModelPolicy) -> str | None:
 
 
 def policy_warning(providers: Catalog, policy: ModelPolicy) -> str | None:
-    """What an operator has to put right before a run that names no model can start."""
+    """What an operator has to fix before a run that names no model can start."""
     if policy.scope == ModelPolicy.Scope.LISTED and not policy.listed:
         return "No ladder can run: only listed models are allowed, and none is listed. List one under Models."
     if not providers.default:

@@ -33,7 +33,7 @@ _this_worker: str | None = None
 
 
 def trace_text(run: Run) -> str:
-    """As it was imported, or as it was written; if its file is not on this machine, made anew."""
+    """As it was imported, or as it was written; if its file is not on this machine, generated again."""
     check(run, Action.TRACE)
     if run.is_imported_trace:
         return Origin.objects.get(run=run).trace

@@ -1,4 +1,4 @@
-"""What a server does by itself from time to time: apply the retention period, and look after the disk."""
+"""A server's periodic background tasks: applying the retention period, and managing disk space."""
 
 import logging
 import threading

@@ -21,7 +21,7 @@ class DryRunReplies:
 
 
 class KeptReplies:
-    """When a group runs again for one member's sake, the others keep the outputs that are already paid for."""
+    """When one member makes a group run again, the others keep the outputs that are already paid for."""
 
     def __init__(self, fallback: ReplySource) -> None:
         self._fallback = fallback

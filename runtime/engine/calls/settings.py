@@ -49,7 +49,7 @@ def models_of(ladder: Ladder, options: NamedOptions, *, is_top: bool = True) -> 
 
 
 def params_error(provider: Provider, params: Iterable[str]) -> str | None:
-    """Other keys could get round the allowed models or the spend cap."""
+    """Other keys could bypass the allowed models or the spend cap."""
     allowed = [
         *STANDARD_PARAMS,
         *(name for name in getattr(provider, "allowed_params", ()) if name not in RESERVED_PARAMS),

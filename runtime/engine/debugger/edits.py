@@ -59,7 +59,7 @@ def is_before_gate(state: RunState, edit: Edit) -> bool:
 
 
 def edit_before_gate(log: Log, edit: OutputEdit, by: str | None = None, recorded_seq: int | None = None) -> None:
-    """The gate, the slate writes and a sequential step's later nodes then go by the new output."""
+    """The gate, the slate writes and a sequential step's later nodes then use the new output."""
     log.emit(CallsEnded(**log.state.instance.visit_of(edit.step_id).place))
     apply_edit(log, edit, by, recorded_seq)
 

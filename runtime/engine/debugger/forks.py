@@ -155,6 +155,6 @@ def _check_steps_remain(state: RunState, ladder: Ladder) -> None:
     for instance in state.stack:
         if instance.program is state.top.program and not instance.handing_off and instance.cursor not in remaining:
             raise RefusedError(
-                f'That version has no step "{instance.cursor}" for the fork to go on from. '
+                f'That version has no step "{instance.cursor}" for the fork to continue from. '
                 "Fork at a step that both versions have, or replay instead."
             )

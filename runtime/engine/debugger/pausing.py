@@ -23,7 +23,7 @@ from runtime.ladder import Ladder, suggest
 from runtime.ladder.limits import MAX_LOG_CHARACTERS
 from runtime.providers.catalog import Catalog
 
-WAITING_FOR_ANSWER = "This run is waiting for a person's answer, and goes on by itself once it has one."
+WAITING_FOR_ANSWER = "This run is waiting for a person's answer, and resumes by itself once it has one."
 
 
 class LiveDebugger:
@@ -142,7 +142,7 @@ def move(log: Log, step_id: str, recorded_seq: int | None = None) -> None:
 
 
 def recover(log: Log, catalog: Catalog, *, going_on: bool = True) -> None:
-    """Take up a run whose process stopped. The nodes that were in flight will start a new attempt."""
+    """Recover a run whose process stopped. The nodes that were in flight will start a new attempt."""
     close_attempts(log, catalog, "crash")
     if going_on:
         instance = log.state.instance

@@ -62,7 +62,7 @@ class RecordedReplies:
         return {content_of(form): form for form in forms}
 
     def first_unused(self, state: RunState) -> ev.Divergence | None:
-        """A recorded call that the replay has not made. The count tells of those that an earlier process made."""
+        """A recorded call that the replay has not made. The count covers those that an earlier process made."""
         for ((_, _, step_id, _), number, _), recorded in self._recording.calls.items():
             if recorded not in self._used and state.calls < len(self._recording.calls):
                 prompt = recorded.prompt

@@ -33,5 +33,5 @@ def _return(log: Log, answer: Node) -> None:
 
 
 def ends_the_run(state: RunState) -> bool:
-    """Whether the running instance's answer is the run's: every instance round it has handed off."""
+    """Whether the running instance's answer is the run's: every enclosing instance has handed off."""
     return all(instance.handing_off for instance in state.stack[:-1])

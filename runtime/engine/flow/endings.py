@@ -25,7 +25,7 @@ class CeilingHit:
     what: str
     """What could not start."""
     hint: str
-    """What would let it."""
+    """The change that would let it start."""
 
 
 def hop_ceiling(state: RunState, what: str) -> CeilingHit | None:
@@ -95,7 +95,7 @@ def end_early(log: Log, error: RunError, divergence: Divergence | None = None) -
     answer = None
     while not log.state.ending:
         instance = log.state.instance
-        # Where people review, an early end may have come before their word.
+        # In a ladder with reviews, the run may have ended before anyone approved the output.
         if (answer is None or not instance.handing_off) and not log.state.asks_people:
             answer = instance.answer
         _cut_open_step(log)

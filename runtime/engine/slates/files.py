@@ -1,4 +1,4 @@
-"""A slate file's life, with no I/O: its first content, writes and eviction, and the patch that records a write."""
+"""Pure functions of a slate file: its first content, writes and eviction, and the patch that records a write."""
 
 import json
 import math
@@ -156,7 +156,7 @@ def changed(
 
 
 def make_patch(old: str, new: str) -> Patch:
-    """Refers to the old text for the long stretch that an append, an eviction or a merge leaves alone."""
+    """Refers to the old text for the long range that an append, an eviction or a merge leaves alone."""
     # The first character is skipped: it is the bracket of an array whose first items may have gone.
     probe = new[1:33]
     if len(probe) < 32 or not old:

@@ -1,4 +1,4 @@
-"""Which of a step's work may be slow. How slow is in a user's hands, so it must not be done on the event loop."""
+"""Which of a step's work may be slow. A ladder's author controls how slow, so it is kept off the event loop."""
 
 from collections.abc import Callable
 from functools import partial

@@ -86,7 +86,7 @@ class Builtin:
 
 
 class _Loading:
-    """One model on its way into memory. Calls share it, and it goes on when they are cancelled."""
+    """One model being loaded. Calls share the load, which continues when they are cancelled."""
 
     def __init__(self, model: BuiltinModel, folder: Path, calls_at_once: int) -> None:
         self._status: tuple[str, float | None] = ("Loading the built-in model", None)
@@ -123,7 +123,7 @@ class _Loading:
             if not folder.exists():
                 problem, hint = "could not be downloaded", "Check the connection and the disk's space, and run again"
                 install(model, folder, self._report)
-            problem, hint = "could not be loaded", f"Delete {folder} to download it afresh"
+            problem, hint = "could not be loaded", f"Delete {folder} to download it again"
             self._outcome.set_result(LoadedModel(folder, calls_at_once))
         except Exception as error:  # Three libraries, the network and the disk each fail in their own way.
             self._outcome.set_result(f"The built-in model {problem} ({_cause(error)}). {hint}. Or {_ALTERNATIVES}")

@@ -22,7 +22,7 @@ MAX_TIMEOUT = 3600
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _VARIABLE = re.compile(r"\$\{[^}]+\}")
 _TRANSPORTS = ("stdio", "http", "streamable-http", "streamable_http", "streamablehttp")
-_NO_FILTER = "Every tool of a server is on offer. Remove the key, and limit calls with users and confirm."
+_NO_FILTER = "Every tool of a server is available. Remove the key, and limit calls with users and confirm."
 _UNSUPPORTED = {
     "envFile": 'Put the variables in "env".',
     "oauth": 'Put a token in "headers".',

@@ -177,7 +177,7 @@ class Connection:
             error = error.__cause__ or error
         if isinstance(error, HttpStatusError) and error.status in (401, 403):
             return f"{error}. Ask an operator to check its headers."
-        # The libraries' own words can hold the address, which is for operators alone.
+        # The libraries' messages can hold the address, which is for operators alone.
         if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
             return "Its TLS certificate is not trusted." if "CERTIFICATE" in str(error) else "Connecting to it failed."
         if isinstance(error, httpx2.TransportError):

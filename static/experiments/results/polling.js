@@ -24,7 +24,7 @@ export class Poller {
     document.addEventListener("visibilitychange", () => document.hidden || this.refresh());
   }
 
-  /** Answers that are still on their way are ignored. */
+  /** Responses that are still in flight are ignored. */
   stop() {
     clearTimeout(this.#timer);
     return ++this.#round;

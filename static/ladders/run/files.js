@@ -27,7 +27,7 @@ export async function textFromFiles(chosen, control) {
   return `[\n  ${items.join(",\n  ")}\n]`;
 }
 
-/** Hidden files, such as .DS_Store, are passed over. @param {File[]} files */
+/** Hidden files, such as .DS_Store, are skipped. @param {File[]} files */
 function filesOfFolder(files) {
   const shown = files.filter((file) => !file.webkitRelativePath.split("/")[1].startsWith("."));
   const nested = shown.map((file) => file.webkitRelativePath.split("/")).find((parts) => parts.length > 2);

@@ -23,7 +23,7 @@ export function drawNotices(view) {
       pause?.message &&
         notice(
           "warning",
-          h("strong", {}, "A setting keeps this run from going on. "),
+          h("strong", {}, "A setting keeps this run from continuing. "),
           userText(pause.message),
           " Nothing is lost: resume the run once that is fixed, or fork it.",
         ),

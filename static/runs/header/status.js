@@ -20,9 +20,9 @@ const REASONS = {
 
 /** What the run is doing now, whatever moment is shown. @param {RunView} view @returns {{className: string, text: string}} */
 export function status({ run, log, ending, pause, loaded, connection }) {
-  const flaws = loaded ? caveat(log.warningCount, log.failedCalls.length) : caveat(run.warnings, run.failedCalls);
+  const problems = loaded ? caveat(log.warningCount, log.failedCalls.length) : caveat(run.warnings, run.failedCalls);
   const { status: outcome, ceiling } = loaded && ending ? ending : run;
-  if (outcome === "completed" && !ceiling && flaws) return { className: "warned", text: `Completed ${flaws}` };
+  if (outcome === "completed" && !ceiling && problems) return { className: "warned", text: `Completed ${problems}` };
   if (!loaded) return { className: run.status, text: run.status[0].toUpperCase() + run.status.slice(1) };
   if (ending?.ceiling) {
     return {

@@ -40,7 +40,7 @@ export class RunLog {
   notes = [];
   /** The errors that cast doubt on the answer but did not end the run. @type {Warning[]} */
   warnings = [];
-  /** Cut replies that no error tells of, as in the first release's logs. @type {Map<RunNode, Warning>} */
+  /** Cut replies that no error reports, as in the first release's logs. @type {Map<RunNode, Warning>} */
   unreportedCuts = new Map();
   /** @type {Warning[]} */
   failedCalls = [];

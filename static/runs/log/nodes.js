@@ -46,7 +46,7 @@ export class Attempt {
     return this.request.attempt > 1;
   }
 
-  /** The server refused one of its parameters, which is no fault: the next attempt goes without. */
+  /** The server refused one of its parameters, which is not a failure: the next attempt goes without. */
   get wasAdjusted() {
     return this.end?.type === "attempt_ended" && this.end.data.retryReason === "parameter";
   }

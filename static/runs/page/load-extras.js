@@ -7,7 +7,7 @@ import { toast } from "../../studio/dialogs.js";
 /** @type {Extras | undefined} */
 let loaded;
 
-/** Ahead of need, so that they open at once, even if the server has stopped. A failure is told when one is used. */
+/** Ahead of need, so that they open at once, even if the server has stopped. A failure is shown when one is used. */
 export function loadExtras() {
   return import("../extras.js").then(
     (extras) => {

@@ -27,7 +27,7 @@ export function mount(view) {
   addEventListener("popstate", () => readUrl(view));
   listenForKeys(view);
   ignoreStrayClicks();
-  // An ended run has no socket, and none tells of its ladder. Either may have changed in another tab.
+  // An ended run has no socket, and no socket reports changes to its ladder. Either may have changed in another tab.
   document.addEventListener("visibilitychange", () => document.hidden || refresh(view));
   setInterval(() => view.ending || view.pause || view.redraw(), CLOCK_TICK_MS);
   return () => paint(view, overview);

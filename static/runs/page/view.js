@@ -27,7 +27,7 @@ export class RunView {
   playing = false;
   speed = 1;
   showHidden = false;
-  /** A command is on its way to the server. */
+  /** A command is in flight. */
   busy = false;
   /** The tab of each card; an empty one is left to the page. */
   overviewTab = "";

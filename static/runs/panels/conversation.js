@@ -51,7 +51,7 @@ function drawTurn(view, attempt, context, output) {
   // With LADR's keys, a reply that is only JSON is the call below it.
   const isOnlyTheCall = uses.some((use) => !use.asked.function) && /^\s*\{.*\}\s*$/s.test(reply?.output ?? "");
   const text = !output && !isOnlyTheCall && reply?.output.trim();
-  const objection = attempt.end?.type === "turn_complete" && reply && !uses.length && attempt.end.data.followUp[0];
+  const repairRequest = attempt.end?.type === "turn_complete" && reply && !uses.length && attempt.end.data.followUp[0];
   return h(
     "li",
     { key: turn },
@@ -78,7 +78,8 @@ function drawTurn(view, attempt, context, output) {
       showsRequest && drawRequest(view, attempt, { ...context, key, seq: attempt.seq }),
       thinking && h("p", { class: "said thinking muted", dir: "auto" }, folded(view, `${key} thinking`, thinking)),
       text && h("p", { class: "said", dir: "auto" }, folded(view, `${key} text`, text)),
-      objection && h("p", { class: "notice warning small" }, h("b", {}, "Rejected. "), userText(objection.content)),
+      repairRequest &&
+        h("p", { class: "notice warning small" }, h("b", {}, "Rejected. "), userText(repairRequest.content)),
       uses.map((use) => drawToolCall(view, use)),
       output,
     ),

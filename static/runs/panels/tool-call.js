@@ -1,4 +1,4 @@
-/** One tool call: what it was asked, what it gave and did, and who had a hand in it. */
+/** One tool call: what it was asked, what it gave and did, and who approved or changed it. */
 
 /** @import { HeldEdit, Payloads } from "../log/events.js" */
 /** @import { ToolUse } from "../log/tools.js" */

@@ -1,4 +1,4 @@
-"""Taking in a file: a run trace, or the export of a whole run. One that is refused changes nothing."""
+"""Importing a file: a run trace, or the export of a whole run. One that is refused changes nothing."""
 
 import math
 from typing import NamedTuple

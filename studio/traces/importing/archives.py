@@ -125,7 +125,7 @@ def _may_use_tools(ladder: Ladder) -> bool:
 
 
 def _keep_within_limits(log: Log) -> None:
-    """It goes on under this studio's limits, whatever those were where it began."""
+    """It continues under this studio's limits, whatever those were where it began."""
     state, providers = log.state, catalog()
     for model in () if state.options.dry_run else models_of(state.top.ladder, state.options):
         if model.partition(":")[0] in providers.providers:

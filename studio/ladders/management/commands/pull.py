@@ -52,7 +52,7 @@ def _file_for(ladder: PulledLadder, folder: Path, present: list[Path]) -> Path:
         raise Invalid(printable(f"The server sent {quote(ladder.name)}, which cannot be a ladder's name."))
     first, *others = [file for file in present if file.stem == ladder.name] or [folder / f"{ladder.name}.yaml"]
     if others:
-        raise Invalid(printable(f"{first} and {others[0]} both stand for {ladder.name}. Rename one."))
+        raise Invalid(printable(f"{first} and {others[0]} both have the name {ladder.name}. Rename one."))
     return first
 
 

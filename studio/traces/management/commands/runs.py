@@ -87,7 +87,7 @@ class Command(StudioCommand):
             code = getattr(self, f"handle_{action}")(**options)
             self.stdout.flush()
         except BrokenPipeError:
-            # The reader has had enough, as `head` soon does. Python would complain again when it flushes on exit.
+            # The reader has closed the pipe, as `head` does. Python would raise again when it flushes on exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             code = 1
         if code:
@@ -160,7 +160,7 @@ def _find(id: str) -> Run:
 
 
 def _files(paths: list[Path]) -> Iterator[Path]:
-    """A folder with no such file stands for itself, to be named as an error. Hidden files are passed over."""
+    """A folder with no such file stands for itself, to be named as an error. Hidden files are skipped."""
     for path in paths:
         inside = (each for each in path.rglob("*.[jJ][sS][oO][nN]") if not (each.is_dir() or each.name[0] == "."))
         yield from (path.is_dir() and sorted(inside)) or [path]
