@@ -41,12 +41,12 @@ def with_reserve(work: Callable[[], T]) -> T:
     except DatabaseError as error:
         if not is_full(error):
             raise
-    with reserve_given_up():
+    with using_reserve():
         return work()
 
 
 @contextmanager
-def reserve_given_up() -> Iterator[None]:
+def using_reserve() -> Iterator[None]:
     with home.locked(settings.HOME, "reserve.lock"):
         size = _size(_reserve())
         _reserve().unlink(missing_ok=True)
@@ -63,7 +63,7 @@ def reserve_given_up() -> Iterator[None]:
 def room_to_shrink() -> AbstractContextManager[None]:
     """A delete may just fit on a disk that is too full for what gives its space back."""
     is_tight = connection.vendor == "sqlite" and _free() < _size(_reserve())
-    return reserve_given_up() if is_tight else nullcontext()
+    return using_reserve() if is_tight else nullcontext()
 
 
 def keep_reserve() -> None:
@@ -75,17 +75,17 @@ def keep_reserve() -> None:
             _grow_reserve(min(wanted, 64 * MB, (free + _size(_reserve())) // 3))
 
 
-def tidy() -> None:
+def maintain() -> None:
     """For a server to call every few seconds. What waits in the WAL may need as much space again to leave it."""
     if connection.vendor == "sqlite":
         if _has_room_for_checkpoint():
             _pragma("wal_checkpoint(PASSIVE)")
         if _pragma("freelist_count") * _pragma("page_size") > 16 * MB and _pragma("auto_vacuum") == _INCREMENTAL:
-            give_back()
+            shrink()
         keep_reserve()
 
 
-def give_back(*, at_any_cost: bool = False) -> None:
+def shrink(*, at_any_cost: bool = False) -> None:
     """Shrink the files by what has been deleted, in short transactions. What cannot be done now is left for later."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 def start() -> None:
     """The threads end with the process. Their work is in transactions, so it can be cut off anywhere."""
-    for task, seconds in ((disk.tidy, DISK_SECONDS), (apply_retention, RETENTION_SECONDS)):
+    for task, seconds in ((disk.maintain, DISK_SECONDS), (apply_retention, RETENTION_SECONDS)):
         threading.Thread(target=_repeat, args=(task, seconds), name=task.__name__, daemon=True).start()
 
 

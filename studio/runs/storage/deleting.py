@@ -23,12 +23,12 @@ def delete_runs(choose: Choose) -> int:
     """How many were deleted. On a full disk that is only the first."""
     if (count := _unless_full(partial(_delete, choose))) is not None:
         return count
-    with disk.reserve_given_up():
+    with disk.using_reserve():
         delete_first = partial(_delete, lambda: choose()[:1])
         if (count := _unless_full(delete_first)) is None:
-            disk.give_back()
+            disk.shrink()
             count = _delete_in_parts(choose)
-        disk.give_back()
+        disk.shrink()
     return count
 
 
@@ -37,14 +37,14 @@ def reclaim_space(deleted: int, *, at_any_cost: bool = False) -> None:
     if connection.in_atomic_block:
         return
     with disk.room_to_shrink():
-        disk.give_back(at_any_cost=at_any_cost)
+        disk.shrink(at_any_cost=at_any_cost)
         try:
             if connection.vendor == "postgresql":
                 if at_any_cost:
                     _vacuum_postgresql()
             elif at_any_cost or not Run.objects.order_by()[deleted * 100 :].exists():
                 _merge_search_index()
-                disk.give_back()
+                disk.shrink()
         except OperationalError as error:
             logger.warning("The space of deleted runs could not all be given back yet: %s", error)
 
@@ -79,7 +79,7 @@ def _delete_in_parts(choose: Choose) -> int:
         while count and deleted != 0:
             if (deleted := _unless_full(partial(delete_some, ids, count))) is None:
                 count //= 4
-            disk.give_back()
+            disk.shrink()
     return _delete(lambda: ids)
 
 
