@@ -13,6 +13,8 @@ from runtime.ladder.inputs import BUILT_IN_INPUTS, default_inputs, takes_text
 from runtime.ladder.wording import quote, quoted_list, suggest
 from runtime.wire import as_text, read_json
 
+_SPREADSHEET_BOOLEANS = {"TRUE": "true", "FALSE": "false"}
+
 
 def context_column(named: str | None, columns: Collection[str]) -> str | None:
     """The column for `input.context`. By default it is the one called `input`."""
@@ -52,8 +54,9 @@ def inputs_for(pinned: PinnedLadder, case: Case, context: str, now: datetime | N
         is_json = isinstance(cell, str) and not takes_text(schema)
         if cell is None or (is_json and not cell_text(case, key).strip()):
             continue  # The input's default applies.
-        if is_json and (parsed := read_json(as_text(cell))) is None:
-            raise RefusedError(f"The input {quote(key)} must be JSON, but its column holds {quote(as_text(cell))}.")
+        text = as_text(cell)
+        if is_json and (parsed := read_json(_SPREADSHEET_BOOLEANS.get(text, text))) is None:
+            raise RefusedError(f"The input {quote(key)} must be JSON, but its column holds {quote(text)}.")
         given[key] = parsed.value if is_json and parsed else cell
     return gather_inputs(ladder, context, dict(sorted(given.items())) | pinned.inputs, pinned.options.timezone, now)
 

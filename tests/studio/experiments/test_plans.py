@@ -69,6 +69,12 @@ def test_a_bad_plan_is_refused_with_its_key_or_case(post, plan, cause):
     assert not Experiment.objects.exists()
 
 
+def test_a_spreadsheets_booleans_fit_a_boolean_input(post, owner):
+    save_dataset(owner, "flags", Table(["answer"], [{"answer": cell} for cell in ("TRUE", "FALSE", "true")]))
+    save_ladder(owner, "flagged", TYPED.replace("integer", "boolean"))
+    assert post("/preview", {"dataset": "flags", "ladder": "local/flagged", "input": None}).json()["trials"] == 3
+
+
 def test_the_preview_counts_trials_and_bounds_their_cost(post):
     plan = {"grid": {"model": ["m", "unknown"], "temperature": [0, 1]}, "repeats": 3, "limit": 1}
     found = post("/preview", plan | {"budget": {"maxSpend": 0.5}}).json()
