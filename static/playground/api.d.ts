@@ -31,7 +31,7 @@ export interface Candidate {
 export interface Sample {
   number: number;
   runId: string | null;
-  status: "pending" | "running" | "done";
+  status: "pending" | "running" | "stopped" | "done";
   output: string | null;
   error: string | null;
   note: string | null;

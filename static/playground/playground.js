@@ -11,7 +11,7 @@ import { drawInput, drawMatrix, nodeAddress } from "./inputs.js";
 import { MAX_COLUMNS, MAX_SAMPLES, PlaygroundView } from "./view.js";
 
 const root = byId("playground");
-const runId = root.dataset.run;
+const { run: runId, experiment } = root.dataset;
 
 /** @param {string} label @param {string} keys */
 const keyed = (label, keys) => [label, h("kbd", { "aria-hidden": true }, keys)];
@@ -67,7 +67,13 @@ function header(view) {
       "p",
       { class: "small" },
       gate ? ["The gate expects ", userText(gate), "."] : "This step has no gate.",
-      scorer && [" Scores are by the experiment's scorer “", userText(scorer), "”."],
+      scorer && [
+        " Scores are by the scorer “",
+        userText(scorer),
+        "” of ",
+        h("a", { href: studioUrl(`/experiments/${experiment}`) }, "the experiment"),
+        ".",
+      ],
       hasTools && " Tools with effects are not run here.",
       isDynamic && " A model wrote this step, so there is nothing to save to the ladder.",
     ),

@@ -100,6 +100,7 @@ function drawSample(view, number, sample) {
       h("b", {}, `${sample.number}`),
       status === "pending" && badge("queued", view.isRunning(number) ? "Waiting" : "Not drawn"),
       status === "running" && badge("running", "Writing"),
+      status === "stopped" && badge("aborted", "Stopped"),
       error ? badge("failed", "Failed") : verdictBadge(sample.passed),
       score !== null && badge(score === 1 ? "completed" : "warned", `Score ${Number(score.toFixed(2))}`),
       status === "done" &&

@@ -14,6 +14,7 @@ from studio.playground import schemas
 from studio.playground.columns import GATE, SCORER
 from studio.playground.inputs import SHOWN_CHARACTERS, shown_inputs
 from studio.playground.models import Column, Playground
+from studio.runs.models import Status
 
 
 def playground_out(playground: Playground) -> schemas.PlaygroundOut:
@@ -42,8 +43,9 @@ def column_out(column: Column) -> schemas.ColumnOut:
     experiment = column.experiment
     scorers = set(experiment.scorers.values_list("name", flat=True))
     trials = {(trial.case, trial.repeat): trial for trial in describe(experiment, experiment.trials.all())}
+    stopped = set(experiment.trials.filter(run__status=Status.ABORTED).values_list("run", flat=True))
     by_input = {
-        run_id: [_sample(number, trials.get((case, number))) for number in range(1, experiment.repeats + 1)]
+        run_id: [_sample(number, trials.get((case, number)), stopped) for number in range(1, experiment.repeats + 1)]
         for case, run_id in enumerate(column.run_ids, 1)
     }
     samples = [sample for each in by_input.values() for sample in each]
@@ -79,9 +81,11 @@ def _rates(samples: list[schemas.Sample], scorers: set[str]) -> dict[str, Any]:
     return rates | {"errors": sum(sample.error is not None for sample in samples)}
 
 
-def _sample(number: int, trial: TrialOut | None) -> schemas.Sample:
+def _sample(number: int, trial: TrialOut | None, stopped: set[str]) -> schemas.Sample:
     if trial is None:
         return schemas.Sample(number=number, status="pending")
+    if trial.error and trial.run_id in stopped:
+        return schemas.Sample(number=number, run_id=trial.run_id, status="stopped", cost_usd=trial.cost_usd)
     gate, reasons = trial.scores.get(GATE), {name: detail.reason for name, detail in trial.details.items()}
     return schemas.Sample(
         number=number,

@@ -66,7 +66,7 @@ class CandidatesOut(Wire):
 class Sample(Wire):
     number: int
     run_id: str | None = Field(None, description="Follow it on the websocket while its `status` is `running`.")
-    status: Literal["pending", "running", "done"]
+    status: Literal["pending", "running", "stopped", "done"]
     output: str | None = None
     error: str | None = Field(None, description="A provider's failure. The sample is then in no rate.")
     note: str | None = Field(None, description="Why it has no output, or a warning such as that it was cut off.")

@@ -109,8 +109,9 @@ def test_a_stop_ends_the_calls_in_flight(alice, provider):
     body_of(alice.put(f"{address}/columns/1", json={"settings": {"systemPrompt": "SLOW"}, "samples": 2}))
     hold.wait_until_reached(2)
     assert body_of(alice.post(f"{address}/columns/1/stop"))["status"] == "stopped"
-    until(lambda: column(alice, address, 1)["errors"] == 2)
-    assert column(alice, address, 1)["status"] == "stopped"
+    until(lambda: [each["status"] for each in column(alice, address, 1)["inputs"][0]["samples"]] == ["stopped"] * 2)
+    stopped = column(alice, address, 1)
+    assert (stopped["status"], stopped["errors"]) == ("stopped", 0)
 
 
 @pytest.mark.parametrize(
