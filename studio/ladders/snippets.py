@@ -13,10 +13,10 @@ from openai import OpenAI
 client = OpenAI(base_url={base_url}, api_key=os.environ["LADDER_KEY"])
 reply = client.chat.completions.create(
     model={model},
-    messages=[{{"role": "user", "content": {question}}}],{inputs}
+    messages=[{{"role": "user", "content": {question}}}],{options}
     extra_headers={{"Idempotency-Key": str(uuid.uuid4())}},
 )
-print(reply.choices[0].message.content)"""
+{show}"""
 
 JAVASCRIPT = """\
 // npm install openai
@@ -26,11 +26,11 @@ const client = new OpenAI({{ baseURL: {base_url}, apiKey: process.env.LADDER_KEY
 const reply = await client.chat.completions.create(
   {{
     model: {model},
-    messages: [{{ role: "user", content: {question} }}],{inputs}
+    messages: [{{ role: "user", content: {question} }}],{options}
   }},
   {{ headers: {{ "Idempotency-Key": crypto.randomUUID() }} }},
 );
-console.log(reply.choices[0].message.content);"""
+{show}"""
 
 CURL = """\
 curl --retry 3 {url} \\
@@ -40,16 +40,31 @@ curl --retry 3 {url} \\
   --data-raw {body}"""
 
 
-def openai_snippets(base_url: str, model: str, question: str, inputs: dict[str, JsonValue]) -> dict[str, str]:
+SHOW_WHOLE = {
+    "python": "print(reply.choices[0].message.content)",
+    "javascript": "console.log(reply.choices[0].message.content);",
+}
+SHOW_STREAM = {
+    "python": 'for chunk in reply:\n    print(chunk.choices[0].delta.content or "", end="")',
+    "javascript": 'for await (const chunk of reply) process.stdout.write(chunk.choices[0].delta.content ?? "");',
+}
+
+
+def openai_snippets(
+    base_url: str, model: str, question: str, inputs: dict[str, JsonValue], *, stream: bool
+) -> dict[str, str]:
     """By language."""
     values = {"base_url": base_url, "model": model, "question": question}
     literals = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}
-    request = {"model": model, "messages": [{"role": "user", "content": question}]}
-    body = json.dumps({**request, "inputs": inputs} if inputs else request, ensure_ascii=False)
+    options = {key: value for key, value in {"inputs": inputs, "stream": stream}.items() if value}
+    request = {"model": model, "messages": [{"role": "user", "content": question}], **options}
+    body = json.dumps(request, ensure_ascii=False)
     python = f"\n    extra_body={ {'inputs': inputs}!r}," if inputs else ""
-    javascript = f"\n    inputs: {json.dumps(inputs, ensure_ascii=False)}," if inputs else ""
+    python += "\n    stream=True," if stream else ""
+    javascript = "".join(f"\n    {key}: {json.dumps(value, ensure_ascii=False)}," for key, value in options.items())
+    show = SHOW_STREAM if stream else SHOW_WHOLE
     return {
-        "Python": PYTHON.format(**literals, inputs=python),
-        "JavaScript": JAVASCRIPT.format(**literals, inputs=javascript),
+        "Python": PYTHON.format(**literals, options=python, show=show["python"]),
+        "JavaScript": JAVASCRIPT.format(**literals, options=javascript, show=show["javascript"]),
         "curl": CURL.format(url=shlex.quote(f"{base_url}/chat/completions"), body=shlex.quote(body)),
     }

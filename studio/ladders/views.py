@@ -16,7 +16,7 @@ from studio.diffs.lines import line_diff
 from studio.ladders import gallery, labels, library
 from studio.ladders.files import is_text
 from studio.ladders.forms import NameForm, RenameForm
-from studio.ladders.handoffs import sharing_warnings
+from studio.ladders.handoffs import reachable_versions, sharing_warnings
 from studio.ladders.models import LadderVersion
 from studio.ladders.run_form import RunForm
 from studio.ladders.snippets import openai_snippets
@@ -69,6 +69,7 @@ def show_ladder(request: SignedInRequest, ladder_id: str) -> HttpResponse:
 
 
 @require_safe
+@limited_per_user
 def show_call(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     version = library.find_version(request.user, ladder_id)
     context = header_context(request, version)
@@ -77,8 +78,9 @@ def show_call(request: SignedInRequest, ladder_id: str) -> HttpResponse:
     base_url = request.build_absolute_uri(f"{reverse('home')}v1")
     form = RunForm.of(version.program.ladder)
     question = (gallery.question_for(version.title) or "Your question") if form.asks_question else "Run the ladder."
-    snippets = openai_snippets(base_url, context["shown_id"], question, form.example_inputs)
-    context |= {"base_url": base_url, "snippets": snippets}
+    asks = any(each.program.ladder.ask_steps for each in reachable_versions(request.user, version))
+    snippets = openai_snippets(base_url, context["shown_id"], question, form.example_inputs, stream=asks)
+    context |= {"base_url": base_url, "snippets": snippets, "asks": asks, "labels": labels.labels_of(version.ladder)}
     return render(request, "ladders/call.html", context)
 
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_accessible, assert_fits_a_phone, expect_console_errors, expect_refusal
+from tests.support.studio import body_of, until
 
 SOURCE = """\
 name: 助手 مساعد <b>with a name</b> that-is-far-too-long-for-the-screen-of-any-phone-on-the-market
@@ -226,3 +227,18 @@ def test_the_openai_snippets_run_as_they_are_copied(page, studio, provider, ladd
         done = subprocess.run([interpreter, "-c", code], env=environment, capture_output=True, text=True, check=True)
         assert "merge." in done.stdout
         assert "Idempotency-Key" in code
+
+
+def test_the_snippet_of_a_ladder_that_asks_a_person_waits_for_the_answer(page, studio):
+    owner = studio.user()
+    ladder = owner.save("{name: Asks, exit: a, steps: [{id: a, type: ask, question: Which colour}]}")
+    body_of(owner.put(f"/api/ladders/{ladder.partition('/')[2]}/labels/prod", json={"version": 1}))
+    page.goto(f"/ladders/{ladder}/api")
+    page.get_by_role("link", name="@prod").click()
+    expect(page.locator("#model-name")).to_have_text(f"{ladder}@prod")
+    command = [sys.executable, "-c", page.locator("#Python-code").inner_text()]
+    with subprocess.Popen(command, env={"LADDER_KEY": owner.key}, stdout=subprocess.PIPE, text=True) as caller:
+        [run] = until(lambda: body_of(owner.get("/api/runs", params={"ladder": ladder, "status": "paused"}))["runs"])
+        [request] = [each for each in body_of(owner.get("/api/inbox"))["requests"] if each["runId"] == run["id"]]
+        body_of(owner.post(f"/api/runs/{run['id']}/answer", json={"requestId": request["requestId"], "text": "Green"}))
+        assert caller.communicate()[0] == "Green"
