@@ -22,7 +22,8 @@ def test_the_dashboard_shows_spend_and_downloads_it(open_page, studio, provider)
     assert_accessible(page)
     assert_fits_a_phone(page)
 
-    page.get_by_role("link", name=priced).click()
+    expect(page.get_by_role("link", name=f"{priced}@v1")).to_be_visible()
+    page.get_by_role("link", name=priced, exact=True).click()
     expect(page.locator(".totals .figure").first).to_have_text("$0.00006")
     page.get_by_text("Download CSV").click()
     with page.expect_download() as download:
