@@ -1,5 +1,7 @@
 """An experiment's findings in plain sentences, for the page and the command alike."""
 
+from itertools import pairwise
+
 from runtime.experiments.funnel import FunnelStep, Path, Reached
 from runtime.experiments.statistics import Comparison
 from runtime.ladder.wording import quote
@@ -22,11 +24,12 @@ def describe_comparison(variant: str, baseline: str, comparison: Comparison) -> 
 
 
 def describe_funnel(steps: list[FunnelStep]) -> str | None:
-    """Where a right answer first appears, each gate that loses some, and the exits."""
+    """Where a right answer first appears, each step or gate that loses some, and the exits."""
     if not (right := [step for step in steps if step.produced]):
         return "No step produced a right answer in any trial." if steps else None
     exits = [step for step in right if step.is_exit] or [step for step in steps if step.is_exit][:1]
-    told = (step for step in steps if step is right[0] or step.survived < step.produced or step in exits)
+    losing = [step for before, step in pairwise(right) if step.produced < before.survived]
+    told = (step for step in steps if step.survived < step.produced or step in (right[0], *losing, *exits))
     return " ".join(map(_describe_step, told))
 
 
