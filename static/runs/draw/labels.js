@@ -99,8 +99,11 @@ export const activitySummary = ({ activity }) =>
 
 /** "Approved by ann". Without its request, an answer is taken to be about a tool call.
  * @param {Payloads["request_answered"]} answer @param {Payloads["request_opened"]} [request] */
-export const answerLabel = (answer, request) =>
-  answer.timedOut ? "Timed out" : `${verb(answer, request)} by ${answer.by ?? "a person"}`;
+export function answerLabel(answer, request) {
+  if (answer.timedOut) return "Timed out";
+  const who = answer.reused && !answer.by ? "automatically" : `by ${answer.by ?? "a person"}`;
+  return `${verb(answer, request)} ${who}`;
+}
 
 /** Who answered an ask step's node, and how. Empty until then. @param {RunNode} node @param {number} seq */
 export function whoAnswered(node, seq) {

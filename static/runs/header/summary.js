@@ -56,8 +56,8 @@ export function drawMetadata(view) {
 export function drawInput(view) {
   const { top } = view.log;
   const props = { type: "button", class: "run-input truncate", title: "Show the whole input", disabled: !top };
-  const named = top && !top.inputs.context ? givenInputs(top.inputs) : [];
-  const start = joinWithDots(...named.map(([key, value]) => `${key}: ${value.slice(0, SHOWN)}`)) || view.run.input;
+  const named = givenInputs(top?.inputs ?? {}).map(([key, value]) => `${key}: ${value.slice(0, SHOWN)}`);
+  const start = named.length ? joinWithDots(top?.inputs.context && view.run.input, ...named) : view.run.input;
   const text = start ? h("q", { dir: "auto" }, start.slice(0, SHOWN)) : top && "No input";
   return h("button", { ...props, onclick: () => top && showInputs(view, top) }, text);
 }

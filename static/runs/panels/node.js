@@ -141,7 +141,7 @@ export function drawNode(view, node) {
 }
 
 /** @param {RunView} view @param {RunNode} node */
-function variantsLink(view, node) {
+export function variantsLink(view, node) {
   const href = playgroundAddress(view, node);
   const key = h("kbd", { "aria-hidden": true }, "V");
   return href && h("a", { class: "button primary small push", href }, "Try variants", key);

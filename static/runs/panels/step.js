@@ -8,7 +8,7 @@ import { clipped, notice, select, userText } from "../draw/components.js";
 import { formatNumber, joinWithDots, nodeTitle, pluralize, STATES, statusLabel, visitLabel } from "../draw/labels.js";
 import { allUpTo, ifHappened, latestUpTo } from "../log/series.js";
 import { nodeClass } from "../timeline/node.js";
-import { outputPlaceholder, shownOutput, stepNotes, verdict, verdictButton } from "./node.js";
+import { outputPlaceholder, shownOutput, stepNotes, variantsLink, verdict, verdictButton } from "./node.js";
 import { drawSelector } from "./prompt.js";
 import { drawWhoAnswered } from "./question.js";
 
@@ -26,7 +26,12 @@ export function drawStep(view, visit) {
     h(
       "div",
       { class: "part" },
-      h("h2", {}, userText(topVisit.title), h("span", { class: "muted" }, joinWithDots(" ", visitLabel(topVisit)))),
+      h(
+        "div",
+        { class: "row" },
+        h("h2", {}, userText(topVisit.title), h("span", { class: "muted" }, joinWithDots(" ", visitLabel(topVisit)))),
+        view.node && variantsLink(view, view.node),
+      ),
       gate && !visit.group && h("p", { class: "muted small" }, "To pass the gate: ", userText(gate.condition)),
       drawForEach(view, visit),
     ),
