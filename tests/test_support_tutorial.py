@@ -15,7 +15,7 @@ FIX = "Give the date as the order has it."
 
 def test_the_support_ladder_goes_from_a_file_to_prod(provider, tmp_path, tmp_path_factory, monkeypatch):
     blocks = re.findall(r"^```\w+\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
-    shop, configure, ladder, push, plan, measure, release, call = blocks
+    shop, configure, ladder, push, tickets, plan, measure, release, call = blocks
     provider.on("best draft", lambda prompt: re.search("Draft 1: (.*)", prompt)[1])
     provider.on(FIX, lambda prompt: re.search("Order: (.*)", prompt)[1])
     monkeypatch.chdir(tmp_path)
@@ -31,10 +31,11 @@ def test_the_support_ladder_goes_from_a_file_to_prod(provider, tmp_path, tmp_pat
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    shell(configure)
+    shell(configure + tickets)
     with ThreadPoolExecutor() as background, studio:
-        assert "warning" not in shell(f"{push.strip()} 2>&1\n{measure}")
         owner = studio.user()
+        body_of(owner.put("/api/datasets/tickets?filename=tickets.csv", content=Path("tickets.csv").read_bytes()))
+        assert "warning" not in shell(f"{push.strip()} 2>&1\n{measure}")
         [experiment] = body_of(owner.get("/api/experiments"))["experiments"]
         trials = body_of(owner.get(f"/api/experiments/{experiment['id']}/trials"))["trials"]
         assert [trial["scores"] for trial in trials] == [{"date": 0}] * 20
