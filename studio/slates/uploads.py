@@ -34,10 +34,16 @@ def _is_hidden(path: str) -> bool:
 
 
 def _text(name: str, data: bytes) -> str:
-    refusal = Invalid(f"{quote(name)} is not UTF-8 text, so nothing was uploaded. Save it as UTF-8, or leave it out.")
-    if b"\0" in data:  # UTF-16 with no byte-order mark can pass for UTF-8.
-        raise refusal
     try:
-        return data.decode("utf-8-sig")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise refusal from None
+        raise Invalid(
+            f"{quote(name)} is not UTF-8 text, so nothing was uploaded. Save it as UTF-8, or leave it out."
+        ) from None
+    if "\0" in text:  # UTF-16 with no byte-order mark can pass for UTF-8.
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise Invalid(
+            f"{quote(name)} has a NUL character on line {line:,}, so nothing was uploaded. "
+            "Remove it, or if the file is UTF-16, save it as UTF-8."
+        )
+    return text

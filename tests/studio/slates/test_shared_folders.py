@@ -118,6 +118,7 @@ def test_an_upload_is_all_or_none(pages_as, owner, version):
     contents = ["café".encode("latin-1"), "text".encode("utf-16-le"), b"x" * (4 * 2**20 + 1)]
     for bad in [*({name: b"text"} for name in names), *({"bad.md": data} for data in contents)]:
         assert upload(client, good | bad).status_code == 422, list(bad)
+    assert "has a NUL character on line 2" in upload(client, {"bad.md": b"one\ntw\0o"}).text
     assert found(owner, version) == {"tone.md": "kind"}
     assert upload(client, good | {".git/index": b"\0"}).status_code == 302
     assert found(owner, version) == {"tone.md": "kind", "eu/é.md": "café"}
