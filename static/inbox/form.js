@@ -5,6 +5,7 @@
 
 import { ApiError, api } from "../studio/api.js";
 import { h } from "../studio/dom.js";
+import { isBusy, submitOnce } from "../studio/submit.js";
 import { dropDraft, keyOf, loadDraft, saveDraft } from "./drafts.js";
 import { question } from "./question.js";
 import { toolRequest } from "./tool-request.js";
@@ -47,7 +48,6 @@ export class RequestForm {
   #id;
   #draft;
   #error = "";
-  #isBusy = false;
   /** Why it can no longer be answered. */
   #closed = "";
   #isAnsweredHere = false;
@@ -71,7 +71,7 @@ export class RequestForm {
 
   /** Tells it that its request has closed. An answer that is on its way learns that by itself. @param {string} why */
   close(why) {
-    if (this.#closed || this.#isBusy) return;
+    if (this.#closed || isBusy(this)) return;
     this.#closed = why;
     this.#listener.onClosed?.(why);
   }
@@ -141,7 +141,7 @@ export class RequestForm {
       dir: "auto",
       // While changes are being typed, one click must not approve without them.
       disabled: Boolean(isImmediate && open),
-      "aria-disabled": this.#isBusy,
+      "aria-disabled": isBusy(this),
       "aria-expanded": isImmediate ? undefined : choice === open,
       onclick: singleClick(() => (isImmediate ? this.#send(choice) : this.#open(choice === open ? "" : label))),
     };
@@ -155,7 +155,7 @@ export class RequestForm {
     const send = {
       type: "button",
       class: isDangerous ? "button danger" : "button primary",
-      "aria-disabled": this.#isBusy,
+      "aria-disabled": isBusy(this),
       onclick: singleClick(() => this.#send(choice)),
     };
     return h(
@@ -217,28 +217,33 @@ export class RequestForm {
   }
 
   /** @param {Choice} choice */
-  async #send(choice) {
-    if (this.#isBusy) return;
+  #send(choice) {
+    return submitOnce(this, () => this.#answer(choice), {
+      showBusy: (isSending) => {
+        if (isSending) this.#error = "";
+        this.#listener.redraw();
+      },
+      onError: (error) => this.#showRefusal(error),
+    });
+  }
+
+  /** @param {Choice} choice */
+  async #answer(choice) {
     const { runId, requestId } = this.#request;
-    this.#isBusy = true;
-    this.#error = "";
-    this.#listener.redraw();
-    try {
-      const run = await api("POST", `/api/runs/${runId}/answer`, { requestId, ...choice.answer(this.#text(choice)) });
-      this.#dropDraft();
-      this.#closed = choice.done ?? "You have answered this request.";
-      this.#isAnsweredHere = true;
-      this.#listener.onAnswered(run);
-    } catch (error) {
-      if (error instanceof ApiError && error.status === 409) {
-        this.#closed = error.detail;
-        this.#listener.onClosed?.(error.detail);
-      } else if (error instanceof ApiError || error instanceof SyntaxError) this.#error = error.message;
-      else throw error;
-    } finally {
-      this.#isBusy = false;
-      this.#listener.redraw();
-    }
+    const run = await api("POST", `/api/runs/${runId}/answer`, { requestId, ...choice.answer(this.#text(choice)) });
+    this.#dropDraft();
+    this.#closed = choice.done ?? "You have answered this request.";
+    this.#isAnsweredHere = true;
+    this.#listener.onAnswered(run);
+  }
+
+  /** @param {unknown} error */
+  #showRefusal(error) {
+    if (error instanceof ApiError && error.status === 409) {
+      this.#closed = error.detail;
+      this.#listener.onClosed?.(error.detail);
+    } else if (error instanceof ApiError || error instanceof SyntaxError) this.#error = error.message;
+    else throw error;
   }
 }
 

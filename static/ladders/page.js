@@ -1,7 +1,7 @@
 // What the server hands to a ladder's pages, and the helpers that they share.
 
 import { byId, on } from "../studio/dom.js";
-import { tryRequest } from "../studio/errors.js";
+import { submitOnce } from "../studio/submit.js";
 
 /**
  * @typedef {object} PageData
@@ -29,18 +29,12 @@ export const pageData = JSON.parse(byId("page-data").textContent ?? "");
  * @param {HTMLElement} [fields] where an error is shown. Without it, an error is a toast.
  */
 export function onAction(act, fields) {
-  let busy = false;
   /** @param {HTMLElement} button */
-  async function press(button) {
-    if (busy) return;
-    busy = true;
-    button.ariaDisabled = "true";
-    try {
-      await tryRequest(() => act(button.dataset.action ?? ""), fields);
-    } finally {
-      busy = false;
-      button.ariaDisabled = null;
-    }
+  function press(button) {
+    submitOnce(act, () => act(button.dataset.action ?? ""), {
+      form: fields,
+      showBusy: (isBusy) => (button.ariaDisabled = isBusy ? "true" : null),
+    });
   }
   on("click", "[data-action]", press);
   // Captured, since the source editor keeps the keys that it sees to itself.

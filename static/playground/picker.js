@@ -6,6 +6,7 @@
 import { button, userText } from "../runs/draw/components.js";
 import { ApiError, api } from "../studio/api.js";
 import { byId, draw, h } from "../studio/dom.js";
+import { submitOnce } from "../studio/submit.js";
 
 const MAX_OTHERS = 49;
 const GROUPS = { failing: "Failing cases", passing: "Passing cases", recent: "Recent runs" };
@@ -20,32 +21,31 @@ export async function openPicker(view) {
   const chosen = new Set(current.map(({ runId }) => runId));
   /** @type {Candidate[] | null} */
   let candidates = null;
-  let [pasted, error, isBusy] = ["", "", false];
+  let [pasted, error] = ["", ""];
 
-  /** @param {() => Promise<void>} request */
-  async function attempt(request) {
-    try {
-      await request();
-    } catch (failure) {
-      if (!(failure instanceof ApiError)) throw failure;
-      error = failure.detail;
-    }
-    paint();
+  /** @param {unknown} failure */
+  function onError(failure) {
+    if (!(failure instanceof ApiError)) throw failure;
+    error = failure.detail;
+  }
+
+  async function loadCandidates() {
+    candidates = (await api("GET", `${view.path}/candidates`)).runs;
+  }
+
+  async function saveInputs() {
+    const runs = [...new Set([...chosen, ...runIdsIn(pasted)])];
+    error = runs.length > MAX_OTHERS ? `Choose at most ${MAX_OTHERS} other runs. These are ${runs.length}.` : "";
+    if (error) return;
+    view.update(await api("PUT", `${view.path}/inputs`, { runs }));
+    dialog.close();
   }
 
   /** @param {SubmitEvent} event */
   async function submit(event) {
     event.preventDefault();
-    if (isBusy) return;
-    const runs = [...new Set([...chosen, ...runIdsIn(pasted)])];
-    error = runs.length > MAX_OTHERS ? `Choose at most ${MAX_OTHERS} other runs. These are ${runs.length}.` : "";
-    if (error) return paint();
-    isBusy = true;
-    await attempt(async () => {
-      view.update(await api("PUT", `${view.path}/inputs`, { runs }));
-      dialog.close();
-    });
-    isBusy = false;
+    await submitOnce(submit, saveInputs, { onError });
+    paint();
   }
 
   /** @param {{runId: string}[]} runs @param {boolean} isChosen */
@@ -117,7 +117,6 @@ export async function openPicker(view) {
   draw(dialog, null);
   paint();
   dialog.showModal();
-  await attempt(async () => {
-    candidates = (await api("GET", `${view.path}/candidates`)).runs;
-  });
+  await loadCandidates().catch(onError);
+  paint();
 }

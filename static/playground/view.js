@@ -5,6 +5,7 @@
 
 import { ApiError, api } from "../studio/api.js";
 import { oncePerFrame } from "../studio/dom.js";
+import { TabDrafts } from "../studio/storage.js";
 import { asTyped, changedKeys } from "./settings.js";
 import { Streams } from "./streams.js";
 
@@ -13,6 +14,8 @@ export const MAX_COLUMNS = 6;
 export const MAX_SAMPLES = 20;
 const PAUSE_MS = { running: 400, idle: 10_000, failed: 2000 };
 const PAUSE_PER_ANSWER_TIME = 3;
+
+const stored = new TabDrafts("playground");
 
 /** A stopped column's last calls take a moment to end. @param {Results} results */
 const isActive = ({ status, inputs }) =>
@@ -46,7 +49,7 @@ export class PlaygroundView {
     this.path = `/api/playgrounds/${playground.id}`;
     this.redraw = oncePerFrame(() => paint(this));
     this.streams = new Streams(this.redraw);
-    const kept = JSON.parse(sessionStorage.getItem(this.path) ?? "null");
+    const kept = stored.load(this.path);
     const hasVariants = playground.columns.some(({ number }) => number !== ORIGINAL);
     this.drafts = new Map(kept?.drafts ?? (hasVariants ? [] : [[ORIGINAL + 1, asTyped(playground.original)]]));
     /** As it is typed. @type {string} */
@@ -120,7 +123,7 @@ export class PlaygroundView {
   /** Stores what is typed, for a reload and for Back. */
   keep() {
     this.redraw();
-    sessionStorage.setItem(this.path, JSON.stringify({ drafts: [...this.drafts], samples: this.samples }));
+    stored.save(this.path, { drafts: [...this.drafts], samples: this.samples });
   }
 
   /** @param {number} number @param {Results | null} results null once the column is removed */

@@ -3,6 +3,7 @@
 
 import { pageUser } from "./api.js";
 import { createElement, h } from "./dom.js";
+import { TabDrafts } from "./storage.js";
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
 /** @typedef {{label: string, typed: string, base: string}} Change `base` is what the server had when typing began. */
@@ -11,13 +12,15 @@ import { createElement, h } from "./dom.js";
 const NEVER_KEPT = ["password", "hidden", "file", "submit", "button"];
 const URL_WITH_PASSWORD = /^\s*\w+:\/\/[^\s/]*@/;
 
+const stored = new TabDrafts("form");
+
 /** @type {WeakSet<HTMLFormElement>} */
 const tooLarge = new WeakSet();
 
 /** The same for a form however its page was reached. @param {HTMLFormElement} form */
 export function formKey(form) {
   const { pathname, searchParams } = new URL(form.getAttribute("action") ?? "", location.href);
-  return `form ${pageUser()} ${pathname} ${JSON.stringify([...searchParams].filter(([, value]) => value).sort())}`;
+  return `${pathname} ${JSON.stringify([...searchParams].filter(([, value]) => value).sort())}`;
 }
 
 /** @param {HTMLFormElement} form */
@@ -34,7 +37,7 @@ export function keepDraft(form) {
 
 /** @param {HTMLFormElement} form */
 export function dropDraft(form) {
-  sessionStorage.removeItem(formKey(form));
+  stored.drop(formKey(form));
   tooLarge.delete(form);
 }
 
@@ -134,7 +137,7 @@ function offer(form, key, { label, typed }, field) {
 }
 
 /** @param {HTMLFormElement} form @returns {Draft} */
-const load = (form) => JSON.parse(sessionStorage.getItem(formKey(form)) ?? '{"changes": {}, "conflicts": {}}');
+const load = (form) => stored.load(formKey(form)) ?? { changes: {}, conflicts: {} };
 
 /** @param {Draft} draft */
 const isEmpty = ({ changes, conflicts }) => !Object.keys({ ...changes, ...conflicts }).length;
@@ -142,11 +145,7 @@ const isEmpty = ({ changes, conflicts }) => !Object.keys({ ...changes, ...confli
 /** @param {HTMLFormElement} form @param {Draft} draft */
 function store(form, draft) {
   dropDraft(form);
-  try {
-    if (!isEmpty(draft)) sessionStorage.setItem(formKey(form), JSON.stringify(draft));
-  } catch {
-    tooLarge.add(form);
-  }
+  if (!isEmpty(draft) && !stored.save(formKey(form), draft)) tooLarge.add(form);
 }
 
 /** The fields that a draft may hold. @param {HTMLFormElement} form @returns {Map<string, Field>} */

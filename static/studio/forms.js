@@ -5,7 +5,8 @@
 import { ApiError, csrfToken, send } from "./api.js";
 import { byId, on } from "./dom.js";
 import { dropDraft, formKey, hasUnsavedText, isDraftTooLarge, keepDraft, moveDraft, restoreDraft } from "./drafts.js";
-import { firstError, reveal, tryRequest } from "./errors.js";
+import { firstError, reveal } from "./errors.js";
+import { submitOnce } from "./submit.js";
 
 const POST_FORM = "form[method=post]";
 
@@ -27,7 +28,7 @@ export function submitWith(formId, save) {
 }
 
 // On the window, so that it comes after every other listener.
-addEventListener("submit", async (event) => {
+addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
   if (event.defaultPrevented) return;
   if (!form.matches(POST_FORM)) {
@@ -35,17 +36,12 @@ addEventListener("submit", async (event) => {
     return;
   }
   event.preventDefault();
-  if (form.ariaBusy) return;
-  form.ariaBusy = "true";
   const save = savers.get(form.id);
-  let isPageReplaced = false;
-  try {
-    if (save) await tryRequest(() => save(form), form);
-    else isPageReplaced = await tryRequest(() => submit(form, event.submitter), form);
-  } finally {
-    // It stays busy while the next page loads, so that it is not sent twice.
-    if (!isPageReplaced) form.ariaBusy = null;
-  }
+  submitOnce(form, () => (save ? save(form) : submit(form, event.submitter)), {
+    form,
+    leavesPage: !save,
+    showBusy: (isBusy) => (form.ariaBusy = isBusy ? "true" : null),
+  });
 });
 
 // The answer may come between the two clicks of a double click, and put a new button under the second.

@@ -7,8 +7,9 @@
 import { api } from "../../studio/api.js";
 import { confirmed } from "../../studio/dialogs.js";
 import { byId, draw, h, on } from "../../studio/dom.js";
-import { clearError, tryRequest } from "../../studio/errors.js";
+import { clearError } from "../../studio/errors.js";
 import { dateTime, usd } from "../../studio/format.js";
+import { isBusy, submitOnce } from "../../studio/submit.js";
 import { studioUrl } from "../../studio/urls.js";
 import { count, counted } from "./labels.js";
 
@@ -48,8 +49,8 @@ export class Header {
   }
 
   #control() {
-    const { experiment, isBusy } = this.view;
-    const props = { class: "button", "aria-disabled": isBusy };
+    const { experiment } = this.view;
+    const props = { class: "button", "aria-disabled": isBusy(this.view) };
     if (experiment.status === "running")
       return h("button", { ...props, onclick: () => this.#send("POST", "/stop") }, "Stop");
     if (experiment.status === "stopped") {
@@ -61,7 +62,7 @@ export class Header {
   #errors() {
     const { view } = this;
     const { errors, status } = view.experiment;
-    const retry = { class: "button small", "aria-disabled": view.isBusy, onclick: () => this.#send("POST", "/retry") };
+    const retry = { class: "button small", "aria-disabled": isBusy(view), onclick: () => this.#send("POST", "/retry") };
     const { href, onclick } = view.link({ only: "errors", page: "" });
     /** @param {MouseEvent} event */
     const show = (event) => {
@@ -113,21 +114,14 @@ export class Header {
    */
   async #send(method, action, body, form) {
     const { view, poller } = this;
-    if (view.isBusy) return false;
-    view.isBusy = true;
-    view.redraw();
-    poller.stop();
-    try {
-      const isDone = await tryRequest(async () => {
-        const experiment = await api(method, view.path + action, body);
-        if (experiment) poller.refresh(experiment);
-      }, form);
-      if (!isDone) poller.refresh();
-      return isDone;
-    } finally {
-      view.isBusy = false;
-      view.redraw();
-    }
+    const request = async () => {
+      poller.stop();
+      const experiment = await api(method, view.path + action, body);
+      if (experiment) poller.refresh(experiment);
+    };
+    const isDone = await submitOnce(view, request, { form, showBusy: () => view.redraw() });
+    if (!isDone && !isBusy(view)) poller.refresh();
+    return isDone;
   }
 }
 

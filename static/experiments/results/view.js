@@ -26,7 +26,6 @@ export class ResultsView {
   chosen = [];
   /** By case and variant, the repeat that the user asked to see. @type {Map<string, number>} */
   repeats = new Map();
-  isBusy = false;
 
   /** @param {Experiment} experiment @param {() => void} redraw */
   constructor(experiment, redraw) {

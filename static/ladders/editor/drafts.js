@@ -1,6 +1,7 @@
 // Unsaved text, kept in the browser. Each tab writes a draft of its own, so that no tab overwrites another's,
 // and finds it again after a reload. The drafts of other tabs, open or closed, are only ever offered.
 
+import { readJson, tryStore } from "../../studio/storage.js";
 import { studioUrl } from "../../studio/urls.js";
 import { randomKey } from "../page.js";
 
@@ -37,7 +38,7 @@ export class Drafts {
   others() {
     return Object.keys(localStorage)
       .filter((key) => (key.startsWith(this.#prefix) || key.startsWith(this.#idPrefix)) && key !== this.#key)
-      .map((key) => /** @type {[string, Draft]} */ ([key, JSON.parse(localStorage[key])]))
+      .map((key) => /** @type {[string, Draft]} */ ([key, readJson(localStorage, key)]))
       .sort(([, one], [, other]) => other.at - one.at);
   }
 
@@ -47,7 +48,7 @@ export class Drafts {
    * @returns {Draft | null}
    */
   take(key) {
-    const draft = JSON.parse(localStorage.getItem(key) ?? "null");
+    const draft = readJson(localStorage, key);
     localStorage.removeItem(key);
     return draft;
   }
@@ -57,13 +58,8 @@ export class Drafts {
    * @returns {boolean} false if the browser has no room for it
    */
   keep(draft) {
-    try {
-      localStorage.setItem(this.#key, JSON.stringify({ ...draft, at: Date.now() }));
-      sessionStorage.setItem(this.#pointer, this.#key);
-      return true;
-    } catch {
-      return false;
-    }
+    const text = JSON.stringify({ ...draft, at: Date.now() });
+    return tryStore(localStorage, this.#key, text) && tryStore(sessionStorage, this.#pointer, this.#key);
   }
 
   drop() {

@@ -7,12 +7,15 @@ import { DEFAULT_MAX_TOOL_CALLS, toolsOf } from "../../runs/log/tools.js";
 import { drawShape } from "../../runs/shape.js";
 import { ApiError, send } from "../../studio/api.js";
 import { byId, draw, h } from "../../studio/dom.js";
+import { TabDrafts } from "../../studio/storage.js";
 import { studioUrl } from "../../studio/urls.js";
 import { pageData, randomKey } from "../page.js";
 import { everyStep, inputFields, knobFields, modelSteps, overrideFields } from "./fields.js";
 import { DeclaredInput, showRefusal } from "./inputs.js";
 
 /** @typedef {Ladder & {executionBudget: Record<string, number>}} Budgeted */
+
+const stored = new TabDrafts("run-form", pageData.user);
 
 export class RunForm {
   #form = /** @type {HTMLFormElement} */ (byId("run-form"));
@@ -35,7 +38,7 @@ export class RunForm {
   /** @param {() => void} [onChange] */
   constructor(onChange) {
     this.#onChange = onChange;
-    const kept = JSON.parse(sessionStorage.getItem(storageKey()) ?? "{}");
+    const kept = stored.load(`${pageData.serial}`) ?? {};
     const { typed = [], breakpoints = [], toolBreakpoints = [], presets = {}, unanswered = null } = kept;
     this.#presets = presets;
     this.#unanswered = unanswered;
@@ -156,19 +159,13 @@ export class RunForm {
   }
 
   remember() {
-    const state = JSON.stringify({
+    stored.save(`${pageData.serial}`, {
       typed: [...this.#typed],
       breakpoints: [...this.#breakpoints],
       toolBreakpoints: [...this.#toolBreakpoints],
       presets: this.#presets,
       unanswered: this.#unanswered,
     });
-    try {
-      sessionStorage.setItem(storageKey(), state);
-    } catch {
-      // A question of megabytes does not fit. The form still works, and starts empty next time.
-      sessionStorage.removeItem(storageKey());
-    }
   }
 
   #changed() {
@@ -268,8 +265,4 @@ export class RunForm {
       ? `Pauses before ${new Intl.ListFormat("en-GB").format(names)}.`
       : "Click a step to pause before it.";
   }
-}
-
-function storageKey() {
-  return `run-form ${pageData.user} ${pageData.serial}`;
 }

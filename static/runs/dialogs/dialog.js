@@ -2,7 +2,7 @@
 /** @import { RunView } from "../page/view.js" */
 
 import { draw, h } from "../../studio/dom.js";
-import { tryRequest } from "../../studio/errors.js";
+import { isBusy, submitOnce } from "../../studio/submit.js";
 import { button } from "../draw/components.js";
 
 export const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("run-dialog"));
@@ -17,23 +17,16 @@ let opened = 0;
  */
 export function openDialog(view, { title, action, ready = () => true, submit }, body) {
   const key = ++opened;
-  let sending = false;
+
+  async function send() {
+    if ((await submit?.()) !== false && key === opened) dialog.close();
+  }
 
   /** @param {SubmitEvent} event */
-  async function onsubmit(event) {
+  function onsubmit(event) {
     event.preventDefault();
-    if (sending || !ready()) return;
     const form = /** @type {HTMLFormElement} */ (event.currentTarget);
-    sending = true;
-    view.redraw();
-    try {
-      await tryRequest(async () => {
-        if ((await submit?.()) !== false && key === opened) dialog.close();
-      }, form);
-    } finally {
-      sending = false;
-      view.redraw();
-    }
+    if (ready()) submitOnce(onsubmit, send, { form, showBusy: () => view.redraw() });
   }
 
   view.dialog = () =>
@@ -46,7 +39,7 @@ export function openDialog(view, { title, action, ready = () => true, submit }, 
         "div",
         { class: "row push" },
         button(action ? "Cancel" : "Close", () => dialog.close()),
-        action && h("button", { class: "button primary", disabled: sending || !ready() }, action),
+        action && h("button", { class: "button primary", disabled: isBusy(onsubmit) || !ready() }, action),
       ),
     );
   draw(dialog, view.dialog());

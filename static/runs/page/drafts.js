@@ -1,3 +1,5 @@
+import { TabDrafts } from "../../studio/storage.js";
+
 /**
  * @typedef {{kind: "slate", fileKey: string, metatag: string} | {kind: "output", nodeKey: string}
  *   | {kind: "prompt", instanceId: string, stepId: string}} Subject What a person is editing.
@@ -15,13 +17,12 @@
 export class Drafts {
   /** @type {Map<string, Draft>} */
   #drafts;
-  #storageKey;
 
   /** @param {string} runId */
   constructor(runId) {
-    this.#storageKey = `drafts ${runId}`;
-    this.#drafts = new Map(JSON.parse(sessionStorage.getItem(this.#storageKey) ?? "[]"));
-    addEventListener("pagehide", () => sessionStorage.setItem(this.#storageKey, JSON.stringify([...this.#drafts])));
+    const stored = new TabDrafts("run-edits");
+    this.#drafts = new Map(stored.load(runId) ?? []);
+    addEventListener("pagehide", () => stored.save(runId, [...this.#drafts]));
     addEventListener("beforeunload", (event) => this.unsaved.length && event.preventDefault());
   }
 
