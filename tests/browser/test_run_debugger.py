@@ -226,6 +226,7 @@ def test_an_edit_can_be_kept_for_later_runs_and_a_metatag_is_json(page, studio, 
     expect(view.slate).to_contain_text("kept for later runs")
 
     view.slate.get_by_label("Part of the file").select_option("tags")
+    expect(view.slate.get_by_role("textbox")).not_to_have_value("Kept.")
     view.slate.get_by_role("textbox").fill("crust")
     view.press("Save edit")
     expect(view.slate.get_by_role("alert")).to_contain_text("written as JSON")
