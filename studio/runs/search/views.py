@@ -22,7 +22,9 @@ def run_list(request: SignedInRequest) -> HttpResponse:
     query, error = read_filter(request, RunQuery)
     runs, cursor = find_runs(user, query)
     filters = query.model_dump(mode="json", include=set(RunFilter.model_fields), exclude_none=True)
-    selected = list(matching_runs(user, query).values_list("id", flat=True)[: MAX_SELECTED_RUNS + 1]) if filters else []
+    selected = [run.id for run in runs] if filters else []
+    if filters and (query.cursor or cursor):  # Otherwise the page holds them all, and the search need not run again.
+        selected = list(matching_runs(user, query).values_list("id", flat=True)[: MAX_SELECTED_RUNS + 1])
     context = {
         "selection": urlencode({"run": selected[:MAX_SELECTED_RUNS]}, doseq=True),
         "selection_cut_to": MAX_SELECTED_RUNS if len(selected) > MAX_SELECTED_RUNS else None,
