@@ -17,13 +17,10 @@ from studio.runs.models import ACTIVE, Heartbeat, Run, Status
 
 PAUSE_IF_INTERRUPTED_FOR = timedelta(minutes=10)
 HELD_BY = "status = 'running' AND driver = %s"
+"""`Run.objects.held_by`, for plain SQL."""
 
 Claim = tuple[str, int]
 """A run's id and epoch."""
-
-
-def held_by(driver: str) -> QuerySet[Run]:
-    return Run.objects.filter(status=Status.RUNNING, driver=driver).order_by()
 
 
 def aborts_requested(driver: str) -> dict[Claim, bool]:
@@ -35,14 +32,14 @@ def aborts_requested(driver: str) -> dict[Claim, bool]:
 def release(process: DriverProcess, run_ids: list[str]) -> None:
     """Leave the runs for any driver to claim."""
     with driver_transaction(process.id):
-        _clear_holder(held_by(process.id).filter(id__in=run_ids), timezone.now())
+        _clear_holder(Run.objects.held_by(process.id).filter(id__in=run_ids), timezone.now())
 
 
 def put_on_hold(process: DriverProcess, run: Run, reason: str) -> None:
     """Hand back a run that this process cannot read. It did nothing to the run, so this is no interruption."""
     process.unreadable_runs.add(run.id)
     with driver_transaction(process.id):
-        claimed = held_by(process.id).filter(id=run.id, epoch=run.epoch)
+        claimed = Run.objects.held_by(process.id).filter(id=run.id, epoch=run.epoch)
         claimed.update(driver="", epoch=F("epoch") + 1, interrupted_at=run.interrupted_at, hold_reason=reason)
 
 
@@ -50,7 +47,7 @@ def leave(process: DriverProcess) -> None:
     process.close()
     with driver_transaction(process.id):
         Heartbeat.objects.filter(driver=process.id).delete()
-        _clear_holder(held_by(process.id), timezone.now())
+        _clear_holder(Run.objects.held_by(process.id), timezone.now())
     remove_lock_file(process.id)
 
 
@@ -63,8 +60,8 @@ def recover_crashed_runs(process: DriverProcess) -> None:
         with driver_transaction(process.id):
             if not unchanged.delete()[0]:
                 continue  # It has just woken, or another driver was quicker.
-            crashes.count(held_by(beat.driver), beat.seen_at)
-            _clear_holder(held_by(beat.driver), beat.seen_at)
+            crashes.count(Run.objects.held_by(beat.driver), beat.seen_at)
+            _clear_holder(Run.objects.held_by(beat.driver), beat.seen_at)
         remove_lock_file(beat.driver)
 
 

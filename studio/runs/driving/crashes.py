@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from studio.runs.models import Run, Status
+from studio.runs.models import Run
 
 CRASHES_BEFORE_PROBATION = 2
 CRASHES_BEFORE_PAUSE = 3
@@ -33,9 +33,7 @@ def count(held: QuerySet[Run], at: datetime) -> None:
 def admitted(suspects: list[str], driver: str) -> str | None:
     """Which of the waiting suspects may join that driver's runs."""
     now = timezone.now()
-    if not suspects or any(
-        _is_on_probation(run, now) for run in Run.objects.filter(SUSPECT, status=Status.RUNNING, driver=driver)
-    ):
+    if not suspects or any(_is_on_probation(run, now) for run in Run.objects.held_by(driver).filter(SUSPECT)):
         return None
     # The suspect that had joined last before a crash is the likeliest cause, and the others are spared if it is.
     likeliest = Run.objects.filter(id__in=suspects).order_by(

@@ -19,7 +19,6 @@ from runtime.engine.state import RunState
 from runtime.engine.wiring import Ports, runner_for
 from runtime.events import Event, PipelineComplete, RunError
 from runtime.events.envelope import timestamp
-from studio.runs.driving.claims import held_by
 from studio.runs.driving.crashes import CRASHES_BEFORE_FAILURE
 from studio.runs.driving.host import ProcessHost, RunHost
 from studio.runs.driving.limits import SpendLimit
@@ -121,11 +120,12 @@ class HeldRun:
         await DatabaseJournal(run, self._writer).commit(RunState(run.id, events[-1].seq, ending=ending), events, ())
 
     async def _as_stored(self) -> Run:
-        still_held = held_by(self.run.driver).filter(id=self.run.id, epoch=self.run.epoch).select_related("user")
+        run = self.run
+        still_held = Run.objects.held_by(run.driver).filter(id=run.id, epoch=run.epoch).select_related("user")
         # Through both writers' threads, so that it comes after any commit that the error left under way.
         await in_large_writer(lambda: None)
-        if run := await in_writer.with_retries(still_held.first):
-            return run
+        if stored := await in_writer.with_retries(still_held.first):
+            return stored
         raise RunLostError
 
 

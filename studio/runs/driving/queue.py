@@ -54,6 +54,7 @@ class Queue:
 
     def _read_front(self) -> list[Waiting]:
         """Oldest first: the suspects, and as many of each user's other runs as could start."""
+        # `deaths` is the column of `Run.crash_count`.
         query = f"""
             WITH waiting AS (
                 SELECT id, user_id, created_at,

@@ -65,6 +65,9 @@ class RunQuerySet(models.QuerySet["Run"]):
     def outside_experiments(self) -> Self:
         return self.filter(experiment_id="")
 
+    def held_by(self, driver: str) -> Self:
+        return self.filter(status=Status.RUNNING, driver=driver).order_by()
+
     def in_known_format(self) -> Self:
         return self.filter(log_format__lte=FORMAT)
 
