@@ -143,26 +143,23 @@ def find_version(user: User, text_id: str, *, local: str | None = None) -> Ladde
 def _named(author: str, name: str) -> Ladder | None:
     """Every run needs this and `_pinned_version`, so they are in plain SQL."""
     for owner in sql.objects(User, "username = %s", author):
-        for ladder in sql.objects(Ladder, "owner_id = %s AND name = %s", owner.pk, name) or owner.ladders.ever_named(
-            name
-        ):
+        present = sql.objects(Ladder, "owner_id = %s AND name = %s", owner.pk, name)
+        for ladder in present or owner.ladders.ever_named(name):
             ladder.owner = owner
             return ladder
     return None
 
 
 def _pinned_version(ladder: Ladder, wanted: LadderId) -> LadderVersion:
-    params: list[object]
     if wanted.version:
-        where, params = "number = %s", [wanted.version]
+        found = sql.objects(LadderVersion, "ladder_id = %s AND number = %s", ladder.pk, wanted.version)
     elif wanted.label:
-        where, params = (
-            "id = (SELECT version_id FROM ladders_label WHERE ladder_id = %s AND name = %s)",
-            [ladder.pk, wanted.label],
-        )
+        labelled = "id = (SELECT version_id FROM ladders_label WHERE ladder_id = %s AND name = %s)"
+        found = sql.objects(LadderVersion, labelled, ladder.pk, wanted.label)
     else:
-        where, params = "number = (SELECT max(number) FROM ladders_ladderversion WHERE ladder_id = %s)", [ladder.pk]
-    for version in sql.objects(LadderVersion, f"ladder_id = %s AND {where}", ladder.pk, *params):
+        newest = "id = (SELECT id FROM ladders_ladderversion WHERE ladder_id = %s ORDER BY number DESC LIMIT 1)"
+        found = sql.objects(LadderVersion, newest, ladder.pk)
+    for version in found:
         version.ladder = ladder
         return version
     if (latest := ladder.versions.first()) is None:
